@@ -1,0 +1,3 @@
+package disasm
+
+func (g *Graph) findTables(*ABI, Reader) bool { return false }

@@ -1,0 +1,154 @@
+package disasm
+
+import "slices"
+
+// Limits on the search for a register's value.
+const (
+	maxLookBack    = 64      // instructions, in straight-line code
+	maxTraceSteps  = 1 << 22 // instructions and edges, for all of a tracer's searches
+	maxDefinitions = 32      // writes that reach one use
+	maxTraceDepth  = 6       // copies and additions
+)
+
+// tracer follows registers back to the instructions that wrote them.
+type tracer struct {
+	insts []Inst
+	abi   *ABI
+	graph *Graph // nil to look back only through straight-line code
+
+	steps   int
+	visited []int32 // for each block, the last search that saw it
+	search  int32
+}
+
+func (t *tracer) writes(in *Inst, r Reg) bool {
+	return in.Writes.Has(r) || in.Flow == FlowCall && t.abi.CallerSaved.Has(r)
+}
+
+// definitions returns the instructions whose write to r can reach insts[i].
+// It is empty if the caller's value can, or if the search is too long.
+func (t *tracer) definitions(i int, r Reg) []int {
+	if t.graph == nil {
+		return t.straightDefinition(i, r)
+	}
+	blocks := t.graph.Blocks
+	if t.visited == nil {
+		t.visited = make([]int32, len(blocks))
+	}
+	t.search++
+	var found []int
+	for ends := []int{i - 1}; len(ends) > 0; {
+		j := ends[len(ends)-1]
+		ends = ends[:len(ends)-1]
+		b := t.graph.blockOf[max(j, i)]
+		if i < 0 {
+			b = t.graph.blockOf[j]
+		}
+		i = -1
+		for ; j >= blocks[b].First && !t.writes(&t.insts[j], r); j-- {
+			t.steps++
+		}
+		if j >= blocks[b].First {
+			if !slices.Contains(found, j) {
+				found = append(found, j)
+			}
+			continue
+		}
+		if t.steps += len(blocks[b].Preds); b == t.graph.Entry || t.steps > maxTraceSteps || len(found) > maxDefinitions {
+			return nil
+		}
+		for _, pred := range blocks[b].Preds {
+			// Code that the entry does not reach may follow a call that never returns.
+			if t.visited[pred] != t.search && (blocks[pred].Reachable || !blocks[b].Reachable) {
+				t.visited[pred] = t.search
+				ends = append(ends, blocks[pred].End-1)
+			}
+		}
+	}
+	return found
+}
+
+func (t *tracer) straightDefinition(i int, r Reg) []int {
+	for j := i - 1; j >= max(0, i-maxLookBack); j-- {
+		in := &t.insts[j]
+		if in.End() != t.insts[j+1].Addr || in.Flow == FlowJump || in.Flow == FlowReturn || in.Flow == FlowTrap {
+			return nil
+		}
+		if !t.writes(in, r) {
+			continue
+		}
+		// Another path may join between the write and the use.
+		for k := range t.insts {
+			jump := &t.insts[k]
+			if jump.Target > in.Addr && jump.Target <= t.insts[i].Addr && (k < j || k > i) {
+				return nil
+			}
+		}
+		return []int{j}
+	}
+	return nil
+}
+
+// origin returns the one instruction that computed the value which r holds
+// before insts[i], looking through copies.
+func (t *tracer) origin(i int, r Reg) (int, bool) {
+	for range maxTraceDepth {
+		found := t.definitions(i, r)
+		if len(found) == 0 || t.insts[found[0]].Dst != r {
+			break
+		}
+		in := &t.insts[found[0]]
+		for _, other := range found[1:] {
+			if !sameFixedLoad(in, &t.insts[other]) {
+				return 0, false
+			}
+		}
+		if in.Op != OpMove || in.Width != 8 {
+			return found[0], true
+		}
+		i, r = found[0], in.Src
+	}
+	return 0, false
+}
+
+func sameFixedLoad(a, b *Inst) bool {
+	_, fixed := a.Mem.Absolute()
+	return fixed && a.Op == OpLoad && b.Op == OpLoad && a.Dst == b.Dst && a.Mem == b.Mem
+}
+
+// constant returns the value of r before insts[i] if it is the same on every path. NoReg is 0.
+func (t *tracer) constant(i int, r Reg, depth int) (int64, bool) {
+	if r == NoReg || depth > maxTraceDepth {
+		return 0, r == NoReg
+	}
+	var value int64
+	found := t.definitions(i, r)
+	for n, j := range found {
+		v, ok := t.result(j, r, depth+1)
+		if !ok || n > 0 && v != value {
+			return 0, false
+		}
+		value = v
+	}
+	return value, len(found) > 0
+}
+
+// result returns the constant that insts[i] leaves in r.
+func (t *tracer) result(i int, r Reg, depth int) (int64, bool) {
+	in := &t.insts[i]
+	source, offset := in.Src, int64(0)
+	switch {
+	case in.Dst != r || in.Width < 4:
+		return 0, false
+	case in.Op == OpMoveImm:
+		return in.Imm, true
+	case in.Op == OpAddress && in.Mem.Index == NoReg:
+		source, offset = in.Mem.Base, in.Mem.Disp
+	case in.Op == OpAdd && in.HasImm:
+		offset = in.Imm
+	case in.Op != OpMove:
+		return 0, false
+	}
+	v, ok := t.constant(i, source, depth)
+	return v + offset, ok
+}
