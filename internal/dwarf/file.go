@@ -1,0 +1,148 @@
+package dwarf
+
+import (
+	"sort"
+
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+type sectionID uint8
+
+const (
+	secInfo sectionID = iota
+	secTypes
+	secAbbrev
+	secLine
+	secLoc
+	secLoclists
+	secRanges
+	secRnglists
+	secStrOffsets
+	secStr
+	secLineStr
+	secAddr
+	secAranges
+	secCUIndex
+	secTUIndex
+	sectionCount
+)
+
+var sectionNames = [sectionCount]string{
+	".debug_info", ".debug_types", ".debug_abbrev", ".debug_line", ".debug_loc", ".debug_loclists",
+	".debug_ranges", ".debug_rnglists", ".debug_str_offsets", ".debug_str", ".debug_line_str",
+	".debug_addr", ".debug_aranges", ".debug_cu_index", ".debug_tu_index",
+}
+
+// file is one container of sections: the binary, its supplementary file, a .dwo or a .dwp.
+type file struct {
+	data     *Data
+	sections Sections
+	label    string
+	split    bool
+
+	bytes      [sectionCount]lazy[[]byte]
+	headers    lazy[unitList]
+	signatures lazy[map[uint64]*Unit]
+	abbrevs    abbrevCache
+}
+
+type unitList struct {
+	info []*Unit          // of .debug_info, by offset
+	byID map[uint64]*Unit // split compilation units whose id the header or index gives
+}
+
+func (f *file) sectionName(id sectionID) string {
+	if f.split && id < secCUIndex {
+		return sectionNames[id] + ".dwo"
+	}
+	return sectionNames[id]
+}
+
+func (f *file) section(id sectionID) []byte {
+	return f.bytes[id].get(func() []byte {
+		if f.sections == nil {
+			return nil
+		}
+		data, err := f.sections.Section(f.sectionName(id))
+		if err != nil {
+			f.damaged(id, 0, err)
+			return nil
+		}
+		return data
+	})
+}
+
+// prefetch fetches sections side by side. Name the largest first.
+func (f *file) prefetch(ids ...sectionID) {
+	parallel.Each(len(ids), func(_, i int) { f.section(ids[i]) })
+}
+
+func (f *file) cursor(id sectionID, offset uint64) wire.Cursor {
+	c := wire.NewCursor(f.section(id), f.data.source.Order)
+	c.MoveTo(offset)
+	return c
+}
+
+func (f *file) units() unitList {
+	return f.headers.get(func() unitList {
+		list := unitList{info: f.readUnits(secInfo)}
+		if f.split {
+			list.byID = map[uint64]*Unit{}
+			for _, u := range list.info {
+				if u.typeOffset == 0 && u.id != 0 {
+					list.byID[u.id] = u
+				}
+			}
+		}
+		return list
+	})
+}
+
+// unitIndexAt returns the position in units().info of the unit that holds an offset, or -1.
+func (f *file) unitIndexAt(offset uint64) int {
+	units := f.units().info
+	i := sort.Search(len(units), func(i int) bool { return uint64(len(units[i].info)) > offset })
+	if i == len(units) || offset < units[i].offset {
+		return -1
+	}
+	return i
+}
+
+// ref returns the entry at an offset of .debug_info. f may be nil.
+func (f *file) ref(offset uint64) Ref {
+	if f != nil {
+		if i := f.unitIndexAt(offset); i >= 0 {
+			return Ref{f.units().info[i], offset}
+		}
+	}
+	return Ref{}
+}
+
+// typeBySignature returns the type that a type unit defines.
+func (f *file) typeBySignature(signature uint64) Ref {
+	u := f.signatures.get(func() map[uint64]*Unit {
+		found := map[uint64]*Unit{}
+		for _, u := range append(f.readUnits(secTypes), f.units().info...) {
+			if u.typeOffset != 0 && found[u.id] == nil {
+				found[u.id] = u
+			}
+		}
+		return found
+	})[signature]
+	if u == nil {
+		return Ref{}
+	}
+	return Ref{u, u.offset + u.typeOffset}
+}
+
+// initialLength reads the length that starts a unit or table, and returns the
+// offset of its end and the size of offsets within it.
+func initialLength(c *wire.Cursor) (end uint64, offsetSize uint8) {
+	length, offsetSize := uint64(c.U32()), uint8(4)
+	if length == 0xffffffff {
+		length, offsetSize = c.U64(), 8
+	}
+	size := c.Count(length, 1)
+	return uint64(c.Offset() + size), offsetSize
+}
