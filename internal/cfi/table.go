@@ -1,0 +1,160 @@
+// Package cfi reads call frame information from .eh_frame and .debug_frame: for
+// each instruction, where its frame is and where the caller's registers are.
+//
+// A damaged entry counts as absent and does not hide the others.
+package cfi
+
+import (
+	"debug/elf"
+	"iter"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// Source is the call frame information of one binary. Any section may be
+// absent. The bytes are borrowed for the life of the Table.
+type Source struct {
+	Machine     elf.Machine
+	Order       wire.Order
+	AddressSize int // 4 or 8 bytes
+
+	// EHFrame may run past the end of the section, whose size is unknown when
+	// it was found through PT_GNU_EH_FRAME.
+	EHFrame        []byte
+	EHFrameAddr    addr.ELF
+	EHFrameHdr     []byte
+	EHFrameHdrAddr addr.ELF
+
+	// DebugFrame is called at most once, and only when .eh_frame has no answer,
+	// since it may have to inflate a section or find a debug file.
+	DebugFrame func() []byte
+}
+
+// Table answers questions about a Source. It reads nothing before the first
+// one, and is safe for concurrent use. A nil Table has no entries.
+type Table struct {
+	eh, debug func() *index
+}
+
+// New returns the table of a binary.
+func New(source Source) *Table {
+	base := section{machine: source.Machine, order: source.Order, addressSize: source.AddressSize}
+	return &Table{
+		eh: sync.OnceValue(func() *index {
+			eh := base
+			eh.data, eh.address, eh.isEH = source.EHFrame, source.EHFrameAddr, true
+			if x := indexFromHeader(&eh, source.EHFrameHdr, source.EHFrameHdrAddr); x != nil {
+				return x
+			}
+			return indexByScan(&eh)
+		}),
+		debug: sync.OnceValue(func() *index {
+			debug := base
+			if source.DebugFrame != nil {
+				debug.data = source.DebugFrame()
+			}
+			return indexByScan(&debug)
+		}),
+	}
+}
+
+func (t *Table) find(pc addr.ELF) (fde, bool) {
+	if t == nil {
+		return fde{}, false
+	}
+	if f, ok := t.eh().find(pc); ok {
+		return f, true
+	}
+	return t.debug().find(pc)
+}
+
+// Function returns the range of the entry that covers pc: a function, or one
+// part of a function that the compiler split.
+func (t *Table) Function(pc addr.ELF) (addr.Range, bool) {
+	f, ok := t.find(pc)
+	return f.Range, ok
+}
+
+// Functions returns the sorted ranges of the entries in .eh_frame or, if it has
+// none, in .debug_frame. The caller owns the slice.
+func (t *Table) Functions() []addr.Range {
+	if t == nil {
+		return nil
+	}
+	if ranges := t.eh().ranges(); len(ranges) > 0 {
+		return ranges
+	}
+	return t.debug().ranges()
+}
+
+// Row returns the rules in force at pc.
+func (t *Table) Row(pc addr.ELF) (Row, bool) {
+	f, ok := t.find(pc)
+	if !ok {
+		return Row{}, false
+	}
+	var p program
+	for p.start(f); p.next(); {
+		if p.row.Range.Contains(pc) {
+			return p.row, true
+		}
+	}
+	return Row{}, false
+}
+
+// Rows yields, in address order, every row of the entry that covers pc. Each
+// row is valid until the next is yielded.
+func (t *Table) Rows(pc addr.ELF) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		f, ok := t.find(pc)
+		if !ok {
+			return
+		}
+		var p program
+		for p.start(f); p.next(); {
+			if !yield(&p.row) {
+				return
+			}
+		}
+	}
+}
+
+// CFA returns the canonical frame address at pc as a DWARF register plus an
+// offset in bytes. It fails where the address takes an expression to compute.
+func (t *Table) CFA(pc addr.ELF) (register int, offset int64, ok bool) {
+	row, ok := t.Row(pc)
+	if !ok || row.CFA.IsExpression {
+		return 0, 0, false
+	}
+	return row.CFA.Register, row.CFA.Offset, true
+}
+
+// CFARange says that over Range the canonical frame address is the value of a
+// DWARF register plus Offset bytes.
+type CFARange struct {
+	addr.Range
+	Register int
+	Offset   int64
+}
+
+// CFARanges appends, in address order, the frame address rules of the whole
+// entry that covers pc. Ranges that need an expression are left out.
+func (t *Table) CFARanges(dst []CFARange, pc addr.ELF) []CFARange {
+	first := len(dst)
+	for row := range t.Rows(pc) {
+		if row.CFA.IsExpression {
+			continue
+		}
+		if len(dst) > first {
+			last := &dst[len(dst)-1]
+			if last.End == row.Range.Start && last.Register == row.CFA.Register && last.Offset == row.CFA.Offset {
+				last.End = row.Range.End
+				continue
+			}
+		}
+		dst = append(dst, CFARange{row.Range, row.CFA.Register, row.CFA.Offset})
+	}
+	return dst
+}
