@@ -1,0 +1,185 @@
+// Package object reads what a binary says about itself: ELF segments, sections,
+// symbols and relocations, and the symbol lists of kernels and JIT compilers.
+package object
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// File is an open ELF file. It is safe for concurrent use until Close. Slices
+// and names that it returns point into its mapping.
+type File struct {
+	Path        string
+	Machine     elf.Machine
+	Type        elf.Type
+	Order       wire.Order
+	AddressSize int
+	Entry       addr.ELF
+	BuildID     string // raw bytes, or empty
+	Segments    []elf.ProgHeader
+	Sections    []Section
+
+	blob        *wire.Blob
+	relocations func() *relocations
+}
+
+// ErrNotELF is the cause when a file does not even start as an ELF file does.
+var ErrNotELF = errors.New("not an ELF file")
+
+// Parse reads the headers of the ELF file in blob, which it owns from then on.
+func Parse(path string, blob *wire.Blob) (*File, error) {
+	headers, err := parseHeaders(blob.Data)
+	if err != nil {
+		_ = blob.Close()
+		return nil, err
+	}
+	f := &File{
+		Path:        path,
+		Machine:     headers.Machine,
+		Type:        headers.Type,
+		Order:       headers.Data == elf.ELFDATA2MSB,
+		AddressSize: 8,
+		Entry:       addr.ELF(headers.Entry),
+		Sections:    make([]Section, len(headers.Sections)),
+		blob:        blob,
+	}
+	if headers.Class == elf.ELFCLASS32 {
+		f.AddressSize = 4
+	}
+	for _, segment := range headers.Progs {
+		f.Segments = append(f.Segments, segment.ProgHeader)
+	}
+	for i, section := range headers.Sections {
+		f.Sections[i].SectionHeader = section.SectionHeader
+	}
+	f.BuildID = f.findBuildID()
+	f.relocations = sync.OnceValue(f.readRelocations)
+	return f, nil
+}
+
+// Open maps and parses the ELF file at path.
+func Open(path string) (*File, error) {
+	blob, err := wire.Map(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, blob)
+}
+
+func parseHeaders(data []byte) (headers *elf.File, err error) {
+	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
+		return nil, ErrNotELF
+	}
+	// debug/elf documents that it may panic on damaged input.
+	defer func() {
+		if cause := recover(); cause != nil {
+			headers, err = nil, fmt.Errorf("damaged ELF headers: %v", cause)
+		}
+	}()
+	if headers, err = elf.NewFile(bytes.NewReader(data)); err != nil {
+		return nil, fmt.Errorf("damaged ELF headers: %w", err)
+	}
+	return headers, nil
+}
+
+// Close unmaps the file.
+func (f *File) Close() error { return f.blob.Close() }
+
+// Data returns the whole file.
+func (f *File) Data() []byte { return f.blob.Data }
+
+// slice returns up to size bytes at a file offset: fewer if the file ends first.
+func (f *File) slice(offset, size uint64) []byte {
+	data := f.blob.Data
+	if offset >= uint64(len(data)) {
+		return nil
+	}
+	end := offset + min(size, uint64(len(data))-offset)
+	return data[offset:end:end]
+}
+
+// Address converts a file offset to the address that it is linked at.
+func (f *File) Address(offset addr.Offset) (addr.ELF, bool) {
+	for i := range f.Segments {
+		if s := &f.Segments[i]; s.Type == elf.PT_LOAD && uint64(offset)-s.Off < s.Filesz {
+			return addr.ELF(s.Vaddr + uint64(offset) - s.Off), true
+		}
+	}
+	return 0, false
+}
+
+// Bytes returns up to n bytes at an address: fewer if its segment ends first,
+// and none if the file does not hold them.
+func (f *File) Bytes(a addr.ELF, n int) []byte {
+	for i := range f.Segments {
+		s := &f.Segments[i]
+		if within := uint64(a) - s.Vaddr; s.Type == elf.PT_LOAD && within < s.Filesz {
+			return f.slice(s.Off+within, min(uint64(n), s.Filesz-within))
+		}
+	}
+	return nil
+}
+
+// Segment returns the first segment of a type, or nil.
+func (f *File) Segment(kind elf.ProgType) *elf.ProgHeader {
+	for i := range f.Segments {
+		if f.Segments[i].Type == kind {
+			return &f.Segments[i]
+		}
+	}
+	return nil
+}
+
+// HasCode reports whether the file holds instructions, unlike a separate debug file.
+func (f *File) HasCode() bool {
+	for i := range f.Sections {
+		if s := &f.Sections[i]; s.Flags&elf.SHF_EXECINSTR != 0 && s.Size > 0 {
+			return s.Type != elf.SHT_NOBITS
+		}
+	}
+	return len(f.Sections) == 0
+}
+
+func (f *File) findBuildID() string {
+	// Sections first: objcopy leaves a debug file's segments pointing at nothing.
+	for i := range f.Sections {
+		if s := &f.Sections[i]; s.Type == elf.SHT_NOTE {
+			if id := BuildIDInNotes(f.slice(s.Offset, s.FileSize), f.Order); id != "" {
+				return id
+			}
+		}
+	}
+	for _, s := range f.Segments {
+		if s.Type == elf.PT_NOTE {
+			if id := BuildIDInNotes(f.slice(s.Off, s.Filesz), f.Order); id != "" {
+				return id
+			}
+		}
+	}
+	return ""
+}
+
+// BuildIDInNotes returns the raw GNU build id among ELF notes, or "".
+func BuildIDInNotes(notes []byte, order wire.Order) string {
+	const gnuBuildID = 3
+	c := wire.NewCursor(notes, order)
+	padded := func(size uint32) []byte {
+		data := c.Bytes(uint64(size))
+		c.Skip(min(uint64(-size&3), uint64(c.Remaining())))
+		return data
+	}
+	for c.Remaining() > 0 {
+		nameSize, size, kind := c.U32(), c.U32(), c.U32()
+		if name, id := padded(nameSize), padded(size); kind == gnuBuildID && string(name) == "GNU\x00" {
+			return string(id)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package object
+
+import (
+	"bytes"
+	"debug/elf"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// Kallsyms is a kernel's list of its own code symbols, by runtime address.
+type Kallsyms struct {
+	// Code holds the symbols of each loadable module by its name, and the kernel's own under "".
+	Code map[string][]Candidate
+	// Anchors holds the symbols that perf measures a kernel's load address by.
+	Anchors map[string]addr.ELF
+}
+
+// lastSymbolSize bounds a symbol that no other follows.
+const lastSymbolSize = 4096
+
+// ParseKallsyms reads the text of /proc/kallsyms or System.map. Names point into it.
+// Lines that it does not understand are skipped, and so are hidden (zero) addresses.
+func ParseKallsyms(text []byte) *Kallsyms {
+	k := &Kallsyms{Code: map[string][]Candidate{}, Anchors: map[string]addr.ELF{}}
+	owner, list := "", make([]Candidate, 0, bytes.Count(text, []byte{'\n'})+1)
+	for line := range Lines(text) {
+		start, rest, ok := cutHex(line)
+		if !ok || start == 0 || len(rest) < 3 || rest[1] != ' ' {
+			continue
+		}
+		name, module := rest[2:], ""
+		if name[len(name)-1] == ']' {
+			if bracket := strings.LastIndexByte(name, '['); bracket > 0 {
+				name, module = strings.TrimRight(name[:bracket], " \t"), name[bracket+1:len(name)-1]
+			}
+		}
+		if name == "_text" || name == "_stext" {
+			k.Anchors[name] = addr.ELF(start)
+		}
+		if kind := rest[0] | 0x20; kind != 't' && kind != 'w' || name == "" || isToolMarker(name) {
+			continue
+		}
+		if module != owner {
+			k.Code[owner], owner, list = list, module, k.Code[module]
+		}
+		// Of several names for an address, perf shows the last.
+		if last := len(list) - 1; last >= 0 && list[last].Start == addr.ELF(start) {
+			list[last].Binding = elf.STB_WEAK
+		}
+		list = append(list, Candidate{Name: name, Start: addr.ELF(start), Binding: elf.STB_GLOBAL, Type: elf.STT_FUNC})
+	}
+	k.Code[owner] = list
+	for _, list := range k.Code {
+		limitLast(list)
+	}
+	return k
+}
+
+func limitLast(list []Candidate) {
+	var highest addr.ELF
+	for i := range list {
+		highest = max(highest, list[i].Start)
+	}
+	for i := range list {
+		list[i].Limit = highest + min(lastSymbolSize, ^highest)
+	}
+}
+
+// Lines yields the lines of a symbol list that are not blank, without surrounding
+// space, a carriage return or a byte-order mark. They point into text.
+func Lines(text []byte) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(strings.TrimPrefix(wire.View(text), "\ufeff")) {
+			if line = strings.TrimSpace(line); line != "" && !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// cutHex reads a hexadecimal number, with or without 0x, and the space after it.
+func cutHex(text string) (value uint64, rest string, ok bool) {
+	text = strings.TrimPrefix(text, "0x")
+	for i := range min(len(text), 17) {
+		switch c := text[i]; {
+		case c >= '0' && c <= '9':
+			value = value<<4 | uint64(c-'0')
+		case c|0x20 >= 'a' && c|0x20 <= 'f':
+			value = value<<4 | uint64(c|0x20-'a'+10)
+		case c == ' ' || c == '\t':
+			return value, strings.TrimLeft(text[i:], " \t"), i > 0
+		default:
+			return 0, "", false
+		}
+	}
+	return 0, "", false
+}
