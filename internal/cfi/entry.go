@@ -40,6 +40,7 @@ type cie struct {
 	segmentSize    uint8
 	hasData        bool // each FDE has augmentation data
 	isSignal       bool
+	isGo           bool
 }
 
 // fde is a frame description entry: the rules for one range of code.
@@ -109,7 +110,15 @@ func (s *section) cie(offset uint64) (cie, bool) {
 	e.returnRegister = int(min(returnRegister, math.MaxInt16))
 	e.readAugmentation(c, augmentation)
 	e.instructions = *c
+	e.isGo = !s.isEH && version == 3 && e.dataAlignment == -4 && startsLikeGo(c.Rest())
 	return e, !c.Failed() && (e.pointers.size == 4 || e.pointers.size == 8)
+}
+
+// startsLikeGo knows Go's linker by the instruction after def_cfa, for which
+// assemblers write a shorter form or nothing.
+func startsLikeGo(instructions []byte) bool {
+	return len(instructions) > 3 && instructions[0] == cfaDefCFA &&
+		(instructions[3] == cfaOffsetExtended || instructions[3] == cfaSameValue)
 }
 
 func (e *cie) readAugmentation(c *wire.Cursor, letters string) {

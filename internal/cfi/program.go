@@ -73,6 +73,7 @@ func (p *program) start(f fde) {
 		Function:       f.Range,
 		ReturnRegister: f.returnRegister,
 		IsSignal:       f.isSignal,
+		IsGo:           f.isGo,
 		section:        f.section,
 	}
 	for p.instructions.Remaining() > 0 {

@@ -7,26 +7,22 @@ import (
 
 // Instructions, or their first bytes.
 const (
-	x86Endbr64    = "\xf3\x0f\x1e\xfa"
-	x86Bnd        = "\xf2"
-	x86Ret        = "\xc3"
-	x86RepRet     = "\xf3\xc3"
-	x86Call       = "\xe8"
-	x86Jmp        = "\xe9"
-	x86JmpGOT     = "\xff\x25"
-	x86JmpEBX     = "\xff\xa3" // the PLT of 32-bit position-independent code
-	x86PushGOT    = "\xff\x35"
-	x86PushImm    = "\x68"
-	x86PushR11    = "\x41\x53"
-	x86MovImmR11  = "\x41\xbb"
-	x86PushRBP    = "\x55"
-	x86MovRSPRBP  = "\x48\x89\xe5"
-	x86MovRSPRDI  = "\x48\x89\xe7"
-	x86ClearEBP   = "\x31\xed"
-	x86Syscall    = "\x0f\x05"
-	x86TestRAXJl  = "\x48\x85\xc0\x7c"
-	x86SubRSP8    = "\x48\x83\xec\x08"
-	x86AddRSP8Ret = "\x48\x83\xc4\x08\xc3"
+	x86Endbr64   = "\xf3\x0f\x1e\xfa"
+	x86Bnd       = "\xf2"
+	x86Call      = "\xe8"
+	x86Jmp       = "\xe9"
+	x86JmpGOT    = "\xff\x25"
+	x86JmpEBX    = "\xff\xa3" // the PLT of 32-bit position-independent code
+	x86PushGOT   = "\xff\x35"
+	x86PushImm   = "\x68"
+	x86PushR11   = "\x41\x53"
+	x86MovImmR11 = "\x41\xbb"
+	x86PushRBP   = "\x55"
+	x86MovRSPRBP = "\x48\x89\xe5"
+	x86MovRSPRDI = "\x48\x89\xe7"
+	x86ClearEBP  = "\x31\xed"
+	x86Syscall   = "\x0f\x05"
+	x86TestRAXJl = "\x48\x85\xc0\x7c"
 )
 
 // amd64Pushed is the rule for code that has pushed n words since it was called.
@@ -37,30 +33,32 @@ func amd64Pushed(n int) rule {
 func (p place) amd64Rule() rule {
 	before, code := p.codeBefore(32), p.code(0, 16)
 	if p.isReturn {
+		r := p.tracedRule()
 		// The dynamic loader's entry point, and musl's for processes and threads.
 		if strings.Contains(before, x86ClearEBP) || p.hasCode(-8, x86MovRSPRDI+x86Call) {
-			return rule{method: byFramePointer, flags: isEntry}
+			r.flags |= isEntry
 		}
-		if strings.HasPrefix(code, x86AddRSP8Ret) && strings.Contains(before, x86SubRSP8) { // _init
-			return amd64Pushed(1)
-		}
-		return rule{method: byFramePointer}
+		return r
 	}
 	if pushed, ok := p.amd64PLTDepth(); ok {
 		return amd64Pushed(pushed)
 	}
 	switch code = strings.TrimPrefix(code, x86Endbr64); {
-	case strings.HasPrefix(code, x86Ret), strings.HasPrefix(code, x86RepRet),
-		strings.HasPrefix(code, x86PushRBP+x86MovRSPRBP):
+	case strings.HasPrefix(code, x86PushRBP+x86MovRSPRBP):
 		return amd64Pushed(0)
 	case strings.HasPrefix(code, x86MovRSPRBP) && strings.HasSuffix(before, x86PushRBP):
 		return amd64Pushed(1)
-	case strings.HasPrefix(code, x86Syscall+x86TestRAXJl):
-		return amd64Pushed(0)
-	case strings.Contains(p.code(-9, 15), x86Syscall+x86TestRAXJl):
+	case strings.Contains(p.code(-8, 14), x86Syscall+x86TestRAXJl):
 		// glibc ends the information for clone just before the system call.
 		r := amd64Pushed(0)
 		r.method = afterClone
+		return r
+	}
+	return p.tracedRule()
+}
+
+func (p place) tracedRule() rule {
+	if r, ok := p.traceToReturn(); ok {
 		return r
 	}
 	return rule{method: byFramePointer}

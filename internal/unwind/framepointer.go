@@ -33,7 +33,7 @@ func (w *Walker) stepByFramePointer(s site, r *rule) End {
 		return Complete
 	}
 	ra, caller, mapped := w.locateCaller(ra, true)
-	if !mapped || !w.ownsRecord(s, caller) {
+	if !mapped || !w.ownsRecord(s, caller) || r.flags&isMissing != 0 && w.seemsFrameless(s, caller) {
 		return failure
 	}
 	w.regs.valid = 0
@@ -82,6 +82,21 @@ func (w *Walker) ownsRecord(s, caller site) bool {
 		}
 	}
 	return true
+}
+
+// seemsFrameless reports whether an interrupted function, whose code is not to
+// be had, has a return address where a leaf without a frame would have it.
+func (w *Walker) seemsFrameless(s, caller site) bool {
+	if s.isReturn {
+		return false
+	}
+	if w.regs.has(w.lr) { // within the module, it may be left from the function's own last call
+		_, other, mapped := w.locateCaller(w.regs.values[w.lr], true)
+		return mapped && other != caller && other.module != s.module
+	}
+	top, _ := w.stack.word(w.regs.values[w.sp])
+	_, other, mapped := w.locateCaller(top, true)
+	return mapped && w.ruleAt(other).call != callsNothing
 }
 
 // maxLeafSize is how far, in bytes, an instruction may be from a call's target

@@ -6,12 +6,6 @@ import (
 	"github.com/hotlens/hotlens/internal/cfi"
 )
 
-// isGoRow knows Go's linker by a rule that no other tool writes: that the
-// caller's stack pointer is the frame address.
-func isGoRow(row *cfi.Row, arch architecture) bool {
-	return row.Registers[arch.layout().sp] == cfi.Rule{Kind: cfi.IsOffset} && !row.IsSignal
-}
-
 // isGoExit recognises the return address at the root of every goroutine. It
 // points into runtime.goexit, between a no-op and a call.
 func (p place) isGoExit() bool {
@@ -27,14 +21,14 @@ func (p place) isGoExit() bool {
 // goRule corrects a row from Go's linker, which tracks only constant changes to
 // the stack pointer and says nothing of the frame pointer.
 func (p place) goRule(row *cfi.Row) rule {
-	if p.hasSwitchedStacks(row) {
+	if p.isGoThreadStart(row) || p.hasSwitchedStacks(row) {
 		return rule{method: outermost}
 	}
 	r := reduce(row, p.arch.layout())
 	if r.method != fromSP {
 		return r
 	}
-	r.flags = losesFP
+	r.flags = losesFP | losesOthers
 	if kind, _ := p.precedingCall(); p.isReturn && kind == callsNothing {
 		// The runtime fakes a call to preempt or to panic. On arm64 it also moves
 		// the stack pointer, by an amount that no rule describes.
@@ -46,6 +40,15 @@ func (p place) goRule(row *cfi.Row) rule {
 		r.flags |= isNotReturn
 	}
 	return r
+}
+
+// isGoThreadStart recognises runtime.mstart, a call without a frame. Only on
+// arm64 does the linker mark it as outermost.
+func (p place) isGoThreadStart(row *cfi.Row) bool {
+	const clearRBP = "\x48\xc7\xc5\x00\x00\x00\x00" // in newer releases
+	size := p.address - row.Function.Start
+	return p.arch == amd64 && p.isReturn && p.hasCode(0, "\xc3") && p.hasCode(-5, x86Call) &&
+		(size == 5 || size == 12 && p.hasCode(-12, clearRBP))
 }
 
 // maxSwitcherSize is above the size, in bytes, of any of the runtime's assembly
@@ -72,7 +75,7 @@ func (p place) hasSwitchedStacks(row *cfi.Row) bool {
 	if p.arch != amd64 {
 		return false
 	}
-	for code := p.binary.Code(row.Function.Start, size); len(code) > 0; {
+	for code := p.binary.Code(row.Function.Start, size); mayLoadRSP(code); {
 		inst, err := x86asm.Decode(code, 64)
 		if err != nil {
 			return false
@@ -80,7 +83,21 @@ func (p place) hasSwitchedStacks(row *cfi.Row) bool {
 		if inst.Args[0] == x86asm.RSP && (inst.Op == x86asm.MOV || inst.Op == x86asm.AND) {
 			return true
 		}
-		code = code[inst.Len:]
+		code = code[max(1, inst.Len):]
+	}
+	return false
+}
+
+// mayLoadRSP looks for the bytes of a mov or an and into %rsp, which costs far
+// less than decoding.
+func mayLoadRSP(code []byte) bool {
+	for i := 0; i+2 < len(code); i++ {
+		rex, op, modRM := code[i], code[i+1], code[i+2]
+		isMov := op == 0x89 && modRM&0xc7 == 0xc4 || op == 0x8b && modRM&0x38 == 0x20
+		isAnd := op&0xfd == 0x81 && modRM == 0xe4
+		if rex&0xf8 == 0x48 && (isMov || isAnd) {
+			return true
+		}
 	}
 	return false
 }

@@ -27,6 +27,7 @@ const (
 	isNotReturn                   // the address was pushed as if by a call, but follows none
 	isEntry                       // like the start of a process or thread, if the frame pointer is zero
 	losesFP                       // the function changes the frame pointer without saying so
+	losesOthers                   // it may change other registers, and the rule does not restore them
 	callerInLR                    // arm64: the link register holds a caller that the frame pointer does not lead to
 )
 
@@ -89,7 +90,7 @@ func (p place) rule() rule {
 	switch {
 	case !ok:
 		r = p.ruleFromCode()
-	case isGoRow(&row, p.arch):
+	case row.IsGo:
 		r = p.goRule(&row)
 	default:
 		r = reduce(&row, p.arch.layout())

@@ -21,6 +21,18 @@ func (s *stackCopy) word(address uint64) (uint64, bool) {
 	return uint64(s.order.U32(s.data[at:])), true
 }
 
+// touch reads a byte from each cache line of the first size bytes, and returns
+// their sum. A copy is cold, and a walk has to wait for each line before it
+// knows the next; read like this, the lines arrive together.
+func (s *stackCopy) touch(size uint64) (sum byte) {
+	const cacheLine = 64
+	data := s.data[:min(size, uint64(len(s.data)))]
+	for i := 0; i < len(data); i += cacheLine {
+		sum += data[i]
+	}
+	return sum
+}
+
 // maxStackSize is well above the usual limit on a whole stack, 8 MB.
 const maxStackSize = 1 << 30
 

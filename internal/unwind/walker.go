@@ -8,11 +8,17 @@ import (
 // maxFrames is more than fit in the largest copy that perf can take, 64 KB.
 const maxFrames = 1 << 14
 
+// maxTouched bounds the bytes of a copy that are read ahead of a walk.
+const maxTouched = 4096
+
 // Walker unwinds stacks, and remembers the rules of the code it has seen. The
 // zero value is ready to use. Each goroutine needs its own.
 type Walker struct {
 	rules ruleCache
 	rows  map[site]*cfi.Row
+
+	lastDepth uint64 // bytes of stack that the last walk used: a guess at the next
+	touched   byte   // keeps the compiler from dropping the reads ahead
 
 	// The walk in progress.
 	layout
@@ -41,6 +47,7 @@ func (w *Walker) Walk(dst []Frame, regs *Registers, stack []byte, space Space) (
 	}
 	whole := stackCopy{data: stack, start: regs.values[w.sp], order: regs.order, wordSize: uint64(w.wordSize)}
 	w.stack, w.restoresAll = whole, false
+	w.touched = w.stack.touch(w.lastDepth)
 	frames, end := w.walk(dst)
 	if end == lacksRegister {
 		// Few rules need other registers (the lazy binder's does), so walking
@@ -51,6 +58,7 @@ func (w *Walker) Walk(dst []Frame, regs *Registers, stack []byte, space Space) (
 			end = BadFrame
 		}
 	}
+	w.lastDepth = min(w.regs.values[w.sp]-whole.start, maxTouched)
 	return frames, end
 }
 
@@ -189,7 +197,7 @@ func (w *Walker) stepByOffsets(r *rule) End {
 		return BadFrame
 	}
 
-	if w.restoresAll && r.flags&losesFP == 0 { // a stub, or the edge of a function: the rest are the caller's
+	if w.restoresAll && r.flags&losesOthers == 0 { // a stub, or the edge of a function: the rest are the caller's
 		regs.valid &^= bit(w.lr)
 	} else {
 		regs.valid &= bit(w.sp) | bit(w.fp)
