@@ -60,11 +60,15 @@ func (w *Walker) stepByRow(s site) (end End, isReturn bool) {
 		}
 		if value, ok := w.restore(row, int(number), cfa); ok {
 			caller.set(number, value)
-		} else if number == w.fp && state.failure == Cut {
-			return Cut, false
-		} else {
-			caller.valid &^= bit(number)
+			continue
 		}
+		if state.failure == Cut {
+			if number == w.fp { // as the quick step does
+				return Cut, false
+			}
+			w.whyLacking = Cut
+		}
+		caller.valid &^= bit(number)
 	}
 	caller.set(w.sp, sp)
 	caller.set(w.pc, ra)

@@ -29,6 +29,8 @@ type Walker struct {
 	// restoresAll makes each step restore every register. Otherwise most steps
 	// keep only the stack and frame pointers.
 	restoresAll bool
+	// whyLacking is how the walk ends if a rule needs a register that was lost.
+	whyLacking End
 	// spIsBound says that the stack pointer is only a lower bound, as it is
 	// after following an arm64 frame pointer.
 	spIsBound bool
@@ -55,7 +57,7 @@ func (w *Walker) Walk(dst []Frame, regs *Registers, stack []byte, space Space) (
 		w.begin(regs, space)
 		w.stack, w.restoresAll = whole, true
 		if frames, end = w.walk(frames[:len(dst)]); end == lacksRegister {
-			end = BadFrame
+			end = w.whyLacking
 		}
 	}
 	w.lastDepth = min(w.regs.values[w.sp]-whole.start, maxTouched)
@@ -67,7 +69,7 @@ func (w *Walker) begin(regs *Registers, space Space) {
 		w.rules.makeRoom()
 	}
 	w.layout, w.regs, w.space = regs.arch.layout(), *regs, space
-	w.spIsBound, w.chainedSP = false, 0
+	w.spIsBound, w.chainedSP, w.whyLacking = false, 0, BadFrame
 }
 
 func (w *Walker) walk(dst []Frame) ([]Frame, End) {
