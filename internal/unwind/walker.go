@@ -41,10 +41,11 @@ type Walker struct {
 
 // Walk appends the frames of a sample to dst, innermost first, starting with
 // the sampled instruction. Stack is the valid part of the copy, which starts at
-// the stack pointer. Walk allocates only for code that it has not seen before.
+// the stack pointer. Without that register or the pc there are no frames. Walk
+// allocates only for code that it has not seen before.
 func (w *Walker) Walk(dst []Frame, regs *Registers, stack []byte, space Space) ([]Frame, End) {
 	w.begin(regs, space)
-	if !regs.has(w.pc) {
+	if !regs.has(w.pc) || !regs.has(w.sp) {
 		return dst, BadFrame
 	}
 	whole := stackCopy{data: stack, start: regs.values[w.sp], order: regs.order, wordSize: uint64(w.wordSize)}
@@ -78,15 +79,10 @@ func (w *Walker) walk(dst []Frame) ([]Frame, End) {
 	if !mapped {
 		return append(dst, Frame{PC: addr.Runtime(pc)}), BadFrame
 	}
-	if !w.regs.has(w.sp) {
-		return append(dst, s.frame(pc)), Cut
-	}
 	for range maxFrames {
 		r := w.ruleAt(s)
-		dst = append(dst, s.frame(pc))
-		if r.flags&isNotReturn != 0 {
-			dst[len(dst)-1].IsReturn = false
-		}
+		dst = append(dst, Frame{})
+		dst[len(dst)-1].fill(pc, s, r)
 		end, isReturn := w.step(s, r)
 		if end != stepped {
 			return dst, end
@@ -102,8 +98,10 @@ func (w *Walker) walk(dst []Frame) ([]Frame, End) {
 	return dst, BadFrame
 }
 
-func (s site) frame(pc uint64) Frame {
-	return Frame{PC: addr.Runtime(pc), Module: s.module, Offset: s.offset, Mapped: true, IsReturn: s.isReturn}
+// fill writes in place: building a Frame and copying it took a quarter of a walk.
+func (f *Frame) fill(pc uint64, s site, r *rule) {
+	f.PC, f.Module, f.Offset = addr.Runtime(pc), s.module, s.offset
+	f.Mapped, f.IsReturn = true, s.isReturn && r.flags&isNotReturn == 0
 }
 
 func (w *Walker) locate(pc uint64, isReturn bool) (site, bool) {
@@ -236,7 +234,7 @@ func (w *Walker) LeafCaller(pc addr.Runtime, regs *Registers, space Space) (Fram
 	if !mapped {
 		return Frame{}, false
 	}
-	frame := s.frame(caller)
-	frame.IsReturn = w.ruleAt(s).flags&isNotReturn == 0
+	var frame Frame
+	frame.fill(caller, s, w.ruleAt(s))
 	return frame, true
 }
