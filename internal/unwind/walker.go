@@ -98,7 +98,7 @@ func (w *Walker) walk(dst []Frame) ([]Frame, End) {
 	return dst, BadFrame
 }
 
-// fill writes in place: building a Frame and copying it took a quarter of a walk.
+// fill sets f to the frame at a site.
 func (f *Frame) fill(pc uint64, s site, r *rule) {
 	f.PC, f.Module, f.Offset = addr.Runtime(pc), s.module, s.offset
 	f.Mapped, f.IsReturn = true, s.isReturn && r.flags&isNotReturn == 0
