@@ -27,7 +27,10 @@ type Block struct {
 type JumpTable struct {
 	Jump, Load int        // indices of the jump, and of the instruction that reads an entry
 	Addr       addr.ELF   // of the first entry
-	Targets    []addr.ELF // those inside the function, sorted, without repeats
+	Targets    []addr.ELF // those inside the function, sorted, without repeats; jumps may share the slice
+	// Bounded says that a range check gave the table's length. Otherwise it was
+	// read up to the next data or the first entry that leads nowhere.
+	Bounded bool
 }
 
 // Graph is the control-flow graph of a function. It is read-only once built.

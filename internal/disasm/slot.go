@@ -17,7 +17,7 @@ func GOTSlot(arch Arch, code []byte, at addr.ELF) (addr.ELF, bool) {
 		if in.Flow == FlowJump {
 			return IndirectSlot(arch, stub[:], i)
 		}
-		// Padding belongs to the stub before, and mold's stubs pass an index.
+		// Padding belongs to the stub before.
 		padding := i == 0 && in.Op == OpNop && !in.LandingPad
 		if in.Flow != FlowNext || padding {
 			break

@@ -1,13 +1,10 @@
 package disasm
 
-import "slices"
-
 // Limits on the search for a register's value.
 const (
-	maxLookBack    = 64      // instructions, in straight-line code
-	maxTraceSteps  = 1 << 22 // instructions and edges, for all of a tracer's searches
-	maxDefinitions = 32      // writes that reach one use
-	maxTraceDepth  = 6       // copies and additions
+	maxLookBack   = 64      // instructions, in straight-line code
+	maxTraceSteps = 1 << 23 // instructions and edges, for all of a tracer's searches
+	maxTraceDepth = 6       // copies and additions
 )
 
 // tracer follows registers back to the instructions that wrote them.
@@ -19,49 +16,57 @@ type tracer struct {
 	steps   int
 	visited []int32 // for each block, the last search that saw it
 	search  int32
+	queue   []int32
 }
 
 func (t *tracer) writes(in *Inst, r Reg) bool {
 	return in.Writes.Has(r) || in.Flow == FlowCall && t.abi.CallerSaved.Has(r)
 }
 
-// definitions returns the instructions whose write to r can reach insts[i].
-// It is empty if the caller's value can, or if the search is too long.
+// lastWrite returns the last instruction of a block before end that writes r.
+func (t *tracer) lastWrite(block *Block, end int, r Reg) (int, bool) {
+	for i := end - 1; i >= block.First; i-- {
+		if t.steps++; t.writes(&t.insts[i], r) {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// definitions returns the instructions whose write to r can reach insts[i],
+// nearest first. It is empty if the caller's value can, or if the search is too long.
 func (t *tracer) definitions(i int, r Reg) []int {
+	if r == NoReg || t.steps > maxTraceSteps {
+		return nil
+	}
 	if t.graph == nil {
 		return t.straightDefinition(i, r)
 	}
-	blocks := t.graph.Blocks
+	blocks, start := t.graph.Blocks, t.graph.blockOf[i]
+	if j, ok := t.lastWrite(&blocks[start], i, r); ok {
+		return []int{j}
+	}
 	if t.visited == nil {
 		t.visited = make([]int32, len(blocks))
 	}
 	t.search++
 	var found []int
-	for ends := []int{i - 1}; len(ends) > 0; {
-		j := ends[len(ends)-1]
-		ends = ends[:len(ends)-1]
-		b := t.graph.blockOf[max(j, i)]
-		if i < 0 {
-			b = t.graph.blockOf[j]
-		}
-		i = -1
-		for ; j >= blocks[b].First && !t.writes(&t.insts[j], r); j-- {
-			t.steps++
-		}
-		if j >= blocks[b].First {
-			if !slices.Contains(found, j) {
-				found = append(found, j)
-			}
-			continue
-		}
-		if t.steps += len(blocks[b].Preds); b == t.graph.Entry || t.steps > maxTraceSteps || len(found) > maxDefinitions {
+	t.queue = append(t.queue[:0], start)
+	for n := 0; n < len(t.queue); n++ {
+		block := &blocks[t.queue[n]]
+		if t.steps += len(block.Preds); t.queue[n] == t.graph.Entry || t.steps > maxTraceSteps {
 			return nil
 		}
-		for _, pred := range blocks[b].Preds {
-			// Code that the entry does not reach may follow a call that never returns.
-			if t.visited[pred] != t.search && (blocks[pred].Reachable || !blocks[b].Reachable) {
-				t.visited[pred] = t.search
-				ends = append(ends, blocks[pred].End-1)
+		for _, pred := range block.Preds {
+			// Padding falls into the code after it, but never runs.
+			if t.visited[pred] == t.search || block.Reachable && !blocks[pred].Reachable {
+				continue
+			}
+			t.visited[pred] = t.search
+			if j, ok := t.lastWrite(&blocks[pred], blocks[pred].End, r); ok {
+				found = append(found, j)
+			} else {
+				t.queue = append(t.queue, pred)
 			}
 		}
 	}

@@ -21,6 +21,7 @@ func appendFromLibrary(dst []byte, w word) []byte {
 		return appendUndefined(dst, w)
 	}
 	mnemonic, operands, _ := strings.Cut(arm64asm.GNUSyntax(inst), " ")
+	operands = strings.Replace(operands, "],#", "], #", 1)
 	return append(pad(append(dst, mnemonic...), len(mnemonic)), operands...)
 }
 
