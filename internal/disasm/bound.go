@@ -57,7 +57,8 @@ func (t *tracer) boundFrom(b int32, i int, s indexTrace, depth int) int64 {
 			next.cond = rangeCheck(last.Cond, last.Target == t.insts[block.First].Addr)
 		}
 		count := t.boundFrom(pred, end, next, depth+1)
-		if count <= 0 {
+		// A call that leads here past the check is one that never returns, such as abort.
+		if count <= 0 && t.insts[end].Flow != FlowCall {
 			return 0
 		}
 		most = max(most, count)

@@ -22,7 +22,7 @@ type Inst struct {
 	Flow     Flow
 	Indirect bool // a call or jump through Src, or through Mem if Src is NoReg
 	Cond     Cond // of a FlowBranch or an OpSelect
-	Fusible  bool // a compare, test or x86 add, sub or and that can macro-fuse with a conditional jump after it
+	Fusible  bool // a compare, a test, or arithmetic that sets flags, that can macro-fuse with a conditional jump after it
 	// LandingPad marks endbr64 and bti, where an indirect jump or call may arrive.
 	LandingPad bool
 

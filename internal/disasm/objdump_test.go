@@ -64,7 +64,7 @@ func (to target) disassemble(t testing.TB, path string) []line {
 }
 
 // notCode matches what objdump makes of data among the instructions.
-var notCode = regexp.MustCompile(`\(bad\)|\{bad\}|^\.(byte|word|short|inst)|^(\S+ +)*rex[.WRXB]*$`)
+var notCode = regexp.MustCompile(`\(bad\)|bad\}|^\.(byte|word|short|inst)|^(\S+ +)*rex[.WRXB]*$`)
 
 // agreement is the outcome of a comparison with objdump.
 type agreement struct{ total, sizes, mnemonics, texts int }

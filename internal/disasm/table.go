@@ -9,6 +9,7 @@ import (
 
 const (
 	maxTableEntries = 1 << 14
+	maxSmallNumber  = 0xff    // a constant up to here is an index rather than an address
 	maxTableTargets = 1 << 21 // for all the jumps of a function
 )
 
@@ -25,7 +26,9 @@ type lookup struct {
 
 // findTables resolves indirect jumps that have no table yet, and reports whether it found any.
 func (g *Graph) findTables(abi *ABI, read Reader) bool {
-	t := tracer{insts: g.Insts, abi: abi, graph: g}
+	// gcc keeps a table's address in a caller-saved register across a callee
+	// that it knows to leave it alone, so here calls write only their result.
+	t := tracer{insts: g.Insts, abi: abi, graph: g, clobbered: abi.Results[0].Set()}
 	var jumps []int
 	var lookups [][]lookup
 	for b := range g.Blocks {
@@ -149,6 +152,12 @@ func (t *tracer) lookups(i int, r Reg, depth int) []lookup {
 		case in.Dst != r:
 		case in.Op == OpLoad:
 			all = append(all, t.loaded(j)...)
+			// clang -O0 passes the target of a computed goto through the stack.
+			if depth == 0 {
+				for _, store := range t.spills(&in.Mem) {
+					all = append(all, t.lookups(store, t.insts[store].Src, depth+1)...)
+				}
+			}
 		case in.Op == OpMove || in.Op == OpExtend:
 			all = append(all, widen(t.lookups(j, in.Src, depth+1), in.Extend, 0, 0)...)
 		case in.Op == OpAdd && in.Mem.Present():
@@ -224,31 +233,53 @@ func (t *tracer) likelyConstant(i int, r Reg) (int64, bool) {
 	if r == NoReg {
 		return 0, true
 	}
-	for _, j := range t.definitions(i, r) {
-		in := &t.insts[j]
-		if in.Op == OpLoad && in.Dst == r {
-			if v, ok := t.spilledConstant(&in.Mem); ok {
+	return t.likelyAddress(i, r, 0)
+}
+
+func (t *tracer) likelyAddress(i int, r Reg, depth int) (int64, bool) {
+	if depth > maxTraceDepth {
+		return 0, false
+	}
+	found := t.definitions(i, r)
+	isOnly := len(found) == 1 // and so not the step of a loop
+	for _, j := range found {
+		switch in := &t.insts[j]; {
+		case in.Dst != r:
+		case in.Op == OpLoad:
+			for _, store := range t.spills(&in.Mem) {
+				if v, ok := t.constant(store, t.insts[store].Src, 0); ok && v > maxSmallNumber {
+					return v, true
+				}
+			}
+		case in.Op == OpAdd && in.HasImm && in.Width == 8 && isOnly:
+			if v, ok := t.likelyAddress(j, in.Src, depth+1); ok {
+				return v + in.Imm, true
+			}
+		default:
+			if v, ok := t.result(j, r, 0); ok && (v > maxSmallNumber || in.Op == OpAddress) {
 				return v, true
 			}
-		} else if v, ok := t.result(j, r, 0); ok && v > 0xff {
-			return v, true
 		}
 	}
 	return 0, false
 }
 
-// spilledConstant returns an address that the function stores in a stack slot.
-func (t *tracer) spilledConstant(slot *Mem) (int64, bool) {
-	if slot.Base != t.abi.StackPointer && slot.Base != t.abi.FramePointer || slot.Size != 8 || t.steps > maxTraceSteps {
-		return 0, false
+// spills returns the instructions that store a register in a stack slot.
+func (t *tracer) spills(slot *Mem) []int {
+	if slot.Base != t.abi.StackPointer && slot.Base != t.abi.FramePointer || slot.Index != NoReg || slot.Size != 8 {
+		return nil
 	}
-	t.steps += len(t.insts)
-	for i := range t.insts {
-		if in := &t.insts[i]; in.Op == OpStore && in.Src != NoReg && placeAt(&in.Mem) == placeAt(slot) {
-			if v, ok := t.constant(i, in.Src, 0); ok && v > 0xff {
-				return v, true
+	if t.stores == nil {
+		t.stores = map[place][]int{}
+		for i := range t.insts {
+			if in := &t.insts[i]; in.Op == OpStore && in.Src != NoReg && in.Mem.Size == 8 {
+				t.stores[placeAt(&in.Mem)] = append(t.stores[placeAt(&in.Mem)], i)
 			}
 		}
 	}
-	return 0, false
+	found := t.stores[placeAt(slot)]
+	if t.steps += len(found); t.steps > maxTraceSteps {
+		return nil
+	}
+	return found
 }

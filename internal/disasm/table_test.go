@@ -44,7 +44,9 @@ func TestJumpTables(t *testing.T) {
 				}
 				for _, table := range g.Tables {
 					tables++
-					if len(table.Targets) != cases || table.Bounded == strings.Contains(symbol.Name, "goto") {
+					// Where the cases cover every value, gcc makes one of them the default.
+					short := strings.Contains(symbol.Name, "masked") && len(table.Targets) == cases-1
+					if len(table.Targets) != cases && !short || table.Bounded == strings.Contains(symbol.Name, "goto") {
 						t.Errorf("%s: %d targets, bounded %v", symbol.Name, len(table.Targets), table.Bounded)
 					}
 				}

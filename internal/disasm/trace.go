@@ -9,10 +9,12 @@ const (
 
 // tracer follows registers back to the instructions that wrote them.
 type tracer struct {
-	insts []Inst
-	abi   *ABI
-	graph *Graph // nil to look back only through straight-line code
+	insts     []Inst
+	abi       *ABI   // only for tables
+	graph     *Graph // nil to look back only through straight-line code
+	clobbered RegSet // by a call
 
+	stores  map[place][]int // built on first use
 	steps   int
 	visited []int32 // for each block, the last search that saw it
 	search  int32
@@ -20,7 +22,7 @@ type tracer struct {
 }
 
 func (t *tracer) writes(in *Inst, r Reg) bool {
-	return in.Writes.Has(r) || in.Flow == FlowCall && t.abi.CallerSaved.Has(r)
+	return in.Writes.Has(r) || in.Flow == FlowCall && t.clobbered.Has(r)
 }
 
 // lastWrite returns the last instruction of a block before end that writes r.

@@ -206,9 +206,10 @@ func describeAdd(in *disasm.Inst, w word, does class) {
 		}
 	}
 	subtracts, setsFlags := w.bit(30), w.bit(29)
+	in.Fusible = setsFlags
 	switch {
 	case setsFlags && in.Dst == disasm.NoReg:
-		if in.Fusible = true; subtracts {
+		if subtracts {
 			in.Op = disasm.OpCompare
 		} else if in.HasImm {
 			in.Op, in.Imm = disasm.OpCompare, -in.Imm

@@ -30,9 +30,9 @@ var sveForms = []form{
 	{0xffc08000, 0x84c08000, "ld1r<13:sw|h|h|h> {<Zd>.<13:d|h|s|d>}, <Pg>/z, <address>", sveReplicate, nil},
 	{0xffc08000, 0x85408000, "ld1r<14:sh|w> {<Zd>.<13:d|s|s|d>}, <Pg>/z, <address>", sveReplicate, nil},
 	{0xffc08000, 0x85c08000, "ld1r<13:sb|sb|sb|d> {<Zd>.<13:d|s|h|d>}, <Pg>/z, <address>", sveReplicate, nil},
-	{0xfe40a000, 0xc4408000, "ld1<14:s|><23:b|h|w|d> {<Zd>.d}, <Pg>/z, <address>", sveGather, nil},
-	{0xbe00a000, 0x84000000, "ld1<14:s|><23:b|h|w|d> {<Zd>.<30:s|d>}, <Pg>/z, <address>", sveGather, nil},
-	{0xbe60a000, 0x84208000, "ld1<14:s|><23:b|h|w|d> {<Zd>.<30:s|d>}, <Pg>/z, <address>", sveGather, nil},
+	{0xfe40a000, 0xc4408000, "ld1<14:s|><23:b|h|w|d> {<Zd>.d}, <Pg>/z, <address>", sveGather, validGather},
+	{0xbe00a000, 0x84000000, "ld1<14:s|><23:b|h|w|d> {<Zd>.<30:s|d>}, <Pg>/z, <address>", sveGather, validGather},
+	{0xbe60a000, 0x84208000, "ld1<14:s|><23:b|h|w|d> {<Zd>.<30:s|d>}, <Pg>/z, <address>", sveGather, validGather},
 	{0xfe00e000, 0xe400a000, "st1<23:b|h|w|d> {<Zd>.<21:d|d|d|s>}, <Pg>, <address>", sveGather, nil},
 	{0xfe00a000, 0xe4008000, "st1<23:b|h|w|d> {<Zd>.<22:d|s>}, <Pg>, <address>", sveGather, nil},
 

@@ -139,6 +139,13 @@ func validTransfer(w word) bool {
 
 func validPair(w word) bool { return w.bits(30, 2) != 3 && (w.bit(26) || !w.bit(30)) }
 
+// validGather rules out elements in memory that are too wide, and the prefetches that share the encoding.
+func validGather(w word) bool {
+	scale, lane := w.bits(23, 2), 2+w.bits(30, 1)
+	offsets := !w.bit(15) || w.bit(22)
+	return (scale < lane || scale == lane && w.bit(14)) && (scale > 0 || !w.bit(21) || !offsets)
+}
+
 func selectsInPlace(w word) bool   { return w.number(fieldD) == w.number(fieldM) }
 func invertsPredicate(w word) bool { return w.bits(10, 4) == w.bits(16, 4) }
 func movesPredicate(w word) bool   { return invertsPredicate(w) && w.bits(5, 4) == w.bits(16, 4) }

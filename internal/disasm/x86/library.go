@@ -46,7 +46,6 @@ func (d *decoded) fromLibrary() bool {
 	if d.encoding == evex {
 		d.readEVEX(&inst, op, buffer)
 	}
-	d.repair(inst.Op)
 	return true
 }
 
@@ -137,16 +136,6 @@ func (d *decoded) readEVEX(inst *x86asm.Inst, op *libraryOp, code [2 * maxInstSi
 	}
 }
 
-// repair corrects what x86asm says about single opcodes.
-func (d *decoded) repair(op x86asm.Op) {
-	switch op {
-	case x86asm.MOVD, x86asm.VMOVD:
-		if d.operands[0].size == 8 && d.operands[0].kind == general || d.operands[1].size == 8 && d.operands[1].kind == general {
-			d.name = d.name[:len(d.name)-1] + "q"
-		}
-	}
-}
-
 // libraryOp is what the name of one of x86asm's opcodes says about it.
 type libraryOp struct {
 	name        string // see form
@@ -186,6 +175,10 @@ func nameTemplate(name string) string {
 		return strings.Replace(name, "cmp", "cmpP", 1)
 	case "pclmulqdq", "vpclmulqdq":
 		return strings.Replace(name, "qdq", "Pdq", 1)
+	case "vpcmpestri64", "vpcmpestrm64":
+		return strings.TrimSuffix(name, "64") + "q"
+	case "vpcmpistri64":
+		return "vpcmpistri"
 	case "crc32", "vcvtsi2sd", "vcvtsi2ss", "vcvtusi2sd", "vcvtusi2ss":
 		return name + "S"
 	case "vcvtpd2ps", "vcvtpd2dq", "vcvttpd2dq", "vcvtpd2udq", "vcvttpd2udq", "vcvtqq2ps", "vcvtuqq2ps",
@@ -206,9 +199,9 @@ func classOf(name string) class {
 	case hasPrefix(bare, "comi", "ucomi", "ptest", "testp", "kortest", "ktest", "ldmxcsr", "maskmovdqu", "maskmovq") &&
 		!hasPrefix(bare, "ptestm", "ptestnm"):
 		return reads
-	case bare == "pcmpistri", bare == "pcmpestri":
+	case hasPrefix(bare, "pcmpistri", "pcmpestri"):
 		return setsRCX
-	case bare == "pcmpistrm", bare == "pcmpestrm":
+	case hasPrefix(bare, "pcmpistrm", "pcmpestrm"):
 		return setsXMM0
 	case bare == "mulx":
 		return twoResults

@@ -61,7 +61,7 @@ var oneByte = [256]form{
 	0x99: {does: bySize, variants: []form{
 		{"cwtd/cwd", "", signIntoRDX, nil}, {"cltd/cdq", "", signIntoRDX, nil}, {"cqto/cqo", "", signIntoRDX, nil},
 	}},
-	0x9b: {"fwait", "", nop, nil}, 0x9c: {"pushfW", "", push, nil}, 0x9d: {"popfW", "", pop, nil},
+	0x9b: {"fwait", "", nop, nil}, 0x9c: {"pushf", "", push, nil}, 0x9d: {"popf", "", pop, nil},
 	0x9e: {"sahf", "", reads, nil}, 0x9f: {"lahf", "", setsRAX, nil},
 	0xa0: {"movabs", "AbOb", move, nil}, 0xa1: {"movabs", "AvOv", move, nil}, 0xa2: {"movabs", "ObAb", move, nil},
 	0xa3: {"movabs", "OvAv", move, nil}, 0xa4: {"movsb/movs", "YbXb", stringMove, nil},

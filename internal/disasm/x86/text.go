@@ -11,7 +11,7 @@ import (
 // appendText prints the instruction, which ends at end.
 func (d *decoded) appendText(dst []byte, end addr.ELF, intel bool, namer disasm.Namer) []byte {
 	start := len(dst)
-	dst, hint := d.appendPrefixes(dst)
+	dst, hint := d.appendPrefixes(dst, intel)
 	dst = append(d.appendMnemonic(dst, intel), hint...)
 	if d.count == 0 {
 		return dst
@@ -33,13 +33,14 @@ func (d *decoded) appendText(dst []byte, end addr.ELF, intel bool, namer disasm.
 }
 
 // appendPrefixes names the prefixes that show nowhere else. It also returns a branch hint.
-func (d *decoded) appendPrefixes(dst []byte) (_ []byte, hint string) {
+func (d *decoded) appendPrefixes(dst []byte, intel bool) (_ []byte, hint string) {
+	hints := !intel && (d.does == branch || d.does == loop)
 	for i, b := range d.code[:d.prefixEnd] {
 		switch {
 		case d.used>>i&1 != 0 || b == 0x9b:
-		case b == 0x2e && (d.does == branch || d.does == loop):
+		case b == 0x2e && hints:
 			hint = ",pn"
-		case b == 0x3e && (d.does == branch || d.does == loop):
+		case b == 0x3e && hints:
 			hint = ",pt"
 		default:
 			dst = append(append(dst, d.prefixName(b, i+1 == int(d.repeatAt))...), ' ')
@@ -110,7 +111,7 @@ func (d *decoded) appendMnemonic(dst []byte, intel bool) []byte {
 		case c == 'P':
 			dst = append(dst, d.predicate(name)...)
 		case c == 'W':
-			if d.dataAt != 0 {
+			if d.narrowed(8) == 2 {
 				dst = append(dst, 'w')
 			}
 		case !intel:
