@@ -99,6 +99,7 @@ const (
 	AttrCallPC             Attr = 0x81
 	AttrNoreturn           Attr = 0x87
 	AttrAlignment          Attr = 0x88
+	AttrDefaulted          Attr = 0x8b
 	AttrLoclistsBase       Attr = 0x8c
 	AttrMIPSLinkageName    Attr = 0x2007
 	AttrGNUVector          Attr = 0x2107

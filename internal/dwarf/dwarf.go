@@ -12,8 +12,10 @@ package dwarf
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 
+	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/wire"
 )
 
@@ -45,13 +47,14 @@ type Data struct {
 	source Source
 	main   *file
 
-	supplementary lazy[*file]
-	listed        lazy[unitIndex] // from .debug_aranges
-	unlisted      lazy[spans]     // units that .debug_aranges leaves out
-	allLines      lazy[lineIndex]
-	languages     lazy[map[*Unit]Language] // of partial units
-	frameSections sync.Once
-	lineSections  sync.Once
+	supplementary   lazy[*file]
+	listed          lazy[unitIndex] // from .debug_aranges
+	unlisted        lazy[spans]     // units that .debug_aranges leaves out
+	allLines        lazy[lineIndex]
+	languages       lazy[map[*Unit]Language] // of partial units
+	frameSections   sync.Once
+	lineSections    sync.Once
+	noSupplementary sync.Once
 
 	mutex      sync.Mutex
 	splitFiles map[Sections]*file
@@ -70,20 +73,52 @@ func New(source Source) *Data {
 // not change the slice.
 func (d *Data) Units() []*Unit { return d.main.units().info }
 
+// AllUnits returns every unit that has entries: Units, with split units in place
+// of their skeletons, and type and supplementary units. It opens every split file.
+func (d *Data) AllUnits() []*Unit {
+	units := slices.Clone(d.Units())
+	parallel.Each(len(units), func(_, i int) { units[i] = units[i].Full() })
+	files, seen := []*file{d.main}, map[*file]bool{d.main: true}
+	for _, u := range units {
+		if !seen[u.file] {
+			files, seen[u.file] = append(files, u.file), true
+		}
+	}
+	for _, f := range files {
+		for _, u := range f.typeUnits().list {
+			if f != d.main || u.section == secTypes {
+				units = append(units, u)
+			}
+		}
+	}
+	if other := d.supplementaryIfAny(); other != nil {
+		units = append(units, other.units().info...)
+	}
+	return units
+}
+
 // LoadLocations fetches, side by side, all sections that reading variables needs.
 // Calling it is optional.
 func (d *Data) LoadLocations() {
 	d.main.prefetch(secInfo, secLoclists, secLoc, secStr, secAbbrev, secRnglists, secRanges, secAranges, secStrOffsets, secAddr)
 }
 
+// supplementaryFile returns the file that an entry refers to, or reports it missing.
 func (d *Data) supplementaryFile() *file {
+	f := d.supplementaryIfAny()
+	if f == nil {
+		d.noSupplementary.Do(func() { d.report(ErrNoSupplementary) })
+	}
+	return f
+}
+
+func (d *Data) supplementaryIfAny() *file {
 	return d.supplementary.get(func() *file {
 		if d.source.Supplementary != nil {
 			if sections := d.source.Supplementary(); sections != nil {
 				return &file{data: d, sections: sections, label: "the supplementary file"}
 			}
 		}
-		d.report(ErrNoSupplementary)
 		return nil
 	})
 }

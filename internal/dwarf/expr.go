@@ -14,8 +14,10 @@ const (
 	OpDeref           Opcode = 0x06
 	OpConst           Opcode = 0x11
 	OpMinus           Opcode = 0x1c
+	OpMul             Opcode = 0x1e
 	OpPlus            Opcode = 0x22
 	OpPlusUconst      Opcode = 0x23
+	OpShl             Opcode = 0x24
 	OpReg             Opcode = 0x90
 	OpFbreg           Opcode = 0x91
 	OpBreg            Opcode = 0x92

@@ -41,10 +41,10 @@ type file struct {
 	label    string
 	split    bool
 
-	bytes      [sectionCount]lazy[[]byte]
-	headers    lazy[unitList]
-	signatures lazy[map[uint64]*Unit]
-	abbrevs    abbrevCache
+	bytes   [sectionCount]lazy[[]byte]
+	headers lazy[unitList]
+	types   lazy[typeUnits]
+	abbrevs abbrevCache
 }
 
 type unitList struct {
@@ -119,17 +119,26 @@ func (f *file) ref(offset uint64) Ref {
 	return Ref{}
 }
 
-// typeBySignature returns the type that a type unit defines.
-func (f *file) typeBySignature(signature uint64) Ref {
-	u := f.signatures.get(func() map[uint64]*Unit {
-		found := map[uint64]*Unit{}
+type typeUnits struct {
+	list        []*Unit
+	bySignature map[uint64]*Unit
+}
+
+func (f *file) typeUnits() typeUnits {
+	return f.types.get(func() typeUnits {
+		found := typeUnits{bySignature: map[uint64]*Unit{}}
 		for _, u := range append(f.readUnits(secTypes), f.units().info...) {
-			if u.typeOffset != 0 && found[u.id] == nil {
-				found[u.id] = u
+			if u.typeOffset != 0 && found.bySignature[u.id] == nil {
+				found.list, found.bySignature[u.id] = append(found.list, u), u
 			}
 		}
 		return found
-	})[signature]
+	})
+}
+
+// typeBySignature returns the type that a type unit defines.
+func (f *file) typeBySignature(signature uint64) Ref {
+	u := f.typeUnits().bySignature[signature]
 	if u == nil {
 		return Ref{}
 	}

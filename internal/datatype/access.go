@@ -1,0 +1,176 @@
+package datatype
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// Access is one instruction's use of memory.
+type Access struct {
+	Address     addr.ELF // of the instruction
+	Size        int      // in bytes; 0 if unknown
+	Read, Write bool
+	Outcome     Outcome
+
+	// With Typed, the access is at Offset bytes of the outermost known Type. An
+	// index that varies stands for the first element of its array. Offset passes
+	// the type's size only in a flexible array.
+	Type   *Type
+	Offset int64
+	// Field is the path to the innermost member, such as cells[].count, or ""
+	// for none. It leaves out base classes and anonymous members. Where the code
+	// does not show which member of a union is meant, it ends at the union, or
+	// lists the members of an anonymous one as a|b.
+	Field    string
+	Path     []Step // the members behind Field, outermost first, with none left out
+	Evidence Evidence
+
+	Reason Reason // with Unresolved
+
+	origin origin
+}
+
+// Step is one member on a path. If it is an array, the next step is in its element.
+type Step struct {
+	In    *Type
+	Index int // in In.Members
+}
+
+// Member returns the member that the step names.
+func (s Step) Member() *Member { return &s.In.Members[s.Index] }
+
+// Outcome is what an access was found to be.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unresolved     Outcome = iota
+	Typed                  // a variable or an object
+	StackOperation         // a push, pop, call or return, a saved register, or a temporary on the stack
+	StackCanary
+)
+
+// Evidence says how sure an answer is.
+type Evidence uint8
+
+// The kinds of evidence, strongest first.
+const (
+	EvidenceDWARF    Evidence = iota // a variable's location at that very instruction
+	EvidenceFlow                     // followed through the code from declared types
+	EvidenceInferred                 // the only type or element that fits
+)
+
+func (e Evidence) String() string { return [...]string{"dwarf", "flow", "inferred"}[e] }
+
+// Reason is the stable name of why an access has no type.
+type Reason string
+
+// The reasons.
+const (
+	NoDebugInfo  Reason = "no_debug_info" // no DWARF describes the function
+	NoVariable   Reason = "no_var"        // no variable leads to the address
+	NoType       Reason = "no_type"       // the pointer is void, or its type is defined nowhere
+	BadOffset    Reason = "bad_offset"    // the pointer's type has no member there
+	Conflict     Reason = "conflict"      // types that disagree are equally likely
+	Constant     Reason = "constant"      // a literal or table that the compiler made
+	DamagedDWARF Reason = "damaged_dwarf"
+)
+
+// origin is where a pointer's type was learnt.
+type origin struct {
+	variable dwarf.Ref
+	at       addr.ELF
+	kind     originKind
+}
+
+type originKind uint8
+
+const (
+	fromVariable originKind = iota
+	fromGlobal
+	fromLoad
+	fromResult
+	fromParameter
+	fromArgument
+	fromStore
+	fromReturn
+	fromContainer
+	fromArray
+	fromScope
+	fromConvention
+)
+
+// Explanation says in one line how the answer was reached.
+func (a *Access) Explanation() string {
+	switch a.Outcome {
+	case StackOperation:
+		return "the stack, where DWARF places no variable"
+	case StackCanary:
+		return "the stack protector's guard value"
+	case Unresolved:
+		return a.Reason.explanation()
+	}
+	o := a.origin
+	switch name := o.variable.Entry().Name(); o.kind {
+	case fromVariable:
+		if a.Evidence == EvidenceDWARF {
+			return fmt.Sprintf("DWARF locates the variable '%s' here", name)
+		}
+		return fmt.Sprintf("the address derives from the variable '%s', which DWARF locates at %#x", name, o.at)
+	case fromGlobal:
+		return fmt.Sprintf("the address lies in the global variable '%s'", name)
+	case fromConvention:
+		return "the compiler keeps this type there"
+	}
+	return fmt.Sprintf([...]string{
+		fromLoad:      "the address derives from the pointer loaded at %#x",
+		fromResult:    "the address derives from the result of the call at %#x",
+		fromParameter: "the address derives from a parameter of the function at %#x",
+		fromArgument:  "the pointer is passed as a parameter of this type at %#x",
+		fromStore:     "the pointer is stored in a member of this type at %#x",
+		fromReturn:    "the pointer is returned as this type at %#x",
+		fromContainer: "the access at %#x lies outside the pointer's type, and only this enclosing type fits",
+		fromArray:     "the access at %#x lies outside the pointer's type, and fits another element of an array of it",
+		fromScope:     "of the types in scope at %#x, only this one fits every use of the pointer",
+	}[o.kind], o.at)
+}
+
+func (r Reason) explanation() string {
+	switch r {
+	case NoDebugInfo:
+		return "no DWARF describes this function's variables; build with -g, or install the debug package"
+	case NoType:
+		return "the pointer is void, or no unit defines its type"
+	case BadOffset:
+		return "the pointer's type has no member at this offset"
+	case Conflict:
+		return "the pointer has several types that disagree here"
+	case Constant:
+		return "a literal or table that belongs to no variable"
+	case DamagedDWARF:
+		return "the DWARF of this function or of its types is damaged"
+	}
+	return "no variable with a known location leads to this address"
+}
+
+// fieldName writes a path as source code would.
+func fieldName(path []Step) string {
+	var text strings.Builder
+	for _, step := range path {
+		m := step.Member()
+		if m.Role == RoleBase || m.Role == RoleAnonymous {
+			continue
+		}
+		if text.Len() > 0 {
+			text.WriteByte('.')
+		}
+		text.WriteString(m.Name)
+		for t := m.Type; t.Kind == KindArray; t = t.Elem {
+			text.WriteString("[]")
+		}
+	}
+	return text.String()
+}

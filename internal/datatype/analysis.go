@@ -1,0 +1,95 @@
+package datatype
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// maxFunctionSize, in bytes, is far above real functions.
+const maxFunctionSize = 16 << 20
+
+// analysis is the work on one function.
+type analysis struct {
+	*Analyzer
+	*ssa.Function
+	outline
+	locator
+
+	entry    dwarf.Entry
+	language dwarf.Language
+	abi      *disasm.ABI
+	calls    map[int]callee // by instruction; also tail calls
+
+	facts     []fact // for each node
+	clock     int32  // counts changes to facts
+	frameBase place
+	badTypes  bool
+	mentions  map[int32][]*shape // by scope
+	buffers   [][]view           // free for reuse
+}
+
+func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []Access) {
+	start := ranges[0].Start
+	insts := an.decode(ranges)
+	if len(insts) == 0 {
+		return nil, nil
+	}
+	a := &analysis{Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
+	if a.entry.Valid() {
+		a.outline, a.language = readOutline(a.entry), a.entry.Unit().Language()
+	}
+	if a.language == dwarf.LanguageGo {
+		a.abi = an.arch.GoABI()
+	}
+	a.findCallees(insts, ranges)
+	graph := disasm.NewGraph(an.arch, insts, start, an.binary.Read)
+	a.Function = ssa.Build(ssa.Input{Graph: graph, ABI: a.abi, Call: a.callEffect, CFA: an.cfa})
+	a.facts = make([]fact, len(a.Nodes))
+	if a.entry.Valid() && !a.damaged {
+		a.claimVariables()
+		a.claimSignatures(name)
+		a.solve()
+	}
+	return graph, a.accesses()
+}
+
+func (an *Analyzer) decode(ranges []addr.Range) []disasm.Inst {
+	ranges = slices.SortedFunc(slices.Values(ranges), func(a, b addr.Range) int { return cmp.Compare(a.Start, b.Start) })
+	var insts []disasm.Inst
+	var done addr.ELF
+	for _, r := range ranges {
+		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize {
+			code := an.binary.Read(r.Start, int(r.End-r.Start))
+			insts, done = disasm.DecodeRange(slices.Grow(insts, len(code)/4+4), an.arch, code, r.Start, nil), r.End
+		}
+	}
+	return insts
+}
+
+func (an *Analyzer) cfa(at addr.ELF) (disasm.Reg, int64, bool) {
+	register, offset, ok := an.binary.CFA(at)
+	return disasm.Reg(register), offset, ok
+}
+
+// Bounds on the fixpoint. Real functions settle well within them.
+const (
+	maxRounds = 6  // of learning from uses and guessing
+	maxPasses = 12 // forward, in each round
+)
+
+func (a *analysis) solve() {
+	a.findStrides()
+	for round := 0; ; round++ {
+		for pass := 0; pass < maxPasses && a.flowForward(); {
+			pass++
+		}
+		if round == maxRounds || !a.flowBackward() && !a.guess() {
+			return
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package datatype
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/disasm"
+)
+
+// accesses returns the answer for every instruction that touches memory.
+func (a *analysis) accesses() []Access {
+	insts, count := a.Graph.Insts, 0
+	for i := range insts {
+		if insts[i].Mem.Is(disasm.MemRead | disasm.MemWrite | disasm.MemStack) {
+			count++
+		}
+	}
+	accesses := make([]Access, 0, count)
+	tables := map[int]bool{}
+	for _, table := range a.Graph.Tables {
+		tables[table.Load] = true
+	}
+	for i := range insts {
+		in := &insts[i]
+		access := Access{Address: in.Addr, Size: int(in.Mem.Size), Read: in.Mem.Is(disasm.MemRead), Write: in.Mem.Is(disasm.MemWrite)}
+		switch {
+		case in.Mem.Present() && a.isCanary(i):
+			access.Outcome = StackCanary
+		case in.Mem.Present():
+			if a.answer(&access, i); access.Outcome == Unresolved && tables[i] {
+				a.answerSynthetic(&access, "(jump table)")
+			}
+		case in.Mem.Is(disasm.MemStack):
+			access.Write = in.Op == disasm.OpPush || in.Flow == disasm.FlowCall || in.Flow == disasm.FlowTrap
+			access.Size, access.Read, access.Outcome = pointerSize, !access.Write, StackOperation
+		default:
+			continue
+		}
+		accesses = append(accesses, access)
+	}
+	return accesses
+}
+
+func (a *analysis) answer(access *Access, inst int) {
+	address := a.Addresses[inst]
+	views := a.resolveSpaces(a.viewsOf(a.borrow(), address, inst), inst)
+	defer a.release(views)
+	p := a.probeAt(inst)
+	found, reason := a.choose(views, p)
+	switch {
+	case reason == "":
+		a.describe(access, &found, views, p)
+	case address.Node == ssa.Frame && (a.entry.Valid() || a.Graph.Insts[inst].Writes.Has(a.abi.StackPointer)):
+		access.Outcome = StackOperation
+	case address.Node == ssa.Image && a.isImport(addr.ELF(address.Offset)):
+		a.answerSynthetic(access, "(GOT entry)")
+	case a.damaged || a.badTypes:
+		access.Reason = DamagedDWARF
+	case !a.entry.Valid() || len(a.variables) == 0 && a.hasNoTypes():
+		access.Reason = NoDebugInfo
+	case reason == NoVariable && a.facts[address.Node].isVoid:
+		access.Reason = NoType
+	case reason == NoVariable && address.Node == ssa.Image && !access.Write && !a.isVariable(addr.ELF(address.Offset)):
+		access.Reason = Constant
+	default:
+		access.Reason = reason
+	}
+}
+
+// hasNoTypes reports whether the function's unit has only lines and names, as with -g1.
+func (a *analysis) hasNoTypes() bool { return len(a.index.unit(a.entry.Unit()).types) == 0 }
+
+func (a *analysis) isImport(slot addr.ELF) bool {
+	_, ok := a.binary.ImportAt(slot)
+	return ok
+}
+
+func (a *analysis) isVariable(at addr.ELF) bool {
+	_, _, ok := a.binary.DataSymbolAt(at)
+	return ok
+}
+
+func (a *analysis) answerSynthetic(access *Access, name string) {
+	access.Outcome, access.Reason, access.Evidence, access.origin = Typed, "", EvidenceFlow, origin{kind: fromConvention}
+	access.Type = a.types.synthetic(name, KindInteger, pointerSize).Type
+}
+
+// probeAt describes an instruction's access.
+func (a *analysis) probeAt(inst int) probe {
+	in := &a.Graph.Insts[inst]
+	p := probe{size: int64(in.Mem.Size)}
+	if in.Mem.Is(disasm.MemPair) {
+		p.size /= 2
+	}
+	if in.Mem.Is(disasm.MemPrefetch) {
+		p.size = 0
+	}
+	vectors := disasm.AllRegs &^ (1<<17 - 1)
+	if a.abi.LinkRegister != disasm.NoReg {
+		vectors = disasm.AllRegs &^ (1<<32 - 1)
+	}
+	switch {
+	case p.size > pointerSize:
+	case (in.Reads|in.Writes)&vectors != 0:
+		p.class = classFloat
+	case in.Indirect || in.Op == disasm.OpLoad && p.size == pointerSize && a.facts[a.After(a.Register(in.Dst), inst).Node].isAddress:
+		p.class = classPointer
+	default:
+		p.class = classInteger
+	}
+	return p
+}
+
+// describe fills in an access from the view that explains it.
+func (a *analysis) describe(access *Access, inner *match, views []view, p probe) {
+	outer := a.outermost(inner, views, p)
+	a.record = true
+	a.locate(inner.shape, inner.probe)
+	a.encloses(outer.shape, outer.probe.offset-inner.probe.offset, inner.shape.Type)
+	a.record = false
+	if len(a.path) > 0 {
+		access.Path = slices.Clone(a.path)
+		slices.Reverse(access.Path)
+	}
+	access.Outcome, access.Evidence, access.origin = Typed, max(inner.evidence, outer.evidence), outer.origin
+	if outer.rank == rankElsewhere && len(views) > 1 {
+		access.Evidence = EvidenceInferred
+	}
+	access.Type, access.Offset = outer.shape.Type, outer.probe.offset-outer.skipped
+	for access.Type.Kind == KindArray && access.Type.Elem.Size > 0 {
+		access.Type = access.Type.Elem
+		access.Offset %= access.Type.Size
+	}
+	access.Field = fieldName(access.Path)
+	if inner.ambiguous && inner.leaf.Kind != KindEnum && (inner.leaf.Kind == KindStruct || len(access.Path) > 0 && access.Path[len(access.Path)-1].Member().Role == RoleAnonymous) {
+		access.Field = strings.TrimPrefix(access.Field+"."+a.alternatives(inner), ".")
+	}
+}
+
+// alternatives lists the members that an ambiguous access fits equally well.
+func (a *analysis) alternatives(m *match) string {
+	var names []string
+	p := m.probe
+	p.offset, p.stride = m.within, 0
+	best := 0
+	for i := range m.leaf.Members {
+		a.record, a.path, a.steps = true, a.path[:0], 0
+		found := a.inMember(m.leaf, i, p)
+		a.record = false
+		if found.quality() > best {
+			best, names = found.quality(), names[:0]
+		}
+		path := append(a.path, Step{m.leaf.Type, i})
+		slices.Reverse(path)
+		if name := fieldName(path); found.quality() == best && name != "" {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, "|")
+}
+
+// isCanary reports whether an instruction reads the stack protector's guard, or its copy in the frame.
+func (a *analysis) isCanary(inst int) bool {
+	in, address := &a.Graph.Insts[inst], a.Addresses[inst]
+	if address.Node != ssa.Frame {
+		return in.Mem.Size == pointerSize && a.isGuard(address, inst)
+	}
+	value := a.After(a.Slot(address.Offset), inst)
+	n := &a.Nodes[value.Node]
+	return n.Kind == ssa.Load && n.A.Node != ssa.Frame && a.isGuard(n.A, int(n.Inst))
+}
+
+func (a *analysis) isGuard(address ssa.Value, inst int) bool {
+	const guardOffset = 0x28 // from %fs in a process, from %gs in the kernel
+	var name string
+	switch n := &a.Nodes[address.Node]; {
+	case a.Graph.Insts[inst].Mem.Segment != disasm.SegmentNone && !address.Computed() && address.Offset == guardOffset:
+		return true
+	case address.Node == ssa.Image:
+		name, _, _ = a.binary.DataSymbolAt(addr.ELF(address.Offset))
+	case n.Kind == ssa.Load && n.A.Node == ssa.Image:
+		name, _ = a.binary.ImportAt(addr.ELF(n.A.Offset))
+	}
+	return strings.HasPrefix(name, "__stack_chk_guard") || name == "__ref_stack_chk_guard"
+}

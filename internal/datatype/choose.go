@@ -1,0 +1,160 @@
+package datatype
+
+// match is a view that explains an access.
+type match struct {
+	view
+	spot
+	probe    probe // within the view's shape
+	score    int
+	position int // in the list of views
+}
+
+// maxBias is how many elements before its array an indexed address may start.
+const maxBias = 4
+
+// try returns how an access through a view lands.
+func (a *analysis) try(v *view, p probe) (match, bool) {
+	s := v.shape
+	p.offset, p.stride = v.offset, v.stride
+	m := match{view: *v}
+	inElements := v.high == 0 && s.Size > 0 && !s.endsOpen() && (v.array || s.isScalar())
+	if inElements {
+		if isAbsoluteAddress(p.offset) {
+			return m, false
+		}
+		if p.offset = modulo(p.offset, s.Size); s.isScalar() && s.Kind != KindArray {
+			p.stride = 0
+		}
+	}
+	m.probe, m.spot = p, a.within(v, p)
+	if p.stride != 0 && (m.fit < fitExact || m.spot.stride != 0 || m.lastElem) {
+		a.tryBias(&m, inElements)
+	}
+	if m.fit == fitNone || s.Kind == KindFunction {
+		return m, false
+	}
+	if m.spot.stride != 0 && !m.inArray {
+		// The index is no known multiple of the size, and no array takes it.
+		if m.fit != fitExact || !v.array && (m.spot.stride > 1 || p.offset == 0) {
+			return m, false
+		}
+		m.evidence = EvidenceInferred
+	}
+	m.score = m.grade()
+	return m, true
+}
+
+func (a *analysis) within(v *view, p probe) spot {
+	if v.high != 0 && (p.offset < v.low || p.offset >= v.high) {
+		return spot{}
+	}
+	return a.locate(v.shape, p)
+}
+
+// tryBias looks for the array that an address such as that of a[i-1] is meant for.
+func (a *analysis) tryBias(m *match, wrap bool) {
+	start, step := m.probe, m.probe.stride
+	if step < start.size {
+		step = start.size
+	}
+	for _, k := range [...]int64{1, 2, 3, maxBias, -1} {
+		p := start
+		if p.offset += k * step; wrap {
+			p.offset = modulo(p.offset, m.shape.Size)
+		}
+		found := a.within(&m.view, p)
+		better := found.quality() > m.quality() || k == 1 && m.lastElem && found.quality() == m.quality()
+		if found.inArray && found.fit >= fitBytes && better && (m.fit < fitExact || !m.inArray || found.stride == 0) {
+			m.probe, m.spot = p, found
+			return
+		}
+	}
+}
+
+// grade weighs how near a view's claim is against how well the access fits it.
+func (m *match) grade() int {
+	score := 2 * int(m.rank)
+	switch {
+	case !m.shape.isScalar():
+		score += [...]int{fitBytes: 1, fitPart: 3, fitSeveral: 7, fitExact: 9}[m.fit]
+	case m.fit != fitExact:
+		score -= 6
+	case m.leaf.Size > 1:
+		score += 4
+	}
+	if m.spot.stride != 0 {
+		score -= 3
+	}
+	if m.ambiguous {
+		score -= 4
+	}
+	if m.evidence == EvidenceInferred {
+		score--
+	}
+	return score
+}
+
+// choose returns the view that best explains an access, or why there is none.
+func (a *analysis) choose(views []view, p probe) (match, Reason) {
+	var best match
+	reason, tied := NoVariable, false
+	for i := range views {
+		m, ok := a.try(&views[i], p)
+		switch m.position = i; {
+		case !ok:
+			if reason != "" {
+				reason = BadOffset
+			}
+		case reason != "" || m.score > best.score:
+			best, reason, tied = m, "", false
+		case m.score < best.score:
+		case a.isInside(&m, &best):
+			best = m
+		case a.isInside(&best, &m) || m.shape.isScalar():
+		case m.distance != best.distance && m.rank > rankPossible:
+			if m.distance < best.distance {
+				best, tied = m, false
+			}
+		default:
+			tied = tied || m.leaf.Type != best.leaf.Type || m.rank <= rankPossible && !a.sameMember(&m, &best)
+		}
+	}
+	if tied {
+		return best, Conflict
+	}
+	return best, reason
+}
+
+// isInside reports whether one match's type is a part of the other's, at the bytes accessed.
+func (a *analysis) isInside(inner, outer *match) bool {
+	return inner.shape.Type != outer.shape.Type && a.encloses(outer.shape, outer.probe.offset-inner.probe.offset, inner.shape.Type)
+}
+
+// sameMember reports whether two matches end at the same member of the same type.
+func (a *analysis) sameMember(m, other *match) bool {
+	var last [2]Step
+	a.record = true
+	for i, m := range [...]*match{m, other} {
+		if a.locate(m.shape, m.probe); len(a.path) > 0 {
+			last[i] = a.path[0]
+		}
+	}
+	a.record = false
+	return last[0] == last[1]
+}
+
+// outermost returns the largest type that surely encloses a match, or the match itself.
+func (a *analysis) outermost(inner *match, views []view, p probe) match {
+	outer := *inner
+	for i := range views {
+		v := &views[i]
+		// A type claimed on another path may be a downcast that does not hold on this one.
+		if i == inner.position || v.shape.Size < outer.shape.Size || v.shape.isScalar() || v.rank < min(inner.rank, rankUsed) && !inner.shape.isScalar() {
+			continue
+		}
+		if m, ok := a.try(v, p); ok && a.isInside(&outer, &m) && m.evidence != EvidenceInferred {
+			outer = m
+		}
+	}
+	return outer
+}

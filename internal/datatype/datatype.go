@@ -1,0 +1,123 @@
+// Package datatype finds the type and field that each instruction accesses.
+//
+// A function's registers and stack slots are first put in SSA form. Variable
+// locations and signatures from DWARF then make claims about those values, and
+// a fixpoint carries them forward through loads, sums and joins, and backward
+// from uses. Each access takes the nearest claim that fits it, or none.
+package datatype
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// Binary is what the analysis needs of a 64-bit binary. It must be safe for concurrent use.
+type Binary interface {
+	// Arch returns the decoder for the binary's code. It is not nil.
+	Arch() disasm.Arch
+	// DWARF returns the debug information, or nil.
+	DWARF() *dwarf.Data
+	// Read returns up to n bytes at an address, with relative relocations applied.
+	Read(a addr.ELF, n int) []byte
+	// FunctionAt returns the function that holds an address: its symbol's name as
+	// linked, and its code, the entry's range first and cold parts after it.
+	FunctionAt(a addr.ELF) (name string, ranges []addr.Range, ok bool)
+	// ImportAt returns the symbol, as linked, behind a PLT stub or a GOT slot.
+	ImportAt(a addr.ELF) (name string, ok bool)
+	// DataSymbolAt returns the data symbol that covers an address.
+	DataSymbolAt(a addr.ELF) (name string, start addr.ELF, ok bool)
+	// CFA returns the frame address before an instruction, as a DWARF register plus an offset.
+	CFA(a addr.ELF) (register int, offset int64, ok bool)
+	// ThreadStorage returns the size and alignment of the PT_TLS segment, or zeros.
+	ThreadStorage() (size, align int64)
+	// ThreadSlotAt returns, for a GOT slot with a TPOFF, DTPMOD or TLSDESC relocation,
+	// the offset in this binary's TLS segment that the slot (or its pair) stands for.
+	ThreadSlotAt(a addr.ELF) (offset int64, ok bool)
+}
+
+// Analyzer answers for one binary. It is safe for concurrent use, and no answer
+// depends on the order of questions.
+type Analyzer struct {
+	binary Binary
+	arch   disasm.Arch
+	data   *dwarf.Data
+	index  *index
+	types  *typeTable
+
+	loaded     sync.Once
+	functions  cache[addr.ELF, *Function]
+	signatures cache[dwarf.Ref, *signature]
+	callees    cache[addr.ELF, callee]
+	containers cache[*dwarf.Unit, []*shape]
+}
+
+// New returns the analyzer of a binary.
+func New(binary Binary) *Analyzer {
+	a := &Analyzer{binary: binary, arch: binary.Arch(), data: binary.DWARF()}
+	if a.data == nil {
+		a.data = dwarf.New(dwarf.Source{})
+	}
+	a.index = newIndex(a.data)
+	a.types = newTypeTable(a.index)
+	return a
+}
+
+// Function is the analysis of one function. It is immutable.
+type Function struct {
+	Accesses []Access // by address; at most one for each instruction
+
+	once  sync.Once
+	graph *disasm.Graph
+}
+
+// Function returns the analysis of the function that holds an address, or nil
+// if there is none. It is computed once.
+func (a *Analyzer) Function(at addr.ELF) *Function {
+	name, ranges, ok := a.binary.FunctionAt(at)
+	if !ok || len(ranges) == 0 {
+		return nil
+	}
+	a.loaded.Do(a.data.LoadLocations)
+	f := a.functions.get(ranges[0].Start, func() *Function { return new(Function) })
+	f.once.Do(func() { f.graph, f.Accesses = a.analyze(name, ranges) })
+	if f.graph == nil {
+		return nil
+	}
+	return f
+}
+
+// AccessAt returns the access that the instruction at an address makes, or nil.
+func (f *Function) AccessAt(a addr.ELF) *Access {
+	i := sort.Search(len(f.Accesses), func(i int) bool { return f.Accesses[i].Address >= a })
+	if i == len(f.Accesses) || f.Accesses[i].Address != a {
+		return nil
+	}
+	return &f.Accesses[i]
+}
+
+// TypesNamed returns the distinct types that have a name, in file order. It may
+// be a typedef's, and may leave out a keyword such as struct, or outer namespaces.
+func (a *Analyzer) TypesNamed(name string) []*Type {
+	for _, word := range [...]string{"struct ", "class ", "union ", "enum "} {
+		name = strings.TrimPrefix(name, word)
+	}
+	var found []*Type
+	// A "::" may lie inside template arguments, so try each as the end of the scopes.
+	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "::") {
+		for _, e := range a.index.typesNamed(rest) {
+			if !strings.HasSuffix("::"+e.QualifiedName(), "::"+name) {
+				continue
+			}
+			if s := a.types.of(e.Ref); s != nil && s.Kind != KindOpaque && !slices.Contains(found, s.Type) {
+				found = append(found, s.Type)
+			}
+		}
+	}
+	return found
+}

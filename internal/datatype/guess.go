@@ -1,0 +1,3 @@
+package datatype
+
+func (a *analysis) guess() bool { return false }

@@ -1,0 +1,220 @@
+package datatype
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/parallel"
+)
+
+// index finds types and variables by name or address. It reads a unit when it
+// is first asked about, and all units only when one does not have the answer.
+type index struct {
+	data  *dwarf.Data
+	seed  maphash.Seed
+	units cache[*dwarf.Unit, *unitIndex]
+
+	once sync.Once
+	all  unitIndex
+	each []*unitIndex
+
+	definitions cache[string, dwarf.Ref]
+}
+
+func newIndex(data *dwarf.Data) *index { return &index{data: data, seed: maphash.MakeSeed()} }
+
+type unitIndex struct {
+	once      sync.Once
+	types     []named  // definitions and typedefs, by hash
+	externals []named  // variables, declared or defined, by hash
+	globals   []global // by address
+	threaded  []global // by offset in the thread's block
+	goTypes   []global // by the address of their runtime descriptor
+}
+
+type named struct {
+	hash uint64 // of the name without its scopes
+	ref  dwarf.Ref
+}
+
+// global is a variable at a fixed address, or a piece of one.
+type global struct {
+	address     int64
+	ref         dwarf.Ref
+	offset, end int64 // of a piece; otherwise 0
+}
+
+func (x *index) unit(u *dwarf.Unit) *unitIndex {
+	found := x.units.get(u, func() *unitIndex { return new(unitIndex) })
+	found.once.Do(func() {
+		for w := u.Root().Walk(); w.Next(); {
+			x.note(found, w.Entry)
+		}
+		found.sort()
+	})
+	return found
+}
+
+func (x *index) note(found *unitIndex, e dwarf.Entry) {
+	switch e.Tag() {
+	case dwarf.TagStructureType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagTypedef, dwarf.TagBaseType, dwarf.TagEnumerationType:
+		if name := e.Name(); name != "" && !e.Value(dwarf.AttrDeclaration).Flag() {
+			found.types = append(found.types, named{maphash.String(x.seed, name), e.Ref})
+		}
+		fallthrough
+	case dwarf.TagPointerType, dwarf.TagArrayType:
+		if descriptor, ok := e.Value(dwarf.AttrGoRuntimeType).Address(); ok {
+			found.goTypes = append(found.goTypes, global{address: int64(descriptor), ref: e.Ref})
+		}
+	case dwarf.TagVariable:
+		if e.Value(dwarf.AttrExternal).Flag() {
+			found.externals = append(found.externals, named{maphash.String(x.seed, symbolName(e)), e.Ref})
+		}
+		if location := e.Value(dwarf.AttrLocation); isBlock(location) {
+			for _, expr := range location.Locations {
+				for p := range places(expr) {
+					if variable := (global{p.offset, e.Ref, p.start, p.end}); p.isValue || p.indirect {
+						continue
+					} else if p.base == baseAddress && p.offset != 0 {
+						found.globals = append(found.globals, variable)
+					} else if p.base == baseThread {
+						found.threaded = append(found.threaded, variable)
+					}
+				}
+			}
+		}
+	}
+}
+
+func isBlock(v dwarf.Value) bool {
+	_, ok := v.Block()
+	return ok
+}
+
+func symbolName(e dwarf.Entry) string { return cmp.Or(e.LinkageName(), e.Name()) }
+
+// sort keeps equal items in file order.
+func (u *unitIndex) sort() {
+	for _, list := range [...][]named{u.types, u.externals} {
+		slices.SortStableFunc(list, func(a, b named) int { return cmp.Compare(a.hash, b.hash) })
+	}
+	u.sortAddresses()
+}
+
+func (u *unitIndex) sortAddresses() {
+	for _, list := range [...][]global{u.globals, u.threaded, u.goTypes} {
+		slices.SortStableFunc(list, func(a, b global) int { return cmp.Compare(a.address, b.address) })
+	}
+}
+
+// everything returns the addresses of all units together; names stay with their units.
+func (x *index) everything() *unitIndex {
+	x.once.Do(func() {
+		units := x.data.AllUnits()
+		x.each = make([]*unitIndex, len(units))
+		parallel.Each(len(units), func(_, i int) { x.each[i] = x.unit(units[i]) })
+		for _, u := range x.each {
+			x.all.globals = append(x.all.globals, u.globals...)
+			x.all.threaded = append(x.all.threaded, u.threaded...)
+			x.all.goTypes = append(x.all.goTypes, u.goTypes...)
+		}
+		x.all.sortAddresses()
+	})
+	return &x.all
+}
+
+func (x *index) withName(list []named, name string) []named {
+	hash := maphash.String(x.seed, name)
+	first := sort.Search(len(list), func(i int) bool { return list[i].hash >= hash })
+	end := first
+	for end < len(list) && list[end].hash == hash {
+		end++
+	}
+	return list[first:end]
+}
+
+// typesNamed returns the definitions whose name, without its scopes, is name.
+func (x *index) typesNamed(name string) []dwarf.Entry {
+	x.everything()
+	var found []dwarf.Entry
+	for _, u := range x.each {
+		for _, n := range x.withName(u.types, name) {
+			found = append(found, n.ref.Entry())
+		}
+	}
+	return found
+}
+
+// maxDefinitions is how many definitions of a declared type are compared.
+const maxDefinitions = 16
+
+// definition returns what a declaration stands for, unless the units disagree about it.
+func (x *index) definition(declared dwarf.Entry) dwarf.Ref {
+	name := declared.QualifiedName()
+	return x.definitions.get(name, func() dwarf.Ref {
+		var first dwarf.Entry
+		compared := 0
+		for _, e := range x.typesNamed(declared.Name()) {
+			if !isTagged(e.Tag()) || e.Tag() == dwarf.TagEnumerationType || e.QualifiedName() != name {
+				continue
+			}
+			if !first.Valid() {
+				first = e
+			} else if number(e, dwarf.AttrByteSize) != number(first, dwarf.AttrByteSize) || firstMember(e) != firstMember(first) {
+				return dwarf.Ref{}
+			}
+			if compared++; compared == maxDefinitions {
+				break
+			}
+		}
+		return first.Ref
+	})
+}
+
+func firstMember(e dwarf.Entry) string {
+	for child := range e.Children {
+		if child.Tag() == dwarf.TagMember && !child.Value(dwarf.AttrDeclaration).Flag() {
+			return child.Name()
+		}
+	}
+	return ""
+}
+
+// external returns the variable with a symbol's name, from the given unit if it has one.
+func (x *index) external(u *dwarf.Unit, symbol string) dwarf.Ref {
+	symbol, _, _ = strings.Cut(symbol, "@")
+	if found := x.withName(x.unit(u).externals, symbol); len(found) > 0 {
+		return found[0].ref
+	}
+	x.everything()
+	for _, other := range x.each {
+		if found := x.withName(other.externals, symbol); len(found) > 0 {
+			return found[0].ref
+		}
+	}
+	return dwarf.Ref{}
+}
+
+// goType returns the type whose runtime descriptor is at an address.
+// Go's linker states it as an offset from the start of the descriptors.
+func (x *index) goType(descriptor, first addr.ELF) dwarf.Ref {
+	for _, at := range [...]addr.ELF{descriptor - first, descriptor} {
+		if found := lastAtOrBefore(x.everything().goTypes, int64(at)); len(found) > 0 && found[0].address == int64(at) {
+			return found[0].ref
+		}
+	}
+	return dwarf.Ref{}
+}
+
+// lastAtOrBefore returns the items with the greatest address that is not above the given one.
+func lastAtOrBefore(list []global, address int64) []global {
+	end := sort.Search(len(list), func(i int) bool { return list[i].address > address })
+	first := sort.Search(end, func(i int) bool { return list[i].address == list[end-1].address })
+	return list[first:end]
+}

@@ -1,0 +1,89 @@
+package datatype
+
+import (
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// outline is what a function's entry lists, before any type is read.
+type outline struct {
+	scopes    []scope // the function first; parents before children
+	variables []variable
+	callSites map[addr.ELF]dwarf.Ref // callees by return address
+	damaged   bool
+}
+
+// scope is a function, an inlined call or a block.
+type scope struct {
+	entry  dwarf.Entry
+	parent int32
+	depth  int32
+	runs   []run // once asked for
+	known  bool
+}
+
+type variable struct {
+	entry dwarf.Entry
+	scope int32
+}
+
+// run is the instructions [first, end).
+type run struct{ first, end int32 }
+
+func (r run) has(inst int) bool { return int(r.first) <= inst && inst < int(r.end) }
+
+func readOutline(function dwarf.Entry) outline {
+	o := outline{scopes: []scope{{entry: function, parent: -1}}, callSites: map[addr.ELF]dwarf.Ref{}}
+	current := int32(0)
+	w := function.Walk()
+	for w.Next() {
+		for int(o.scopes[current].depth) >= w.Depth {
+			current = o.scopes[current].parent
+		}
+		switch e := w.Entry; e.Tag() {
+		case dwarf.TagLexicalBlock, dwarf.TagInlinedSubroutine:
+			o.scopes = append(o.scopes, scope{entry: e, parent: current, depth: int32(w.Depth)})
+			current = int32(len(o.scopes) - 1)
+			continue
+		case dwarf.TagGNUParameterPack:
+			continue
+		case dwarf.TagVariable, dwarf.TagFormalParameter:
+			o.variables = append(o.variables, variable{e, current})
+		case dwarf.TagCallSite:
+			o.noteCall(e.Value(dwarf.AttrCallReturnPC), e.Value(dwarf.AttrCallOrigin))
+		case dwarf.TagGNUCallSite:
+			o.noteCall(e.Value(dwarf.AttrLowPC), e.Value(dwarf.AttrAbstractOrigin))
+		}
+		w.SkipChildren()
+	}
+	o.damaged = w.Failed()
+	return o
+}
+
+func (o *outline) noteCall(returnAddress, callee dwarf.Value) {
+	if at, ok := returnAddress.Address(); ok && callee.Valid() {
+		o.callSites[at] = callee.Ref()
+	}
+}
+
+// runOf returns the instructions that start in a range. An empty range gives the one at its address.
+func (a *analysis) runOf(r addr.Range) run {
+	first, exact := a.Graph.Find(r.Start)
+	end, _ := a.Graph.Find(r.End)
+	if r.Start == r.End && exact {
+		end++
+	}
+	return run{int32(first), int32(end)}
+}
+
+// runsOf returns the instructions of a scope.
+func (a *analysis) runsOf(index int32) []run {
+	s := &a.scopes[index]
+	if !s.known {
+		s.known = true
+		for r := range s.entry.Ranges {
+			s.runs = append(s.runs, a.runOf(r))
+		}
+	}
+	return s.runs
+}

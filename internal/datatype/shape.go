@@ -1,0 +1,222 @@
+package datatype
+
+import (
+	"hash/maphash"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// Limits far above real programs, which make cyclic and absurd types invalid.
+const (
+	maxNesting  = 200
+	maxTypeSize = 1 << 40
+	pointerSize = 8
+)
+
+// shape is a Type as one unit describes it. Pointers lead on within that
+// unit, so no answer depends on which unit's description was met first.
+type shape struct {
+	*Type
+	entry  dwarf.Ref
+	parts  []*shape // for each member
+	elem   *shape
+	height int
+
+	target  dwarf.Ref // what a pointer points to
+	pointee atomic.Pointer[shape]
+	holds   dwarf.Ref // what the byte pointer inside a Rust RawVec really points to
+	class   *shape    // whose vtable this is, or points to
+}
+
+// typeTable builds and shares the types of one binary. It is safe for concurrent use.
+type typeTable struct {
+	index *index
+	seed  maphash.Seed
+
+	shapes cache[dwarf.Ref, *shape] // nil if damaged
+	names  cache[dwarf.Ref, string]
+	types  cache[typeKey, *Type]
+	void   *shape
+}
+
+type typeKey struct {
+	name string
+	hash uint64
+}
+
+func newTypeTable(index *index) *typeTable {
+	t := &typeTable{index: index, seed: maphash.MakeSeed()}
+	t.void = t.finish(&shape{Type: &Type{Name: "void"}})
+	return t
+}
+
+// of returns the type at an entry: void for none, and nil if it is damaged.
+func (t *typeTable) of(ref dwarf.Ref) *shape {
+	return t.shapes.get(ref, func() *shape { return t.nested(ref, 0) })
+}
+
+// typeOf returns the type of a variable, or the result of a function.
+func (t *typeTable) typeOf(e dwarf.Entry) *shape { return t.of(e.Inherited(dwarf.AttrType).Ref()) }
+
+// pointee returns what a pointer points to, or nil if that is void, damaged or undefined.
+func (t *typeTable) pointee(pointer *shape) *shape {
+	s := pointer.pointee.Load()
+	if s == nil {
+		if s = t.of(pointer.target); s == nil {
+			return nil
+		}
+		pointer.pointee.Store(s)
+	}
+	if s.Kind == KindOpaque {
+		return nil
+	}
+	return s
+}
+
+// nested keeps only successes: a failure may be due to the depth at which it began.
+func (t *typeTable) nested(ref dwarf.Ref, depth int) *shape {
+	if s, ok := t.shapes.load(ref); ok {
+		return s
+	}
+	if !ref.Valid() {
+		return t.void
+	}
+	if depth > 4*maxNesting {
+		return nil
+	}
+	s := t.build(ref.Entry(), depth+1)
+	if s == nil || s.height > maxNesting || s.Size < 0 || s.Size > maxTypeSize {
+		return nil
+	}
+	return t.shapes.store(ref, s)
+}
+
+func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
+	if !e.Valid() {
+		return nil
+	}
+	if defined := e.Definition(); defined.Ref != e.Ref {
+		return t.nested(defined.Ref, depth)
+	}
+	inner := e.Value(dwarf.AttrType).Ref()
+	switch e.Tag() {
+	case dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagAtomicType:
+		return t.nested(inner, depth)
+	case dwarf.TagTypedef:
+		return t.buildTypedef(e, t.nested(inner, depth))
+	case dwarf.TagArrayType:
+		return t.buildArray(e, t.nested(inner, depth))
+	case dwarf.TagStructureType, dwarf.TagClassType, dwarf.TagUnionType:
+		if !e.Value(dwarf.AttrDeclaration).Flag() {
+			return t.buildAggregate(e, depth)
+		}
+		if defined := t.index.definition(e); defined.Valid() {
+			return t.nested(defined, depth)
+		}
+	}
+	s := t.start(e)
+	switch e.Tag() {
+	case dwarf.TagPointerType, dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
+		s.Kind, s.Size, s.target = KindPointer, pointerSize, inner
+	case dwarf.TagPtrToMemberType:
+		if s.Kind, s.Size = KindInteger, pointerSize; inner.Entry().Tag() == dwarf.TagSubroutineType {
+			s.Size *= 2
+		}
+	case dwarf.TagSubroutineType:
+		s.Kind = KindFunction
+	case dwarf.TagEnumerationType:
+		s.Kind = KindInteger
+	case dwarf.TagBaseType:
+		const complexFloat, float = 3, 4 // DW_ATE values
+		s.Kind = KindInteger
+		if encoding := number(e, dwarf.AttrEncoding); encoding == float || encoding == complexFloat {
+			s.Kind = KindFloat
+		}
+	}
+	if s.Language == dwarf.LanguageCPlusPlus && e.Tag() != dwarf.TagEnumerationType {
+		s.Language = dwarf.LanguageC // An int is one type in both.
+	}
+	s.Align = max(s.Align, min(s.Size&-s.Size, 16))
+	return t.finish(s)
+}
+
+func number(e dwarf.Entry, attr dwarf.Attr) int64 {
+	n, _ := e.Value(attr).Int()
+	return n
+}
+
+func (t *typeTable) start(e dwarf.Entry) *shape {
+	return &shape{entry: e.Ref, Type: &Type{
+		Name: t.nameOf(e.Ref), Language: e.Unit().Language(),
+		Size: number(e, dwarf.AttrByteSize), Align: number(e, dwarf.AttrAlignment),
+	}}
+}
+
+// finish replaces the shape's Type by the one that all equal types share.
+func (t *typeTable) finish(s *shape) *shape {
+	s.Align = max(s.Align, 1)
+	var h maphash.Hash
+	h.SetSeed(t.seed)
+	h.WriteString(s.Name)
+	maphash.WriteComparable(&h, [...]int64{int64(s.Kind), int64(s.Language), s.Size, s.Align, s.Count})
+	if s.Elem != nil {
+		maphash.WriteComparable(&h, s.Elem.hash)
+	}
+	for i := range s.Members {
+		m := &s.Members[i]
+		h.WriteString(m.Name)
+		h.WriteString(m.TypeName)
+		maphash.WriteComparable(&h, [...]int64{int64(m.Type.hash), m.Offset, m.Size, m.BitOffset, m.BitSize, int64(m.Role)})
+	}
+	s.hash = h.Sum64()
+	s.Type = t.types.store(typeKey{s.Name, s.hash}, s.Type)
+	return s
+}
+
+// synthetic returns a type for memory that no source declares.
+func (t *typeTable) synthetic(name string, kind Kind, size int64) *shape {
+	return t.finish(&shape{Type: &Type{Name: name, Kind: kind, Size: size, Align: size}})
+}
+
+func (t *typeTable) buildTypedef(e dwarf.Entry, s *shape) *shape {
+	if s == nil || !strings.HasSuffix(s.Name, anonymous) || s.Kind == KindPointer {
+		return s
+	}
+	named := *s.Type
+	named.Name = t.nameOf(e.Ref)
+	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, elem: s.elem, height: s.height})
+}
+
+func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {
+	if elem == nil {
+		return nil
+	}
+	for _, count := range slices.Backward(dimensions(e)) {
+		if elem.Size > 0 && count > maxTypeSize/elem.Size {
+			return nil
+		}
+		elem = t.finish(&shape{entry: e.Ref, elem: elem, height: elem.height + 1, Type: &Type{
+			Name: arrayName(elem.Name, count, elem.Language), Kind: KindArray, Language: elem.Language,
+			Size: count * elem.Size, Align: elem.Align, Elem: elem.Type, Count: count,
+		}})
+	}
+	return elem
+}
+
+// dimensions returns the counts of an array, outermost first, with 0 for those that vary.
+func dimensions(array dwarf.Entry) []int64 {
+	var counts []int64
+	for e := range array.Children {
+		count, ok := e.Value(dwarf.AttrCount).Int()
+		if last, bounded := e.Value(dwarf.AttrUpperBound).Int(); !ok && bounded {
+			count = last + 1
+		}
+		if e.Tag() == dwarf.TagSubrangeType && len(counts) < maxNesting {
+			counts = append(counts, max(count, 0))
+		}
+	}
+	return counts
+}

@@ -1,0 +1,166 @@
+package datatype
+
+import (
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// resolveSpaces replaces each view of a space by views of the variables that an access there may touch.
+func (a *analysis) resolveSpaces(views []view, inst int) []view {
+	kept := 0
+	for i, n := 0, len(views); i < n; i++ {
+		switch v := views[i]; {
+		case v.shape != nil:
+		case v.space == ssa.Frame:
+			views = a.appendLocals(views, v, inst)
+		default:
+			views = a.appendGlobal(views, v, v.offset)
+			if v.stride != 0 { // The index may count from 1.
+				views = a.appendGlobal(views, v, v.offset+v.stride)
+			}
+		}
+	}
+	for _, v := range views {
+		if v.shape != nil {
+			views[kept] = v
+			kept++
+		}
+	}
+	return views[:kept]
+}
+
+// inSpace returns a variable's view as it is reached through a view of its space.
+func inSpace(variable, space view) view {
+	variable.offset += space.offset
+	variable.stride = gcd(variable.stride, space.stride)
+	variable.rank, variable.evidence = min(variable.rank, space.rank), max(variable.evidence, space.evidence)
+	if variable.high == 0 && !variable.shape.endsOpen() && !(variable.shape.isScalar() && space.stride != 0) {
+		variable.high = variable.shape.Size
+	}
+	variable.array = false
+	return variable
+}
+
+func (a *analysis) appendLocals(views []view, frame view, inst int) []view {
+	claims := a.facts[ssa.Frame].claims
+	for i := range claims {
+		c := &claims[i]
+		end := c.high
+		if end == 0 {
+			end = max(c.shape.Size, 1)
+		}
+		if at := c.offset + frame.offset; at >= end || at+frame.stride < c.low {
+			continue
+		}
+		v := a.seenFrom(c, inst)
+		// A store to a variable's slot comes before DWARF says that it lives there.
+		if next := inst + 1; v.rank < rankLive && a.Graph.Insts[inst].Mem.Is(disasm.MemWrite) && next < len(a.Graph.Insts) {
+			if after := a.seenFrom(c, next); after.rank == rankLive {
+				v = after
+			}
+		}
+		if v.rank > 0 {
+			views = append(views, inSpace(v, frame))
+		}
+	}
+	return views
+}
+
+func (a *analysis) appendGlobal(views []view, space view, at int64) []view {
+	if !a.entry.Valid() {
+		return views
+	}
+	var v view
+	var ok bool
+	if space.space == ssa.Thread {
+		block := a.threadBlock()
+		v, ok = a.variableAt(a.index.everything().threaded, at-block)
+		v.offset -= block
+	} else {
+		v, ok = a.globalAt(at)
+	}
+	if !ok {
+		return views
+	}
+	v.rank = rankLive
+	return append(views, inSpace(v, space))
+}
+
+// globalAt returns the variable at an address, as a view of address 0.
+func (a *analysis) globalAt(at int64) (view, bool) {
+	if v, ok := a.variableAt(a.index.unit(a.entry.Unit()).globals, at); ok {
+		return v, true
+	}
+	name, start, named := a.binary.DataSymbolAt(addr.ELF(at))
+	if !named {
+		return view{}, false
+	}
+	if v, ok := a.variableAt(a.index.everything().globals, at); ok {
+		return v, true
+	}
+	v, ok := a.externalNamed(name)
+	return v.plus(-int64(start)), ok
+}
+
+func (a *analysis) variableAt(sorted []global, at int64) (view, bool) {
+	for _, g := range lastAtOrBefore(sorted, at) {
+		s := a.types.typeOf(g.ref.Entry())
+		if s == nil || s.Kind == KindOpaque {
+			continue
+		}
+		offset := at - g.address + g.offset
+		if g.end == 0 && (offset < s.Size || s.Size == 0 && s.Kind == KindArray) || offset < g.end {
+			return view{shape: s, offset: g.offset - g.address, low: g.offset, high: g.end, origin: origin{variable: g.ref, kind: fromGlobal}}, true
+		}
+	}
+	return view{}, false
+}
+
+func (a *analysis) externalNamed(symbol string) (view, bool) {
+	ref := a.index.external(a.entry.Unit(), symbol)
+	s := a.types.typeOf(ref.Entry())
+	return view{shape: s, origin: origin{variable: ref, kind: fromGlobal}}, s != nil && s.Kind != KindOpaque
+}
+
+// threadBlock returns the offset from the thread pointer of an executable's thread-local variables.
+func (a *analysis) threadBlock() int64 {
+	size, align := a.binary.ThreadStorage()
+	align = max(align, 1)
+	if a.abi.LinkRegister == disasm.NoReg {
+		return -(size + align - 1) / align * align // x86 keeps them below it.
+	}
+	return max(align, 2*pointerSize) // arm64 keeps them after a header.
+}
+
+// slotViews appends what a word of the binary that is no variable points to: it is a GOT slot or a literal.
+func (a *analysis) slotViews(views []view, slot addr.ELF) []view {
+	if name, ok := a.binary.ImportAt(slot); ok {
+		if v, ok := a.externalNamed(name); ok {
+			v.rank, v.evidence = rankDeclared, EvidenceFlow
+			views = append(views, v)
+		}
+	} else if target := a.pointerAt(slot); target != 0 {
+		views = append(views, view{space: ssa.Image, offset: int64(target), rank: rankDeclared, evidence: EvidenceFlow})
+	}
+	return views
+}
+
+// conventionViews appends the type that the kernel or Go's runtime keeps in a register.
+func (a *analysis) conventionViews(views []view, name string) []view {
+	for _, e := range a.index.typesNamed(name) {
+		if s := a.types.of(e.Ref); s != nil && e.Tag() == dwarf.TagStructureType {
+			return append(views, view{shape: s, rank: rankDeclared, evidence: EvidenceFlow, origin: origin{kind: fromConvention}})
+		}
+	}
+	return views
+}
+
+// goroutineRegister returns the register that holds Go's g: r14 or x28.
+func (a *analysis) goroutineRegister() disasm.Reg {
+	if a.abi.LinkRegister == disasm.NoReg {
+		return 14
+	}
+	return 28
+}

@@ -1,0 +1,190 @@
+package datatype
+
+import (
+	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
+
+// sighting is a variable, or a piece of one, in one place over a run of instructions.
+type sighting struct {
+	place
+	site
+	variable dwarf.Ref
+	shape    *shape
+	fixed    bool // it is the variable's only location
+}
+
+// claimVariables turns the locations of variables into claims about values.
+func (a *analysis) claimVariables() {
+	a.frameBase = place{base: baseCFA} // also what DWARF 2's lists of frame bases spell out
+	if base := a.entry.Value(dwarf.AttrFrameBase); isBlock(base) {
+		for _, expr := range base.Locations {
+			for p := range places(expr) {
+				a.frameBase = p
+			}
+		}
+	}
+	for _, v := range a.variables {
+		s := sighting{variable: v.entry.Ref, site: site{depth: a.scopes[v.scope].depth, strength: rankLive}}
+		for r, expr := range v.entry.Value(dwarf.AttrLocation).Locations {
+			for s.place = range places(expr) {
+				if s.shape == nil {
+					s.shape = a.types.typeOf(v.entry)
+				}
+				if s.shape == nil {
+					a.badTypes = true
+					break
+				}
+				if s.fixed = r == dwarf.Everywhere; !s.fixed {
+					s.run = a.runOf(r)
+					a.claimSighting(s)
+					continue
+				}
+				for _, s.run = range a.runsOf(v.scope) {
+					a.claimSighting(s)
+				}
+			}
+		}
+	}
+}
+
+func (a *analysis) claimSighting(s sighting) {
+	if s.first >= s.run.end {
+		return
+	}
+	if s.base == baseFrameBase {
+		s.base, s.reg = a.frameBase.base, a.frameBase.reg
+		s.moveBy(a.frameBase.offset)
+		s.settle(a.BodyOffset(s.reg))
+	} else if s.fixed {
+		s.settle(a.BodyOffset(s.reg))
+	}
+	if s.base == baseRegister {
+		s.settle(a.FrameOffset(s.reg, int(s.first)))
+	}
+	switch {
+	case s.base == baseCFA && s.indirect:
+		a.claimHeld(a.Slot(s.inner), s)
+		a.claimPointerInFrame(s)
+	case s.indirect:
+	case s.base == baseCFA:
+		a.claimValue(ssa.Value{Node: ssa.Frame}, s)
+		if !s.isValue && s.stride == 0 {
+			a.claimSlots(s)
+		}
+	case s.base == baseRegister:
+		a.claimHeld(a.Register(s.reg), s)
+	case s.base == baseEntryValue:
+		a.claimValue(a.EntryValue(s.reg), s)
+	}
+}
+
+func (p *place) moveBy(n int64) {
+	if p.indirect {
+		p.inner += n
+	} else {
+		p.offset += n
+	}
+}
+
+// settle restates a place that is based on the stack or frame pointer.
+func (p *place) settle(frameOffset int64, inFrame bool) {
+	if inFrame && p.base == baseRegister {
+		p.base = baseCFA
+		p.moveBy(frameOffset)
+	}
+}
+
+// claimPointerInFrame types the slot through which a variable is reached.
+func (a *analysis) claimPointerInFrame(s sighting) {
+	if s.isValue || s.offset != 0 || s.place.end != 0 {
+		return
+	}
+	pointer := a.types.synthetic(s.shape.Name+" *", KindPointer, pointerSize)
+	pointer.pointee.Store(s.shape)
+	s.shape, s.place = pointer, place{offset: s.inner}
+	a.claimValue(ssa.Value{Node: ssa.Frame}, s)
+}
+
+// maxSlotsInVariable bounds the words of a variable on the stack that are followed as values.
+const maxSlotsInVariable = 8
+
+// claimSlots applies a variable on the stack to the values that its slots hold.
+func (a *analysis) claimSlots(s sighting) {
+	size := s.shape.Size
+	if s.place.end != 0 {
+		size = s.place.end - s.start
+	}
+	for at := int64(0); at < min(size, maxSlotsInVariable*pointerSize); at += pointerSize {
+		// Loads from a slot that is exposed find the variable by themselves.
+		if !a.Exposed(s.offset+at) || !s.fixed {
+			word := s
+			word.place = place{isValue: true, start: s.start + at, end: s.start + min(size, at+pointerSize)}
+			a.claimHeld(a.Slot(s.offset+at), word)
+		}
+	}
+}
+
+// claimHeld applies a sighting to each value that a location holds during it.
+func (a *analysis) claimHeld(l ssa.Location, s sighting) {
+	if s.isValue && s.shape.Kind != KindPointer && s.shape.Size < pointerSize {
+		return
+	}
+	a.Holds(l, int(s.first), int(s.run.end), func(v ssa.Value, first, end int) {
+		s.run = run{int32(first), int32(end)}
+		a.claimValue(v, s)
+	})
+}
+
+// claimValue applies a sighting whose place is based on a value.
+func (a *analysis) claimValue(base ssa.Value, s sighting) {
+	value := base.Plus(s.offset)
+	v := view{origin: origin{s.variable, a.Graph.Insts[s.first].Addr, fromVariable}}
+	if !s.isValue {
+		if s.shape.Kind == KindOpaque {
+			return
+		}
+		v.shape, v.offset, v.low, v.high = s.shape, s.start, s.start, s.place.end
+		if v.high == 0 && !s.shape.endsOpen() {
+			v.high = s.shape.Size
+		}
+		s.fleeting = value.Node == ssa.Frame && !s.fixed && (s.place.end != 0 || s.shape.Size <= pointerSize)
+		a.claim(value, v.step(s.stride), s.site)
+		return
+	}
+	if s.shape.Kind == KindInteger && value.Computed() {
+		a.facts[value.Node].isInteger = true
+	}
+	if s.place.end != 0 && s.place.end-s.start < pointerSize {
+		return
+	}
+	views := a.pointees(a.borrow(), s.shape, s.start, v)
+	for _, v := range views {
+		if len(views) > 1 {
+			s.strength = rankPossible
+		}
+		a.claim(value, v.step(s.stride), s.site)
+	}
+	if len(views) == 0 && s.shape.Kind == KindPointer {
+		a.facts[value.Node].isVoid = true
+	}
+	a.release(views)
+}
+
+// pointees appends, as copies of v, what the word at an offset of a type may point to.
+func (a *analysis) pointees(views []view, s *shape, offset int64, v view) []view {
+	a.pointersAt(s, offset, func(pointer *shape, holds dwarf.Ref) {
+		if v.shape = a.pointeeOf(pointer, holds); v.shape != nil {
+			v.array = holds.Valid()
+			views = merge(views, v)
+		}
+	})
+	return views
+}
+
+func (a *analysis) pointeeOf(pointer *shape, holds dwarf.Ref) *shape {
+	if holds.Valid() {
+		return a.types.of(holds)
+	}
+	return a.types.pointee(pointer)
+}

@@ -1,0 +1,234 @@
+package datatype
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/datatype/ssa"
+)
+
+// view is one way to see a value as a pointer: it is the address of a shape,
+// plus offset, plus any multiple of stride. Without a shape, it counts from the
+// start of a space, where variables are found by address.
+type view struct {
+	shape          *shape
+	offset, stride int64
+	// low and high limit the view to some bytes of the shape, unless high is 0.
+	low, high int64
+	origin    origin
+	space     ssa.ID
+	distance  int32 // breaks ties in rank: the lesser wins
+	rank      rank
+	evidence  Evidence
+	array     bool // there are more of the shape before and after it
+}
+
+// rank says how surely a view holds at an instruction.
+type rank uint8
+
+const (
+	rankElsewhere rank = iota + 1 // claimed on some other path
+	rankPossible                  // claimed on one of the paths from here or to here
+	rankUsed                      // the code uses the pointer so on this path
+	rankDeclared                  // by the member or function that gave the pointer
+	rankNear                      // DWARF says so on this path
+	rankLive                      // DWARF says so here
+)
+
+func (v view) plus(n int64) view {
+	v.offset += n
+	return v
+}
+
+// step adds an unknown multiple of stride.
+func (v view) step(stride int64) view {
+	if v.shape != nil && v.shape.Size > 0 && stride != 0 && stride%v.shape.Size == 0 && !v.shape.endsOpen() {
+		v.array, stride = true, 0
+	}
+	v.stride = gcd(v.stride, stride)
+	return v
+}
+
+// derived returns the view as it passes to another value.
+func (v view) derived() view {
+	v.rank, v.evidence = min(v.rank, rankDeclared), max(v.evidence, EvidenceFlow)
+	return v
+}
+
+func (v *view) sameAs(w *view) bool {
+	if v.offset != w.offset || v.space != w.space || v.low != w.low || v.high != w.high {
+		return false
+	}
+	return v.shape == w.shape || v.shape != nil && w.shape != nil && v.shape.Type == w.shape.Type && v.shape.class == w.shape.class
+}
+
+// merge adds a view to a list, or strengthens the equal one that is there.
+func merge(views []view, v view) []view {
+	for i := range views {
+		if known := &views[i]; known.sameAs(&v) {
+			array, stride := known.array || v.array, gcd(known.stride, v.stride)
+			if known.stride == 0 || v.stride == 0 {
+				stride = 0 // An exact offset says more.
+			}
+			if v.rank > known.rank {
+				*known = v
+			}
+			known.array, known.stride = array, stride
+			return views
+		}
+	}
+	return append(views, v)
+}
+
+// fact is what is known of one node.
+type fact struct {
+	claims  []claim // made about it from outside
+	views   []view  // that follow from its operands
+	changed int32   // the clock when either last changed
+	flowed  int32   // the clock when views was last computed
+
+	// As an integer, it is base plus any multiple of stride.
+	base, stride int64
+	hasStride    bool
+
+	isInteger bool // by its declaration
+	isVoid    bool // a pointer to nothing known
+	isAddress bool
+	guessed   bool
+}
+
+// claim is a view with the places in the code where it is made.
+type claim struct {
+	view
+	sites []site
+}
+
+type site struct {
+	run
+	depth    int32 // of the variable's scope
+	strength rank  // the most that it can give
+	// fleeting marks a variable that is passing through a stack slot, which holds other things at other times.
+	fleeting bool
+}
+
+// Bounds on the work for one value.
+const (
+	maxClaims      = 256
+	maxFrameClaims = 1 << 14
+	maxViews       = 8
+)
+
+// claim records that a value has a view at a site, and reports whether that is news.
+func (a *analysis) claim(value ssa.Value, v view, at site) bool {
+	if !value.Computed() && value.Node != ssa.Frame || v.shape == nil || v.shape.isEmpty() {
+		return false
+	}
+	v = v.plus(-value.Offset)
+	f := &a.facts[value.Node]
+	for i := len(f.claims) - 1; i >= 0; i-- {
+		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride && (known.evidence == EvidenceInferred) == (v.evidence == EvidenceInferred) {
+			last := &known.sites[len(known.sites)-1]
+			switch {
+			case at.strength < rankLive && (known.array || !v.array) && slices.Contains(known.sites, at):
+				return false
+			case last.end == at.first && last.strength == at.strength && last.depth == at.depth && last.fleeting == at.fleeting && at.strength == rankLive:
+				last.end = at.end
+			default:
+				known.sites = append(known.sites, at)
+			}
+			known.array = known.array || v.array
+			a.touch(f)
+			return true
+		}
+	}
+	if len(f.claims) >= maxFrameClaims || len(f.claims) >= maxClaims && value.Node != ssa.Frame {
+		return false
+	}
+	f.claims = append(f.claims, claim{v, []site{at}})
+	a.touch(f)
+	return true
+}
+
+func (a *analysis) touch(f *fact) {
+	a.clock++
+	f.changed = a.clock
+}
+
+func siteAt(inst int, strength rank) site {
+	return site{run: run{int32(inst), int32(inst + 1)}, strength: strength}
+}
+
+// seenFrom returns a claim's view with the rank that it has at an instruction, which may be 0.
+func (a *analysis) seenFrom(c *claim, inst int) view {
+	v := c.view
+	v.rank = 0
+	block := a.Graph.BlockOf(inst)
+	for i := range c.sites {
+		s := &c.sites[i]
+		r, distance := rankElsewhere, max(s.first-int32(inst), int32(inst)-s.end+1)
+		switch {
+		case s.has(inst):
+			r, distance = rankLive, -s.depth
+		case s.fleeting || v.rank > min(s.strength, rankNear):
+			continue
+		case a.Dominates(int(s.first), inst) || a.Dominates(int(s.end-1), inst) || a.Graph.BlockOf(int(s.first)) == block:
+			r = rankNear
+		case a.Dominates(inst, int(s.first)):
+			r = rankPossible
+		}
+		if r = min(r, s.strength); r > v.rank || r == v.rank && distance < v.distance {
+			v.rank, v.distance = r, distance
+		}
+	}
+	if v.rank < rankLive {
+		v.evidence = max(v.evidence, EvidenceFlow)
+	}
+	return v
+}
+
+// viewsOf appends the views that a value has at an instruction.
+func (a *analysis) viewsOf(views []view, value ssa.Value, inst int) []view {
+	switch value.Node {
+	case ssa.Undefined:
+		return views
+	case ssa.Zero:
+		if isAbsoluteAddress(value.Offset) {
+			views = append(views, view{space: ssa.Image, offset: value.Offset, rank: rankLive})
+		}
+		return views
+	case ssa.Image, ssa.Frame, ssa.Thread:
+		return append(views, view{space: value.Node, offset: value.Offset, rank: rankLive})
+	}
+	f, first := &a.facts[value.Node], len(views)
+	views = append(views, f.views...)
+	for i := range f.claims {
+		views = append(views[:first], merge(views[first:], a.seenFrom(&f.claims[i], inst))...)
+	}
+	for i := first; i < len(views); i++ {
+		views[i].offset += value.Offset
+	}
+	// Code that is not position independent adds an array's address to an index.
+	if at := value.Offset + f.base; isAbsoluteAddress(at) && !slices.ContainsFunc(f.views, func(v view) bool { return v.shape == nil }) {
+		views = append(views, view{space: ssa.Image, offset: at, stride: f.stride, rank: rankDeclared, evidence: EvidenceFlow})
+	}
+	return views
+}
+
+// isAbsoluteAddress reports whether a constant is too large for an offset. Linkers
+// place a binary that is not position independent at 2 MiB or above.
+func isAbsoluteAddress(n int64) bool { return n >= 1<<21 || n < -1<<21 }
+
+func (a *analysis) hasViews(id ssa.ID) bool {
+	return id >= ssa.Image && id <= ssa.Thread || len(a.facts[id].views)+len(a.facts[id].claims) > 0
+}
+
+// borrow returns an empty list to hand back with release.
+func (a *analysis) borrow() []view {
+	if n := len(a.buffers) - 1; n >= 0 {
+		views := a.buffers[n]
+		a.buffers = a.buffers[:n]
+		return views[:0]
+	}
+	return make([]view, 0, maxViews)
+}
+
+func (a *analysis) release(views []view) { a.buffers = append(a.buffers, views) }
