@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"flag"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,8 +43,11 @@ type line struct {
 }
 
 func (to target) disassemble(t testing.TB, path string) []line {
+	return to.parse(testenv.Run(t, "", to.objdump, append([]string{"-d", "-z", "--insn-width=16", path}, to.options...)...))
+}
+
+func (to target) parse(output string) []line {
 	var lines []line
-	output := testenv.Run(t, "", to.objdump, append([]string{"-d", "-z", "--insn-width=16", path}, to.options...)...)
 	for row := range strings.Lines(output) {
 		fields := strings.SplitN(strings.TrimRight(row, " \n"), "\t", 3)
 		if len(fields) < 3 {
@@ -71,10 +75,8 @@ type agreement struct{ total, sizes, mnemonics, texts int }
 
 func (to target) compare(t *testing.T, lines []line) agreement {
 	var result agreement
-	var stream, text []byte
-	for _, l := range lines {
-		stream = append(stream, l.code...)
-	}
+	var text []byte
+	stream := concatenate(lines)
 	examples, counts := map[string]string{}, map[string]int{}
 	for _, l := range lines {
 		in := to.arch.Decode(stream, l.at)
@@ -125,5 +127,35 @@ func TestAgainstObjdump(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func concatenate(lines []line) []byte {
+	var code []byte
+	for _, l := range lines {
+		code = append(code, l.code...)
+	}
+	return code
+}
+
+// recorded returns what testdata/encodings.sh kept of objdump's output.
+func (to target) recorded(t testing.TB) []line {
+	output, err := os.ReadFile("testdata/" + to.name + ".txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return to.parse(string(output))
+}
+
+// The subtests run in parallel so that the race detector sees concurrent callers.
+func TestRecordedEncodings(t *testing.T) {
+	for _, to := range []target{att, intel, aarch64, aarch64} {
+		t.Run(to.name, func(t *testing.T) {
+			t.Parallel()
+			got := to.compare(t, to.recorded(t))
+			if got.total < 300 || got.sizes != got.total || got.texts != got.total {
+				t.Errorf("%+v", got)
+			}
+		})
 	}
 }

@@ -137,4 +137,12 @@ var sveForms = []form{
 	{0xfff8e000, 0x65d8a000, "fcvtz<16:s|u> <Zd>.<18:s|d>, <Pg>/m, <Zn>.<17:d|?|s|d>", updates, nil},
 	{0xff38e000, 0x65002000, "f<16:add|?|?|?|maxnm|minnm|max|min>v <T><Bd>, <Pg>, " + zn, sets, nil},
 	{0xff3fe000, 0x65182000, "fadda <T><Bd>, <Pg>, <T><Bd>, " + zn, updates, nil},
+
+	{0xff20f800, 0x4500e000, "<10:s|u>sra <accumulated>", vectorOperation, nil},
+	{0xffe0f000, 0x0420a000, "adr <Zd>.d, [<Zn>.d, <Zm>.d, sxtw<10:| #1| #2| #3>]", sets, nil},
+	{0xffe0f000, 0x0460a000, "adr <Zd>.d, [<Zn>.d, <Zm>.d, uxtw<10:| #1| #2| #3>]", sets, nil},
+	{0xffa0f000, 0x04a0a000, "adr " + zd + ", [" + zn + ", " + zm + "<10:|, lsl #1|, lsl #2|, lsl #3>]", sets, nil},
+	{0xffffe000, 0x05e8a000, "mov " + merging + "<Pn>", updates, nil},
+	{0xff3fe000, 0x0528a000, "mov " + merging + "<Wn>", updates, nil},
+	{0xff3fe000, 0x05208000, "mov " + merging + "<T><Bn>", updates, nil},
 }

@@ -26,7 +26,7 @@ func appendVectorSpecial(dst []byte, name string, w word) []byte {
 		return appendPattern(dst, w)
 	case "list":
 		return appendList(dst, w)
-	case "shifted":
+	case "shifted", "accumulated":
 		encoded := w.bits(22, 2)<<5 | w.bits(16, 5)
 		size := bits.Len32(encoded>>3|1) - 1
 		amount := int64(encoded) - 8<<size

@@ -19,6 +19,10 @@ func (d *decoded) fromLibrary() bool {
 	added := d.essentialPrefixes(buffer[:0])
 	copy(buffer[added:], d.code[d.prefixEnd:])
 	inst, err := x86asm.Decode(buffer[:], 64)
+	if err != nil && buffer[0] == 0xc4 && d.opcodeMap == 1 {
+		buffer[2] &^= 0x80 // most of these opcodes ignore VEX.W, but x86asm wants it clear
+		inst, err = x86asm.Decode(buffer[:], 64)
+	}
 	ops := libraryOps()
 	if err != nil || inst.Op == 0 || int(inst.Op) >= len(ops) {
 		return false
@@ -41,6 +45,9 @@ func (d *decoded) fromLibrary() bool {
 			return false
 		}
 		d.count++
+	}
+	if d.count == 1 && d.vector.mask != 0 && d.does != prefetch {
+		return false // a mask on an instruction that takes none
 	}
 	d.rexUsed = d.rex
 	if d.encoding == evex {
@@ -120,7 +127,7 @@ func libraryRegister(r x86asm.Reg) operand {
 	return operand{}
 }
 
-// readEVEX fills in the broadcast or the rounding.
+// readEVEX fills in the broadcast or the rounding, and checks the sizes of the registers.
 func (d *decoded) readEVEX(inst *x86asm.Inst, op *libraryOp, code [2 * maxInstSize]byte) {
 	switch {
 	case inst.SAE && op.neverRounds:
@@ -132,6 +139,13 @@ func (d *decoded) readEVEX(inst *x86asm.Inst, op *libraryOp, code [2 * maxInstSi
 		code[3] &^= 0x10
 		if whole, err := x86asm.Decode(code[:], 64); err == nil {
 			d.vector.broadcast = uint8(whole.MemBytes / inst.MemBytes)
+		}
+	default:
+		// For some conversions of 128 bits, x86asm takes a register from the form of 512.
+		for i := range d.count {
+			if o := &d.operands[i]; o.kind == vector {
+				o.size = min(o.size, 16<<d.vector.length)
+			}
 		}
 	}
 }
