@@ -8,6 +8,8 @@ type Arch interface {
 	// Decode decodes the instruction that starts code. Its Size is at least 1,
 	// and at most len(code) unless code is empty.
 	Decode(code []byte, at addr.ELF) Inst
+	// DecodeInto is Decode without the copy of the result.
+	DecodeInto(in *Inst, code []byte, at addr.ELF)
 	// AppendText appends the instruction as GNU objdump prints it, without
 	// tabs. Cut code to the Inst's Size, so that raw bytes print as such.
 	AppendText(dst, code []byte, at addr.ELF, syntax Syntax, namer Namer) []byte

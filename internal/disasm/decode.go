@@ -1,6 +1,10 @@
 package disasm
 
-import "github.com/hotlens/hotlens/internal/addr"
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/addr"
+)
 
 // DecodeRange appends the instructions of code, which lies at start, to dst.
 //
@@ -18,7 +22,8 @@ func DecodeRange(dst []Inst, arch Arch, code []byte, start addr.ELF, restarts []
 		if len(restarts) > 0 && restarts[0]-at < addr.ELF(end-offset) {
 			end = offset + int(restarts[0]-at)
 		}
-		dst = append(dst, arch.Decode(code[offset:end], at))
+		dst = slices.Grow(dst, 1)[:len(dst)+1]
+		arch.DecodeInto(&dst[len(dst)-1], code[offset:end], at)
 		offset += int(dst[len(dst)-1].Size)
 	}
 	return dst

@@ -106,13 +106,13 @@ func TestRandomBytes(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
 	for range 100 {
 		code := make([]byte, 1024)
-		random.Read(code)
+		_, _ = random.Read(code)
 		exercise(t, code)
 	}
 	for _, escape := range []string{"0f", "660f38", "660f3a", "c5", "c4e2", "c4e3", "62f1", "62f27d", "62f3fd", "8fe8"} {
 		for range 2000 {
 			code := make([]byte, 12)
-			random.Read(code)
+			_, _ = random.Read(code)
 			copy(code, fromHex(escape))
 			exercise(t, code)
 		}
@@ -131,7 +131,7 @@ func TestTablesAgreeWithX86asm(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{2})
 	code := make([]byte, 32)
 	for n := range 100000 {
-		random.Read(code)
+		_, _ = random.Read(code)
 		copy(code, fromHex([]string{"", "48", "0f", "f20f"}[n%4]))
 		in := att.arch.Decode(code, origin)
 		peer, err := x86asm.Decode(code, 64)

@@ -38,19 +38,18 @@ type Inst struct {
 // End returns the address of the next instruction.
 func (in *Inst) End() addr.ELF { return in.Addr + addr.ELF(in.Size) }
 
-// Blank returns a valid instruction that has no operands, for a decoder to fill in.
-func Blank(at addr.ELF, size int) Inst {
-	return Inst{
-		Addr: at, Size: uint8(size), Valid: true, Mem: Mem{Base: NoReg, Index: NoReg},
-		Dst: NoReg, Dst2: NoReg, Src: NoReg, Src2: NoReg, Src3: NoReg,
-	}
+// Reset makes in a valid instruction that has no operands, for a decoder to fill in.
+func (in *Inst) Reset(at addr.ELF, size int) {
+	*in = Inst{}
+	in.Addr, in.Size, in.Valid = at, uint8(size), true
+	in.Mem.Base, in.Mem.Index = NoReg, NoReg
+	in.Dst, in.Dst2, in.Src, in.Src2, in.Src3 = NoReg, NoReg, NoReg, NoReg, NoReg
 }
 
-// Unknown returns size bytes that could not be decoded.
-func Unknown(at addr.ELF, size int) Inst {
-	in := Blank(at, size)
+// SetUnknown makes in size bytes that could not be decoded.
+func (in *Inst) SetUnknown(at addr.ELF, size int) {
+	in.Reset(at, size)
 	in.Valid, in.Writes = false, AllRegs
-	return in
 }
 
 // Flow says where execution goes after an instruction.

@@ -54,19 +54,26 @@ func (Arch) ABI() *disasm.ABI { return &aapcs64 }
 func (Arch) GoABI() *disasm.ABI { return &goInternal }
 
 // Decode implements disasm.Arch.
-func (Arch) Decode(code []byte, at addr.ELF) disasm.Inst {
+func (a Arch) Decode(code []byte, at addr.ELF) (in disasm.Inst) {
+	a.DecodeInto(&in, code, at)
+	return in
+}
+
+// DecodeInto implements disasm.Arch.
+func (Arch) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 	// A stray restart must not leave the rest of a function out of step.
 	if size := min(len(code), instSize-int(at%instSize)); size < instSize {
-		return disasm.Unknown(at, max(size, 1))
+		in.SetUnknown(at, max(size, 1))
+		return
 	}
 	w := word(binary.LittleEndian.Uint32(code))
 	f := lookUp(w)
 	if f == nil {
-		return disasm.Unknown(at, instSize)
+		in.SetUnknown(at, instSize)
+		return
 	}
-	in := disasm.Blank(at, instSize)
-	f.describe(&in, w)
-	return in
+	in.Reset(at, instSize)
+	f.describe(in, w)
 }
 
 // AppendText implements disasm.Arch.

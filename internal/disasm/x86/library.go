@@ -11,7 +11,7 @@ import (
 // only names, registers and sizes from there: x86asm loses the RIP base of VEX
 // operands, and refuses a segment prefix before VEX.
 func (d *decoded) fromLibrary() bool {
-	if d.opcodeMap == 0 || d.opcodeMap > 3 || d.encoding == xop || d.size >= len(d.code) {
+	if d.opcodeMap == 0 || d.opcodeMap > 3 || d.encoding == xop {
 		return false
 	}
 	// The padding keeps x86asm within bounds on a truncated instruction.

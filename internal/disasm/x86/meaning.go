@@ -22,7 +22,7 @@ func (d *decoded) describe(in *disasm.Inst) {
 	d.describeImplicit(in)
 	if d.does >= push && d.does <= trap {
 		d.describeControl(in)
-	} else if d.plain() {
+	} else if d.does > reads && d.plain() {
 		d.describeOperation(in)
 	}
 }
@@ -275,7 +275,7 @@ func (d *decoded) describeExchange(in *disasm.Inst, first, second operand) {
 	in.Width = first.size
 	switch {
 	case d.does == exchange && first == second && first.size != 4:
-		in.Op, in.Reads, in.Writes = disasm.OpNop, 0, 0
+		in.Op, in.Width, in.Reads, in.Writes = disasm.OpNop, 0, 0, 0
 	case first.kind == inMemory:
 		in.Op, in.Dst, in.Src = disasm.OpExchange, second.register(), second.register()
 		if d.does == compareExchange {

@@ -3,9 +3,10 @@ package x86
 import "github.com/hotlens/hotlens/internal/disasm"
 
 func (d *decoded) appendATTOperands(dst []byte) []byte {
-	if d.does == call || d.does == jump {
+	switch d.does {
+	case call, jump:
 		dst = append(dst, '*')
-	} else if d.does == enter {
+	case enter:
 		d.operands[0], d.operands[1] = d.operands[1], d.operands[0]
 	}
 	rounding := d.vector.rounding

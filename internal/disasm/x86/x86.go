@@ -80,14 +80,20 @@ func (Arch) ABI() *disasm.ABI { return &systemV }
 func (Arch) GoABI() *disasm.ABI { return &goInternal }
 
 // Decode implements disasm.Arch.
-func (Arch) Decode(code []byte, at addr.ELF) disasm.Inst {
+func (a Arch) Decode(code []byte, at addr.ELF) (in disasm.Inst) {
+	a.DecodeInto(&in, code, at)
+	return in
+}
+
+// DecodeInto implements disasm.Arch.
+func (Arch) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 	var d decoded
 	if !d.decode(code) {
-		return disasm.Unknown(at, d.size)
+		in.SetUnknown(at, d.size)
+		return
 	}
-	in := disasm.Blank(at, d.size)
-	d.describe(&in)
-	return in
+	in.Reset(at, d.size)
+	d.describe(in)
 }
 
 // AppendText implements disasm.Arch.
