@@ -87,7 +87,8 @@ func TestMeaningX86(t *testing.T) {
 		{"f0480fb117", "exchange 8 dst=rax src=rdx read write atomic base=rdi size=8 !rax"}, // lock cmpxchg
 		{"f348a5", "other write string repeat base=rdi size=8 !rcx !rsi !rdi"},              // rep movsq
 		{"0f180f", "other read prefetch base=rdi size=1"},
-		{"db3f", "other write base=rdi size=10"}, // fstpt (%rdi)
+		{"db3f", "other write base=rdi size=10"},       // fstpt (%rdi)
+		{"f30f7ec1", "move 8 dst=xmm0 src=xmm1 !xmm0"}, // movq %xmm1,%xmm0
 		{"66480f6ec7", "move 8 dst=xmm0 src=rdi !xmm0"},
 		{"c5fe6f0510000000", "load 32 dst=xmm0 read pcrel disp=0x1018 size=32 !xmm0"},   // vmovdqu 0x10(%rip),%ymm0
 		{"62e1fe487f4701", "store 64 src=xmm16 write base=rdi disp=0x40 size=64"},       // vmovdqu64 %zmm16,0x40(%rdi)

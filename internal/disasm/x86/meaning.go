@@ -251,8 +251,14 @@ func (d *decoded) describeOperation(in *disasm.Inst) {
 
 func (d *decoded) describeMove(in *disasm.Inst, to, from operand) {
 	in.Dst, in.Src, in.Width = to.register(), from.register(), min(to.size, from.size)
-	if d.does != move {
+	switch {
+	case d.does != move:
 		in.Width, in.Extend = to.size, disasm.Extension(int(from.size), d.does == signExtend)
+	case to.kind != vector || from.kind != vector:
+	case d.name == "movq" || d.name == "vmovq" || d.name == "movsd":
+		in.Width = 8
+	case d.name == "movss":
+		in.Width = 4
 	}
 	in.Imm, in.HasImm = d.imm[0], from.kind == immediate
 	switch {
