@@ -3,6 +3,7 @@ package datatype
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/dwarf"
@@ -122,8 +123,9 @@ func (s *shape) setMembers(parts []part) {
 	natural := int64(1)
 	for i, p := range parts {
 		if p.Type.Kind == KindOpaque && s.Kind == KindStruct { // It reaches to whatever is next.
-			if p.Size = max(0, s.Size-p.Offset); i+1 < len(parts) {
-				p.Size = parts[i+1].Offset - p.Offset
+			p.Size = max(0, s.Size-p.Offset)
+			if next := sort.Search(len(parts), func(j int) bool { return parts[j].Offset > p.Offset }); next < len(parts) {
+				p.Size = parts[next].Offset - p.Offset
 			}
 		}
 		s.Members[i], s.parts[i] = p.Member, p.shape

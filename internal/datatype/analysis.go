@@ -3,6 +3,8 @@ package datatype
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
@@ -29,8 +31,8 @@ type analysis struct {
 	clock     int32  // counts changes to facts
 	frameBase place
 	badTypes  bool
-	mentions  map[int32][]*shape // by scope
-	buffers   [][]view           // free for reuse
+	guessed   []bool   // for each instruction
+	buffers   [][]view // free for reuse
 }
 
 func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []Access) {
@@ -40,6 +42,10 @@ func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []
 		return nil, nil
 	}
 	a := &analysis{Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
+	var thisOffset int64
+	if !a.entry.Valid() {
+		a.entry, thisOffset = an.declarationOf(name, start)
+	}
 	if a.entry.Valid() {
 		a.outline, a.language = readOutline(a.entry), a.entry.Unit().Language()
 	}
@@ -52,7 +58,7 @@ func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []
 	a.facts = make([]fact, len(a.Nodes))
 	if a.entry.Valid() && !a.damaged {
 		a.claimVariables()
-		a.claimSignatures(name)
+		a.claimSignatures(name, thisOffset)
 		a.solve()
 	}
 	return graph, a.accesses()
@@ -76,13 +82,30 @@ func (an *Analyzer) cfa(at addr.ELF) (disasm.Reg, int64, bool) {
 	return disasm.Reg(register), offset, ok
 }
 
+// declarationOf finds by name the function of code that has no entry of its own:
+// one that the compiler merged with its twin, or a thunk that first moves this.
+func (an *Analyzer) declarationOf(symbol string, at addr.ELF) (e dwarf.Entry, thisOffset int64) {
+	unit := an.data.UnitAt(at)
+	if unit == nil {
+		return dwarf.Entry{}, 0
+	}
+	if thunk, ok := strings.CutPrefix(symbol, "_ZThn"); ok {
+		digits, target, _ := strings.Cut(thunk, "_")
+		thisOffset, _ = strconv.ParseInt(digits, 10, 32)
+		symbol = "_Z" + target
+	}
+	return an.index.function(unit.Full(), symbol).Entry(), thisOffset
+}
+
 // Bounds on the fixpoint. Real functions settle well within them.
 const (
-	maxRounds = 6  // of learning from uses and guessing
-	maxPasses = 12 // forward, in each round
+	maxRounds  = 6  // of learning from uses and guessing
+	maxPasses  = 8  // forward, in each round
+	maxUpdates = 12 // of one node
 )
 
 func (a *analysis) solve() {
+	a.guessed = make([]bool, len(a.Graph.Insts))
 	a.findStrides()
 	for round := 0; ; round++ {
 		for pass := 0; pass < maxPasses && a.flowForward(); {

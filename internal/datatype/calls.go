@@ -147,12 +147,16 @@ func setOf(regs []disasm.Reg) (set disasm.RegSet) {
 }
 
 // claimSignatures types the function's own parameters and results, and the arguments of its calls.
-func (a *analysis) claimSignatures(symbol string) {
+func (a *analysis) claimSignatures(symbol string, thisOffset int64) {
 	insts := a.Graph.Insts
 	start := a.Graph.Blocks[a.Graph.Entry].First
 	own := a.signatureOf(a.entry, insts[start].Addr, symbol)
 	for _, p := range own.parameters {
-		a.claimPassed(a.EntryValue(p.reg), p, siteAt(start, rankDeclared), fromParameter)
+		value := a.EntryValue(p.reg)
+		if p.parameter.Valid() {
+			value, thisOffset = value.Plus(-thisOffset), 0
+		}
+		a.claimPassed(value, p, siteAt(start, rankDeclared), fromParameter)
 	}
 	for i := range insts {
 		switch insts[i].Flow {

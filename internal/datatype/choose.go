@@ -17,7 +17,7 @@ func (a *analysis) try(v *view, p probe) (match, bool) {
 	s := v.shape
 	p.offset, p.stride = v.offset, v.stride
 	m := match{view: *v}
-	inElements := v.high == 0 && s.Size > 0 && !s.endsOpen() && (v.array || s.isScalar())
+	inElements := v.high == 0 && s.Size > 0 && !s.endsOpen() && (v.array || s.isScalar() && !v.single)
 	if inElements {
 		if isAbsoluteAddress(p.offset) {
 			return m, false
@@ -79,11 +79,14 @@ func (m *match) grade() int {
 		score += [...]int{fitBytes: 1, fitPart: 3, fitSeveral: 7, fitExact: 9}[m.fit]
 	case m.fit != fitExact:
 		score -= 6
-	case m.leaf.Size > 1:
+	case m.leaf.Size > 1 && (m.array || m.view.offset == m.probe.offset):
 		score += 4
 	}
 	if m.spot.stride != 0 {
 		score -= 3
+	}
+	if m.fit == fitPart && (m.leaf.Kind == KindPointer || m.leaf.Kind == KindFloat) {
+		score -= 6
 	}
 	if m.ambiguous {
 		score -= 4

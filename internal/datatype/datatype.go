@@ -54,7 +54,8 @@ type Analyzer struct {
 	functions  cache[addr.ELF, *Function]
 	signatures cache[dwarf.Ref, *signature]
 	callees    cache[addr.ELF, callee]
-	containers cache[*dwarf.Unit, []*shape]
+	containers cache[dwarf.Ref, []*shape]
+	embedders  cache[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
 }
 
 // New returns the analyzer of a binary.

@@ -14,25 +14,40 @@ import (
 func (a *analysis) flowForward() (changed bool) {
 	for id := range a.Nodes {
 		n, f := &a.Nodes[id], &a.facts[id]
-		if !n.Used || n.Kind <= ssa.Integer || n.Kind == ssa.Scaled || f.flowed > 0 && !a.isStale(n, f) {
+		if !n.Used || n.Kind <= ssa.Integer || n.Kind == ssa.Scaled || f.updates == maxUpdates || f.flowed > 0 && !a.isStale(n, f) {
 			continue
 		}
 		a.clock++
 		f.flowed = a.clock
 		views := a.derive(a.borrow(), ssa.ID(id))
-		if len(views) > maxViews {
-			slices.SortStableFunc(views, func(v, w view) int {
-				return cmp.Or(cmp.Compare(w.rank, v.rank), cmp.Compare(extent(w), extent(v)))
-			})
-			views = views[:maxViews]
-		}
-		if !slices.Equal(views, f.views) {
+		views = keepBest(views)
+		if !slices.EqualFunc(views, f.views, func(v, w view) bool {
+			return v.sameAs(&w) && v.stride == w.stride && v.rank == w.rank && v.array == w.array
+		}) {
 			f.views, changed = append(f.views[:0], views...), true
+			f.updates++
 			a.touch(f)
 		}
 		a.release(views)
 	}
 	return changed
+}
+
+// keepBest orders views by rank and then size, and drops all but the first few.
+func keepBest(views []view) []view {
+	if len(views) > 1 {
+		slices.SortStableFunc(views, func(v, w view) int {
+			return cmp.Or(cmp.Compare(w.rank, v.rank), cmp.Compare(extent(w), extent(v)))
+		})
+	}
+	// Many rivals from other paths mean that the pointer is generic.
+	if len(views) > maxViews {
+		views = views[:maxViews]
+		for len(views) > 1 && views[len(views)-1].rank == rankElsewhere {
+			views = views[:len(views)-1]
+		}
+	}
+	return views
 }
 
 func extent(v view) int64 {
@@ -89,7 +104,7 @@ func (a *analysis) appendDerived(views []view, value ssa.Value, inst int) []view
 	for i := first; i < len(views); i++ {
 		views[i] = views[i].derived()
 	}
-	return views
+	return views[:first+len(keepBest(views[first:]))]
 }
 
 // loadedViews appends what the member that a node is loaded from points to.
@@ -139,6 +154,7 @@ func (a *analysis) heldAt(views []view, found *match, v view) []view {
 			return append(views, v)
 		}
 	default:
+		v.single = found.leaf.single
 		if v.shape, v.array = a.pointeeOf(found.leaf, found.holds), found.holds.Valid(); v.shape != nil {
 			return append(views, v)
 		}

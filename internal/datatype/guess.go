@@ -1,3 +1,250 @@
 package datatype
 
-func (a *analysis) guess() bool { return false }
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/disasm"
+)
+
+// doubt is an access that no view explains, or only a view of plain bytes.
+type doubt struct {
+	node   ssa.ID
+	inst   int
+	offset int64 // from the node
+	probe  probe
+}
+
+// maxDoubts is how many of a pointer's accesses a guess is tested against.
+const maxDoubts = 24
+
+// guess finds types for the pointers that were cast with no variable to show
+// it, and reports whether it found any. A guess must fit all nearby accesses
+// exactly, and be the only one of its sort that does.
+func (a *analysis) guess() (news bool) {
+	var doubts []doubt
+	for i, address := range a.Addresses {
+		if address.Computed() && a.Graph.Insts[i].Mem.Present() && !a.guessed[i] && a.isDoubtful(i) {
+			doubts = append(doubts, doubt{address.Node, i, address.Offset, a.probeAt(i)})
+		}
+	}
+	slices.SortStableFunc(doubts, func(x, y doubt) int { return cmp.Compare(x.node, y.node) })
+	for len(doubts) > 0 {
+		n := 1
+		for n < len(doubts) && doubts[n].node == doubts[0].node {
+			n++
+		}
+		news = a.guessNode(doubts[:n]) || news
+		doubts = doubts[n:]
+	}
+	return news
+}
+
+func (a *analysis) guessNode(doubts []doubt) (news bool) {
+	var group []doubt
+	for i, d := range doubts {
+		if news && !a.isDoubtful(d.inst) {
+			continue
+		}
+		// Accesses on other paths may see the pointer as another type.
+		group = append(group[:0], d)
+		for _, other := range doubts[max(0, i-maxDoubts):min(len(doubts), i+maxDoubts)] {
+			if other.inst != d.inst && (a.Dominates(other.inst, d.inst) || a.Graph.BlockOf(other.inst) == a.Graph.BlockOf(d.inst)) {
+				group = append(group, other)
+			}
+		}
+		if v, ok := a.guessFor(group); ok {
+			v.evidence, v.origin.at = EvidenceInferred, a.Graph.Insts[d.inst].Addr
+			a.guessed[d.inst] = true
+			news = a.claim(ssa.Value{Node: d.node}, v, siteAt(d.inst, rankUsed)) || news
+		}
+	}
+	return news
+}
+
+func (a *analysis) isDoubtful(inst int) bool {
+	views := a.resolveSpaces(a.viewsOf(a.borrow(), a.Addresses[inst], inst), inst)
+	defer a.release(views)
+	if len(views) == 1 && views[0].offset == 0 && views[0].stride == 0 && views[0].shape.Size > 1 && views[0].high == 0 {
+		return false
+	}
+	found, reason := a.choose(views, a.probeAt(inst))
+	switch {
+	case reason != "":
+		return true
+	case !found.shape.isScalar():
+		return found.rank == rankElsewhere
+	case found.origin.kind == fromGlobal || found.shape.class != nil:
+		return false
+	case found.fit != fitExact || found.high != 0:
+		return true
+	}
+	// A byte far from where a character pointer points, or another element beyond a struct's end.
+	return !found.array && (found.view.offset != 0 && found.shape.Size == 1 || slices.ContainsFunc(views, func(v view) bool { return !v.shape.isScalar() }))
+}
+
+func (a *analysis) guessFor(group []doubt) (view, bool) {
+	d := group[0]
+	views := a.viewsOf(a.borrow(), ssa.Value{Node: d.node}, d.inst)
+	defer a.release(views)
+	var known *view
+	for i := range views {
+		v := &views[i]
+		if v.shape == nil && v.rank == rankLive {
+			return view{}, false
+		}
+		if v.shape != nil && v.shape.HasMembers() && v.rank >= rankPossible && v.high == 0 && (known == nil || v.rank > known.rank || v.rank == known.rank && v.shape.Size > known.shape.Size) {
+			known = v
+		}
+	}
+	if known != nil {
+		return a.guessContainer(*known, group)
+	}
+	return a.guessFromScope(views, group)
+}
+
+// ballot collects the candidates of one sort.
+type ballot struct {
+	view
+	match match
+	split bool // they disagree
+}
+
+func (b *ballot) decided() bool { return b.shape != nil }
+
+// consider enters a view of the node if every access in the group fits it exactly.
+func (a *analysis) consider(b *ballot, v view, group []doubt) {
+	var first match
+	for i, d := range group {
+		moved := v.plus(d.offset)
+		m, ok := a.try(&moved, d.probe)
+		exact := m.fit == fitExact && (m.agrees || d.probe.class != classPointer) || m.fit == fitSeveral && (d.probe.size >= pointerSize || i > 0)
+		if !ok || !exact || m.spot.stride != 0 {
+			return
+		}
+		if i == 0 {
+			first = m
+		}
+	}
+	switch {
+	case !b.decided() || a.isInside(&first, &b.match):
+		b.view, b.match = v, first
+	case first.shape.Type == b.shape.Type && first.probe == b.match.probe || a.isInside(&b.match, &first):
+	default:
+		b.split = true
+	}
+}
+
+// guessContainer explains accesses outside a pointer's type: by a downcast, container_of, or an array.
+func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
+	var b ballot
+	enter := func(outer *shape) {
+		for _, at := range a.offsetsOf(outer, known.shape.Type) {
+			a.consider(&b, view{shape: outer, offset: known.offset + at, stride: known.stride, origin: origin{kind: fromContainer}}, group)
+		}
+	}
+	for s := a.scopeAt(group[0].inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
+		for _, m := range a.mentionsIn(s) {
+			enter(m.shape)
+		}
+	}
+	if !b.decided() {
+		for _, outer := range a.allMentions() {
+			enter(outer)
+		}
+	}
+	if b.decided() {
+		return b.view, !b.split
+	}
+	var elements ballot
+	known.array, known.origin = true, origin{kind: fromArray}
+	a.consider(&elements, known, group)
+	containers := a.containersOf(known.shape)
+	if elements.decided() && !isHeader(known.shape, containers) {
+		return elements.view, true
+	}
+	for _, outer := range containers {
+		enter(outer)
+	}
+	return b.view, b.decided() && !b.split
+}
+
+// isHeader reports whether a type seems made to be embedded: it is a base class, a
+// link of a list or tree, or the first member of several types.
+func isHeader(s *shape, containers []*shape) bool {
+	first := 0
+	for _, outer := range containers {
+		if len(outer.Members) > 1 && outer.Members[0].Type == s.Type && outer.Members[1].Type != s.Type {
+			if first++; first > 1 || outer.Members[0].Role == RoleBase {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(s.Members, func(m Member) bool { return m.Role == RoleVtablePointer || m.Type.Name == s.Name+" *" })
+}
+
+// guessFromScope types a pointer by what the code around it would have called
+// it: the result of the inlined function that computed it, or a variable
+// whose location the compiler did not record.
+func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
+	d := group[0]
+	base := view{origin: origin{kind: fromScope}}
+	if n := &a.Nodes[d.node]; n.Kind == ssa.Sum {
+		pointer, index, ok := a.splitSum(n)
+		if !ok {
+			return view{}, false
+		}
+		base.offset, base.stride = pointer.Offset+index.Offset+a.facts[index.Node].base, a.facts[index.Node].stride
+	}
+	var b ballot
+	enter := func(s *shape, array bool) {
+		v := base
+		v.shape, v.stride, v.array = s, 0, array && d.offset < 0 && d.offset >= -2*s.Size
+		if v = v.step(base.stride); a.agreesWithScalars(v, views) {
+			a.consider(&b, v, group)
+		}
+	}
+	for _, inst := range a.definitions(d.node) {
+		for s := a.scopeAt(inst); s > 0 && !b.decided() && !a.isWithin(d.inst, s); s = a.scopes[s].parent {
+			if result := a.resultOf(s); result != nil {
+				enter(result, true)
+			}
+		}
+	}
+	for s, inlined := a.scopeAt(d.inst), 0; s >= 0 && !b.decided() && inlined < 3; s = a.scopes[s].parent {
+		for _, m := range a.mentionsIn(s) {
+			if !m.isResult && !a.isLocated(m.variable, d.inst) {
+				enter(m.shape, len(views) > 0)
+			}
+		}
+		if a.scopes[s].isInlined() {
+			inlined++
+		}
+	}
+	return b.view, b.decided() && !b.split
+}
+
+// agreesWithScalars reports whether a guess has the scalars that the pointer is known to lead to.
+func (a *analysis) agreesWithScalars(guess view, views []view) bool {
+	for _, v := range views {
+		if v.shape != nil && v.shape.Size > 1 && v.rank >= rankUsed && v.high == 0 && v.shape.Kind != KindPointer &&
+			!a.encloses(guess.shape, guess.wrapped()-v.offset, v.shape.Type) {
+			return false
+		}
+	}
+	return true
+}
+
+// definitions returns the instructions that compute a node, looking through one join.
+func (a *analysis) definitions(id ssa.ID) []int {
+	n := &a.Nodes[id]
+	insts := []int{int(n.Inst)}
+	for _, operand := range n.Operands[:min(len(n.Operands), maxStepDepth)] {
+		insts = append(insts, int(a.Nodes[operand.Node].Inst))
+	}
+	if n.Kind == ssa.Sum {
+		insts = append(insts, int(a.Nodes[n.A.Node].Inst), int(a.Nodes[n.B.Node].Inst))
+	}
+	return slices.DeleteFunc(insts, func(inst int) bool { return a.Graph.Insts[inst].Op == disasm.OpNop })
+}

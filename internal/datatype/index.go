@@ -25,6 +25,7 @@ type index struct {
 	each []*unitIndex
 
 	definitions cache[string, dwarf.Ref]
+	functions   cache[*dwarf.Unit, map[string]dwarf.Ref]
 }
 
 func newIndex(data *dwarf.Data) *index { return &index{data: data, seed: maphash.MakeSeed()} }
@@ -199,6 +200,21 @@ func (x *index) external(u *dwarf.Unit, symbol string) dwarf.Ref {
 		}
 	}
 	return dwarf.Ref{}
+}
+
+// function returns a unit's first entry for the function with a symbol's name.
+func (x *index) function(u *dwarf.Unit, symbol string) dwarf.Ref {
+	return x.functions.get(u, func() map[string]dwarf.Ref {
+		found := map[string]dwarf.Ref{}
+		for w := u.Root().Walk(); w.Next(); {
+			if w.Entry.Tag() == dwarf.TagSubprogram {
+				if name := symbolName(w.Entry); !found[name].Valid() {
+					found[name] = w.Entry.Ref
+				}
+			}
+		}
+		return found
+	})[symbol]
 }
 
 // goType returns the type whose runtime descriptor is at an address.

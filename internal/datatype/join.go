@@ -9,7 +9,7 @@ type arrival struct {
 }
 
 // maxArrivals is how many of a phi's operands are compared.
-const maxArrivals = 32
+const maxArrivals = 8
 
 // joinViews appends the views of a phi. One that every typed operand supports keeps its
 // rank, even if some reach it through an enclosing type; the others become mere possibilities.
@@ -26,8 +26,10 @@ func (a *analysis) joinViews(views []view, id ssa.ID) []view {
 			continue
 		}
 		first := len(incoming)
-		if incoming = a.appendDerived(incoming, operand.Value, int(operand.Inst)); len(incoming) == first || count == maxArrivals {
-			incoming = incoming[:first]
+		if count < maxArrivals {
+			incoming = a.appendDerived(incoming, operand.Value, int(operand.Inst))
+		}
+		if len(incoming) == first {
 			continue
 		}
 		if count == 0 {
@@ -42,7 +44,7 @@ func (a *analysis) joinViews(views []view, id ssa.ID) []view {
 	}
 	for i, from := range arrivals[:count] {
 		for _, v := range incoming[from.first:from.end] {
-			if !containsSame(views, v) {
+			if findSame(views, &v) == nil && len(views) < 2*maxViews {
 				views = a.appendJoined(views, v, incoming, arrivals[:count], i)
 			}
 		}
@@ -57,15 +59,6 @@ func (a *analysis) joinViews(views []view, id ssa.ID) []view {
 		}
 	}
 	return views
-}
-
-func containsSame(views []view, v view) bool {
-	for i := range views {
-		if views[i].sameAs(&v) {
-			return true
-		}
-	}
-	return false
 }
 
 // maxStepDepth bounds the sums and joins between a loop's phi and its next value.

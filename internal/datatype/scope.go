@@ -11,6 +11,9 @@ type outline struct {
 	variables []variable
 	callSites map[addr.ELF]dwarf.Ref // callees by return address
 	damaged   bool
+
+	innermost []int32  // each instruction's scope, once asked for
+	mentioned []*shape // once asked for
 }
 
 // scope is a function, an inlined call or a block.
@@ -20,11 +23,15 @@ type scope struct {
 	depth  int32
 	runs   []run // once asked for
 	known  bool
+
+	mentions     []mention // once asked for
+	lastVariable int32     // a position in variables, counting from 1
 }
 
 type variable struct {
-	entry dwarf.Entry
-	scope int32
+	entry    dwarf.Entry
+	scope    int32
+	previous int32 // in the same scope, counting from 1
 }
 
 // run is the instructions [first, end).
@@ -48,7 +55,8 @@ func readOutline(function dwarf.Entry) outline {
 		case dwarf.TagGNUParameterPack:
 			continue
 		case dwarf.TagVariable, dwarf.TagFormalParameter:
-			o.variables = append(o.variables, variable{e, current})
+			o.variables = append(o.variables, variable{e, current, o.scopes[current].lastVariable})
+			o.scopes[current].lastVariable = int32(len(o.variables))
 		case dwarf.TagCallSite:
 			o.noteCall(e.Value(dwarf.AttrCallReturnPC), e.Value(dwarf.AttrCallOrigin))
 		case dwarf.TagGNUCallSite:

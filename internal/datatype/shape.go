@@ -27,6 +27,7 @@ type shape struct {
 
 	target  dwarf.Ref // what a pointer points to
 	pointee atomic.Pointer[shape]
+	single  bool      // a reference, which has no neighbours
 	holds   dwarf.Ref // what the byte pointer inside a Rust RawVec really points to
 	class   *shape    // whose vtable this is, or points to
 }
@@ -121,6 +122,7 @@ func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
 	switch e.Tag() {
 	case dwarf.TagPointerType, dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
 		s.Kind, s.Size, s.target = KindPointer, pointerSize, inner
+		s.single = e.Tag() != dwarf.TagPointerType || strings.HasPrefix(s.Name, "&")
 	case dwarf.TagPtrToMemberType:
 		if s.Kind, s.Size = KindInteger, pointerSize; inner.Entry().Tag() == dwarf.TagSubroutineType {
 			s.Size *= 2

@@ -175,7 +175,7 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 func (a *analysis) pointees(views []view, s *shape, offset int64, v view) []view {
 	a.pointersAt(s, offset, func(pointer *shape, holds dwarf.Ref) {
 		if v.shape = a.pointeeOf(pointer, holds); v.shape != nil {
-			v.array = holds.Valid()
+			v.array, v.single = holds.Valid(), pointer.single
 			views = merge(views, v)
 		}
 	})

@@ -19,6 +19,7 @@ type view struct {
 	distance  int32 // breaks ties in rank: the lesser wins
 	rank      rank
 	evidence  Evidence
+	single    bool // it comes from a reference, so not even a scalar has neighbours unless array is set
 	array     bool // there are more of the shape before and after it
 }
 
@@ -61,20 +62,32 @@ func (v *view) sameAs(w *view) bool {
 	return v.shape == w.shape || v.shape != nil && w.shape != nil && v.shape.Type == w.shape.Type && v.shape.class == w.shape.class
 }
 
-// merge adds a view to a list, or strengthens the equal one that is there.
-func merge(views []view, v view) []view {
+func findSame(views []view, v *view) *view {
 	for i := range views {
-		if known := &views[i]; known.sameAs(&v) {
-			array, stride := known.array || v.array, gcd(known.stride, v.stride)
-			if known.stride == 0 || v.stride == 0 {
-				stride = 0 // An exact offset says more.
-			}
-			if v.rank > known.rank {
-				*known = v
-			}
-			known.array, known.stride = array, stride
-			return views
+		if views[i].sameAs(v) {
+			return &views[i]
 		}
+	}
+	return nil
+}
+
+// absorb strengthens a view by an equal one.
+func (v *view) absorb(w view) {
+	array, stride := v.array || w.array, gcd(v.stride, w.stride)
+	if v.stride == 0 || w.stride == 0 {
+		stride = 0 // An exact offset says more.
+	}
+	if w.rank > v.rank {
+		*v = w
+	}
+	v.array, v.stride = array, stride
+}
+
+// merge adds a view to a list, unless an equal one is there.
+func merge(views []view, v view) []view {
+	if known := findSame(views, &v); known != nil {
+		known.absorb(v)
+		return views
 	}
 	return append(views, v)
 }
@@ -93,7 +106,7 @@ type fact struct {
 	isInteger bool // by its declaration
 	isVoid    bool // a pointer to nothing known
 	isAddress bool
-	guessed   bool
+	updates   uint8 // of views
 }
 
 // claim is a view with the places in the code where it is made.
@@ -112,9 +125,9 @@ type site struct {
 
 // Bounds on the work for one value.
 const (
-	maxClaims      = 256
+	maxClaims      = 128
 	maxFrameClaims = 1 << 14
-	maxViews       = 8
+	maxViews       = 5
 )
 
 // claim records that a value has a view at a site, and reports whether that is news.
@@ -124,6 +137,9 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 	}
 	v = v.plus(-value.Offset)
 	f := &a.facts[value.Node]
+	if value.Node != ssa.Frame {
+		v = f.asElement(v)
+	}
 	for i := len(f.claims) - 1; i >= 0; i-- {
 		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride && (known.evidence == EvidenceInferred) == (v.evidence == EvidenceInferred) {
 			last := &known.sites[len(known.sites)-1]
@@ -146,6 +162,20 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 	f.claims = append(f.claims, claim{v, []site{at}})
 	a.touch(f)
 	return true
+}
+
+// asElement folds a view into a claim of the same type that lies whole elements away, as in an unrolled loop.
+func (f *fact) asElement(v view) view {
+	if size := v.shape.Size; v.high == 0 && size > 0 && !v.shape.endsOpen() {
+		for i := range f.claims {
+			c := &f.claims[i]
+			if c.shape.Type == v.shape.Type && c.high == 0 && c.offset != v.offset && (c.offset-v.offset)%size == 0 && c.stride == v.stride {
+				v.offset, v.array = c.offset, true
+				break
+			}
+		}
+	}
+	return v
 }
 
 func (a *analysis) touch(f *fact) {
@@ -200,8 +230,14 @@ func (a *analysis) viewsOf(views []view, value ssa.Value, inst int) []view {
 	}
 	f, first := &a.facts[value.Node], len(views)
 	views = append(views, f.views...)
+	derived := len(views)
 	for i := range f.claims {
-		views = append(views[:first], merge(views[first:], a.seenFrom(&f.claims[i], inst))...)
+		v := a.seenFrom(&f.claims[i], inst)
+		if known := findSame(views[first:derived], &v); known != nil {
+			known.absorb(v)
+		} else {
+			views = append(views, v)
+		}
 	}
 	for i := first; i < len(views); i++ {
 		views[i].offset += value.Offset

@@ -1,0 +1,161 @@
+package datatype
+
+import (
+	"debug/elf"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/cfi"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/disasm/arm64"
+	"github.com/hotlens/hotlens/internal/disasm/x86"
+	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/testenv"
+)
+
+// program is a Binary over an ELF file and its debug file.
+type program struct {
+	file, debug     *object.File
+	code, variables *object.Table
+	frames          *cfi.Table
+	sections        dwarf.Sections
+	threadSlots     map[addr.ELF]int64
+}
+
+func open(t testing.TB, path string) *program { return openWithDebug(t, path, path) }
+
+func openWithDebug(t testing.TB, path, debugPath string) *program {
+	t.Helper()
+	p := &program{}
+	for file, path := range map[**object.File]string{&p.file: path, &p.debug: debugPath} {
+		var err error
+		if *file, err = object.Open(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.code, p.variables, p.sections = object.NewTable(p.debug.CodeSymbols()), object.NewTable(p.debug.DataSymbols()), p.debug
+	source := cfi.Source{Machine: p.file.Machine, AddressSize: 8, DebugFrame: func() []byte {
+		data, _ := p.debug.Section(".debug_frame")
+		return data
+	}}
+	if s := p.file.FindSection(".eh_frame"); s != nil {
+		source.EHFrame, _ = p.file.Contents(s)
+		source.EHFrameAddr = addr.ELF(s.Addr)
+	}
+	p.frames, p.threadSlots = cfi.New(source), threadSlots(t, path)
+	return p
+}
+
+func threadSlots(t testing.TB, path string) map[addr.ELF]int64 {
+	file, err := elf.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	slots := map[addr.ELF]int64{}
+	symbols, _ := file.DynamicSymbols()
+	for _, s := range file.Sections {
+		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
+			continue
+		}
+		for data, _ := s.Data(); len(data) >= 24; data = data[24:] {
+			at, info, offset := file.ByteOrder.Uint64(data), file.ByteOrder.Uint64(data[8:]), file.ByteOrder.Uint64(data[16:])
+			switch elf.R_TYPE64(info) {
+			case uint32(elf.R_X86_64_TPOFF64), uint32(elf.R_X86_64_DTPMOD64), uint32(elf.R_X86_64_TLSDESC), uint32(elf.R_AARCH64_TLS_TPREL64), uint32(elf.R_AARCH64_TLSDESC):
+				if i := elf.R_SYM64(info); i > 0 {
+					offset += symbols[i-1].Value
+				}
+				slots[addr.ELF(at)] = int64(offset)
+			}
+		}
+	}
+	return slots
+}
+
+func (p *program) Arch() disasm.Arch {
+	if p.file.Machine == elf.EM_AARCH64 {
+		return arm64.Arch{}
+	}
+	return x86.Arch{}
+}
+
+func (p *program) DWARF() *dwarf.Data { return dwarf.New(dwarf.Source{Sections: p.sections}) }
+
+func (p *program) Read(a addr.ELF, n int) []byte { return p.file.Relocated(a, n) }
+
+func (p *program) FunctionAt(a addr.ELF) (string, []addr.Range, bool) {
+	id := p.code.Lookup(a)
+	if id == object.NoSymbol {
+		return "", nil, false
+	}
+	id = p.code.Symbols[id].Function
+	return p.code.Symbols[id].Name, p.code.Ranges(id), true
+}
+
+func (p *program) ImportAt(a addr.ELF) (string, bool) {
+	for _, name := range [...]string{".plt", ".plt.sec", ".plt.got"} {
+		if s := p.file.FindSection(name); s != nil && s.Range().Contains(a) {
+			a, _ = disasm.GOTSlot(p.Arch(), p.file.Bytes(a, 32), a)
+		}
+	}
+	slot, ok := p.file.SlotAt(a)
+	return slot.Name, ok
+}
+
+func (p *program) DataSymbolAt(a addr.ELF) (string, addr.ELF, bool) {
+	id := p.variables.Lookup(a)
+	if id == object.NoSymbol {
+		return "", 0, false
+	}
+	return p.variables.Symbols[id].Name, p.variables.Symbols[id].Start, true
+}
+
+func (p *program) CFA(a addr.ELF) (int, int64, bool) { return p.frames.CFA(a) }
+
+func (p *program) ThreadStorage() (size, align int64) {
+	if s := p.file.Segment(elf.PT_TLS); s != nil {
+		return int64(s.Memsz), int64(s.Align)
+	}
+	return 0, 0
+}
+
+func (p *program) ThreadSlotAt(a addr.ELF) (int64, bool) {
+	offset, ok := p.threadSlots[a]
+	return offset, ok
+}
+
+// functions returns the entry of every function.
+func (p *program) functions() (entries []addr.ELF) {
+	for _, s := range p.code.Symbols {
+		if s.Kind == object.Function {
+			entries = append(entries, s.Start)
+		}
+	}
+	return entries
+}
+
+func (p *program) address(t testing.TB, name string) addr.ELF {
+	t.Helper()
+	a, ok := p.debug.SymbolAddress(name)
+	if !ok {
+		t.Fatalf("no symbol %s", name)
+	}
+	return a
+}
+
+func (p *program) text(a addr.ELF) string {
+	code := p.file.Bytes(a, 16)
+	return string(p.Arch().AppendText(nil, code[:p.Arch().Decode(code, a).Size], a, disasm.ATT, nil))
+}
+
+// compile runs a compiler on files in testdata.
+func compile(t testing.TB, command string, sources ...string) string {
+	t.Helper()
+	output := filepath.Join(t.TempDir(), "program")
+	words := append(strings.Fields(command), "-o", output)
+	testenv.Run(t, "testdata", words[0], append(words[1:], sources...)...)
+	return output
+}
