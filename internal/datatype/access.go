@@ -22,8 +22,8 @@ type Access struct {
 	Offset int64
 	// Field is the path to the innermost member, such as cells[].count, or ""
 	// for none. It leaves out base classes and anonymous members. Where the code
-	// does not show which member of a union is meant, it ends at the union, or
-	// lists the members of an anonymous one as a|b.
+	// does not show which member of a union is meant, it lists those that fit,
+	// as in value.{id|count}, and Path ends at the union.
 	Field    string
 	Path     []Step // the members behind Field, outermost first, with none left out
 	Evidence Evidence

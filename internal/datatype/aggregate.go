@@ -149,3 +149,14 @@ func (s *shape) isScalar() bool {
 	}
 	return !s.HasMembers()
 }
+
+// makeMethodPointer gives a pointer to a member function the two words of the Itanium ABI, as gcc names them.
+func (t *typeTable) makeMethodPointer(s *shape) {
+	var parts []part
+	for i, name := range [...]string{"__pfn", "__delta"} {
+		word := t.builtin("long", pointerSize)
+		parts = append(parts, part{Member{Name: name, TypeName: word.Name, Type: word.Type, Offset: int64(i) * pointerSize, Size: pointerSize}, word})
+	}
+	s.Kind, s.Size = KindStruct, 2*pointerSize
+	s.setMembers(parts)
+}

@@ -93,6 +93,10 @@ func (an *Analyzer) declarationOf(symbol string, at addr.ELF) (e dwarf.Entry, th
 		digits, target, _ := strings.Cut(thunk, "_")
 		thisOffset, _ = strconv.ParseInt(digits, 10, 32)
 		symbol = "_Z" + target
+		// gcc declares a class's destructors once, under a name that no code has.
+		if class, ok := strings.CutSuffix(strings.Replace(symbol, "D0Ev", "D1Ev", 1), "D1Ev"); ok {
+			symbol = class + "D4Ev"
+		}
 	}
 	return an.index.function(unit.Full(), symbol).Entry(), thisOffset
 }

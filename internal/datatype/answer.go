@@ -134,13 +134,20 @@ func (a *analysis) describe(access *Access, inner *match, views []view, p probe)
 		access.Offset %= access.Type.Size
 	}
 	access.Field = fieldName(access.Path)
-	if inner.ambiguous && inner.leaf.Kind != KindEnum && (inner.leaf.Kind == KindStruct || len(access.Path) > 0 && access.Path[len(access.Path)-1].Member().Role == RoleAnonymous) {
-		access.Field = strings.TrimPrefix(access.Field+"."+a.alternatives(inner), ".")
+	if inner.ambiguous && inner.leaf.Kind != KindEnum {
+		if names := a.alternatives(inner); access.Field == "" {
+			access.Field = strings.Join(names, "|")
+		} else if len(names) > 0 {
+			access.Field += ".{" + strings.Join(names, "|") + "}"
+		}
 	}
 }
 
+// maxAlternatives is the longest list of candidates that still says something.
+const maxAlternatives = 6
+
 // alternatives lists the members that an ambiguous access fits equally well.
-func (a *analysis) alternatives(m *match) string {
+func (a *analysis) alternatives(m *match) []string {
 	var names []string
 	p := m.probe
 	p.offset, p.stride = m.within, 0
@@ -158,7 +165,10 @@ func (a *analysis) alternatives(m *match) string {
 			names = append(names, name)
 		}
 	}
-	return strings.Join(names, "|")
+	if len(names) > maxAlternatives {
+		return nil
+	}
+	return names
 }
 
 // isCanary reports whether an instruction reads the stack protector's guard, or its copy in the frame.

@@ -276,7 +276,7 @@ func (a *analysis) runtimeResult(name string, inst int, v view) (view, bool) {
 	first := a.RegisterAt(a.abi.Arguments[0], inst)
 	switch {
 	case name == "__errno_location":
-		v.shape = a.types.finish(&shape{Type: &Type{Name: "int", Kind: KindInteger, Language: dwarf.LanguageC, Size: 4, Align: 4}})
+		v.shape = a.types.builtin("int", 4)
 		return v, true
 	case first.Node != ssa.Image:
 	case name == "__tls_get_addr":

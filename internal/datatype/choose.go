@@ -75,7 +75,13 @@ func (a *analysis) tryBias(m *match, wrap bool) {
 func (m *match) grade() int {
 	score := 2 * int(m.rank)
 	switch {
+	case m.alias:
+		return int(m.rank) / 2
+	case m.shape.Kind == KindOpaque:
 	case !m.shape.isScalar():
+		if m.view.offset < 0 || m.view.offset >= m.shape.Size && m.array {
+			score -= 5 // another element than the one that the pointer is known for
+		}
 		score += [...]int{fitBytes: 1, fitPart: 3, fitSeveral: 7, fitExact: 9}[m.fit]
 	case m.fit != fitExact:
 		score -= 6
@@ -108,7 +114,8 @@ func (a *analysis) choose(views []view, p probe) (match, Reason) {
 			if reason != "" {
 				reason = BadOffset
 			}
-		case reason != "" || m.score > best.score:
+		case reason == "" && a.overrules(&best, &m):
+		case reason != "" || m.score > best.score || a.overrules(&m, &best):
 			best, reason, tied = m, "", false
 		case m.score < best.score:
 		case a.isInside(&m, &best):
@@ -126,6 +133,15 @@ func (a *analysis) choose(views []view, p probe) (match, Reason) {
 		return best, Conflict
 	}
 	return best, reason
+}
+
+// overrules reports whether a sure view has no room for another that would start in its
+// middle. Code does not cast there, but compilers do leave stale locations.
+func (a *analysis) overrules(outer, inner *match) bool {
+	start := outer.probe.offset - inner.probe.offset
+	return start > 0 && start+inner.shape.Size <= outer.shape.Size && outer.rank >= rankDeclared && outer.fit == fitExact &&
+		outer.view.offset == outer.probe.offset && !outer.inArray && !outer.ambiguous && !outer.isGuess() && !outer.alias &&
+		!inner.shape.isScalar() && !a.isInside(inner, outer)
 }
 
 // isInside reports whether one match's type is a part of the other's, at the bytes accessed.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/dwarf"
 )
 
 // doubt is an access that no view explains, or only a view of plain bytes.
@@ -75,7 +76,7 @@ func (a *analysis) isDoubtful(inst int) bool {
 		return true
 	case !found.shape.isScalar():
 		return found.rank == rankElsewhere
-	case found.origin.kind == fromGlobal || found.shape.class != nil:
+	case found.origin.kind == fromGlobal || found.shape.class != nil || found.shape.Kind == KindOpaque:
 		return false
 	case found.fit != fitExact || found.high != 0:
 		return true
@@ -99,7 +100,9 @@ func (a *analysis) guessFor(group []doubt) (view, bool) {
 		}
 	}
 	if known != nil {
-		return a.guessContainer(*known, group)
+		if v, ok := a.guessContainer(*known, group); ok || known.rank >= rankUsed && known.stride == 0 {
+			return v, ok
+		}
 	}
 	return a.guessFromScope(views, group)
 }
@@ -161,13 +164,30 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 	known.array, known.origin = true, origin{kind: fromArray}
 	a.consider(&elements, known, group)
 	containers := a.containersOf(known.shape)
-	if elements.decided() && !isHeader(known.shape, containers) {
+	if elements.decided() && !isHeader(known.shape, containers) && a.looksLikeArray(known, group[0]) {
 		return elements.view, true
 	}
 	for _, outer := range containers {
 		enter(outer)
 	}
 	return b.view, b.decided() && !b.split
+}
+
+// looksLikeArray tells p[1].x from C's habit of keeping other data after a
+// struct: the code also touches that member of another element.
+func (a *analysis) looksLikeArray(known view, d doubt) bool {
+	if known.offset+d.offset < 0 || known.shape.Language != dwarf.LanguageC {
+		return true
+	}
+	same := 0
+	for i := max(0, d.inst-4*maxDoubts); i < min(len(a.Addresses), d.inst+4*maxDoubts); i++ {
+		if other, m := a.Addresses[i], &a.Graph.Insts[i].Mem; other.Node == d.node && m.Present() && other.Offset != d.offset && (other.Offset-d.offset)%known.shape.Size == 0 {
+			same++
+		}
+	}
+	return same > 0 || slices.ContainsFunc(a.facts[d.node].claims, func(c claim) bool {
+		return c.shape.Type == known.shape.Type && c.offset != known.offset && !c.isGuess()
+	})
 }
 
 // isHeader reports whether a type seems made to be embedded: it is a base class, a
@@ -200,17 +220,23 @@ func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
 	var b ballot
 	enter := func(s *shape, array bool) {
 		v := base
-		v.shape, v.stride, v.array = s, 0, array && d.offset < 0 && d.offset >= -2*s.Size
+		v.shape, v.stride = s, 0
+		if array && d.offset < 0 && d.offset >= -s.Size { // The pointer is the top of a stack.
+			v.offset += s.Size
+		}
 		if v = v.step(base.stride); a.agreesWithScalars(v, views) {
 			a.consider(&b, v, group)
 		}
 	}
-	for _, inst := range a.definitions(d.node) {
+	enterResults := func(inst int) {
 		for s := a.scopeAt(inst); s > 0 && !b.decided() && !a.isWithin(d.inst, s); s = a.scopes[s].parent {
 			if result := a.resultOf(s); result != nil {
 				enter(result, true)
 			}
 		}
+	}
+	for _, inst := range a.definitions(d.node) {
+		enterResults(inst)
 	}
 	for s, inlined := a.scopeAt(d.inst), 0; s >= 0 && !b.decided() && inlined < 3; s = a.scopes[s].parent {
 		for _, m := range a.mentionsIn(s) {
@@ -222,7 +248,24 @@ func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
 			inlined++
 		}
 	}
+	// Scheduling and shared subexpressions move code out of the call that returned the pointer.
+	block := &a.Graph.Blocks[a.Graph.BlockOf(d.inst)]
+	for distance := 1; distance <= maxNeighbours && !b.decided() && len(views) > 0; distance++ {
+		for _, inst := range [...]int{d.inst - distance, d.inst + distance} {
+			if inst >= block.First && inst < block.End && a.reads(inst, d.node) {
+				enterResults(inst)
+			}
+		}
+	}
 	return b.view, b.decided() && !b.split
+}
+
+// maxNeighbours is how far from an access, in instructions, the code that made its pointer is looked for.
+const maxNeighbours = 8
+
+func (a *analysis) reads(inst int, node ssa.ID) bool {
+	in := &a.Graph.Insts[inst]
+	return a.Addresses[inst].Node == node || a.RegisterAt(in.Src, inst).Node == node
 }
 
 // agreesWithScalars reports whether a guess has the scalars that the pointer is known to lead to.

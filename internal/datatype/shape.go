@@ -62,7 +62,7 @@ func (t *typeTable) of(ref dwarf.Ref) *shape {
 // typeOf returns the type of a variable, or the result of a function.
 func (t *typeTable) typeOf(e dwarf.Entry) *shape { return t.of(e.Inherited(dwarf.AttrType).Ref()) }
 
-// pointee returns what a pointer points to, or nil if that is void, damaged or undefined.
+// pointee returns what a pointer points to, or nil if that is void or damaged.
 func (t *typeTable) pointee(pointer *shape) *shape {
 	s := pointer.pointee.Load()
 	if s == nil {
@@ -71,7 +71,7 @@ func (t *typeTable) pointee(pointer *shape) *shape {
 		}
 		pointer.pointee.Store(s)
 	}
-	if s.Kind == KindOpaque {
+	if s == t.void {
 		return nil
 	}
 	return s
@@ -125,7 +125,7 @@ func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
 		s.single = e.Tag() != dwarf.TagPointerType || strings.HasPrefix(s.Name, "&")
 	case dwarf.TagPtrToMemberType:
 		if s.Kind, s.Size = KindInteger, pointerSize; inner.Entry().Tag() == dwarf.TagSubroutineType {
-			s.Size *= 2
+			t.makeMethodPointer(s)
 		}
 	case dwarf.TagSubroutineType:
 		s.Kind = KindFunction
@@ -141,7 +141,9 @@ func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
 	if s.Language == dwarf.LanguageCPlusPlus && e.Tag() != dwarf.TagEnumerationType {
 		s.Language = dwarf.LanguageC // An int is one type in both.
 	}
-	s.Align = max(s.Align, min(s.Size&-s.Size, 16))
+	if s.Align <= 0 {
+		s.Align = min(s.Size&-s.Size, 16)
+	}
 	return t.finish(s)
 }
 
@@ -181,6 +183,11 @@ func (t *typeTable) finish(s *shape) *shape {
 // synthetic returns a type for memory that no source declares.
 func (t *typeTable) synthetic(name string, kind Kind, size int64) *shape {
 	return t.finish(&shape{Type: &Type{Name: name, Kind: kind, Size: size, Align: size}})
+}
+
+// builtin returns one of C's integer types.
+func (t *typeTable) builtin(name string, size int64) *shape {
+	return t.finish(&shape{Type: &Type{Name: name, Kind: KindInteger, Language: dwarf.LanguageC, Size: size, Align: size}})
 }
 
 func (t *typeTable) buildTypedef(e dwarf.Entry, s *shape) *shape {

@@ -68,7 +68,7 @@ func accessedField(rtl string) string {
 		}
 		size, _ := strconv.Atoi(m[3])
 		path := strings.ReplaceAll(trailingFields.FindString(m[1]), "->", ".")
-		if m[2] != "0" || size > 8 || path == "" || strings.HasPrefix(m[1], "*") || strings.Contains(m[1], "_vptr") || found != "" && found != path[1:] {
+		if m[2] != "0" || size > 8 || path == "" || strings.HasPrefix(m[1], "*") || strings.Contains(m[1], "_vptr") || path == ".result_ptr" || found != "" && found != path[1:] {
 			return ""
 		}
 		found = path[1:]

@@ -131,6 +131,10 @@ func (a *analysis) claimHeld(l ssa.Location, s sighting) {
 		return
 	}
 	a.Holds(l, int(s.first), int(s.run.end), func(v ssa.Value, first, end int) {
+		// gcc gives a parameter passed by address one register for good, even if it reuses that register.
+		if kind := a.Nodes[v.Node].Kind; s.fixed && !s.isValue && !s.indirect && s.depth == 0 && kind != ssa.Entry && v.Computed() {
+			return
+		}
 		s.run = run{int32(first), int32(end)}
 		a.claimValue(v, s)
 	})
@@ -141,14 +145,12 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 	value := base.Plus(s.offset)
 	v := view{origin: origin{s.variable, a.Graph.Insts[s.first].Addr, fromVariable}}
 	if !s.isValue {
-		if s.shape.Kind == KindOpaque {
-			return
-		}
 		v.shape, v.offset, v.low, v.high = s.shape, s.start, s.start, s.place.end
 		if v.high == 0 && !s.shape.endsOpen() {
 			v.high = s.shape.Size
 		}
 		s.fleeting = value.Node == ssa.Frame && !s.fixed && (s.place.end != 0 || s.shape.Size <= pointerSize)
+		v.alias = value.Node != ssa.Frame && (s.shape.isScalar() || s.place.end != 0)
 		a.claim(value, v.step(s.stride), s.site)
 		return
 	}

@@ -19,6 +19,7 @@ type view struct {
 	distance  int32 // breaks ties in rank: the lesser wins
 	rank      rank
 	evidence  Evidence
+	alias     bool // a scalar variable that DWARF places in memory, mostly in the member that it was copied from
 	single    bool // it comes from a reference, so not even a scalar has neighbours unless array is set
 	array     bool // there are more of the shape before and after it
 }
@@ -55,8 +56,10 @@ func (v view) derived() view {
 	return v
 }
 
+func (v *view) isGuess() bool { return v.evidence == EvidenceInferred }
+
 func (v *view) sameAs(w *view) bool {
-	if v.offset != w.offset || v.space != w.space || v.low != w.low || v.high != w.high {
+	if v.offset != w.offset || v.space != w.space || v.low != w.low || v.high != w.high || v.isGuess() != w.isGuess() {
 		return false
 	}
 	return v.shape == w.shape || v.shape != nil && w.shape != nil && v.shape.Type == w.shape.Type && v.shape.class == w.shape.class
@@ -141,7 +144,7 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 		v = f.asElement(v)
 	}
 	for i := len(f.claims) - 1; i >= 0; i-- {
-		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride && (known.evidence == EvidenceInferred) == (v.evidence == EvidenceInferred) {
+		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride {
 			last := &known.sites[len(known.sites)-1]
 			switch {
 			case at.strength < rankLive && (known.array || !v.array) && slices.Contains(known.sites, at):
@@ -164,12 +167,12 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 	return true
 }
 
-// asElement folds a view into a claim of the same type that lies whole elements away, as in an unrolled loop.
+// asElement folds a view of a scalar into a claim of the same type that lies whole elements away.
 func (f *fact) asElement(v view) view {
-	if size := v.shape.Size; v.high == 0 && size > 0 && !v.shape.endsOpen() {
+	if size := v.shape.Size; v.high == 0 && size > 0 && v.shape.isScalar() && !v.single {
 		for i := range f.claims {
 			c := &f.claims[i]
-			if c.shape.Type == v.shape.Type && c.high == 0 && c.offset != v.offset && (c.offset-v.offset)%size == 0 && c.stride == v.stride {
+			if c.shape.Type == v.shape.Type && c.high == 0 && !c.single && c.offset != v.offset && (c.offset-v.offset)%size == 0 && c.stride == v.stride {
 				v.offset, v.array = c.offset, true
 				break
 			}
