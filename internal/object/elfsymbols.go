@@ -144,24 +144,30 @@ func (f *File) DataSymbols() []Candidate {
 	return candidates
 }
 
-// Export returns the address of a function that the file offers to other binaries.
-// For an indirect function, that is its resolver.
-func (f *File) Export(name string) (address addr.ELF, indirect, ok bool) {
+// Export is a function that a file offers to other binaries.
+type Export struct {
+	Address  addr.ELF
+	Indirect bool // Address is a resolver, which picks the implementation at load time
+}
+
+// Exports returns the file's exported functions by name, each in its default version.
+func (f *File) Exports() map[string]Export {
 	const hiddenVersion = 0x8000
 	t := f.symbolTableIn(f.sectionOfType(elf.SHT_DYNSYM))
-	versions, _ := f.Section(".gnu.version") // without them, the first of that name wins
+	versions, _ := f.Section(".gnu.version") // without them, the last of a name wins
+	exports := make(map[string]Export, t.count())
 	for i := range t.count() {
 		s := t.at(i)
 		kind := elf.ST_TYPE(s.info)
-		if s.section == elf.SHN_UNDEF || kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC || t.nameOf(s) != name {
+		if s.section == elf.SHN_UNDEF || kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC {
 			continue
 		}
-		address, indirect, ok = addr.ELF(s.value), kind == elf.STT_GNU_IFUNC, true
-		if 2*i+2 > len(versions) || f.Order.U16(versions[2*i:])&hiddenVersion == 0 {
-			break
+		name := t.nameOf(s)
+		if _, taken := exports[name]; !taken || 2*i+2 > len(versions) || f.Order.U16(versions[2*i:])&hiddenVersion == 0 {
+			exports[name] = Export{addr.ELF(s.value), kind == elf.STT_GNU_IFUNC}
 		}
 	}
-	return address, indirect, ok
+	return exports
 }
 
 // SymbolAddress returns the value of the first defined symbol of that name.

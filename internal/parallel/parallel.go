@@ -50,3 +50,30 @@ func EachOn(workers, n int, work func(worker, item int)) {
 func Do(tasks ...func()) {
 	Each(len(tasks), func(_, task int) { tasks[task]() })
 }
+
+// Ordered produces n results side by side, and consumes them one at a time in
+// order. It stops at the first error.
+func Ordered[T any](n int, produce func(worker, item int) T, consume func(T) error) error {
+	var (
+		mutex   sync.Mutex
+		next    int
+		err     error
+		stopped atomic.Bool
+	)
+	waiting := map[int]T{}
+	Each(n, func(worker, item int) {
+		if stopped.Load() {
+			return
+		}
+		result := produce(worker, item)
+		mutex.Lock()
+		defer mutex.Unlock()
+		waiting[item] = result
+		for result, ready := waiting[next]; ready && err == nil; result, ready = waiting[next] {
+			delete(waiting, next)
+			next, err = next+1, consume(result)
+		}
+		stopped.Store(err != nil)
+	})
+	return err
+}

@@ -1,6 +1,7 @@
 package perfdata
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -45,6 +46,14 @@ type Ref struct {
 	block, offset, reading uint32
 }
 
+// Block returns the index of the block that holds the sample.
+func (r Ref) Block() int { return int(r.block) }
+
+// Compare orders samples as the file does.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.block, other.block), cmp.Compare(r.offset, other.offset), cmp.Compare(r.reading, other.reading))
+}
+
 // Reader yields the samples of one block.
 type Reader struct {
 	// Damaged counts the samples passed over because they are malformed or name no known event.
@@ -61,9 +70,9 @@ func (f *File) Samples(block int) Reader {
 }
 
 // SampleAt decodes again a sample that a Reader gave.
-func (f *File) SampleAt(ref Ref, s *Sample) {
+func (f *File) SampleAt(ref Ref, s *Sample) bool {
 	r := Reader{file: f, block: &f.Blocks[ref.block], next: ref}
-	r.Next(s)
+	return r.Next(s)
 }
 
 // Next decodes the next sample into s, or returns false at the block's end.

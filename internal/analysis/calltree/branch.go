@@ -1,0 +1,138 @@
+package calltree
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Direction is the way that a branch grows.
+type Direction uint8
+
+// The directions.
+const (
+	Callees Direction = iota
+	Callers
+)
+
+// Cursor is a node, and the part of its cost that a branch follows.
+type Cursor struct {
+	Node NodeID
+	Cost profile.Cost
+}
+
+// Branch is a frame in a view that merges many nodes of a tree: all calls of one
+// function, say. Its children are worked out only when they are asked for.
+type Branch struct {
+	Frame *query.Frame // nil at the top of a view
+	Total profile.Cost
+
+	view    *view
+	cursors []Cursor
+	isTop   bool
+}
+
+type view struct {
+	tree      *Tree
+	frames    []*query.Frame // by step
+	direction Direction
+}
+
+// View returns a branch whose children are the frames of the cursors' nodes, and
+// which grows from them in a direction. frames gives the frame of each step.
+// Towards the callees, a cursor must carry its node's total.
+func (t *Tree) View(frames []*query.Frame, direction Direction, cursors []Cursor) *Branch {
+	top := &Branch{view: &view{t, frames, direction}, cursors: cursors, isTop: true}
+	for _, cursor := range cursors {
+		top.Total.Add(cursor.Cost)
+	}
+	return top
+}
+
+// Children returns the branches that grow from b, the costliest first.
+func (b *Branch) Children() []*Branch {
+	tree := b.view.tree
+	var children []*Branch
+	byFrame := map[*query.Frame]*Branch{}
+	var last *Branch
+	add := func(cursor Cursor) {
+		if frame := b.view.frames[tree.Step(cursor.Node)]; last == nil || last.Frame != frame {
+			if last = byFrame[frame]; last == nil {
+				last = &Branch{Frame: frame, view: b.view}
+				byFrame[frame], children = last, append(children, last)
+			}
+		}
+		last.Total.Add(cursor.Cost)
+		last.cursors = append(last.cursors, cursor)
+	}
+	for _, cursor := range b.cursors {
+		switch {
+		case b.isTop:
+			add(cursor)
+		case b.view.direction == Callees:
+			for _, child := range tree.Children(cursor.Node) {
+				add(Cursor{child, tree.Total[child]})
+			}
+		case tree.Parent(cursor.Node) != Root:
+			add(Cursor{tree.Parent(cursor.Node), cursor.Cost})
+		}
+	}
+	slices.SortFunc(children, func(x, y *Branch) int {
+		return cmp.Or(cmp.Compare(y.Total.Period, x.Total.Period), cmp.Compare(y.Total.Samples, x.Total.Samples), query.CompareFrames(x.Frame, y.Frame))
+	})
+	return children
+}
+
+// Only returns the tree of the stacks that end at the cursors, each with its cursor's cost.
+func (t *Tree) Only(cursors []Cursor) *Tree {
+	part := &Tree{nodes: make([]profile.Stack, 1), Self: make([]profile.Cost, 1)}
+	renamed := map[NodeID]NodeID{Root: Root}
+	var path []NodeID
+	for _, cursor := range cursors {
+		node := cursor.Node
+		kept, known := renamed[node]
+		for path = path[:0]; !known; kept, known = renamed[node] {
+			path, node = append(path, node), t.Parent(node)
+		}
+		for _, old := range slices.Backward(path) {
+			part.nodes, part.Self = append(part.nodes, profile.Stack{Parent: kept, Location: t.nodes[old].Location}), append(part.Self, profile.Cost{})
+			kept = NodeID(len(part.nodes) - 1)
+			renamed[old] = kept
+		}
+		part.Self[kept].Add(cursor.Cost)
+	}
+	part.finish()
+	return part
+}
+
+// TopDown returns the view of the whole tree from its outermost frames.
+func (t *Tree) TopDown(frames []*query.Frame) *Branch {
+	var cursors []Cursor
+	for _, child := range t.Children(Root) {
+		cursors = append(cursors, Cursor{child, t.Total[child]})
+	}
+	return t.View(frames, Callees, cursors)
+}
+
+// Node is a branch with its children worked out.
+type Node struct {
+	Frame    *query.Frame
+	Total    profile.Cost
+	Ending   profile.Cost // of the stacks that go no further
+	Children []*Node      // those that were kept, the costliest first
+}
+
+// Expand works out all of the branches below b that keep accepts.
+func (b *Branch) Expand(keep func(child, parent profile.Cost) bool) *Node {
+	node := &Node{Frame: b.Frame, Total: b.Total, Ending: b.Total}
+	for _, child := range b.Children() {
+		node.Ending.Samples -= child.Total.Samples
+		node.Ending.Period -= child.Total.Period
+		if keep(child.Total, b.Total) {
+			node.Children = append(node.Children, child.Expand(keep))
+		}
+	}
+	return node
+}

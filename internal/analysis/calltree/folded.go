@@ -1,0 +1,57 @@
+package calltree
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Named is the stacks of one event as trees in which frames of one name are one,
+// which is how flame graphs show them.
+type Named struct {
+	Event   profile.Event
+	Names   []string // by step
+	Threads []NamedThread
+}
+
+// NamedThread holds the stacks of all threads of one name. Children are in the order of their names.
+type NamedThread struct {
+	Name string
+	Tree *Tree
+}
+
+// ByName builds the named trees of an event. A filter on code keeps the samples that landed in it.
+func ByName(s *query.Subject, filter *query.Filter, event profile.EventID, inlined bool) *Named {
+	var comms, names query.Interner[string]
+	groups := make([]uint64, len(s.Threads))
+	for id, thread := range s.Threads {
+		groups[id] = uint64(comms.ID(thread.Name))
+	}
+	selection := s.Select(filter, []profile.EventID{event}, func(sample int) uint64 { return groups[s.Samples.Thread[sample]] })
+	frames, steps := s.Frames(inlined), map[*query.Frame]int32{}
+	builder := NewBuilder(s, query.Number(frames, func(frame *query.Frame) int32 {
+		step, known := steps[frame]
+		if !known {
+			step = names.ID(frame.GroupName())
+			steps[frame] = step
+		}
+		return step
+	}))
+
+	result := &Named{Event: s.Events[event], Names: names.Values}
+	for _, bucket := range selection.Buckets {
+		tree := builder.Build(slices.DeleteFunc(bucket.Stacks, func(w query.Weighted) bool {
+			return !slices.ContainsFunc(frames.At(s.Leaf(w.Stack)), filter.AllowsFrame)
+		}))
+		for node := range tree.Len() {
+			slices.SortFunc(tree.Children(NodeID(node)), func(a, b NodeID) int {
+				return strings.Compare(names.Values[tree.Step(a)], names.Values[tree.Step(b)])
+			})
+		}
+		result.Threads = append(result.Threads, NamedThread{comms.Values[bucket.Group], tree})
+	}
+	slices.SortFunc(result.Threads, func(a, b NamedThread) int { return strings.Compare(a.Name, b.Name) })
+	return result
+}

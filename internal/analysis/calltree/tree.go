@@ -1,0 +1,119 @@
+// Package calltree merges stacks into trees of callers and callees.
+package calltree
+
+import (
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// NodeID is an index into a Tree. A parent's is lower than its children's.
+type NodeID = profile.StackID
+
+// Root is the node above the outermost frames.
+const Root NodeID = profile.NoStack
+
+// Tree is a set of stacks merged from the outermost frame down. Its edges are
+// steps: numbers that the caller gives to frames, as finely as it wants to tell them apart.
+type Tree struct {
+	Self, Total []profile.Cost // by node
+
+	nodes      []profile.Stack // with a step in place of each location
+	firstChild []uint32        // by node, into children; one more at the end
+	children   []NodeID
+}
+
+// Builder builds trees one after another.
+type Builder struct {
+	stacks []profile.Stack
+	steps  *query.PerLocation[int32]
+	nodeOf []NodeID // by stack, for the tree in hand
+}
+
+// NewBuilder returns a builder for the given steps of each location, outermost first.
+// Every location must have at least one.
+func NewBuilder(s *query.Subject, steps *query.PerLocation[int32]) *Builder {
+	return &Builder{stacks: s.Stacks, steps: steps, nodeOf: make([]NodeID, len(s.Stacks))}
+}
+
+// Build merges stacks.
+func (b *Builder) Build(stacks []query.Weighted) *Tree {
+	var table profile.StackTable
+	var visited []profile.StackID
+	for _, weighted := range stacks {
+		known, id := len(visited), weighted.Stack
+		for ; id != profile.NoStack && b.nodeOf[id] == Root; id = b.stacks[id].Parent {
+			visited = append(visited, id)
+		}
+		node := b.nodeOf[id]
+		for i := len(visited) - 1; i >= known; i-- {
+			for _, step := range b.steps.At(b.stacks[visited[i]].Location) {
+				node = table.Intern(profile.Stack{Parent: node, Location: profile.LocationID(step)})
+			}
+			b.nodeOf[visited[i]] = node
+		}
+	}
+	t := &Tree{nodes: table.Stacks}
+	if len(t.nodes) == 0 {
+		t.nodes = make([]profile.Stack, 1)
+	}
+	t.Self = make([]profile.Cost, len(t.nodes))
+	for _, weighted := range stacks {
+		t.Self[b.nodeOf[weighted.Stack]].Add(weighted.Cost)
+	}
+	for _, id := range visited {
+		b.nodeOf[id] = Root
+	}
+	t.finish()
+	return t
+}
+
+func (t *Tree) finish() {
+	t.Total = append(t.Total, t.Self...)
+	t.firstChild, t.children = make([]uint32, len(t.nodes)+1), make([]NodeID, len(t.nodes)-1)
+	for node := len(t.nodes) - 1; node > 0; node-- {
+		t.Total[t.nodes[node].Parent].Add(t.Total[node])
+		t.firstChild[t.nodes[node].Parent]++
+	}
+	for node := range t.nodes {
+		t.firstChild[node+1] += t.firstChild[node]
+	}
+	// Each entry now holds the end of its node's children, and counts down to their start.
+	for node := len(t.nodes) - 1; node > 0; node-- {
+		next := &t.firstChild[t.nodes[node].Parent]
+		*next--
+		t.children[*next] = NodeID(node)
+	}
+}
+
+// Len returns the number of nodes, the root included.
+func (t *Tree) Len() int { return len(t.nodes) }
+
+// Step returns the step that leads to a node.
+func (t *Tree) Step(node NodeID) int32 { return int32(t.nodes[node].Location) }
+
+// Parent returns the node of the caller.
+func (t *Tree) Parent(node NodeID) NodeID { return t.nodes[node].Parent }
+
+// Children returns the nodes of the callees. The caller may reorder them.
+func (t *Tree) Children(node NodeID) []NodeID {
+	return t.children[t.firstChild[node]:t.firstChild[node+1]]
+}
+
+// Walk visits all nodes but the root, depth first. Stacks can be deep, so it does not recurse.
+func (t *Tree) Walk(enter, leave func(NodeID)) {
+	pending := [][]NodeID{t.Children(Root)}
+	for node := Root; ; {
+		top := &pending[len(pending)-1]
+		switch {
+		case len(*top) > 0:
+			node, *top = (*top)[0], (*top)[1:]
+			enter(node)
+			pending = append(pending, t.Children(node))
+		case node == Root:
+			return
+		default:
+			leave(node)
+			node, pending = t.Parent(node), pending[:len(pending)-1]
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package listing
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// Reader builds the functions of a listing. Each goroutine needs its own.
+type Reader struct {
+	listing *Listing
+	chains  *query.ChainReader
+	names   map[string]string // demangled
+
+	// Reused from one function to the next.
+	decoded      []disasm.Inst
+	instructions []Instruction
+}
+
+// NewReader returns a reader of the listing's functions.
+func (l *Listing) NewReader() *Reader {
+	return &Reader{listing: l, chains: l.subject.NewChainReader(), names: map[string]string{}}
+}
+
+// functionBuilder holds the work on one function.
+type functionBuilder struct {
+	*Reader
+	*Function
+	target *target
+	module *module.Module
+	copyOf []*Copy // by instruction, for an inlined function
+	// Runs of instructions in ascending order of address: a cold part can lie before its function.
+	runs []run
+}
+
+type run struct {
+	addr.Range
+	first, end int
+}
+
+// Function builds the i-th function. Its instructions are valid until the reader's next call.
+func (r *Reader) Function(i int) *Function {
+	t := r.listing.targets[i]
+	b := &functionBuilder{Reader: r, target: t, module: t.frame.Module, Function: &Function{
+		Frame: t.frame, Address: t.frame.Address, Self: t.self, Children: t.children,
+	}}
+	if t.copies != nil {
+		b.Address = t.ranges[0].Start
+	}
+	b.decode()
+	b.describe()
+	b.placeLabels()
+	if t.copies != nil {
+		b.placeCopies()
+	}
+	if r.listing.options.Source {
+		b.placeLines()
+	}
+	b.chargeSelf()
+	b.chargeVisits()
+	b.chooseFocus()
+	return b.Function
+}
+
+func (b *functionBuilder) decode() {
+	executed := slices.Sorted(maps.Keys(b.target.landed))
+	b.decoded = b.decoded[:0]
+	for _, r := range b.target.ranges {
+		first := len(b.decoded)
+		if b.decoded = b.module.Decode(b.decoded, r, executed); len(b.decoded) > first {
+			b.runs = append(b.runs, run{addr.Range{Start: r.Start, End: b.decoded[len(b.decoded)-1].End()}, first, len(b.decoded)})
+		}
+	}
+	slices.SortFunc(b.runs, func(x, y run) int { return cmp.Compare(x.Start, y.Start) })
+	b.instructions = slices.Grow(b.instructions[:0], len(b.decoded))[:len(b.decoded)]
+	clear(b.instructions)
+	b.Instructions = b.instructions
+}
+
+// indexOf returns the instruction that holds an address, or -1.
+func (b *functionBuilder) indexOf(a addr.ELF) int {
+	at := sort.Search(len(b.runs), func(i int) bool { return b.runs[i].End > a })
+	if at == len(b.runs) || !b.runs[at].Contains(a) {
+		return -1
+	}
+	first, within := b.runs[at].first, b.decoded[b.runs[at].first:b.runs[at].end]
+	return first + sort.Search(len(within), func(i int) bool { return within[i].Addr > a }) - 1
+}
+
+func (b *functionBuilder) notes(i int) *Notes {
+	if b.Instructions[i].Notes == nil {
+		b.Instructions[i].Notes = &Notes{}
+	}
+	return b.Instructions[i].Notes
+}
+
+// describe gives each instruction its bytes, its text and where it leads.
+func (b *functionBuilder) describe() {
+	const typicalTextSize = 32
+	arch, namer := b.module.Arch(), disasm.Namer(b.appendName)
+	text := make([]byte, 0, typicalTextSize*len(b.decoded))
+	for _, r := range b.runs {
+		code := b.module.Code(r.Start, int(r.End-r.Start))
+		for i := r.first; i < r.end; i++ {
+			inst, out := &b.decoded[i], &b.Instructions[i]
+			out.Address, out.Bytes = inst.Addr, code[inst.Addr-r.Start:inst.End()-r.Start]
+			// If text grows, earlier strings keep the old array, so none is ever overwritten.
+			start := len(text)
+			text = arch.AppendText(text, out.Bytes, inst.Addr, b.listing.options.Syntax, namer)
+			out.Text = wire.View(text[start:])
+			if inst.Flow == disasm.FlowCall || inst.Flow == disasm.FlowJump || inst.Flow == disasm.FlowBranch {
+				b.resolveFlow(i)
+			}
+		}
+	}
+}
+
+func (b *functionBuilder) resolveFlow(i int) {
+	inst := &b.decoded[i]
+	if !inst.Indirect && inst.Flow != disasm.FlowCall {
+		to := b.indexOf(inst.Target)
+		if to >= 0 {
+			b.Instructions[to].IsJumpTarget = true
+		}
+		// An inlined function's jumps also lead into the code around it.
+		if to >= 0 || b.target.copies != nil && b.functionAt(inst.Target) == b.functionAt(inst.Addr) {
+			b.Instructions[i].Jump = inst.Target
+			return
+		}
+	}
+	if target, ok := b.module.TargetOf(b.decoded, i); ok {
+		b.notes(i).Target = b.convert(&target)
+	}
+}
+
+func (b *functionBuilder) functionAt(a addr.ELF) object.SymbolID {
+	return query.Place{Module: b.module, Symbol: b.module.Symbols().Lookup(a)}.Function()
+}
+
+func (b *functionBuilder) convert(t *module.Target) *Target {
+	if t == nil {
+		return nil
+	}
+	return &Target{Module: t.Module, Address: t.Address, Name: b.display(t.Symbol), Through: b.convert(t.Through)}
+}
+
+func (r *Reader) display(linked string) string {
+	name, known := r.names[linked]
+	if !known {
+		name = r.listing.subject.Display(linked)
+		r.names[linked] = name
+	}
+	return name
+}
+
+func (b *functionBuilder) appendName(dst []byte, a addr.ELF) []byte {
+	name, start, ok := b.module.NameAt(a)
+	if !ok {
+		return dst
+	}
+	if dst = append(dst, b.display(name)...); a != start {
+		dst = strconv.AppendUint(append(dst, "+0x"...), uint64(a-start), 16)
+	}
+	return dst
+}
+
+func (b *functionBuilder) placeLabels() {
+	table := b.module.Symbols()
+	for _, r := range b.runs {
+		for id, end := table.Within(r.Range); id < end; id++ {
+			if symbol := &table.Symbols[id]; symbol.Kind != object.Function {
+				b.notes(b.indexOf(symbol.Start)).Starts = b.listing.subject.SymbolFrame(b.module, id)
+			}
+		}
+	}
+}
+
+func (b *functionBuilder) chooseFocus() {
+	if at := b.indexOf(b.target.focus); b.target.focus != 0 && at >= 0 {
+		b.Focus = at
+		return
+	}
+	for i := range b.Instructions {
+		if costs := b.Instructions[i].Children; costs != nil && costs.compare(b.Instructions[b.Focus].Children) < 0 {
+			b.Focus = i
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package listing
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// visit is the cost of the stacks that pass through a function at the same set of
+// places. Under recursion there are several; keeping them together lets each
+// instruction, line and callee count a sample once.
+type visit struct {
+	stops []stop
+	costs Costs
+}
+
+// stop is a place in a function that a stack passes through.
+type stop struct {
+	address addr.ELF
+	callee  *query.Frame // the next frame inward; nil where the sample landed
+}
+
+// gatherer hands the selected samples to the targets that they concern.
+type gatherer struct {
+	*query.Subject
+	events    []profile.EventID
+	selection *query.Selection
+}
+
+func (g *gatherer) gatherSymbols(targets []*target) {
+	byFrame := make(map[*query.Frame]int32, len(targets))
+	for i, t := range targets {
+		byFrame[t.frame] = int32(i + 1)
+	}
+	g.gather(targets, func(place query.Place) int32 {
+		if place.Symbol == object.NoSymbol {
+			return 0
+		}
+		return byFrame[g.SymbolFrame(place.Module, place.Function())]
+	})
+}
+
+func (g *gatherer) gatherInlined(t *target) {
+	g.gather([]*target{t}, func(place query.Place) int32 {
+		if place.Found && place.Module == t.frame.Module && covers(t.ranges, place.Address) {
+			return 1
+		}
+		return 0
+	})
+}
+
+// passage is a stop within one of the targets, by ids that make a compact map key.
+type passage struct {
+	owner    int32 // the target's index + 1
+	location profile.LocationID
+	callee   int32 // index + 1 into the callees
+}
+
+// gather takes ownerOf, which gives the index + 1 of the target that a place lies in, or 0.
+func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
+	if len(targets) == 0 {
+		return
+	}
+	places := g.Places()
+	owners := make([]int32, len(places))
+	for location, place := range places {
+		owners[location] = ownerOf(place)
+	}
+	w := walk{gatherer: g, targets: targets, places: places, calleeOf: make([]int32, len(places)), visits: map[string]*visit{}}
+	var passages []passage
+	for _, bucket := range g.selection.Buckets {
+		costs := make(Costs, len(g.events))
+		column := slices.Index(g.events, bucket.Event)
+		for _, weighted := range bucket.Stacks {
+			costs[column], passages = weighted.Cost, passages[:0]
+			for id, inner := weighted.Stack, profile.NoStack; id != profile.NoStack; id, inner = g.Stacks[id].Parent, id {
+				if location := g.Leaf(id); owners[location] != 0 {
+					passages = append(passages, passage{owners[location], location, w.callee(inner)})
+				}
+			}
+			w.charge(passages, costs)
+		}
+	}
+}
+
+type walk struct {
+	*gatherer
+	targets  []*target
+	places   []query.Place
+	callees  query.Interner[*query.Frame]
+	calleeOf []int32 // by location, once known
+	visits   map[string]*visit
+	key      []byte
+}
+
+func (w *walk) callee(inner profile.StackID) int32 {
+	if inner == profile.NoStack {
+		return 0
+	}
+	location := w.Leaf(inner)
+	if w.calleeOf[location] == 0 {
+		w.calleeOf[location] = w.callees.ID(w.AppendSymbols(nil, w.places[location])[0]) + 1
+	}
+	return w.calleeOf[location]
+}
+
+// charge takes the passages of one stack, innermost first.
+func (w *walk) charge(passages []passage, costs Costs) {
+	if len(passages) > 0 && passages[0].callee == 0 {
+		t, address := w.targets[passages[0].owner-1], w.places[passages[0].location].Address
+		if t.landed == nil {
+			t.landed = map[addr.ELF]Costs{}
+		}
+		landed := t.landed[address]
+		landed.add(costs)
+		t.landed[address] = landed
+		t.self.add(costs)
+	}
+	slices.SortFunc(passages, func(a, b passage) int {
+		return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.location, b.location), cmp.Compare(a.callee, b.callee))
+	})
+	for passages = slices.Compact(passages); len(passages) > 0; {
+		count := 1
+		for count < len(passages) && passages[count].owner == passages[0].owner {
+			count++
+		}
+		t := w.targets[passages[0].owner-1]
+		t.children.add(costs)
+		w.visitOf(t, passages[:count]).costs.add(costs)
+		passages = passages[count:]
+	}
+}
+
+func (w *walk) visitOf(t *target, passages []passage) *visit {
+	w.key = w.key[:0]
+	for _, p := range passages {
+		w.key = binary.LittleEndian.AppendUint64(w.key, uint64(p.location)<<32|uint64(p.callee))
+	}
+	found := w.visits[string(w.key)]
+	if found == nil {
+		found = &visit{stops: make([]stop, len(passages))}
+		for i, p := range passages {
+			if found.stops[i].address = w.places[p.location].Address; p.callee != 0 {
+				found.stops[i].callee = w.callees.Values[p.callee-1]
+			}
+		}
+		w.visits[string(w.key)], t.visits = found, append(t.visits, found)
+	}
+	return found
+}

@@ -1,0 +1,64 @@
+package listing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/module"
+)
+
+type lineKey struct {
+	file   string
+	number int
+}
+
+// placeLines gives every instruction its inline chain, sampled or not.
+func (b *functionBuilder) placeLines() {
+	if b.module.DWARF() == nil {
+		return
+	}
+	lines, sources := map[lineKey]*Line{}, map[string]*module.Source{}
+	lineOf := func(link query.Link, at addr.ELF) *Line {
+		key := lineKey{link.File, link.Line}
+		if lines[key] == nil {
+			if _, tried := sources[link.File]; !tried && link.File != "" {
+				sources[link.File] = b.source(link.File, at)
+			}
+			lines[key] = &Line{File: link.File, Number: link.Line, Source: sources[link.File]}
+			b.Lines = append(b.Lines, lines[key])
+		}
+		return lines[key]
+	}
+	table := b.module.Symbols()
+	var previous []query.Link
+	var frames []Frame
+	for i := range b.Instructions {
+		at := b.Instructions[i].Address
+		chain := b.chains.At(query.Place{Module: b.module, Address: at, Symbol: table.Lookup(at), Found: true})
+		if !b.listing.options.Inlined && len(chain) > 1 {
+			chain[0].Function, chain = chain[len(chain)-1].Function, chain[:1]
+		}
+		if !slices.Equal(chain, previous) {
+			previous, frames = append(previous[:0], chain...), make([]Frame, len(chain))
+			for depth, link := range chain {
+				frames[depth] = Frame{link.Function, lineOf(link, at)}
+			}
+		}
+		b.Instructions[i].Frames = frames
+	}
+	b.Lines = slices.DeleteFunc(b.Lines, func(line *Line) bool { return line.File == "" })
+	slices.SortFunc(b.Lines, func(x, y *Line) int { return cmp.Or(strings.Compare(x.File, y.File), cmp.Compare(x.Number, y.Number)) })
+}
+
+func (b *functionBuilder) source(file string, at addr.ELF) *module.Source {
+	source := b.module.Source(file, at)
+	if source != nil && source.Changed {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has changed since %s was built, so its lines may not match; name the built version's folder with --source-path",
+			source.Path, b.module.Name))
+	}
+	return source
+}

@@ -1,0 +1,235 @@
+// Package listing puts cost on the instructions and source lines of functions.
+package listing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Options describe what to list.
+type Options struct {
+	// Symbol names a function, a label or an inlined function. If it is empty,
+	// every function with samples of its own is listed.
+	Symbol string
+	// Copy, if positive, keeps one call site of an inlined function, counted from 1.
+	Copy    int
+	Filter  query.Filter
+	Grouped bool    // show the whole group of the chosen event
+	Limit   float64 // functions below this percentage are left out
+	Source  bool    // read inline chains and source files
+	Inlined bool    // false keeps only the innermost line, as if it were the function's own
+	Syntax  disasm.Syntax
+}
+
+// Listing is a set of functions, the hottest first. Each is decoded only when it
+// is asked for, so that a long listing need not fit in memory.
+type Listing struct {
+	Events    []profile.Event // the columns; each Total is the base of global percentages
+	GroupName string
+	HasStacks bool
+	Warnings  []string
+
+	subject *query.Subject
+	options Options
+	targets []*target
+}
+
+// Costs holds a cost for each event of a listing. It is nil where all are zero.
+type Costs []profile.Cost
+
+// At returns the cost of a column.
+func (c Costs) At(column int) profile.Cost {
+	if c == nil {
+		return profile.Cost{}
+	}
+	return c[column]
+}
+
+func (c *Costs) add(other Costs) {
+	if *c == nil {
+		*c = slices.Clone(other)
+		return
+	}
+	for i := range other {
+		(*c)[i].Add(other[i])
+	}
+}
+
+// compare puts the greater cost first.
+func (c Costs) compare(other Costs) int {
+	for i := range max(len(c), len(other)) {
+		if a, b := c.At(i), other.At(i); a != b {
+			return cmp.Or(cmp.Compare(b.Period, a.Period), cmp.Compare(b.Samples, a.Samples))
+		}
+	}
+	return 0
+}
+
+// Function is a machine function, or all copies of an inlined one.
+type Function struct {
+	Frame          *query.Frame // of kind query.Source for an inlined function
+	Address        addr.ELF
+	Self, Children Costs
+	Instructions   []Instruction
+	Lines          []*Line // by file and number
+	Copies         []*Copy // of an inlined function, by host and line
+	// Focus is the index of the instruction to open at: the label that was asked for, or else the hottest.
+	Focus    int
+	Warnings []string
+}
+
+// Instruction is one line of disassembly.
+type Instruction struct {
+	Address        addr.ELF
+	Bytes          []byte
+	Text           string
+	Self, Children Costs
+	// Frames is the inline chain, innermost first. Neighbours with equal chains share the slice.
+	Frames []Frame
+	// Jump is where a branch within the function goes, or 0.
+	Jump         addr.ELF
+	IsJumpTarget bool
+	*Notes       // nil if there are none
+}
+
+// Notes are the properties that few instructions have.
+type Notes struct {
+	Starts  *query.Frame // the label or cold part that starts here
+	Copy    *Copy        // the copy of an inlined function that starts or resumes here
+	Target  *Target
+	Callees []Callee // the costliest first
+}
+
+// Frame is one source function of an inline chain.
+type Frame struct {
+	Function *query.Frame
+	Line     *Line
+}
+
+// Line is a source line, with the cost of its code within the function listed.
+type Line struct {
+	File   string // empty if unknown
+	Number int    // 0 for code that the compiler gave to no line
+	// Self is the cost of its own instructions, Inlined that of code inlined at
+	// it, and Children all of that with the cost of its calls.
+	Self, Inlined, Children Costs
+	Source                  *module.Source // nil if the file was not found
+}
+
+// Text returns the line's source, if it is at hand.
+func (l *Line) Text() (string, bool) {
+	if l.Source == nil || l.Number < 1 || l.Number > len(l.Source.Lines) {
+		return "", false
+	}
+	return l.Source.Lines[l.Number-1], true
+}
+
+// Copy is one call site of an inlined function.
+type Copy struct {
+	Number         int // from 1
+	Host           *query.Frame
+	File           string
+	Line           int
+	Self, Children Costs
+}
+
+// Target is where a call, or a jump out of the function, leads.
+type Target struct {
+	Module  *module.Module // nil if no binary at hand defines it
+	Address addr.ELF       // 0 if unknown
+	Name    string         // empty in code with no symbol
+	Through *Target        // where a PLT stub leads in turn
+}
+
+// Callee is a function that recorded stacks show a call to have reached.
+type Callee struct {
+	Frame *query.Frame
+	Cost  Costs
+}
+
+// New chooses the functions and adds up their cost.
+func New(s *query.Subject, options Options) (*Listing, error) {
+	chosen, err := s.EventsWithSamples(&options.Filter)
+	if err != nil {
+		return nil, err
+	}
+	first := s.Events[chosen[0]]
+	events := slices.DeleteFunc(slices.Clone(chosen), func(e profile.EventID) bool {
+		return e != chosen[0] && (!options.Grouped || s.Events[e].Leader != first.Leader)
+	})
+	l := &Listing{GroupName: first.GroupName, HasStacks: first.HasStacks, Warnings: s.WarnOfOtherEvents(events, chosen), subject: s, options: options}
+	selection := s.Select(&options.Filter, events, nil)
+	for _, id := range events {
+		event := s.Events[id]
+		event.Total = selection.Totals[id]
+		l.Events = append(l.Events, event)
+	}
+	if l.targets, err = chooseTargets(s, &options, &gatherer{s, events, selection}); err != nil {
+		return nil, err
+	}
+	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return len(t.ranges) == 0 || !l.reachesLimit(t) })
+	slices.SortFunc(l.targets, func(a, b *target) int {
+		return cmp.Or(a.self.compare(b.self), a.children.compare(b.children), query.CompareFrames(a.frame, b.frame))
+	})
+	return l, l.dropUndecodable()
+}
+
+// dropUndecodable leaves out the functions whose code is not at hand, with a
+// warning if their cost is material. It fails if no function is left.
+func (l *Listing) dropUndecodable() error {
+	const materialPercent = 1
+	var causes []error
+	var modules []*module.Module
+	dropped := map[*module.Module]uint64{}
+	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool {
+		m := t.frame.Module
+		err := m.CheckCode(t.ranges[0].Start)
+		if err == nil {
+			return false
+		}
+		if _, known := dropped[m]; !known {
+			causes, modules = append(causes, err), append(modules, m)
+		}
+		dropped[m] += t.self.At(0).Period
+		return true
+	})
+	if len(l.targets) == 0 && len(causes) > 0 {
+		return causes[0]
+	}
+	for i, m := range modules {
+		if share := query.Percent(dropped[m], l.Events[0].Total.Period); share >= materialPercent || l.options.Symbol != "" {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("%.1f%% of the cost is not listed: %v", share, causes[i]))
+		}
+	}
+	return nil
+}
+
+func (l *Listing) reachesLimit(t *target) bool {
+	for i, event := range l.Events {
+		if query.Percent(t.self.At(i).Period, event.Total.Period) >= l.options.Limit {
+			return true
+		}
+	}
+	return false
+}
+
+// Len returns the number of functions.
+func (l *Listing) Len() int { return len(l.targets) }
+
+// Modules returns the modules that the functions lie in.
+func (l *Listing) Modules() []*module.Module {
+	var modules []*module.Module
+	for _, t := range l.targets {
+		if !slices.Contains(modules, t.frame.Module) {
+			modules = append(modules, t.frame.Module)
+		}
+	}
+	return modules
+}

@@ -1,0 +1,94 @@
+package listing
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Measure is the kind of number that stands for a cost.
+type Measure uint8
+
+// The measures.
+const (
+	Percentage Measure = iota
+	SampleCount
+	PeriodCount
+)
+
+// Unit is how a listing's costs are shown. The zero value is perf's default.
+type Unit struct {
+	Measure Measure
+	Global  bool // percentages are of the whole event, not of the function
+	Hits    bool // percentages count samples, not periods
+}
+
+// Percent returns a cost as a share of its function's, or of its event's.
+func (u Unit) Percent(cost, function, event profile.Cost) float64 {
+	if u.Global {
+		function = event
+	}
+	if u.Hits {
+		return query.Percent(cost.Samples, function.Samples)
+	}
+	return query.Percent(cost.Period, function.Period)
+}
+
+// Base names what percentages are of, as perf does.
+func (u Unit) Base() string {
+	scope, count := "local", " period"
+	if u.Global {
+		scope = "global"
+	}
+	if u.Hits {
+		count = " hits"
+	}
+	return scope + count
+}
+
+// LinesByCost returns the function's lines, the one with most cost of its own first.
+func (f *Function) LinesByCost() []*Line {
+	return slices.SortedStableFunc(slices.Values(f.Lines), func(a, b *Line) int {
+		return cmp.Or(a.Self.compare(b.Self), a.Children.compare(b.Children))
+	})
+}
+
+// CopiesByCost returns the function's copies, the costliest first.
+func (f *Function) CopiesByCost() []*Copy {
+	return slices.SortedStableFunc(slices.Values(f.Copies), func(a, b *Copy) int {
+		return cmp.Or(a.Children.compare(b.Children), a.Self.compare(b.Self))
+	})
+}
+
+// Each builds and draws the functions on all cores, and emits the drawings in order.
+// It returns the functions' warnings.
+func (l *Listing) Each(draw func(dst []byte, function *Function) []byte, emit func(drawn []byte) error) ([]string, error) {
+	type drawing struct {
+		buffer   *[]byte
+		warnings []string
+	}
+	buffers := sync.Pool{New: func() any { return new([]byte) }}
+	readers := make([]*Reader, parallel.Workers(l.Len()))
+	for i := range readers {
+		readers[i] = l.NewReader()
+	}
+	var warnings []string
+	err := parallel.Ordered(l.Len(), func(worker, i int) drawing {
+		function, buffer := readers[worker].Function(i), buffers.Get().(*[]byte)
+		*buffer = draw((*buffer)[:0], function)
+		return drawing{buffer, function.Warnings}
+	}, func(d drawing) error {
+		defer buffers.Put(d.buffer)
+		for _, warning := range d.warnings {
+			if !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
+		return emit(*d.buffer)
+	})
+	return warnings, err
+}

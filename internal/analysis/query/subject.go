@@ -1,0 +1,197 @@
+// Package query holds what all analyses share: choosing samples, naming
+// locations, and adding up inclusive cost. Names are worked out lazily and once.
+package query
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Subject is a profile together with its modules. It is safe for concurrent use.
+type Subject struct {
+	*profile.Profile
+	*Namer
+	Modules *module.Set
+
+	// Places returns the place of every location.
+	Places func() []Place
+
+	byModule   func() [][]profile.LocationID
+	expansions [2]func() *PerLocation[*Frame] // without and with inlined functions
+}
+
+// NewSubject returns the subject for a profile and the modules that it was loaded with.
+func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject {
+	s := &Subject{Profile: p, Namer: namer, Modules: modules}
+	s.byModule = sync.OnceValue(s.groupByModule)
+	s.Places = sync.OnceValue(s.findPlaces)
+	for i, inlined := range [...]bool{false, true} {
+		s.expansions[i] = sync.OnceValue(func() *PerLocation[*Frame] { return s.expand(inlined) })
+	}
+	return s
+}
+
+// Place is a location in terms of its binary.
+type Place struct {
+	Module *module.Module
+	// Address lies within the instruction: for a return address, within the call.
+	// Unless Found is set, it is only a number to show.
+	Address addr.ELF
+	Symbol  object.SymbolID // the innermost: a label rather than its function
+	Found   bool
+}
+
+// PlaceOf looks up one location.
+func PlaceOf(modules *module.Set, l profile.Location) Place {
+	m := modules.At(l.Module)
+	address, found := m.Address(l.Instruction())
+	if !found {
+		return Place{Module: m, Address: m.BareAddress(l.Offset), Symbol: object.NoSymbol}
+	}
+	return Place{Module: m, Address: address, Symbol: m.Symbols().Lookup(address), Found: true}
+}
+
+// Function returns the function that the place lies in, or object.NoSymbol.
+func (p Place) Function() object.SymbolID {
+	if p.Symbol == object.NoSymbol {
+		return object.NoSymbol
+	}
+	return p.Module.Symbols().Symbols[p.Symbol].Function
+}
+
+// Leaf returns where the samples of a stack landed.
+func (s *Subject) Leaf(stack profile.StackID) profile.LocationID { return s.Stacks[stack].Location }
+
+// ModuleOf returns a location's module, without opening it.
+func (s *Subject) ModuleOf(location profile.LocationID) *module.Module {
+	return s.Modules.At(s.Locations[location].Module)
+}
+
+// UsedModules returns the modules that any stack passes through, the most varied first.
+func (s *Subject) UsedModules() []*module.Module {
+	var used []*module.Module
+	for _, locations := range s.byModule() {
+		used = append(used, s.ModuleOf(locations[0]))
+	}
+	return used
+}
+
+// groupByModule puts large groups first, so that the slowest work starts soonest.
+func (s *Subject) groupByModule() [][]profile.LocationID {
+	groups := make([][]profile.LocationID, len(s.Modules.All()))
+	for id, l := range s.Locations {
+		groups[l.Module] = append(groups[l.Module], profile.LocationID(id))
+	}
+	groups = slices.DeleteFunc(groups, func(group []profile.LocationID) bool { return len(group) == 0 })
+	slices.SortStableFunc(groups, func(a, b []profile.LocationID) int { return cmp.Compare(len(b), len(a)) })
+	return groups
+}
+
+func (s *Subject) findPlaces() []Place {
+	places, groups := make([]Place, len(s.Locations)), s.byModule()
+	parallel.Each(len(groups), func(_, group int) {
+		for _, id := range groups[group] {
+			places[id] = PlaceOf(s.Modules, s.Locations[id])
+		}
+	})
+	return places
+}
+
+// PerLocation holds a short list for every location.
+type PerLocation[T any] struct {
+	items []T
+	spans []span
+}
+
+type span struct{ start, end uint32 }
+
+// At returns a location's list, which the caller must not change.
+func (p *PerLocation[T]) At(location profile.LocationID) []T {
+	where := p.spans[location]
+	return p.items[where.start:where.end:where.end]
+}
+
+// NewPerLocation returns empty lists for n locations.
+func NewPerLocation[T any](n int) *PerLocation[T] { return &PerLocation[T]{spans: make([]span, n)} }
+
+// Set stores a copy of a location's list.
+func (p *PerLocation[T]) Set(location profile.LocationID, items []T) {
+	p.spans[location] = span{uint32(len(p.items)), uint32(len(p.items) + len(items))}
+	p.items = append(p.items, items...)
+}
+
+// Collect builds the list of every location on all cores. Each worker gets its own
+// function from start, which appends a location's items to dst.
+func Collect[T any](s *Subject, start func() func(dst []T, location profile.LocationID) []T) *PerLocation[T] {
+	const batchSize = 512
+	// Taking one batch from each module in turn has different files opened side by side.
+	var batches [][]profile.LocationID
+	for groups, from := s.byModule(), 0; len(groups) > 0 && from < len(groups[0]); from += batchSize {
+		for _, group := range groups {
+			if from >= len(group) {
+				break
+			}
+			batches = append(batches, group[from:min(len(group), from+batchSize)])
+		}
+	}
+	workers := parallel.Workers(len(batches))
+	collectors, items := make([]func([]T, profile.LocationID) []T, workers), make([][]T, workers)
+	for i := range collectors {
+		collectors[i] = start()
+	}
+	result, owners := NewPerLocation[T](len(s.Locations)), make([]int, len(batches))
+	parallel.EachOn(workers, len(batches), func(worker, batch int) {
+		own := items[worker]
+		for _, id := range batches[batch] {
+			before := len(own)
+			own = collectors[worker](own, id)
+			result.spans[id] = span{uint32(before), uint32(len(own))}
+		}
+		items[worker], owners[batch] = own, worker
+	})
+	bases := make([]uint32, workers)
+	for i := 1; i < workers; i++ {
+		bases[i] = bases[i-1] + uint32(len(items[i-1]))
+	}
+	for batch, worker := range owners {
+		for _, id := range batches[batch] {
+			result.spans[id].start += bases[worker]
+			result.spans[id].end += bases[worker]
+		}
+	}
+	result.items = slices.Concat(items...)
+	return result
+}
+
+// Frames returns the frames of every location, outermost first: its function, its
+// label if it has one, and with inlined set, the functions inlined there.
+func (s *Subject) Frames(inlined bool) *PerLocation[*Frame] {
+	if inlined {
+		return s.expansions[1]()
+	}
+	return s.expansions[0]()
+}
+
+func (s *Subject) expand(inlined bool) *PerLocation[*Frame] {
+	places := s.Places()
+	return Collect(s, func() func([]*Frame, profile.LocationID) []*Frame {
+		chains := s.NewChainReader()
+		return func(dst []*Frame, location profile.LocationID) []*Frame {
+			dst = s.AppendSymbols(dst, places[location])
+			if inlined {
+				chain := chains.At(places[location])
+				for i := len(chain) - 2; i >= 0; i-- {
+					dst = append(dst, chain[i].Function)
+				}
+			}
+			return dst
+		}
+	})
+}

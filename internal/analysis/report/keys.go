@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Key is a property that samples are grouped by.
+type Key string
+
+// The sort keys, under the names that JSON gives their fields.
+const (
+	Comm         Key = "comm"
+	Thread       Key = "pid" // perf's name for it
+	ThreadByTID  Key = "tid"
+	Process      Key = "tgid"
+	CPU          Key = "cpu"
+	DSO          Key = "dso"
+	Symbol       Key = "sym"
+	SymbolOffset Key = "symoff"
+	Function     Key = "func"
+	SourceLine   Key = "srcline"
+	SourceFile   Key = "srcfile"
+)
+
+// AllKeys returns every key.
+func AllKeys() []Key {
+	return []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, Function, SourceLine, SourceFile}
+}
+
+// DefaultKeys returns perf's default sort order.
+func DefaultKeys() Keys { return Keys{Comm, DSO, Symbol} }
+
+// ParseKey accepts a key by its name or by another that perf has for it.
+func ParseKey(name string) (Key, error) {
+	key := Key(strings.ToLower(strings.TrimSpace(name)))
+	if key == "symbol" {
+		return Symbol, nil
+	}
+	if slices.Contains(AllKeys(), key) {
+		return key, nil
+	}
+	return "", fmt.Errorf("there is no sort key %q; the keys are %s", name, Keys(AllKeys()))
+}
+
+// Keys is a sort order.
+type Keys []Key
+
+// Has reports whether any of the wanted keys is present.
+func (k Keys) Has(wanted ...Key) bool {
+	return slices.ContainsFunc(k, func(key Key) bool { return slices.Contains(wanted, key) })
+}
+
+func (k Keys) String() string {
+	names := make([]string, len(k))
+	for i, key := range k {
+		names[i] = string(key)
+	}
+	return strings.Join(names, ", ")
+}
+
+// NeedNames reports whether the keys take opening the binaries.
+func (k Keys) NeedNames() bool { return k.Has(Symbol, SymbolOffset) || k.NeedDebugInfo() }
+
+// NeedDebugInfo reports whether the keys mean little without DWARF.
+func (k Keys) NeedDebugInfo() bool { return k.Has(Function, SourceLine, SourceFile) }
+
+// IsNumber reports whether the key's values are numbers, and not text from the recording.
+func (k Key) IsNumber() bool { return k == Thread || k == ThreadByTID || k == Process || k == CPU }

@@ -1,0 +1,254 @@
+// Package report groups the cost of samples by sort keys, with call graphs on request.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Options describe a report.
+type Options struct {
+	Keys   Keys
+	Filter query.Filter
+
+	// Children adds rows for callers, which have no cost of their own.
+	Children bool
+	// Inclusive fills in Row.Children even without those rows.
+	Inclusive bool
+	// ByChildren orders rows by inclusive cost, if there is any.
+	ByChildren bool
+	Inlined    bool    // inlined functions are frames
+	Grouped    bool    // the events of a group share a table
+	Limit      float64 // rows below this percentage are left out
+	Graph      *Graph  // nil for no call graphs
+}
+
+// Report has one table for each event, or group of events.
+type Report struct {
+	Keys   Keys
+	Tables []*Table
+}
+
+// Table is the rows of one or more events, which are its columns.
+type Table struct {
+	Events    []profile.Event // each Total is the base of its percentages
+	GroupName string
+	// HasChildren tells whether there are rows for callers.
+	HasChildren bool
+	Rows        []*Row
+}
+
+// Row is the cost of one combination of the keys' values. Fields that no key asks for are zero.
+type Row struct {
+	Who
+	Where
+	Self, Children []profile.Cost // by the table's events
+	// Graph is the top of its call graph, for the first event; the top itself has no frame.
+	Graph *calltree.Node
+}
+
+// Who is the part of a row that comes from the sample itself.
+type Who struct {
+	Comm     string
+	PID, TID int32
+	CPU      int16
+}
+
+type rowKey struct {
+	group uint64
+	where int32
+}
+
+// builder holds what the tables of one report share.
+type builder struct {
+	*query.Subject
+	Options
+	threads   query.Interner[Who]
+	selection *query.Selection
+	sites     *sites
+	inclusive []query.KeyCost
+}
+
+// Build makes a report.
+func Build(s *query.Subject, options Options) (*Report, error) {
+	events, err := options.Filter.ChooseEvents(s.Events)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{Subject: s, Options: options}
+	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return s.Events[e].HasStacks }) {
+		b.Children, b.Inclusive, b.Graph = false, false, nil
+	}
+	parallel.Do(
+		func() { b.sites = newSites(s, &b.Options) },
+		func() { b.selection = s.Select(&b.Filter, events, b.grouping()) },
+	)
+	if b.Children || b.Inclusive {
+		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.inclusiveKeys(), len(b.sites.wheres.Values))
+	}
+	report := &Report{Keys: options.Keys}
+	for len(events) > 0 {
+		count := 1
+		for options.Grouped && count < len(events) && s.Events[events[count]].Leader == s.Events[events[0]].Leader {
+			count++
+		}
+		report.Tables = append(report.Tables, b.table(events[:count]))
+		events = events[count:]
+	}
+	return report, nil
+}
+
+const cpuShift = 32
+
+// grouping returns what keeps samples apart by the keys that are not about code.
+func (b *builder) grouping() func(sample int) uint64 {
+	groups := make([]uint64, len(b.Threads))
+	b.threads.ID(Who{})
+	for id, thread := range b.Threads {
+		var who Who
+		if b.Keys.Has(Comm, Thread, ThreadByTID) {
+			who.Comm = thread.Name
+		}
+		if b.Keys.Has(Thread, ThreadByTID) {
+			who.TID = thread.TID
+		}
+		if b.Keys.Has(Process) {
+			who.PID = thread.PID
+		}
+		groups[id] = uint64(b.threads.ID(who))
+	}
+	samples, byCPU := &b.Samples, b.Keys.Has(CPU)
+	return func(i int) uint64 {
+		if byCPU {
+			return groups[samples.Thread[i]] | uint64(uint16(samples.CPU[i]))<<cpuShift
+		}
+		return groups[samples.Thread[i]]
+	}
+}
+
+func (b *builder) who(group uint64) Who {
+	who := b.threads.Values[uint32(group)]
+	who.CPU = int16(group >> cpuShift)
+	return who
+}
+
+func (b *builder) table(events []profile.EventID) *Table {
+	table := &Table{GroupName: b.Events[events[0]].GroupName}
+	for _, id := range events {
+		event := b.Events[id]
+		event.Total = b.selection.Totals[id]
+		table.Events = append(table.Events, event)
+		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
+	}
+	rows := b.addUp(events)
+	for key, row := range rows {
+		if b.Limit > 0 && !b.reachesLimit(table, row) {
+			delete(rows, key)
+			continue
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	parallel.Do(
+		func() { slices.SortFunc(table.Rows, b.compare) },
+		func() { nameRows(rows) },
+	)
+	if b.Graph != nil && table.Events[0].HasStacks {
+		b.attachGraphs(events[0], rows)
+	}
+	return table
+}
+
+func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
+	rows := map[rowKey]*Row{}
+	rowFor := func(key rowKey) *Row {
+		row := rows[key]
+		if row == nil {
+			costs := make([]profile.Cost, 2*len(events))
+			row = &Row{Who: b.who(key.group), Where: b.sites.wheres.Values[key.where], Self: costs[:len(events)], Children: costs[len(events):]}
+			rows[key] = row
+		}
+		return row
+	}
+	self, touched := make([]profile.Cost, len(b.sites.wheres.Values)), []int32(nil)
+	for _, bucket := range b.selection.Buckets {
+		column := slices.Index(events, bucket.Event)
+		if column < 0 {
+			continue
+		}
+		for _, weighted := range bucket.Stacks {
+			if where := b.sites.self(b.Leaf(weighted.Stack)); where != hidden {
+				if self[where].IsZero() {
+					touched = append(touched, where)
+				}
+				self[where].Add(weighted.Cost)
+			}
+		}
+		for _, where := range touched {
+			row := rowFor(rowKey{bucket.Group, where})
+			if row.Self[column] = self[where]; b.inclusive == nil {
+				row.Children[column] = self[where]
+			}
+			self[where] = profile.Cost{}
+		}
+		touched = touched[:0]
+	}
+	for _, share := range b.inclusive {
+		bucket := &b.selection.Buckets[share.Bucket]
+		key, column := rowKey{bucket.Group, share.Key}, slices.Index(events, bucket.Event)
+		if column >= 0 && (rows[key] != nil || b.Children && b.Events[bucket.Event].HasStacks) {
+			rowFor(key).Children[column].Add(share.Cost)
+		}
+	}
+	return rows
+}
+
+func (b *builder) reachesLimit(table *Table, row *Row) bool {
+	costs := row.Self
+	if b.Children {
+		costs = row.Children
+	}
+	for i, cost := range costs {
+		if query.Percent(cost.Period, table.Events[i].Total.Period) >= b.Limit {
+			return true
+		}
+	}
+	return false
+}
+
+// nameRows demangles ahead of the renderer, while another core sorts.
+func nameRows(rows map[rowKey]*Row) {
+	for _, row := range rows {
+		for _, frame := range [...]*query.Frame{row.Symbol, row.Function} {
+			if frame != nil {
+				frame.Name()
+			}
+		}
+	}
+}
+
+func (b *builder) compare(x, y *Row) int {
+	if b.ByChildren && b.Children {
+		// Of two with one total, the caller has less of its own, and comes first.
+		if order := cmp.Or(compareCosts(y.Children, x.Children), compareCosts(x.Self, y.Self)); order != 0 {
+			return order
+		}
+	} else if order := cmp.Or(compareCosts(y.Self, x.Self), compareCosts(y.Children, x.Children)); order != 0 {
+		return order
+	}
+	return cmp.Or(strings.Compare(x.Comm, y.Comm), cmp.Compare(x.PID, y.PID), cmp.Compare(x.TID, y.TID), cmp.Compare(x.CPU, y.CPU), x.Where.compare(&y.Where))
+}
+
+func compareCosts(x, y []profile.Cost) int {
+	for i := range x {
+		if x[i] != y[i] {
+			return cmp.Or(cmp.Compare(x[i].Period, y[i].Period), cmp.Compare(x[i].Samples, y[i].Samples))
+		}
+	}
+	return 0
+}

@@ -1,0 +1,151 @@
+// Package trust says how much of a profile's cost rests on something missing or
+// doubtful, and what would mend that.
+package trust
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Kind names a class of doubt. The values are those of the JSON.
+type Kind string
+
+// The kinds of finding.
+const (
+	MissingBinary    Kind = "missing_binary"
+	MismatchedBinary Kind = "mismatched_binary"
+	UnreadableBinary Kind = "unreadable_binary"
+	UnmappedCode     Kind = "unmapped_code"
+	MissingSymbols   Kind = "missing_symbols"
+	MissingDebugInfo Kind = "missing_debug_info"
+	DamagedDebugInfo Kind = "damaged_debug_info"
+	CutStacks        Kind = "cut_stacks"
+	BrokenStacks     Kind = "broken_stacks"
+	LostSamples      Kind = "lost_samples"
+	Throttling       Kind = "throttling"
+	ImpreciseEvent   Kind = "imprecise_event"
+)
+
+// Finding is one reason for doubt.
+type Finding struct {
+	Kind   Kind
+	Module *module.Module // nil if it concerns no one binary
+	// Cost is what it touches, and Share that as a percentage of the whole.
+	// For lost samples, Share is estimated from their number.
+	Cost          profile.Cost
+	Share         float64
+	Cause, Remedy string
+}
+
+// Concerns are what a result depends on. Only those are looked into, since each opens more files.
+type Concerns struct {
+	Names, DebugInfo, Stacks, Precision bool
+	// Within, if set, limits the concern for debug information to these modules.
+	Within []*module.Module
+}
+
+// Everything is the concerns of someone who asks outright.
+func Everything() Concerns {
+	return Concerns{Names: true, DebugInfo: true, Stacks: true, Precision: true}
+}
+
+// Assessment is the findings about some events, the greatest share first.
+type Assessment struct {
+	Total    profile.Cost
+	ByModule []profile.Cost // own cost, by module id
+	Findings []Finding
+}
+
+// Assess looks at the samples of one event that a filter chooses.
+func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event profile.EventID, concerns Concerns) *Assessment {
+	a := &assessor{Subject: s, file: file, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
+	a.addUp(filter, concerns.Stacks)
+	for _, m := range s.Modules.All() {
+		if a.ByModule[m.ID].IsZero() || !filter.AllowsModule(m) {
+			continue
+		}
+		if named := !concerns.Names || a.checkNames(m); named && concerns.DebugInfo && (concerns.Within == nil || slices.Contains(concerns.Within, m)) {
+			a.checkDebugInfo(m)
+		}
+	}
+	a.checkStacks()
+	a.checkLosses()
+	if concerns.Precision {
+		a.checkPrecision()
+	}
+	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })
+	return a.Assessment
+}
+
+// A share is material from materialPercent up, unless it is a stray sample or two.
+const (
+	materialPercent = 1
+	materialSamples = 3
+	evidentPercent  = 20
+)
+
+// Warnings returns one line for each kind of finding whose shares together are material.
+func (a *Assessment) Warnings() []string {
+	var warnings []string
+	var done []Kind
+	for _, first := range a.Findings {
+		if slices.Contains(done, first.Kind) {
+			continue
+		}
+		done = append(done, first.Kind)
+		same := slices.DeleteFunc(slices.Clone(a.Findings), func(f Finding) bool { return f.Kind != first.Kind })
+		var share float64
+		var samples uint64
+		for _, f := range same {
+			share, samples = share+f.Share, samples+f.Cost.Samples
+		}
+		if share >= evidentPercent || share >= materialPercent && samples >= materialSamples {
+			warnings = append(warnings, warning(same, share))
+		}
+	}
+	return warnings
+}
+
+func warning(same []Finding, share float64) string {
+	first := same[0]
+	text := fmt.Sprintf("%.1f%% of the cost %s: %s", share, first.Kind.Consequence(), first.Cause)
+	if first.Kind == LostSamples {
+		text = fmt.Sprintf("about %.1f%% of the samples were lost: %s", share, first.Cause)
+	}
+	if first.Module != nil && len(same) > 1 {
+		const mostNamed = 3
+		var others []string
+		for _, f := range same[1:min(len(same), 1+mostNamed)] {
+			others = append(others, f.Module.Name)
+		}
+		if more := len(same) - 1 - len(others); more > 0 {
+			others = append(others, fmt.Sprintf("%d more that `hotlens info` lists", more))
+		}
+		text += " (likewise " + strings.Join(others, ", ") + ")"
+	}
+	return text + "; " + first.Remedy
+}
+
+// Consequence completes "… of the cost".
+func (k Kind) Consequence() string {
+	switch k {
+	case MissingDebugInfo, DamagedDebugInfo:
+		return "may lack lines, inlined functions and types"
+	case CutStacks, BrokenStacks:
+		return "lacks its outer callers"
+	case LostSamples:
+		return "was lost"
+	case Throttling:
+		return "was sampled unevenly"
+	case ImpreciseEvent:
+		return "may lie an instruction or more after its cause"
+	}
+	return "has no names"
+}

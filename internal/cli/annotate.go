@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+	"github.com/hotlens/hotlens/internal/ui/structured"
+	"github.com/hotlens/hotlens/internal/ui/text"
+)
+
+type annotateFlags struct {
+	*reading
+	symbol          string
+	copy            int
+	source, group   toggle
+	limit           float64
+	syntax          string
+	percentType     string
+	format          string
+	samples, period bool
+	screen          screenFlags
+	look            text.AnnotateOptions
+}
+
+func (a *app) annotateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "annotate [SYMBOL]",
+		Short: "Show a function's source and instructions with their cost",
+		Long: `Show a function's source and instructions with their cost.
+
+SYMBOL is a function, an assembler label, an address such as 0x1180, or a function
+that exists only inlined. With none, every sampled function is shown, hottest first.`,
+		Example: `  hotlens annotate parse_line             # source, instructions, and the cost of each call
+  hotlens annotate hash --copy 2          # one copy of an inlined function
+  hotlens annotate -M intel --asm-raw f   # Intel syntax, with the bytes
+  hotlens annotate --percent-limit 5      # every function with 5% or more`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	f := newAnnotateFlags(a, command)
+	command.ValidArgsFunction = f.completeSymbol
+	completeWith(command, "symbol", f.completeSymbol)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 && f.symbol != "" {
+			return usagef("name one symbol, not both %s and %s", f.symbol, args[0])
+		} else if len(args) > 0 {
+			f.symbol = args[0]
+		}
+		if f.copy < 0 || f.copy > 0 && f.symbol == "" {
+			return usagef("--copy takes a number from 1, and the name of an inlined function")
+		}
+		if f.screen.browses(a, command) {
+			return f.run(f.browse)
+		}
+		return f.run(f.show)
+	}
+	return command
+}
+
+func newAnnotateFlags(a *app, command *cobra.Command) *annotateFlags {
+	f := &annotateFlags{reading: a.newReading(command, "dC"), syntax: "att", percentType: "local-period", format: formatText}
+	flags := command.Flags()
+	flags.StringVarP(&f.symbol, "symbol", "s", "", "the `SYMBOL` to annotate")
+	flags.IntVar(&f.copy, "copy", 0, "of an inlined function, only the copy with this `NUMBER`")
+	f.source.define(flags, "source", "interleave source lines (default)", "show only instructions, and read no line tables")
+	f.group.define(flags, "group", "", "show only the first event of a group")
+	flags.BoolVarP(&f.look.LineNotes, "print-line", "l", false, "end each hot instruction with its file and line")
+	flags.BoolVarP(&f.look.FullPaths, "full-paths", "P", false, "show the whole paths of source files")
+	flags.BoolVar(&f.look.RawBytes, "asm-raw", false, "show the bytes of each instruction")
+	flags.BoolVarP(&f.samples, "show-nr-samples", "n", false, "show numbers of samples, not percentages")
+	flags.BoolVar(&f.period, "show-total-period", false, "show sums of periods, not percentages")
+	percentFlag(flags, &f.limit, "percent-limit", "leave out functions below this `PERCENT`")
+	f.screen.define(command)
+	flags.BoolVar(&f.screen.stdio, "stdio2", false, "the same as --stdio")
+	defineIgnored(flags, "skip-missing", "")
+	defineChoice(command, &f.syntax, "disassembler-style", "M", "the syntax of x86 instructions", "att", "intel")
+	defineChoice(command, &f.percentType, "percent-type", "", "what percentages are of", "local-period", "global-period", "local-hits", "global-hits")
+	defineChoice(command, &f.format, "format", "", "the form of the output", formatText, formatJSON)
+	return f
+}
+
+func (f *annotateFlags) options() listing.Options {
+	options := listing.Options{
+		Symbol: f.symbol, Copy: f.copy, Filter: f.filter, Limit: f.limit,
+		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Inlined: f.inline.or(true),
+	}
+	if f.syntax == "intel" {
+		options.Syntax = disasm.Intel
+	}
+	return options
+}
+
+func (f *annotateFlags) unit() listing.Unit {
+	unit := listing.Unit{Global: strings.HasPrefix(f.percentType, "global"), Hits: strings.HasSuffix(f.percentType, "hits")}
+	if f.period {
+		unit.Measure = listing.PeriodCount
+	} else if f.samples {
+		unit.Measure = listing.SampleCount
+	}
+	return unit
+}
+
+func (f *annotateFlags) show(recording *explorer.Explorer) error {
+	result, warnings, err := recording.Listing(f.options())
+	var later []string
+	switch {
+	case err != nil:
+	case result.Len() == 0 && f.limit == 0:
+		err = errors.New("no sample lies in a function that has a name, so there is nothing to annotate; `hotlens info` says what is missing")
+	case f.format == formatJSON:
+		later, err = structured.WriteListing(f.out, result, warnings, f.look.RawBytes)
+	default:
+		f.look.Style, f.look.Unit = f.style(), f.unit()
+		later, err = text.Annotate(f.out, result, f.look)
+	}
+	if err == nil && result.Len() == 0 {
+		later = append(later, "no function reaches --percent-limit; lower it")
+	}
+	f.warn(append(warnings, later...))
+	return err
+}
+
+// completeSymbol offers the recording's functions, hottest first.
+func (f *annotateFlags) completeSymbol(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var completions []cobra.Completion
+	if len(args) > 0 || f.input == "-" {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	f.quiet = true
+	// Without a readable recording there is nothing to offer, and nowhere to say why.
+	_ = f.run(func(recording *explorer.Explorer) error {
+		result, _, err := recording.Report(report.Options{Keys: report.Keys{report.Symbol}, Filter: f.filter, Children: true, Grouped: true})
+		if err != nil {
+			return err
+		}
+		for _, row := range result.Tables[0].Rows {
+			if name := row.Symbol.Name(); row.Symbol.Kind != query.Unnamed && !row.Symbol.IsStackEnd() && strings.HasPrefix(name, typed) {
+				completions = append(completions, strings.Clone(plain.String(name)))
+			}
+		}
+		return nil
+	})
+	return completions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}

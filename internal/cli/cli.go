@@ -1,0 +1,157 @@
+// Package cli turns a command line into questions for the explorer, and hands the
+// answers to a renderer.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/hotlens/hotlens/internal/ui/plain"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// The exit statuses.
+const (
+	statusResult  = 0
+	statusFailure = 1
+	statusUsage   = 2
+)
+
+// Streams are the program's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// usageError is a fault in the command line, as opposed to one in what it names.
+type usageError struct{ error }
+
+// exitStatus ends the program with a status of its own, after the command has said why.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the program with its arguments, less its name, and returns the exit status.
+func Main(args []string, streams Streams) int {
+	app := &app{Streams: streams, meter: newMeter(streams.Err)}
+	app.out = app.meter.around(streams.Out)
+	root := app.rootCommand()
+	root.SetArgs(joinCallGraph(args))
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+
+	command := root
+	var err error
+	if fault := wire.Guard(func() { command, err = root.ExecuteC() }); fault != nil {
+		err = fault
+	}
+	app.meter.stop()
+	if err == nil {
+		return statusResult
+	}
+	if status := exitStatus(0); errors.As(err, &status) {
+		return int(status)
+	}
+	// Until a command starts to run, every error is about its arguments.
+	if errors.As(err, new(usageError)) || !app.started {
+		fmt.Fprintf(streams.Err, "hotlens: %s\nRun `%s --help` for its flags and examples.\n", plain.String(err.Error()), command.CommandPath())
+		return statusUsage
+	}
+	fmt.Fprintf(streams.Err, "hotlens: %s\n", plain.String(err.Error()))
+	return statusFailure
+}
+
+// app is the state of one run.
+type app struct {
+	Streams
+	out     io.Writer // Out, which first clears the progress line
+	meter   *meter
+	started bool
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := a.reportCommand()
+	root.Use, root.Short = "hotlens [FILE]", "Show where a program's time goes"
+	root.Long = `hotlens opens a recording made by perf record, and shows where the cost is: by
+function, by inlined source line and by instruction. With no command, it is report.`
+	root.Example = `  hotlens demo                      # try it on a built-in recording
+  perf record -g -- ./program       # record ...
+  hotlens                           # ... see the hot functions ...
+  hotlens annotate FUNCTION         # ... and look inside one`
+	root.Args = fileOrTypo
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage, root.SuggestionsMinimumDistance = true, true, 2
+	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
+	// The flags of report work here too, but would bury the list of commands.
+	hideFlags(root, "input")
+	root.AddCommand(a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
+		a.webCommand(), a.recordCommand(), a.diffCommand(), a.demoCommand())
+	return root
+}
+
+// fileOrTypo accepts one file, but not a word that is rather a mistyped command.
+func fileOrTypo(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if _, err := os.Stat(args[0]); err != nil && args[0] != "-" && !strings.ContainsAny(args[0], "./") {
+		if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+			return fmt.Errorf("there is no command or file %q; did you mean %s?", args[0], strings.Join(near, " or "))
+		} else if len(args) > 1 {
+			return fmt.Errorf("there is no command %q", args[0])
+		}
+	}
+	if len(args) > 1 {
+		return fmt.Errorf("give one recording, not %d", len(args))
+	}
+	return root.Flags().Set("input", args[0])
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no argument, but got %q; name a recording with -i FILE", command.Name(), args[0])
+	}
+	return nil
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// joinCallGraph rewrites `-g VALUE` and `-gVALUE` as `--call-graph=VALUE`. As in
+// perf the value is optional, and pflag takes an optional value only after =.
+func joinCallGraph(args []string) []string {
+	joined := make([]string, 0, len(args))
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			return append(joined, args[i:]...)
+		case (arg == "-g" || arg == "--call-graph") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") && args[0] != cobra.ShellCompRequestCmd:
+			i++
+			joined = append(joined, "--call-graph="+args[i])
+		case strings.HasPrefix(arg, "-g") && len(arg) > 2:
+			joined = append(joined, "--call-graph="+strings.TrimPrefix(arg[2:], "="))
+		default:
+			joined = append(joined, arg)
+		}
+	}
+	return joined
+}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/explorer"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Try hotlens on a built-in recording of a small C program",
+		Long: `Try hotlens on a real recording of a small C program, which is built in together
+with its binary and source. Every other command reads it when given --demo.`,
+		Example: `  hotlens demo
+  hotlens annotate --demo line_total`,
+		Args: noArguments,
+	}
+	var screen screenFlags
+	screen.define(command)
+	command.RunE = func(*cobra.Command, []string) error {
+		// The demo is the ordinary commands with their default flags.
+		reporting, annotating := newReportFlags(a, &cobra.Command{}), newAnnotateFlags(a, &cobra.Command{})
+		if reporting.demo = true; screen.browses(a, command) {
+			return reporting.run(reporting.browse)
+		}
+		reporting.graph.form = ""
+		return reporting.run(func(recording *explorer.Explorer) error { return a.showDemo(recording, reporting, annotating) })
+	}
+	return command
+}
+
+func (a *app) showDemo(recording *explorer.Explorer, reporting *reportFlags, annotating *annotateFlags) error {
+	hottest, _, err := recording.Report(report.Options{Keys: report.Keys{report.Symbol}})
+	if err != nil {
+		return err
+	}
+	annotating.symbol = hottest.Tables[0].Rows[0].Symbol.Name()
+	for _, step := range [...]struct {
+		typed string
+		show  func(*explorer.Explorer) error
+	}{
+		{"report --demo -g none", reporting.show},
+		{"annotate --demo " + annotating.symbol, annotating.show},
+	} {
+		if _, err := fmt.Fprintf(a.out, "$ hotlens %s\n", step.typed); err != nil {
+			return err
+		}
+		if err := step.show(recording); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/demo"
+	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+	"github.com/hotlens/hotlens/internal/ui/text"
+)
+
+const defaultInput = "perf.data"
+
+// reading holds the flags of every command that reads a recording.
+type reading struct {
+	*app
+	input            string
+	demo             bool
+	filter           query.Filter
+	files            module.Options
+	inline, demangle toggle
+	color            string
+	quiet, verbose   bool
+}
+
+// newReading adds those flags to a command. See defineFilter for shorts.
+func (a *app) newReading(command *cobra.Command, shorts string) *reading {
+	r := &reading{app: a, color: "auto"}
+	flags := command.Flags()
+	flags.StringVarP(&r.input, "input", "i", defaultInput, "the recording: a `FILE`, packed or not, a --threads directory, or - for standard input")
+	flags.BoolVar(&r.demo, "demo", false, "read the built-in recording instead")
+	defineFilter(flags, &r.filter, shorts)
+	r.inline.define(flags, "inline", "", "do not show inlined functions")
+	r.demangle.define(flags, "demangle", "", "show C++ and Rust names as they are linked")
+	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print no warnings, progress or comment lines")
+	flags.BoolVarP(&r.verbose, "verbose", "v", false, "say more")
+	defineChoice(command, &r.color, "stdio-color", "", "when to use colour", "auto", "always", "never")
+	defineIgnored(flags, "force", "f")
+	defineFileFlags(command, &r.files)
+	return r
+}
+
+func defineFileFlags(command *cobra.Command, files *module.Options) {
+	flags := command.Flags()
+	flags.StringVar(&files.SymFS, "symfs", "", "look for every recorded path under this `DIR`")
+	flags.StringVar(&files.BuildIDDir, "buildid-dir", "", "perf's build-id cache is in this `DIR` (default ~/.debug)")
+	flags.StringArrayVar(&files.SearchPaths, "search-path", nil, "also look for binaries and debug files in this `DIR`, by build id and name; repeatable")
+	flags.StringArrayVar(&files.SourcePaths, "source-path", nil, "also look for source files in this `DIR`; repeatable")
+	flags.StringVar(&files.Prefix, "prefix", "", "put this `DIR` before the paths of source files")
+	flags.IntVar(&files.PrefixStrip, "prefix-strip", 0, "first remove `N` leading folders from those paths")
+	flags.StringVarP(&files.Vmlinux, "vmlinux", "k", "", "the recorded kernel's image is this `FILE`")
+	flags.StringVar(&files.Kallsyms, "kallsyms", "", "the recorded kernel's symbols are in this `FILE`")
+	for _, name := range [...]string{"symfs", "buildid-dir", "search-path", "source-path", "prefix"} {
+		_ = command.MarkFlagDirname(name) // fails only for an unknown flag
+	}
+}
+
+// checkFiles refuses a mistyped place, which would otherwise show only as missing names.
+func checkFiles(files *module.Options) error {
+	if files.PrefixStrip < 0 || files.PrefixStrip > 0 && files.Prefix == "" {
+		return usagef("--prefix-strip takes a number of folders, and needs --prefix")
+	}
+	for _, flag := range [...]struct {
+		name  string
+		paths []string
+	}{
+		{"--symfs", []string{files.SymFS}}, {"--search-path", files.SearchPaths}, {"--source-path", files.SourcePaths},
+		{"--vmlinux", []string{files.Vmlinux}}, {"--kallsyms", []string{files.Kallsyms}},
+	} {
+		for _, path := range flag.paths {
+			if _, err := os.Stat(path); path != "" && err != nil {
+				return fmt.Errorf("%s %s: %w; check the path", flag.name, path, errors.Unwrap(err))
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reading) open() (*explorer.Explorer, error) {
+	if err := checkFiles(&r.files); err != nil {
+		return nil, err
+	}
+	options := explorer.Options{Path: r.input, Files: r.files, NoDemangle: !r.demangle.or(true)}
+	if !r.quiet {
+		options.Files.Progress = r.meter.start()
+	}
+	switch {
+	case r.demo:
+		options.Path, options.Input, options.Files.Sealed = demo.Name, demo.Recording(), demo.Files()
+	case r.input == "-" && isTerminal(r.In):
+		return nil, usagef("-i - reads a recording from a pipe, as in `perf record -o - -- COMMAND | hotlens report -i -`, but standard input is a terminal")
+	case r.input == "-":
+		options.Path, options.Input = "standard input", r.In
+	}
+	return explorer.Open(options)
+}
+
+// run opens the recording for the length of body.
+func (r *reading) run(body func(*explorer.Explorer) error) error {
+	recording, err := r.open()
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+	return body(recording)
+}
+
+func (r *reading) warn(warnings []string) {
+	if r.quiet || len(warnings) == 0 {
+		return
+	}
+	r.meter.stop()
+	for _, warning := range warnings {
+		fmt.Fprintf(r.Err, "hotlens: warning: %s\n", plain.String(warning))
+	}
+}
+
+func (r *reading) style() text.Style {
+	if r.color != "auto" {
+		return text.Style{Color: r.color == "always"}
+	}
+	return text.Style{Color: isTerminal(r.Out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}

@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/ui/structured"
+	"github.com/hotlens/hotlens/internal/ui/text"
+)
+
+// The values of --format.
+const (
+	formatText = "text"
+	formatJSON = "json"
+	formatCSV  = "csv"
+)
+
+type reportFlags struct {
+	*reading
+	keys               report.Keys
+	fields             []text.Column
+	graph              graphFlag
+	children, group    toggle
+	limit              float64
+	format             string
+	samples, period    bool
+	header, headerOnly bool
+	screen             screenFlags
+}
+
+func (a *app) reportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "report",
+		Short: "Show cost by function, line, thread or other keys, with call graphs",
+		Example: `  hotlens report                              # perf.data, by command, binary and symbol
+  hotlens report --no-children -g none -n     # a flat list with sample counts
+  hotlens report -s func,srcline -d program   # by source line, through inlining
+  hotlens report -s sym --format json         # for a script`,
+		Args: noArguments,
+	}
+	f := newReportFlags(a, command)
+	command.RunE = func(*cobra.Command, []string) error {
+		if f.screen.browses(a, command) {
+			return f.run(f.browse)
+		}
+		return f.run(f.show)
+	}
+	return command
+}
+
+func newReportFlags(a *app, command *cobra.Command) *reportFlags {
+	f := &reportFlags{reading: a.newReading(command, "dcCS"), format: formatText, graph: defaultGraph()}
+	flags, allKeys := command.Flags(), report.Keys(report.AllKeys()).String()
+	flags.FuncP("sort", "s", "group by these `KEYS` (default comm,dso,sym): "+allKeys, appendParsed((*[]report.Key)(&f.keys), parseKeys))
+	flags.FuncP("fields", "F", "show these `COLUMNS`: overhead, overhead_children, sample, period, or sort keys", appendParsed(&f.fields, parseColumns))
+	flags.VarP(&f.graph, "call-graph", "g", "draw call graphs as graph, flat, fractal, folded or none, then ,THRESHOLD and ,caller or ,callee")
+	flags.Lookup("call-graph").NoOptDefVal = string(text.Tree)
+	flags.BoolVarP(&f.graph.inverted, "inverted", "G", false, "start call graphs at the caller")
+	f.children.define(flags, "children", "add the cost of callees to their callers (default where there are stacks)", "show only each row's own cost")
+	f.group.define(flags, "group", "", "give each event of a group a table of its own")
+	percentFlag(flags, &f.limit, "percent-limit", "leave out rows below this `PERCENT`")
+	flags.BoolVarP(&f.samples, "show-nr-samples", "n", false, "add a column with the number of samples")
+	flags.BoolVar(&f.period, "show-total-period", false, "add a column with the sum of periods")
+	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
+	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
+	f.screen.define(command)
+	defineChoice(command, &f.format, "format", "", "the form of the output", formatText, formatJSON, formatCSV)
+	completeWith(command, "sort", completeList(strings.Split(allKeys, ", ")))
+	completeWith(command, "fields", completeList(strings.Split("overhead, overhead_children, sample, period, "+allKeys, ", ")))
+	completeWith(command, "call-graph", completeList([]string{"graph", "flat", "fractal", "folded", "none", "caller", "callee"}))
+	return f
+}
+
+func parseKeys(list string) ([]report.Key, error) {
+	var keys []report.Key
+	// As in perf, a leading + adds to the default keys.
+	if rest, ok := strings.CutPrefix(list, "+"); ok {
+		keys, list = report.DefaultKeys(), rest
+	}
+	for _, name := range splitList(list) {
+		if parseMeasure(name) != "" {
+			continue // rows are always in order of cost
+		}
+		key, err := report.ParseKey(name)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}
+
+func parseMeasure(name string) text.Measure {
+	if measure := text.Measure(name); slices.Contains([]text.Measure{text.Overhead, text.ChildrenOverhead, text.SampleCount, text.Period}, measure) {
+		return measure
+	}
+	return ""
+}
+
+func parseColumns(list string) ([]text.Column, error) {
+	var columns []text.Column
+	// A leading + adds to the usual columns, for which an empty one stands.
+	if rest, ok := strings.CutPrefix(list, "+"); ok {
+		columns, list = []text.Column{{}}, rest
+	}
+	for _, name := range splitList(list) {
+		column := text.Column{Measure: parseMeasure(name)}
+		if column.Measure == "" {
+			var err error
+			if column.Key, err = report.ParseKey(name); err != nil {
+				return nil, err
+			}
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+// columns puts together -F, -s and the flags that add a column.
+func (f *reportFlags) columns() (columns []text.Column, keys report.Keys) {
+	add := func(column text.Column) {
+		if column == (text.Column{}) || slices.Contains(columns, column) {
+			return
+		}
+		if columns = append(columns, column); column.Key != "" {
+			keys = append(keys, column.Key)
+		}
+	}
+	usual := len(f.fields) == 0 || f.fields[0] == text.Column{}
+	if usual {
+		add(text.Column{Measure: text.ChildrenOverhead})
+		add(text.Column{Measure: text.Overhead})
+	}
+	for _, column := range f.fields {
+		add(column)
+	}
+	if f.samples {
+		add(text.Column{Measure: text.SampleCount})
+	}
+	if f.period {
+		add(text.Column{Measure: text.Period})
+	}
+	sortKeys := f.keys
+	if len(sortKeys) == 0 && (usual || len(keys) == 0) {
+		sortKeys = report.DefaultKeys()
+	}
+	for _, key := range sortKeys {
+		add(text.Column{Key: key})
+	}
+	return columns, keys
+}
+
+func (f *reportFlags) show(recording *explorer.Explorer) error {
+	isText := f.format == formatText
+	if isText && (f.header || f.headerOnly) {
+		if err := text.Header(f.out, recording.Recording()); err != nil || f.headerOnly {
+			return err
+		}
+	}
+	columns, keys := f.columns()
+	options := report.Options{
+		Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true),
+		Children:  f.children.or(slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
+		Inclusive: !isText, ByChildren: isText, Grouped: isText && f.group.or(true),
+	}
+	if isText || f.format == formatJSON && f.graph.given {
+		options.Graph = f.graph.options(options.Children, f.limit)
+	}
+	result, warnings, err := recording.Report(options)
+	defer f.warn(warnings) // last, where a long report does not scroll them away
+	switch {
+	case err != nil:
+		return err
+	case f.format == formatJSON:
+		return structured.Write(f.out, structured.NewReport(result, warnings))
+	case f.format == formatCSV:
+		return structured.WriteCSV(f.out, result)
+	}
+	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet}
+	if options.Graph != nil {
+		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
+	}
+	return text.Report(f.out, result, recording.Recording(), look)
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotlens/hotlens/internal/analysis/script"
+	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/ui/text"
+)
+
+func (a *app) scriptCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "script",
+		Short: "Print every sample in time order, as perf script does",
+		Example: `  hotlens script > out.perf                 # for speedscope or a flame graph script
+  hotlens script -F comm,tid,time,ip,sym    # chosen fields
+  hotlens script -F +srcline -G             # source lines, and no stacks`,
+		Args: noArguments,
+	}
+	r, flags := a.newReading(command, "cCS"), command.Flags()
+	var look text.ScriptOptions
+	flags.FuncP("fields", "F", "print these `FIELDS`, or add and remove some with +FIELD and -FIELD: "+text.FieldNames,
+		func(list string) error { return parseScriptFields(list, &look) })
+	completeWith(command, "fields", completeList(strings.Split(text.FieldNames, ", ")))
+	flags.BoolVar(&look.Nanoseconds, "ns", false, "print times to the nanosecond")
+	hideStacks := flags.BoolP("hide-call-graph", "G", false, "print only where each sample landed")
+
+	show := func(recording *explorer.Explorer) error {
+		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.File(), look)
+		options := script.Options{Filter: r.filter, Stacks: !*hideStacks, Inlined: r.inline.or(true), Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
+		var line []byte
+		warnings, err := recording.Script(options, func(sample *script.Sample) error {
+			line = writer.Append(line[:0], sample)
+			_, err := out.Write(line)
+			return err
+		})
+		defer r.warn(warnings)
+		if err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	command.RunE = func(*cobra.Command, []string) error { return r.run(show) }
+	return command
+}
+
+func parseScriptFields(list string, options *text.ScriptOptions) error {
+	for _, item := range splitList(list) {
+		set, name := &options.Only, item
+		switch item[0] {
+		case '+':
+			set, name = &options.Add, item[1:]
+		case '-':
+			set, name = &options.Remove, item[1:]
+		}
+		field := text.FieldNamed(name)
+		if field == 0 {
+			return fmt.Errorf("there is no field %q; the fields are %s", name, text.FieldNames)
+		}
+		*set |= field
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package explorer
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/overview"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/analysis/script"
+	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/perfdata"
+)
+
+// Report groups cost by sort keys.
+func (e *Explorer) Report(options report.Options) (*report.Report, []string, error) {
+	subject := e.Subject()
+	result, err := report.Build(subject, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	event, _, err := subject.OneEvent(&options.Filter)
+	return result, e.warnings(&options.Filter, event, trust.Concerns{
+		Names:     options.Keys.NeedNames() || options.Graph != nil && subject.Events[event].HasStacks,
+		DebugInfo: options.Keys.NeedDebugInfo(),
+		Stacks:    options.Children || options.Inclusive || options.Graph != nil,
+	}), err
+}
+
+// Listing chooses functions to annotate. It also returns the warnings with an
+// error, since a missing binary often explains an unknown name.
+func (e *Explorer) Listing(options listing.Options) (*listing.Listing, []string, error) {
+	subject := e.Subject()
+	event, _, err := subject.OneEvent(&options.Filter)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, err := listing.New(subject, options)
+	if err != nil {
+		return nil, e.warnings(&options.Filter, event, trust.Concerns{Names: true}), err
+	}
+	modules := result.Modules()
+	concerns := trust.Concerns{Names: options.Symbol == "", DebugInfo: options.Source && len(modules) > 0, Within: modules, Stacks: true}
+	return result, e.warnings(&options.Filter, event, concerns, result.Warnings...), nil
+}
+
+// Stacks returns the stacks of one event, merged by name.
+func (e *Explorer) Stacks(filter *query.Filter, inlined bool) (*calltree.Named, []string, error) {
+	subject := e.Subject()
+	event, warnings, err := subject.OneEvent(filter)
+	if err != nil {
+		return nil, nil, err
+	}
+	stacks := calltree.ByName(subject, filter, event, inlined)
+	return stacks, e.warnings(filter, event, trust.Concerns{Names: true, Stacks: true}, warnings...), nil
+}
+
+// Recording returns the facts about the recording itself.
+func (e *Explorer) Recording() overview.Recording { return overview.Describe(e.Subject(), e.file) }
+
+// Overview describes the recording and its binaries. Doubts about them are part
+// of the result, so the warnings concern only the file.
+func (e *Explorer) Overview(filter *query.Filter) (*overview.Overview, []string, error) {
+	subject, warnings := e.load()
+	result, err := overview.Build(subject, e.file, filter)
+	return result, slices.Concat(warnings, subject.Unmatched(filter)), err
+}
+
+// File returns the recording's header, events and byte order, without loading its samples.
+func (e *Explorer) File() *perfdata.File { return e.file }
+
+// Script calls visit for one sample after another.
+func (e *Explorer) Script(options script.Options, visit func(*script.Sample) error) ([]string, error) {
+	warnings, err := script.Each(e.recording, e.modules, e.namer, options, visit)
+	return slices.Concat(e.file.Warnings, warnings), err
+}

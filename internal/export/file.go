@@ -1,0 +1,72 @@
+package export
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+)
+
+// WriteFile has write fill the file at path, which appears whole or not at all.
+// A device or a pipe is written to directly.
+func WriteFile(path string, write func(io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	var err error
+	if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
+		err = fill(path, os.O_WRONLY, write)
+	} else {
+		err = replace(path, write)
+	}
+	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
+		return fmt.Errorf("cannot write %s: %w; choose another place with -o", path, pathErr.Err)
+	}
+	return err
+}
+
+func replace(path string, write func(io.Writer) error) error {
+	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".hotlens-%x.part", rand.Uint64()))
+	defer removeOnInterrupt(temporary)()
+	defer os.Remove(temporary) // by then it has been renamed, unless something failed
+	if err := fill(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
+
+func fill(path string, flags int, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, flags, 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// removeOnInterrupt deletes a file if a signal is about to end the program, until stop is called.
+func removeOnInterrupt(path string) (stop func()) {
+	signals, done := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		select {
+		case received := <-signals:
+			_ = os.Remove(path)
+			signal.Stop(signals)
+			_ = syscall.Kill(os.Getpid(), received.(syscall.Signal))
+		case <-done:
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(done)
+	}
+}

@@ -1,0 +1,118 @@
+// Package ingest turns a recording into a profile.
+//
+// It first replays all mappings, forks and renames into a history that can be
+// asked about any moment. Samples are then resolved in any order, on all cores,
+// so nothing is sorted and no stack copy is held.
+package ingest
+
+import (
+	"debug/elf"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/progress"
+)
+
+// Recording is a recording whose history is known, ready to give its samples.
+type Recording struct {
+	file    *perfdata.File
+	history *history
+	machine func() elf.Machine
+}
+
+// Replay adds the recording's modules to a set, and works out its history.
+func Replay(file *perfdata.File, modules *module.Set) *Recording {
+	return &Recording{file: file, history: newHistory(file, modules), machine: sync.OnceValue(func() elf.Machine {
+		// A recording that was cut does not name its architecture, but its binaries do.
+		machine := file.Header.Machine()
+		for _, m := range modules.All() {
+			if machine == elf.EM_NONE && m.Kind == module.Binary {
+				machine = m.Machine()
+			}
+		}
+		return machine
+	})}
+}
+
+// Events returns the recording's events, with no totals.
+func (r *Recording) Events() []profile.Event {
+	events := make([]profile.Event, len(r.file.Events))
+	for i, e := range r.file.Events {
+		leader := r.file.Events[e.Leader]
+		events[i] = profile.Event{
+			Name: e.Name, Leader: profile.EventID(e.Leader), GroupName: e.GroupName, IsTime: e.IsClock() || e.Name == profile.OffCPUEvent,
+			HasStacks: hasStacks(&e.Attr) || leader.SampleType.Has(perfdata.SampleRead) && hasStacks(&leader.Attr),
+		}
+	}
+	return events
+}
+
+// perf gives its off-CPU samples made-up times just below 2^64.
+const firstInventedTime = 1 << 63
+
+// Load resolves all samples. It also returns warnings.
+func (r *Recording) Load(report progress.Func) (*profile.Profile, []string) {
+	return r.load(parallel.Workers(len(r.file.Blocks)), report)
+}
+
+func (r *Recording) load(workers int, report progress.Func) (*profile.Profile, []string) {
+	blocks := r.file.Blocks
+	runs, owners := make([]profile.Run, len(blocks)), make([]*loader, len(blocks))
+	var count int
+	var size int64
+	for i := range blocks {
+		runs[i].First = count
+		count, size = count+blocks[i].Samples, size+int64(blocks[i].Size())
+	}
+	p := &profile.Profile{Events: r.Events(), Samples: profile.NewSamples(count, r.recordsMemory())}
+	loaders := make([]*loader, workers)
+	for i := range loaders {
+		loaders[i] = &loader{resolver: newResolver(r.history, r.machine), samples: &p.Samples, totals: make([]profile.Cost, len(p.Events)), start: forever}
+	}
+	var done atomic.Int64
+	parallel.EachOn(workers, len(blocks), func(worker, block int) {
+		owners[block] = loaders[worker]
+		runs[block].Count = loaders[worker].loadBlock(block, runs[block].First)
+		blocks[block].Release()
+		report.Report("Reading samples", done.Add(int64(blocks[block].Size())), size)
+	})
+
+	merge(p, loaders)
+	parallel.Each(len(blocks), func(_, block int) {
+		owners[block].renumber(p.Samples.Stack[runs[block].First:][:runs[block].Count])
+	})
+	p.Samples.Keep(runs)
+	p.Threads = r.history.threads
+	var damaged, notWalked int
+	for _, l := range loaders {
+		damaged, notWalked = damaged+l.damaged, notWalked+l.notWalked
+	}
+	return p, r.warnings(damaged, notWalked)
+}
+
+func (r *Recording) recordsMemory() bool {
+	for _, event := range r.file.Events {
+		// --call-graph dwarf asks every event for a data source, which only precise ones fill in.
+		if event.SampleType.Has(perfdata.SampleWeight|perfdata.SampleWeightStruct) || event.SampleType.Has(perfdata.SampleDataSource) && event.Precision() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Recording) warnings(damaged, notWalked int) []string {
+	var warnings []string
+	if damaged > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s: %d damaged samples are left out; copy it again or record again", r.file.Name, damaged))
+	}
+	if notWalked > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d samples have no callers, because stack copies of this architecture (%q) cannot be unwound; record with --call-graph fp",
+			notWalked, r.file.Header.Arch))
+	}
+	return warnings
+}

@@ -1,0 +1,124 @@
+package ingest
+
+import (
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// loader fills in the samples of the blocks that one worker takes. It interns
+// locations and stacks for itself, so that workers share nothing that they write.
+type loader struct {
+	*resolver
+	samples    *profile.Samples
+	locations  profile.LocationTable
+	stacks     profile.StackTable
+	roots      []profile.StackID // by location: the stack of that location alone, if it has one
+	totals     []profile.Cost    // by event
+	start, end uint64
+	damaged    int
+
+	stackBase profile.StackID // what merge added to its stacks' ids
+}
+
+// loadBlock stores a block's samples from row first on, and returns their number.
+func (l *loader) loadBlock(block, first int) int {
+	file, columns := l.history.file, l.samples
+	reader, row, end := file.Samples(block), first, first+file.Blocks[block].Samples
+	var s perfdata.Sample
+	for ; row < end && reader.Next(&s); row++ {
+		l.resolve(&s)
+		if s.Time-1 < firstInventedTime {
+			columns.Time[row] = s.Time
+			l.start, l.end = min(l.start, s.Time), max(l.end, s.Time)
+		}
+		columns.Period[row] = s.Period
+		columns.Stack[row] = l.internStack()
+		columns.Thread[row] = l.task.thread
+		columns.CPU[row] = int16(s.CPU)
+		columns.Event[row] = profile.EventID(s.Event.Index)
+		columns.Exact[row] = s.ExactIP || s.Sampler.IsSynchronous()
+		if columns.Memory != nil {
+			columns.Memory[row] = profile.MemoryAccess{Address: s.Address, Latency: s.Weight, Source: s.DataSource}
+		}
+		l.totals[s.Event.Index].Add(profile.Cost{Samples: 1, Period: s.Period})
+	}
+	l.damaged += reader.Damaged
+	return row - first
+}
+
+// internStack hashes only the frames in which the stack differs from the thread's last.
+func (l *loader) internStack() profile.StackID {
+	t, frames := l.task, l.frames
+	if len(frames) == 1 {
+		return l.internRoot(frames[0].Location)
+	}
+	shared, stack := 0, profile.NoStack
+	for limit := min(len(frames), len(t.lastLocations)); shared < limit && t.lastLocations[shared] == frames[len(frames)-1-shared].Location; {
+		shared++
+	}
+	if shared > 0 {
+		stack = t.lastStacks[shared-1]
+	}
+	t.lastLocations, t.lastStacks = t.lastLocations[:shared], t.lastStacks[:shared]
+	for i := len(frames) - 1 - shared; i >= 0; i-- {
+		stack = l.stacks.Intern(profile.Stack{Parent: stack, Location: l.locations.Intern(frames[i].Location)})
+		t.lastLocations, t.lastStacks = append(t.lastLocations, frames[i].Location), append(t.lastStacks, stack)
+	}
+	return stack
+}
+
+func (l *loader) internRoot(location profile.Location) profile.StackID {
+	id := l.locations.Intern(location)
+	for len(l.roots) <= int(id) {
+		l.roots = append(l.roots, profile.NoStack)
+	}
+	if l.roots[id] == profile.NoStack {
+		l.roots[id] = l.stacks.Intern(profile.Stack{Location: id})
+	}
+	return l.roots[id]
+}
+
+// merge joins the loaders' tables. Locations are unified, since each costs a
+// symbol lookup later. Stacks are only put side by side, which is far cheaper.
+func merge(p *profile.Profile, loaders []*loader) {
+	all := &loaders[0].locations
+	renamed := make([][]profile.LocationID, len(loaders))
+	count := 1
+	p.Start = forever
+	for i, l := range loaders {
+		renamed[i] = make([]profile.LocationID, len(l.locations.Locations))
+		for id, location := range l.locations.Locations {
+			if renamed[i][id] = profile.LocationID(id); i > 0 {
+				renamed[i][id] = all.Intern(location)
+			}
+		}
+		l.stackBase = profile.StackID(count - 1)
+		count += max(0, len(l.stacks.Stacks)-1)
+		p.Start, p.End = min(p.Start, l.start), max(p.End, l.end)
+		for event, total := range l.totals {
+			p.Events[event].Total.Add(total)
+		}
+	}
+	p.Start, p.Locations, p.Stacks = min(p.Start, p.End), all.Locations, make([]profile.Stack, count)
+	parallel.Each(len(loaders), func(_, i int) {
+		l := loaders[i]
+		for id := 1; id < len(l.stacks.Stacks); id++ {
+			stack := l.stacks.Stacks[id]
+			if stack.Parent != profile.NoStack {
+				stack.Parent += l.stackBase
+			}
+			p.Stacks[l.stackBase+profile.StackID(id)] = profile.Stack{Parent: stack.Parent, Location: renamed[i][stack.Location]}
+		}
+	})
+}
+
+// renumber gives samples that this loader stored their stacks' merged ids.
+func (l *loader) renumber(stacks []profile.StackID) {
+	if l.stackBase == 0 {
+		return
+	}
+	for i := range stacks {
+		stacks[i] += l.stackBase
+	}
+}

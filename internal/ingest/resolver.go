@@ -1,0 +1,207 @@
+package ingest
+
+import (
+	"debug/elf"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/unwind"
+)
+
+// Frame is one entry of a sample's stack.
+type Frame struct {
+	profile.Location
+	PC addr.Runtime
+}
+
+// recentTask is a task that a worker met lately, with what speeds up its next sample.
+type recentTask struct {
+	task
+	view view
+	// Its last stack, outermost first. The next one usually starts the same way.
+	lastLocations []profile.Location
+	lastStacks    []profile.StackID
+}
+
+// resolver turns the addresses of samples into locations. Each worker has its own.
+type resolver struct {
+	history *history
+	machine func() elf.Machine
+	kernel  view
+	recent  [64]recentTask
+
+	// The sample in hand.
+	task   *recentTask
+	now    uint64
+	frames []Frame
+
+	walker    unwind.Walker
+	registers unwind.Registers
+	unwound   []unwind.Frame
+	notWalked int // samples whose stack copy cannot be used
+}
+
+func newResolver(h *history, machine func() elf.Machine) *resolver {
+	return &resolver{history: h, machine: machine, kernel: view{space: h.kernel}}
+}
+
+// resolve sets r.task and r.frames, which are innermost first and never empty.
+func (r *resolver) resolve(s *perfdata.Sample) {
+	r.now = r.history.moment(s.Time, s.Position)
+	t := &r.recent[uint32(s.TID)%uint32(len(r.recent))]
+	if t.tid != s.TID || t.pid != s.PID || r.now-t.from >= t.until-t.from {
+		if t.task = r.history.taskAt(s.PID, s.TID, r.now); t.view.space != t.space {
+			t.view = view{space: t.space}
+		}
+	}
+	r.task, r.frames = t, r.frames[:0]
+	r.push(s.IP, s.Mode, false)
+	if hasStacks(&s.Sampler.Attr) {
+		r.pushCallers(s)
+	}
+}
+
+func hasStacks(attr *perfdata.Attr) bool {
+	return attr.SampleType.Has(perfdata.SampleCallchain|perfdata.SampleStackUser) || attr.BranchSampleType&perfdata.BranchCallStack != 0
+}
+
+// push appends a frame. The CPU's mode, not the address, says whose mappings apply.
+func (r *resolver) push(pc addr.Runtime, mode perfdata.Mode, isReturn bool) {
+	location := profile.Location{Module: module.UnknownUser, Offset: addr.Offset(pc), IsReturn: isReturn}
+	var in *region
+	switch mode {
+	case perfdata.ModeUser:
+		in = r.task.view.at(pc, r.now)
+	case perfdata.ModeKernel:
+		in, location.Module = r.kernel.at(pc, r.now), module.UnknownKernel
+	}
+	if in != nil && in.mapped {
+		location.Module, location.Offset = in.module, addr.Offset(pc-in.bias)
+	}
+	r.frames = append(r.frames, Frame{location, pc})
+}
+
+func (r *resolver) pushCallers(s *perfdata.Sample) {
+	user := r.pushChain(s)
+	switch attr := &s.Sampler.Attr; {
+	case attr.BranchSampleType&perfdata.BranchCallStack != 0 && len(s.Branches) > 0:
+		r.pushBranchCallers(s, user)
+	case len(s.Registers) == 0:
+	case attr.SampleType.Has(perfdata.SampleStackUser) && len(r.frames)-user <= 1:
+		r.pushUnwound(s, user)
+	case user < len(r.frames):
+		r.insertLeafCaller(s, user)
+	}
+}
+
+// pushChain appends the kernel's own walk, and returns the index of the first user frame.
+func (r *resolver) pushChain(s *perfdata.Sample) (user int) {
+	order, mode := r.history.file.Order, s.Mode
+	user = -1
+	if mode == perfdata.ModeUser {
+		user = 0
+	}
+	// Each context starts with the interrupted address; return addresses follow.
+	// The sample's own address replaces the first, since it is the more precise.
+	starts, replaced := true, false
+	for _, chain := range [...][]byte{s.Chain, s.DeferredChain} {
+		for ; len(chain) >= 8; chain = chain[8:] {
+			switch word := order.U64(chain); {
+			case word >= perfdata.FirstContext:
+				mode, starts = modeOf(word), true
+			case !replaced && mode == s.Mode:
+				starts, replaced = false, true
+			case word != 0:
+				if user < 0 && mode == perfdata.ModeUser {
+					user = len(r.frames)
+				}
+				r.push(addr.Runtime(word), mode, !starts)
+				starts, replaced = false, true
+			}
+		}
+		mode, starts = perfdata.ModeUser, true
+	}
+	if user < 0 {
+		return len(r.frames)
+	}
+	return user
+}
+
+func modeOf(context uint64) perfdata.Mode {
+	switch context {
+	case perfdata.ContextKernel:
+		return perfdata.ModeKernel
+	case perfdata.ContextUser:
+		return perfdata.ModeUser
+	}
+	return perfdata.ModeUnknown // a guest or the hypervisor, whose mappings are not known
+}
+
+// pushBranchCallers takes the user stack from the CPU's record of open calls (LBR).
+// Each entry holds the address of the call itself.
+func (r *resolver) pushBranchCallers(s *perfdata.Sample, user int) {
+	order := r.history.file.Order
+	if user < len(r.frames) {
+		r.frames = r.frames[:user+1]
+	} else {
+		r.push(addr.Runtime(order.U64(s.Branches[8:])), perfdata.ModeUser, false) // the innermost callee
+	}
+	for entries := s.Branches; len(entries) > 0; entries = entries[perfdata.BranchSize:] {
+		if from := order.U64(entries); from != 0 {
+			r.push(addr.Runtime(from), perfdata.ModeUser, false)
+		}
+	}
+}
+
+func (r *resolver) loadRegisters(s *perfdata.Sample) bool {
+	return r.registers.Load(r.machine(), s.RegistersABI, s.Sampler.UserRegisters, s.Registers, r.history.file.Order)
+}
+
+func (r *resolver) pushUnwound(s *perfdata.Sample, user int) {
+	if !r.loadRegisters(s) {
+		r.notWalked++
+		return
+	}
+	var end unwind.End
+	r.unwound, end = r.walker.Walk(r.unwound[:0], &r.registers, s.Stack, r)
+	for i, frame := range r.unwound {
+		if i > 0 || user == len(r.frames) {
+			r.frames = append(r.frames, frameOf(frame))
+		}
+	}
+	if end != unwind.Complete {
+		r.frames = append(r.frames, Frame{Location: profile.Location{Module: module.StackEnds, Offset: addr.Offset(end)}})
+	}
+}
+
+// insertLeafCaller mends an arm64 chain that was sampled in a function with no frame record.
+func (r *resolver) insertLeafCaller(s *perfdata.Sample, user int) {
+	if !r.loadRegisters(s) {
+		return
+	}
+	caller, ok := r.walker.LeafCaller(r.frames[user].PC, &r.registers, r)
+	if !ok || user+1 < len(r.frames) && r.frames[user+1].PC == caller.PC {
+		return
+	}
+	r.frames = append(r.frames, Frame{})
+	copy(r.frames[user+2:], r.frames[user+1:])
+	r.frames[user+1] = frameOf(caller)
+}
+
+func frameOf(f unwind.Frame) Frame {
+	if !f.Mapped {
+		return Frame{profile.Location{Module: module.UnknownUser, Offset: addr.Offset(f.PC)}, f.PC}
+	}
+	return Frame{profile.Location{Module: profile.ModuleID(f.Module), Offset: f.Offset, IsReturn: f.IsReturn}, f.PC}
+}
+
+// Locate implements unwind.Space for the sample in hand.
+func (r *resolver) Locate(pc addr.Runtime) (id uint32, offset addr.Offset, mapped bool) {
+	in := r.task.view.at(pc, r.now)
+	return uint32(in.module), addr.Offset(pc - in.bias), in.mapped
+}
+
+// Module implements unwind.Space.
+func (r *resolver) Module(id uint32) unwind.Module { return r.history.modules.At(profile.ModuleID(id)) }

@@ -1,0 +1,147 @@
+package ingest
+
+import (
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+const (
+	forever     = ^uint64(0)
+	lastAddress = ^addr.Runtime(0)
+)
+
+// mapping puts a module at [start, end) from a moment on.
+type mapping struct {
+	start, end addr.Runtime
+	since      uint64
+	offset     addr.Offset // of start
+	module     profile.ModuleID
+}
+
+// space is the address space of one program image, over all of its life.
+// Recordings hold no unmappings, so an address means the last thing mapped there.
+type space struct {
+	mappings []mapping // in time order
+	parent   *space    // what a fork inherited, as it was at forkedAt
+	forkedAt uint64
+
+	// A segment tree over the mappings' bounds, built on the first lookup. Each
+	// node lists, in time order, the mappings that cover all of its leaves.
+	once   sync.Once
+	bounds []addr.Runtime
+	nodes  [][]int32
+}
+
+// region is a rectangle of addresses and time within which a lookup has one answer.
+type region struct {
+	start, end  addr.Runtime
+	from, until uint64
+	bias        addr.Runtime // the runtime address of offset 0
+	module      profile.ModuleID
+	mapped      bool
+}
+
+func (r *region) holds(pc addr.Runtime, time uint64) bool {
+	return pc-r.start < r.end-r.start && time-r.from < r.until-r.from
+}
+
+func (s *space) index() {
+	for _, m := range s.mappings {
+		s.bounds = append(s.bounds, m.start, m.end)
+	}
+	slices.Sort(s.bounds)
+	s.bounds = slices.Compact(s.bounds)
+	leaves := len(s.bounds)
+	s.nodes = make([][]int32, 2*leaves)
+	for i, m := range s.mappings {
+		low, _ := slices.BinarySearch(s.bounds, m.start)
+		high, _ := slices.BinarySearch(s.bounds, m.end)
+		for low, high = low+leaves, high+leaves; low < high; low, high = (low+1)/2, high/2 {
+			if low&1 != 0 {
+				s.nodes[low] = append(s.nodes[low], int32(i))
+			}
+			if high&1 != 0 {
+				s.nodes[high-1] = append(s.nodes[high-1], int32(i))
+			}
+		}
+	}
+}
+
+// find returns the region around an address at a time. s may be nil.
+func (s *space) find(pc addr.Runtime, time uint64) region {
+	r := region{end: lastAddress, until: forever}
+	for inherited := false; s != nil; s, time, inherited = s.parent, min(time, s.forkedAt), true {
+		latest, next := s.lookup(pc, time, &r)
+		if !inherited {
+			r.until = next
+		}
+		if latest != nil {
+			if !inherited {
+				r.from = latest.since
+			}
+			r.bias, r.module, r.mapped = latest.start-addr.Runtime(latest.offset), latest.module, true
+			break
+		}
+	}
+	return r
+}
+
+// lookup returns the last mapping of an address made by a time, and when the next
+// is made. It narrows r to the addresses that have the same history.
+func (s *space) lookup(pc addr.Runtime, time uint64, r *region) (latest *mapping, next uint64) {
+	s.once.Do(s.index)
+	above := sort.Search(len(s.bounds), func(i int) bool { return s.bounds[i] > pc })
+	if above < len(s.bounds) {
+		r.end = min(r.end, s.bounds[above])
+	}
+	if above == 0 {
+		return nil, forever
+	}
+	r.start = max(r.start, s.bounds[above-1])
+	best, next := int32(-1), forever
+	for node := above - 1 + len(s.bounds); node > 0; node /= 2 {
+		covering := s.nodes[node]
+		later := sort.Search(len(covering), func(i int) bool { return s.mappings[covering[i]].since > time })
+		if later > 0 {
+			best = max(best, covering[later-1])
+		}
+		if later < len(covering) {
+			next = min(next, s.mappings[covering[later]].since)
+		}
+	}
+	if best < 0 {
+		return nil, next
+	}
+	return &s.mappings[best], next
+}
+
+// view is one worker's window on a space, which remembers the regions it met last.
+type view struct {
+	space   *space
+	regions [8]region
+	latest  uint8
+	oldest  uint8
+}
+
+func (v *view) at(pc addr.Runtime, time uint64) *region {
+	if r := &v.regions[v.latest%uint8(len(v.regions))]; r.holds(pc, time) {
+		return r
+	}
+	return v.search(pc, time)
+}
+
+func (v *view) search(pc addr.Runtime, time uint64) *region {
+	for i := range v.regions {
+		if v.regions[i].holds(pc, time) {
+			v.latest = uint8(i)
+			return &v.regions[i]
+		}
+	}
+	v.latest, v.oldest = v.oldest, (v.oldest+1)%uint8(len(v.regions))
+	v.regions[v.latest] = v.space.find(pc, time)
+	return &v.regions[v.latest]
+}

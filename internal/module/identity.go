@@ -1,0 +1,86 @@
+package module
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/addr"
+)
+
+// Kind says what a module is, and so what an offset in it means.
+type Kind uint8
+
+// The kinds of module.
+const (
+	Unknown      Kind = iota // nothing; the offset is the runtime address
+	Binary                   // an ELF file; a file offset
+	VDSO                     // the kernel's code within a process; a file offset
+	JIT                      // a process's anonymous code; the runtime address
+	Kernel                   // the distance from the anchor symbol
+	KernelModule             // the distance from where it was loaded
+	Generated                // one function that the kernel made, such as a BPF program; the distance from its start
+	Marker                   // no code; the offset is an unwind.End
+)
+
+const (
+	unknownName = "[unknown]"
+	// KernelName is perf's name for the kernel, and the prefix of its mapping's name.
+	KernelName    = "[kernel.kallsyms]"
+	deletedSuffix = " (deleted)"
+)
+
+// Identity is what a recording says about a module.
+type Identity struct {
+	Kind     Kind
+	InKernel bool
+	Path     string
+	BuildID  string // raw bytes, or empty
+	PID      int32  // the first process that mapped it
+
+	// For code in the kernel: where it was, or 0 if that was hidden from perf.
+	Base   addr.Runtime
+	Size   uint64
+	Anchor string // the kernel's symbol at Base
+}
+
+// IdentifyUser classifies the name of an executable mapping of a process.
+func IdentifyUser(name string, pid int32) Identity {
+	has := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	switch {
+	case name == "[vdso]":
+		return Identity{Kind: VDSO, Path: name, PID: pid}
+	case name == "//anon" || name == "" || has("/dev/zero") || has("/anon_hugepage") || has("/SYSV") ||
+		has("[stack") || name == "[heap]" || has("[anon:") || has("[anon_shmem:"):
+		return Identity{Kind: JIT, Path: fmt.Sprintf("/tmp/perf-%d.map", pid), PID: pid}
+	}
+	return Identity{Kind: Binary, Path: name, PID: pid}
+}
+
+// displayName names a module as perf does.
+func (id *Identity) displayName() string {
+	switch id.Kind {
+	case JIT:
+		return fmt.Sprintf("[JIT] tid %d", id.PID)
+	case Kernel:
+		return KernelName
+	case KernelModule:
+		return "[" + id.kernelModuleName() + "]"
+	case Binary:
+		return path.Base(strings.TrimSuffix(id.Path, deletedSuffix))
+	}
+	return id.Path
+}
+
+// kernelModuleName gives snd_pcm for …/snd-pcm.ko.zst and for [snd_pcm].
+func (id *Identity) kernelModuleName() string {
+	name, _, _ := strings.Cut(strings.Trim(path.Base(id.Path), "[]"), ".ko")
+	return strings.ReplaceAll(name, "-", "_")
+}
+
+// sameBuild compares a recorded build id with a file's. Recordings hold at most
+// 20 bytes, and old ones pad a shorter id with zeros.
+func sameBuild(recorded, actual string) bool {
+	const recordedSize = 20
+	return actual != "" && strings.TrimRight(recorded, "\x00") == strings.TrimRight(actual[:min(len(actual), recordedSize)], "\x00")
+}

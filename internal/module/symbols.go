@@ -1,0 +1,83 @@
+package module
+
+import (
+	"debug/elf"
+	"strconv"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/unwind"
+)
+
+// Symbols returns the module's functions and labels. The table is empty, never
+// nil, if there are none.
+func (m *Module) Symbols() *object.Table { return m.symbols.get(m.loadSymbols) }
+
+// IsStripped reports whether the module was found, but names only what it exports.
+func (m *Module) IsStripped() bool {
+	found := m.loaded()
+	return m.Kind == Binary && found.file != nil && found.symbols == nil && m.fileWith((*object.File).HasSymtab) == nil
+}
+
+func (m *Module) loadSymbols() *object.Table {
+	found := m.loaded()
+	if found.file == nil {
+		return object.NewTable(found.symbols)
+	}
+	if full := m.fileWith((*object.File).HasSymtab); full != nil {
+		candidates := full.CodeSymbols()
+		return object.NewTable(append(candidates, m.stubs(candidates)...))
+	}
+	candidates := append(found.file.CodeSymbols(), found.symbols...)
+	candidates = append(candidates, m.stubs(candidates)...)
+	return object.NewTable(append(candidates, m.unnamedFunctions(object.NewTable(candidates))...))
+}
+
+// unnamedFunctions makes a symbol of each function that has unwind rules and no
+// name, so that stripped code can still be grouped and annotated.
+func (m *Module) unnamedFunctions(named *object.Table) []object.Candidate {
+	var candidates []object.Candidate
+	for _, r := range m.CallFrames().Functions() {
+		if first, end := named.Within(r); first == end && named.Lookup(r.Start) == object.NoSymbol {
+			candidates = append(candidates, object.Candidate{
+				Name: "sub_" + strconv.FormatUint(uint64(r.Start), 16), Start: r.Start, Size: uint64(r.End - r.Start), Type: elf.STT_FUNC,
+			})
+		}
+	}
+	return candidates
+}
+
+// Variables returns the module's global and static variables.
+func (m *Module) Variables() *object.Table {
+	return m.variables.get(func() *object.Table {
+		file := m.fileWith((*object.File).HasSymtab)
+		if file == nil {
+			file = m.loaded().file
+		}
+		if file == nil {
+			return object.NewTable(nil)
+		}
+		return object.NewTable(file.DataSymbols())
+	})
+}
+
+// StackEndName names the root that a stack gets when it ends for that reason.
+func StackEndName(end unwind.End) string {
+	switch end {
+	case unwind.Cut:
+		return "[cut stack]"
+	case unwind.MissingBinary:
+		return "[cut stack: missing binary]"
+	case unwind.NoUnwindInfo:
+		return "[cut stack: no unwind info]"
+	}
+	return "[cut stack: bad frame]"
+}
+
+func loadMarkers() *image {
+	found := &image{address: shifted(0)}
+	for end := unwind.Cut; end <= unwind.BadFrame; end++ {
+		found.symbols = append(found.symbols, object.Candidate{Name: StackEndName(end), Start: addr.ELF(end), Size: 1})
+	}
+	return found
+}

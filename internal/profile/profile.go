@@ -1,0 +1,158 @@
+// Package profile is the model of a loaded recording: samples as columns, and the
+// stacks, locations and threads that they refer to. It knows no names of code.
+// A Profile is immutable once built.
+package profile
+
+import (
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/perfdata"
+)
+
+// Dense ids, each an index into a table.
+type (
+	ModuleID   uint32 // into the module.Set that the profile was loaded with
+	LocationID uint32 // into Profile.Locations
+	StackID    uint32 // into Profile.Stacks
+	ThreadID   uint32 // into Profile.Threads
+	EventID    uint16 // into Profile.Events
+)
+
+// Profile holds all samples of a recording.
+type Profile struct {
+	Events    []Event
+	Threads   []Thread
+	Locations []Location
+	Stacks    []Stack
+	Samples   Samples
+
+	// Start and End are the times of the first and last sample, in nanoseconds.
+	Start, End uint64
+}
+
+// Event is one thing that was sampled.
+type Event struct {
+	Name      string
+	Leader    EventID // the first event of its group; itself if it has none
+	GroupName string  // on the leader of a group
+	HasStacks bool
+	IsTime    bool // its period is nanoseconds
+	Total     Cost
+}
+
+// OffCPUEvent is the name of the event whose period is time spent waiting.
+const OffCPUEvent = "offcpu-time"
+
+// Cost is a number of samples and the sum of their periods.
+type Cost struct {
+	Samples, Period uint64
+}
+
+// Add adds other to c.
+func (c *Cost) Add(other Cost) {
+	c.Samples += other.Samples
+	c.Period += other.Period
+}
+
+// IsZero reports whether there are no samples.
+func (c Cost) IsZero() bool { return c.Samples == 0 }
+
+// Thread is a thread under one name: a rename or an exec starts a new one.
+type Thread struct {
+	PID, TID int32
+	Name     string
+}
+
+// Location is a place in code, the same for every process that runs it.
+type Location struct {
+	Offset addr.Offset
+	Module ModuleID
+	// IsReturn marks a return address, which stands for the call before it.
+	IsReturn bool
+}
+
+// Instruction returns an offset within the instruction that the location stands for.
+func (l Location) Instruction() addr.Offset {
+	if l.IsReturn {
+		return l.Offset - 1
+	}
+	return l.Offset
+}
+
+// Stack is a location and the stack of its callers. A parent's id is lower than
+// its children's. Each loader interns the stacks that it meets, so equal stacks
+// usually share an id, but need not.
+type Stack struct {
+	Parent   StackID
+	Location LocationID
+}
+
+// NoStack is the parent of outermost frames. Its own entry means nothing.
+const NoStack StackID = 0
+
+// Samples holds one column for each property. They are in the order of the file,
+// which is only roughly the order of time.
+type Samples struct {
+	Time   []uint64 // nanoseconds; 0 if unknown
+	Period []uint64
+	Stack  []StackID // its innermost location is where the sample landed
+	Thread []ThreadID
+	CPU    []int16 // -1 if unknown
+	Event  []EventID
+	Exact  []bool // the address is that of the instruction that caused the event
+
+	// Memory is nil unless an event records the latency or source of its accesses.
+	Memory []MemoryAccess
+}
+
+// MemoryAccess is what the hardware said about a sampled load or store.
+type MemoryAccess struct {
+	Address addr.Runtime
+	Latency uint64 // cycles; 0 if unknown
+	Source  perfdata.DataSource
+}
+
+// Len returns the number of samples.
+func (s *Samples) Len() int { return len(s.Stack) }
+
+// Cost returns the cost of sample i.
+func (s *Samples) Cost(i int) Cost { return Cost{1, s.Period[i]} }
+
+// NewSamples returns columns for n samples.
+func NewSamples(n int, withMemory bool) Samples {
+	s := Samples{
+		Time: make([]uint64, n), Period: make([]uint64, n), Stack: make([]StackID, n), Thread: make([]ThreadID, n),
+		CPU: make([]int16, n), Event: make([]EventID, n), Exact: make([]bool, n),
+	}
+	if withMemory {
+		s.Memory = make([]MemoryAccess, n)
+	}
+	return s
+}
+
+// Run is the samples [First, First+Count).
+type Run struct{ First, Count int }
+
+// Keep drops all samples but those of the runs, which must be in order.
+func (s *Samples) Keep(runs []Run) {
+	keep(&s.Time, runs)
+	keep(&s.Period, runs)
+	keep(&s.Stack, runs)
+	keep(&s.Thread, runs)
+	keep(&s.CPU, runs)
+	keep(&s.Event, runs)
+	keep(&s.Exact, runs)
+	if s.Memory != nil {
+		keep(&s.Memory, runs)
+	}
+}
+
+func keep[T any](column *[]T, runs []Run) {
+	kept := 0
+	for _, run := range runs {
+		if run.First != kept {
+			copy((*column)[kept:], (*column)[run.First:run.First+run.Count])
+		}
+		kept += run.Count
+	}
+	*column = (*column)[:kept]
+}

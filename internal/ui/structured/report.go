@@ -1,0 +1,154 @@
+package structured
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+)
+
+// Report is the document of `hotlens report`.
+type Report struct {
+	Envelope
+	Events []ReportEvent `json:"events"`
+}
+
+// ReportEvent is the rows of one event.
+type ReportEvent struct {
+	Name string `json:"name"`
+	Self
+	Rows []Row `json:"rows"`
+}
+
+// Row has a field for each sort key.
+type Row struct {
+	Comm    *string `json:"comm,omitempty"`
+	PID     *int32  `json:"pid,omitempty"`
+	TID     *int32  `json:"tid,omitempty"`
+	TGID    *int32  `json:"tgid,omitempty"`
+	CPU     *int16  `json:"cpu,omitempty"`
+	DSO     string  `json:"dso,omitempty"`
+	Sym     string  `json:"sym,omitempty"`
+	Address string  `json:"address,omitempty"`
+	Inlined bool    `json:"inlined,omitempty"`
+	Unnamed bool    `json:"unnamed,omitempty"`
+	SymOff  string  `json:"symoff,omitempty"`
+	Func    string  `json:"func,omitempty"`
+	SrcLine string  `json:"srcline,omitempty"`
+	SrcFile string  `json:"srcfile,omitempty"`
+	File    string  `json:"file,omitempty"`
+	Line    int     `json:"line,omitempty"`
+	Costs
+	Graph []GraphNode `json:"graph,omitempty"`
+}
+
+// GraphNode is a frame of a row's call graph.
+type GraphNode struct {
+	Sym     string `json:"sym"`
+	DSO     string `json:"dso"`
+	Inlined bool   `json:"inlined,omitempty"`
+	Self
+	Next []GraphNode `json:"next,omitempty"`
+}
+
+// NewReport converts a report whose tables have one event each.
+func NewReport(r *report.Report, warnings []string) Report {
+	document := Report{Envelope: NewEnvelope(warnings)}
+	for _, table := range r.Tables {
+		event := ReportEvent{Name: table.Events[0].Name, Self: Self(table.Events[0].Total), Rows: make([]Row, len(table.Rows))}
+		for i, row := range table.Rows {
+			event.Rows[i] = NewRow(row, r.Keys)
+		}
+		document.Events = append(document.Events, event)
+	}
+	return document
+}
+
+// NewRow converts a row, with the costs of its first event.
+func NewRow(row *report.Row, keys report.Keys) Row {
+	out := Row{File: row.File, Line: row.Line, Costs: costs(row.Self[0], row.Children[0])}
+	for _, key := range keys {
+		switch key {
+		case report.Comm:
+			out.Comm = &row.Comm
+		case report.Thread:
+			out.PID, out.Comm = &row.TID, &row.Comm
+		case report.ThreadByTID:
+			out.TID, out.Comm = &row.TID, &row.Comm
+		case report.Process:
+			out.TGID = &row.PID
+		case report.CPU:
+			out.CPU = &row.CPU
+		case report.DSO:
+			out.DSO = row.DSO
+		case report.Symbol:
+			out.Sym, out.Inlined, out.Unnamed = row.Value(key), row.Symbol.Kind == query.Source, row.Symbol.Kind == query.Unnamed
+			if !out.Inlined && !row.Symbol.IsStackEnd() {
+				out.Address = hexAddress(row.Symbol.Address)
+			}
+		case report.SymbolOffset:
+			out.SymOff, out.Inlined = row.Value(key), row.Symbol.Kind == query.Source
+		case report.Function:
+			out.Func = row.Value(key)
+		case report.SourceLine:
+			out.SrcLine = row.Value(key)
+		case report.SourceFile:
+			out.SrcFile = row.Value(key)
+		}
+	}
+	if row.Graph != nil {
+		out.Graph = graphBelow(row.Graph)
+	}
+	return out
+}
+
+func graphBelow(parent *calltree.Node) []GraphNode {
+	var nodes []GraphNode
+	for _, node := range parent.Children {
+		nodes = append(nodes, GraphNode{node.Frame.Name(), node.Frame.Module.Name, node.Frame.Kind == query.Source, Self(node.Total), graphBelow(node)})
+	}
+	return nodes
+}
+
+// WriteCSV writes a report whose tables have one event each.
+func WriteCSV(w io.Writer, r *report.Report) error {
+	out := csv.NewWriter(w)
+	record := []string{"event"}
+	for _, key := range r.Keys {
+		record = append(record, string(key))
+	}
+	bySymbol := r.Keys.Has(report.Symbol)
+	if bySymbol {
+		record = append(record, "address", "inlined")
+	}
+	// A csv.Writer keeps its first error for the end.
+	_ = out.Write(append(record, "samples", "period", "percent", "children_samples", "children_period", "children_percent"))
+	for _, table := range r.Tables {
+		event := table.Events[0]
+		for _, row := range table.Rows {
+			record = append(record[:0], plain.Cell(event.Name))
+			for _, key := range r.Keys {
+				if key.IsNumber() {
+					record = append(record, row.Value(key))
+				} else {
+					record = append(record, plain.Cell(row.Value(key)))
+				}
+			}
+			if bySymbol {
+				symbol := NewRow(row, report.Keys{report.Symbol})
+				record = append(record, symbol.Address, strconv.FormatBool(symbol.Inlined))
+			}
+			for _, cost := range [...]Self{Self(row.Self[0]), Self(row.Children[0])} {
+				record = append(record, strconv.FormatUint(cost.Samples, 10), strconv.FormatUint(cost.Period, 10),
+					strconv.FormatFloat(query.Percent(cost.Period, event.Total.Period), 'f', 4, 64))
+			}
+			_ = out.Write(record)
+		}
+	}
+	out.Flush()
+	return out.Error()
+}

@@ -1,0 +1,260 @@
+package text
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+)
+
+// AnnotateOptions describe the look of a listing.
+type AnnotateOptions struct {
+	Style
+	Unit      listing.Unit
+	RawBytes  bool
+	LineNotes bool // hot instructions end in their file and line
+	FullPaths bool
+}
+
+// Annotate draws the functions of a listing, and returns their warnings.
+func Annotate(w io.Writer, l *listing.Listing, options AnnotateOptions) ([]string, error) {
+	return l.Each(func(dst []byte, function *listing.Function) []byte {
+		f := functionWriter{AnnotateOptions: &options, listing: l, Function: function, out: dst}
+		f.write()
+		return f.out
+	}, func(drawn []byte) error {
+		_, err := w.Write(drawn)
+		return err
+	})
+}
+
+type functionWriter struct {
+	*AnnotateOptions
+	*listing.Function
+	listing *listing.Listing
+	out     []byte
+
+	width        int    // of one cost
+	blank, zeros string // the cost columns of a line with no cost, and of an instruction with none
+	addressWidth int
+}
+
+func (f *functionWriter) write() {
+	f.width = 8
+	if f.Unit.Measure == listing.PeriodCount {
+		f.width = max(12, 1+len(strconv.FormatUint(f.listing.Events[0].Total.Period, 10)))
+	}
+	f.appendCosts(nil, nil)
+	f.zeros, f.out = string(f.out[len(f.out)-f.columnsWidth()-2:]), f.out[:len(f.out)-f.columnsWidth()-2]
+	f.blank = strings.Repeat(" ", f.columnsWidth()) + " :"
+	if count := len(f.Instructions); count > 0 {
+		f.addressWidth = 3 + len(strconv.FormatUint(uint64(max(f.Address, f.Instructions[count-1].Address)), 16))
+	}
+	f.writeCopies()
+	f.writeHotLines()
+	f.writeHeading()
+	var shown []listing.Frame
+	for i := range f.Instructions {
+		instruction := &f.Instructions[i]
+		if instruction.Notes != nil && f.writeSectionStart(instruction) {
+			shown = nil
+		}
+		f.writeSource(instruction.Frames, shown)
+		shown = instruction.Frames
+		f.writeInstruction(instruction)
+	}
+	f.out = append(f.out, '\n')
+}
+
+func (f *functionWriter) columnsWidth() int {
+	if f.listing.HasStacks {
+		return (2*f.width + 1) * len(f.listing.Events)
+	}
+	return f.width * len(f.listing.Events)
+}
+
+func (f *functionWriter) appendCosts(self, children listing.Costs) {
+	f.appendColumns(self, f.Self, f.width)
+	if f.listing.HasStacks {
+		f.appendColumns(children, f.Children, f.width+1)
+	}
+	f.out = append(f.out, " :"...)
+}
+
+// appendColumns appends a cost for each event. Local percentages are of whole.
+func (f *functionWriter) appendColumns(costs, whole listing.Costs, width int) {
+	for column, event := range f.listing.Events {
+		cost := costs.At(column)
+		percent := f.Unit.Percent(cost, whole.At(column), event.Total)
+		color := heat(percent)
+		f.out = f.begin(f.out, color)
+		switch f.Unit.Measure {
+		case listing.SampleCount:
+			f.out = appendNumber(f.out, cost.Samples, 10, width)
+		case listing.PeriodCount:
+			f.out = appendNumber(f.out, cost.Period, 10, width)
+		default:
+			f.out = appendPercent(f.out, percent, width)
+		}
+		f.out = f.end(f.out, color)
+	}
+}
+
+func (f *functionWriter) measureName() string {
+	return [...]string{listing.Percentage: "Percent", listing.SampleCount: "Samples", listing.PeriodCount: "Period"}[f.Unit.Measure]
+}
+
+func (f *functionWriter) appendColumnTitles(titles ...string) {
+	for i, title := range titles {
+		f.out = appendRight(f.out, []byte(title), (f.width+min(i, 1))*len(f.listing.Events))
+	}
+}
+
+func (f *functionWriter) costTitles() []string {
+	if f.listing.HasStacks {
+		return []string{f.measureName(), "Children"}
+	}
+	return []string{f.measureName()}
+}
+
+func (f *functionWriter) writeHeading() {
+	start := len(f.out)
+	f.appendColumnTitles(f.costTitles()...)
+	f.out = fmt.Appendf(f.out, " |\tSource code & Disassembly of %s for %s (%d samples, percent: %s)\n",
+		plain.String(f.Frame.Module.Name), eventsName(f.listing.Events, f.listing.GroupName), f.Self.At(0).Samples, f.Unit.Base())
+	f.out = append(appendRepeat(f.out, '-', len(f.out)-start+4), '\n')
+	if f.Copies == nil {
+		f.writeSymbolLine(uint64(f.Address), f.Frame.Name())
+	}
+}
+
+func (f *functionWriter) writeSymbolLine(address uint64, name string) {
+	f.out = fmt.Appendf(f.out, "%s  %016x <", f.blank, address)
+	f.out = append(f.paint(f.out, bold, name), ">:\n"...)
+}
+
+// writeSectionStart reports whether a label or a copy starts at the instruction.
+func (f *functionWriter) writeSectionStart(instruction *listing.Instruction) bool {
+	if c := instruction.Copy; c != nil {
+		f.out = append(f.out, f.blank+"\n"+f.blank+"  "...)
+		f.out = append(f.paint(f.out, bold, fmt.Sprintf("%s, copy %d: in %s at %s", f.Frame.Name(), c.Number, c.Host.Name(), f.position(c.File, c.Line))), '\n')
+	}
+	if instruction.Starts != nil {
+		f.out = append(f.out, f.blank+"\n"...)
+		f.writeSymbolLine(uint64(instruction.Address), instruction.Starts.Name())
+	}
+	return instruction.Copy != nil || instruction.Starts != nil
+}
+
+func (f *functionWriter) position(file string, line int) string {
+	switch {
+	case file == "":
+		return "??"
+	case !f.FullPaths:
+		file = path.Base(file)
+	}
+	return file + ":" + strconv.Itoa(line)
+}
+
+// writeSource writes the part of an inline chain that differs from the one above, outermost first.
+func (f *functionWriter) writeSource(frames, shown []listing.Frame) {
+	depth := 0
+	for depth < min(len(frames), len(shown)) && frames[len(frames)-1-depth] == shown[len(shown)-1-depth] {
+		depth++
+	}
+	if depth == len(frames) && len(shown) > depth {
+		depth = max(0, depth-1) // back from an inlined call, on the line that made it
+	}
+	for ; depth < len(frames); depth++ {
+		frame := frames[len(frames)-1-depth]
+		f.out = append(f.out, f.blank+"  "...)
+		for range depth {
+			f.out = append(f.out, "| "...)
+		}
+		position := f.position(frame.Line.File, frame.Line.Number)
+		if depth > 0 {
+			position = frame.Function.Name() + " " + position
+		}
+		f.out = f.paint(f.out, magenta, position)
+		f.appendLineText(frame.Line)
+		f.out = append(f.out, '\n')
+	}
+}
+
+func (f *functionWriter) appendLineText(line *listing.Line) {
+	if text, ok := line.Text(); ok {
+		f.out = f.end(plain.AppendSource(f.begin(append(f.out, "  "...), blue), strings.TrimSpace(text)), blue)
+	}
+}
+
+func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
+	if instruction.Children == nil {
+		f.out = append(f.out, f.zeros...)
+	} else {
+		f.appendCosts(instruction.Self, instruction.Children)
+	}
+	f.out = appendNumber(f.out, uint64(instruction.Address), 16, f.addressWidth)
+	if instruction.IsJumpTarget {
+		f.out = append(f.out, ": >  "...)
+	} else {
+		f.out = append(f.out, ":    "...)
+	}
+	if f.RawBytes {
+		const usualBytes = 10
+		f.out = appendLeft(f.out, fmt.Sprintf("% x ", instruction.Bytes), 3*usualBytes)
+	}
+	f.out = plain.Append(f.out, instruction.Text)
+	if f.LineNotes && len(instruction.Frames) > 0 && f.isWarm(instruction.Self, f.Self) {
+		f.out = f.paint(f.out, magenta, " // "+f.position(instruction.Frames[0].Line.File, instruction.Frames[0].Line.Number))
+	}
+	f.out = append(f.out, '\n')
+	if instruction.Notes != nil {
+		f.writeDestinations(instruction)
+	}
+}
+
+func (f *functionWriter) isWarm(costs, whole listing.Costs) bool {
+	for column, event := range f.listing.Events {
+		if f.Unit.Percent(costs.At(column), whole.At(column), event.Total) >= warmPercent {
+			return true
+		}
+	}
+	return false
+}
+
+// writeDestinations says where a call goes, as far as its own text does not.
+func (f *functionWriter) writeDestinations(instruction *listing.Instruction) {
+	write := func(name, module string, cost *profile.Cost) {
+		f.out = append(appendRepeat(append(f.out, f.blank...), ' ', f.addressWidth+7), "-> "...)
+		if f.out = plain.Append(f.out, name); module != f.Frame.Module.Name {
+			f.out = plain.Append(append(f.out, " in "...), module)
+		}
+		if cost != nil {
+			f.out = fmt.Appendf(f.out, " (%d samples)", cost.Samples)
+		}
+		f.out = append(f.out, '\n')
+	}
+	target, callees := instruction.Target, instruction.Callees
+	if target != nil && target.Through != nil {
+		target = target.Through
+	}
+	if len(callees) == 0 && target != nil && target.Module != nil && target.Module != f.Frame.Module {
+		write(target.Name, target.Module.Name, nil)
+	}
+	if len(callees) == 1 && instruction.Target != nil && instruction.Target.Module == f.Frame.Module && instruction.Target.Name == callees[0].Frame.Name() {
+		return
+	}
+	const mostCallees = 8
+	for _, callee := range callees[:min(len(callees), mostCallees)] {
+		cost := callee.Cost.At(0)
+		write(callee.Frame.Name(), callee.Frame.Module.Name, &cost)
+	}
+	if len(callees) > mostCallees {
+		write(fmt.Sprintf("%d more", len(callees)-mostCallees), f.Frame.Module.Name, nil)
+	}
+}

@@ -1,0 +1,150 @@
+package text
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/hotlens/hotlens/internal/analysis/overview"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+)
+
+// Fact is one line about a recording.
+type Fact struct{ Name, Value string }
+
+// Facts lists what the recording says about itself, under perf's names and safe for a terminal.
+func Facts(r overview.Recording) []Fact {
+	h := r.Header
+	var facts []Fact
+	add := func(present bool, name, format string, args ...any) {
+		if present {
+			facts = append(facts, Fact{name, plain.String(fmt.Sprintf(format, args...))})
+		}
+	}
+	add(true, "file", "%s", r.Name)
+	add(len(h.CommandLine) > 0, "cmdline", "%s", strings.Join(h.CommandLine, " "))
+	add(h.Hostname != "", "hostname", "%s", h.Hostname)
+	add(h.KernelRelease != "", "os release", "%s", h.KernelRelease)
+	add(h.PerfVersion != "", "perf version", "%s", h.PerfVersion)
+	add(h.Arch != "", "arch", "%s", h.Arch)
+	add(h.CPUName != "", "cpudesc", "%s", h.CPUName)
+	add(h.CPUs > 0, "nrcpus online", "%d", h.CPUs)
+	add(h.MemoryKiB > 0, "total memory", "%d kB", h.MemoryKiB)
+	add(r.End > 0, "time of first sample", "%d.%06d", r.Start/1e9, r.Start%1e9/1e3)
+	add(r.End > 0, "time of last sample", "%d.%06d", r.End/1e9, r.End%1e9/1e3)
+	add(r.End > 0, "sample duration", "%.3f ms", float64(r.End-r.Start)/1e6)
+	add(true, "sampled", "%s in %s", counted(r.Threads, "thread", "threads"), counted(r.Processes, "process", "processes"))
+	return facts
+}
+
+func counted(count int, one, many string) string {
+	if count == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", count, many)
+}
+
+// Header draws the facts as the comment block of `report --header`.
+func Header(w io.Writer, r overview.Recording) error {
+	block := []byte("# ========\n")
+	for _, fact := range Facts(r) {
+		block = fmt.Appendf(block, "# %s : %s\n", fact.Name, fact.Value)
+	}
+	_, err := w.Write(append(block, "# ========\n#\n"...))
+	return err
+}
+
+// Info draws an overview. Verbose adds the paths and build ids of the binaries.
+func Info(w io.Writer, o *overview.Overview, style Style, verbose bool) error {
+	var out bytes.Buffer
+	section := func(title string, write func(table io.Writer)) {
+		if out.Len() > 0 {
+			out.WriteByte('\n')
+		}
+		out.Write(append(style.paint(nil, bold, title), '\n'))
+		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		write(table)
+		_ = table.Flush() // into memory
+	}
+	section("Recording", func(table io.Writer) {
+		for _, fact := range Facts(o.Recording) {
+			fmt.Fprintf(table, "  %s\t%s\n", fact.Name, fact.Value)
+		}
+	})
+	section("Events", func(table io.Writer) {
+		fmt.Fprint(table, "  Name\tSamples\tPeriod\tSampled\tStacks\n")
+		for _, event := range o.Events {
+			fmt.Fprintf(table, "  %s\t%d\t%d\t%s\t%s\n", plain.String(event.Name), event.Total.Samples, event.Total.Period, sampling(event), stacks(event))
+		}
+	})
+	section("Binaries, by their own share of "+o.Assessed.Name, func(table io.Writer) {
+		fmt.Fprint(table, "    Share\tName\tSymbols\tDebug info\n")
+		for _, binary := range o.Binaries {
+			writeBinary(table, &binary, query.Percent(binary.Cost.Period, o.Assessed.Total.Period), verbose)
+		}
+	})
+	section("Trust", func(table io.Writer) { writeFindings(table, o.Findings) })
+	_, err := w.Write(out.Bytes())
+	return err
+}
+
+func sampling(event overview.Event) string {
+	text := fmt.Sprintf("every %d", event.FixedPeriod)
+	switch {
+	case event.Frequency > 0:
+		text = fmt.Sprintf("%d a second", event.Frequency)
+	case event.FixedPeriod == 0:
+		text = "with its group"
+	}
+	if event.Precision > 0 {
+		text += fmt.Sprintf(", precise level %d", event.Precision)
+	}
+	return text
+}
+
+func stacks(event overview.Event) string {
+	if event.Stacks == overview.StackCopies {
+		return fmt.Sprintf("%s,%d", event.Stacks, event.StackCopy)
+	}
+	return cmp.Or(string(event.Stacks), "none")
+}
+
+func writeBinary(table io.Writer, binary *overview.Binary, share float64, verbose bool) {
+	symbols, debugInfo := fmt.Sprint(binary.Symbols), "none"
+	switch {
+	case binary.Problem != nil:
+		symbols = [...]string{module.Missing: "not found", module.WrongBuild: "another build", module.Unreadable: "unreadable"}[binary.Problem.Kind]
+	case binary.Stripped:
+		symbols = "stripped"
+	}
+	switch binary.DebugInfoAt {
+	case "":
+	case binary.FoundAt:
+		debugInfo = "in the binary"
+	default:
+		debugInfo = binary.DebugInfoAt
+	}
+	fmt.Fprintf(table, "  %6.2f%%\t%s\t%s\t%s\n", share, plain.String(binary.Name), symbols, plain.String(debugInfo))
+	if verbose {
+		fmt.Fprintf(table, "\t\t\trecorded as %s, build id %s\n", plain.String(binary.Path), cmp.Or(binary.BuildID, "unknown"))
+		if binary.FoundAt != "" && binary.FoundAt != binary.Path {
+			fmt.Fprintf(table, "\t\t\tfound at %s\n", plain.String(binary.FoundAt))
+		}
+	}
+}
+
+func writeFindings(w io.Writer, findings []trust.Finding) {
+	if len(findings) == 0 {
+		fmt.Fprint(w, "  Nothing is missing or in doubt.\n")
+	}
+	for _, finding := range findings {
+		fmt.Fprintf(w, "  %6.2f%% %s: %s.\n          To mend it, %s.\n",
+			finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause), plain.String(finding.Remedy))
+	}
+}

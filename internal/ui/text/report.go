@@ -1,0 +1,253 @@
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hotlens/hotlens/internal/analysis/overview"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+)
+
+// Measure is a column of cost in a report, under its name in perf's -F.
+type Measure string
+
+// The measures.
+const (
+	Overhead         Measure = "overhead"
+	ChildrenOverhead Measure = "overhead_children"
+	SampleCount      Measure = "sample"
+	Period           Measure = "period"
+)
+
+// Column is a measure, or else a sort key.
+type Column struct {
+	Measure Measure
+	Key     report.Key
+}
+
+// ReportOptions describe the look of a report.
+type ReportOptions struct {
+	Style
+	Columns []Column
+	Graph   GraphOptions
+	Quiet   bool // no comment lines
+}
+
+// Report draws the tables that have samples.
+func Report(w io.Writer, r *report.Report, recording overview.Recording, options ReportOptions) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	if !options.Quiet {
+		fmt.Fprintf(out, "# Total Lost Samples: %d\n", recording.Losses.Samples)
+		if recording.Losses.Records > 0 {
+			fmt.Fprintf(out, "# Records lost to full buffers: %d (these can be the same drops)\n", recording.Losses.Records)
+		}
+	}
+	for _, table := range r.Tables {
+		var total profile.Cost
+		for _, event := range table.Events {
+			total.Add(event.Total)
+		}
+		if total.IsZero() {
+			continue
+		}
+		t := newTableWriter(table, &options)
+		if !options.Quiet {
+			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# Event count (approx.): %d\n#\n", roughCount(total.Samples), eventsTitle(table), total.Period)
+			_, _ = out.Write(t.appendHeadings(nil)) // a bufio.Writer keeps its first error for Flush
+		}
+		var line []byte
+		for i, row := range table.Rows {
+			line = t.appendRow(line[:0], i)
+			if row.Graph != nil {
+				line = options.Graph.append(line, options.Style, row.Graph, table.Events[0].Total)
+			}
+			_, _ = out.Write(line)
+		}
+		_ = out.WriteByte('\n')
+	}
+	return out.Flush()
+}
+
+// roughCount abbreviates as perf does.
+func roughCount(count uint64) string {
+	unit := " "
+	for _, next := range [...]string{"K", "M", "G"} {
+		if count > 1000 {
+			count, unit = count/1000, next
+		}
+	}
+	return strconv.FormatUint(count, 10) + unit
+}
+
+func eventsTitle(table *report.Table) string {
+	if len(table.Events) == 1 {
+		return "event '" + eventsName(table.Events, "") + "'"
+	}
+	return "events '" + eventsName(table.Events, table.GroupName) + "'"
+}
+
+func eventsName(events []profile.Event, group string) string {
+	if len(events) == 1 {
+		return plain.String(events[0].Name)
+	}
+	if group == "" || group == "{anon_group}" {
+		group = "anon group"
+	}
+	names := make([]string, len(events))
+	for i, event := range events {
+		names[i] = event.Name
+	}
+	return plain.String(group + " { " + strings.Join(names, ", ") + " }")
+}
+
+type tableWriter struct {
+	*ReportOptions
+	table   *report.Table
+	columns []tableColumn
+}
+
+type tableColumn struct {
+	Column
+	heading string
+	width   int      // for a measure, of one event's part
+	cells   []string // of a key, by row
+}
+
+// maxPadding keeps one very long name from pushing all later columns off the screen.
+const maxPadding = 120
+
+func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
+	t := &tableWriter{ReportOptions: options, table: table}
+	for _, column := range options.Columns {
+		c := tableColumn{Column: column, width: 8}
+		switch column.Measure {
+		case ChildrenOverhead:
+			if c.heading = "Children"; !table.HasChildren {
+				continue
+			}
+		case Overhead:
+			if c.heading = "Overhead"; table.HasChildren {
+				c.heading = "Self"
+			}
+		case SampleCount:
+			c.heading, c.width = "Samples", 12
+		case Period:
+			c.heading, c.width = "Period", 12
+			for _, event := range table.Events {
+				c.width = max(c.width, len(strconv.FormatUint(event.Total.Period, 10))+1)
+			}
+		default:
+			c.heading, c.cells = Heading(column.Key), make([]string, len(table.Rows))
+			c.width = len(c.heading)
+			for i, row := range table.Rows {
+				c.cells[i] = Cell(row, column.Key)
+				c.width = max(c.width, min(maxPadding, utf8.RuneCountInString(c.cells[i])))
+			}
+		}
+		t.columns = append(t.columns, c)
+	}
+	return t
+}
+
+// Heading returns the title of a key's column.
+func Heading(key report.Key) string {
+	switch key {
+	case report.Comm:
+		return "Command"
+	case report.Thread, report.ThreadByTID:
+		return "    Pid:Command"
+	case report.Process:
+		return "Process"
+	case report.CPU:
+		return "CPU"
+	case report.DSO:
+		return "Shared Object"
+	case report.Symbol:
+		return "Symbol"
+	case report.SymbolOffset:
+		return "Symbol Offset"
+	case report.Function:
+		return "Function"
+	case report.SourceLine:
+		return "Source:Line"
+	case report.SourceFile:
+		return "Source File"
+	}
+	return string(key)
+}
+
+// Cell returns a row's value of a key, safe for a terminal.
+func Cell(row *report.Row, key report.Key) string {
+	value := plain.String(row.Value(key))
+	switch key {
+	case report.Thread, report.ThreadByTID:
+		return fmt.Sprintf("%7s:%s", value, plain.String(row.Comm))
+	case report.Process:
+		return fmt.Sprintf("%7s", value)
+	case report.CPU:
+		return fmt.Sprintf("%03d", row.CPU)
+	case report.Symbol, report.SymbolOffset:
+		if row.Symbol.Kind == query.Source {
+			value += " (inlined)"
+		}
+		if row.Symbol.Module.InKernel {
+			return "[k] " + value
+		}
+		return "[.] " + value
+	}
+	return value
+}
+
+func (t *tableWriter) appendHeadings(dst []byte) []byte {
+	titles, dots := []byte("#"), []byte("#")
+	for i, c := range t.columns {
+		gap, width := min(2, i+1), c.width
+		titles, dots = appendRepeat(titles, ' ', gap), appendRepeat(dots, ' ', gap)
+		if c.Measure != "" {
+			width *= len(t.table.Events)
+			titles = appendRight(titles, []byte(c.heading), width)
+		} else {
+			titles = appendLeft(titles, c.heading, width)
+		}
+		dots = appendRepeat(dots, '.', width)
+	}
+	return fmt.Appendf(dst, "%s\n%s\n#\n", bytes.TrimRight(titles, " "), dots)
+}
+
+func (t *tableWriter) appendRow(dst []byte, index int) []byte {
+	row := t.table.Rows[index]
+	for i, c := range t.columns {
+		dst = append(dst, "  "...)
+		switch {
+		case c.Measure != "":
+			for column, event := range t.table.Events {
+				dst = t.appendMeasure(dst, c, row, column, event.Total)
+			}
+		case i == len(t.columns)-1:
+			dst = append(dst, c.cells[index]...)
+		default:
+			dst = appendLeft(dst, c.cells[index], c.width)
+		}
+	}
+	return append(dst, '\n')
+}
+
+func (t *tableWriter) appendMeasure(dst []byte, c tableColumn, row *report.Row, column int, total profile.Cost) []byte {
+	switch c.Measure {
+	case ChildrenOverhead:
+		return t.appendHeated(dst, query.Percent(row.Children[column].Period, total.Period), c.width, "%")
+	case Overhead:
+		return t.appendHeated(dst, query.Percent(row.Self[column].Period, total.Period), c.width, "%")
+	case SampleCount:
+		return appendNumber(dst, row.Self[column].Samples, 10, c.width)
+	}
+	return appendNumber(dst, row.Self[column].Period, 10, c.width)
+}

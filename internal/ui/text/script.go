@@ -1,0 +1,211 @@
+package text
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/script"
+	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+)
+
+// Fields is a set of the fields of `perf script -F`.
+type Fields uint32
+
+// The fields, in the order of fieldNames.
+const (
+	FieldComm Fields = 1 << iota
+	FieldPID
+	FieldTID
+	FieldCPU
+	FieldTime
+	FieldPeriod
+	FieldEvent
+	FieldTrace
+	FieldAddr
+	FieldDataSource
+	FieldWeight
+	FieldIP
+	FieldSym
+	FieldSymOffset
+	FieldDSO
+	FieldSourceLine
+	FieldBranches
+)
+
+// FieldNames lists the fields by their names in perf.
+const FieldNames = "comm, pid, tid, cpu, time, period, event, trace, addr, data_src, weight, ip, sym, symoff, dso, srcline, brstack"
+
+// FieldNamed returns the field of that name, or 0.
+func FieldNamed(name string) Fields {
+	for bit, known := range strings.Split(FieldNames, ", ") {
+		if known == name {
+			return 1 << bit
+		}
+	}
+	return 0
+}
+
+// ScriptOptions choose the fields: those in Only if it is set, and else each
+// event's usual ones; then with Add and without Remove.
+type ScriptOptions struct {
+	Only, Add, Remove Fields
+	Nanoseconds       bool
+}
+
+// ScriptWriter draws samples as `perf script` does.
+type ScriptWriter struct {
+	options    ScriptOptions
+	file       *perfdata.File
+	fields     []Fields // by event
+	eventWidth int
+}
+
+// NewScriptWriter returns a writer for the samples of a file.
+func NewScriptWriter(file *perfdata.File, options ScriptOptions) *ScriptWriter {
+	w := &ScriptWriter{options: options, file: file}
+	for _, event := range file.Events {
+		fields := options.Only
+		if fields == 0 {
+			fields = usualFields(event)
+		}
+		w.fields, w.eventWidth = append(w.fields, (fields|options.Add)&^options.Remove), max(w.eventWidth, len(event.Name))
+	}
+	return w
+}
+
+func usualFields(event *perfdata.Event) Fields {
+	const place = FieldIP | FieldSym | FieldSymOffset | FieldDSO
+	fields := FieldComm | FieldTID | FieldEvent
+	for recorded, field := range map[perfdata.SampleType]Fields{
+		perfdata.SampleCPU: FieldCPU, perfdata.SampleTime: FieldTime, perfdata.SampleCallchain: place,
+	} {
+		if event.SampleType.Has(recorded) {
+			fields |= field
+		}
+	}
+	if event.Type == perfdata.TypeTracepoint {
+		return fields | FieldTrace
+	}
+	return fields | FieldPeriod | place
+}
+
+// Append appends one sample.
+func (w *ScriptWriter) Append(dst []byte, s *script.Sample) []byte {
+	fields := w.fields[s.Event.Index]
+	asStack := s.HasStack && fields&FieldIP != 0
+	dst = w.appendOrigin(dst, s, fields, asStack)
+	dst = w.appendPayload(dst, s, fields)
+	switch {
+	case asStack:
+		dst = append(dst, '\n')
+		for _, entry := range s.Stack {
+			dst = append(appendEntry(append(dst, '\t'), entry, fields), '\n')
+		}
+	case fields&FieldIP != 0:
+		dst = appendEntry(append(dst, ' '), s.Stack[0], fields)
+	}
+	if fields&FieldBranches != 0 {
+		for entry := s.Branches; len(entry) > 0; entry = entry[perfdata.BranchSize:] {
+			dst = appendBranch(dst, perfdata.BranchAt(entry, w.file.Order))
+		}
+	}
+	return append(dst, '\n')
+}
+
+func (w *ScriptWriter) appendOrigin(dst []byte, s *script.Sample, fields Fields, asStack bool) []byte {
+	if fields&FieldComm != 0 {
+		if !asStack {
+			dst = appendRepeat(dst, ' ', 16-len(s.Thread.Name))
+		}
+		dst = append(plain.Append(dst, s.Thread.Name), ' ')
+	}
+	var digits [24]byte
+	switch fields & (FieldPID | FieldTID) {
+	case FieldPID | FieldTID:
+		dst = fmt.Appendf(dst, "%7d/%-7d ", s.PID, s.TID)
+	case FieldPID:
+		dst = append(appendRight(dst, strconv.AppendInt(digits[:0], int64(s.PID), 10), 7), ' ')
+	case FieldTID:
+		dst = append(appendRight(dst, strconv.AppendInt(digits[:0], int64(s.TID), 10), 7), ' ')
+	}
+	if fields&FieldCPU != 0 {
+		dst = fmt.Appendf(dst, "[%03d] ", s.CPU)
+	}
+	if fields&FieldTime != 0 {
+		const second = 1_000_000_000
+		fraction := strconv.AppendUint(digits[:0], second+s.Time%second, 10)[1:]
+		if !w.options.Nanoseconds {
+			fraction = fraction[:6]
+		}
+		dst = append(append(append(appendNumber(dst, s.Time/second, 10, 5), '.'), fraction...), ": "...)
+	}
+	if fields&FieldPeriod != 0 {
+		dst = append(appendNumber(dst, s.Period, 10, 10), ' ')
+	}
+	if fields&FieldEvent != 0 {
+		dst = append(plain.Append(appendRepeat(dst, ' ', w.eventWidth-len(s.Event.Name)), s.Event.Name), ": "...)
+	}
+	return dst
+}
+
+func (w *ScriptWriter) appendPayload(dst []byte, s *script.Sample, fields Fields) []byte {
+	if fields&FieldTrace != 0 && s.Sampler.Format != nil {
+		dst = plain.Append(dst, string(s.Sampler.Format.AppendPayload(nil, s.Raw, w.file.Order)))
+	}
+	if fields&FieldAddr != 0 {
+		dst = appendNumber(dst, uint64(s.Address), 16, 16)
+	}
+	if fields&FieldDataSource != 0 {
+		dst = fmt.Appendf(dst, "%16x |LVL %-12s", uint64(s.DataSource), s.DataSource.Level())
+	}
+	if fields&FieldWeight != 0 {
+		dst = appendNumber(dst, s.Weight, 10, 16)
+	}
+	return dst
+}
+
+func appendEntry(dst []byte, entry script.Entry, fields Fields) []byte {
+	dst = appendNumber(dst, uint64(entry.PC), 16, 16)
+	frame := entry.Frame
+	switch {
+	case fields&FieldSym == 0:
+	case frame.Kind == query.Unnamed:
+		dst = append(dst, " [unknown]"...)
+	default:
+		if dst = plain.Append(append(dst, ' '), frame.Name()); fields&FieldSymOffset != 0 && !frame.IsStackEnd() {
+			dst = fmt.Appendf(dst, "%+#x", int64(entry.Offset))
+		}
+	}
+	if frame.Kind == query.Source && fields&(FieldSym|FieldDSO) != 0 {
+		dst = append(dst, " (inlined)"...)
+	} else if fields&FieldDSO != 0 {
+		dst = append(plain.Append(append(dst, " ("...), frame.Module.Path), ')')
+	}
+	switch {
+	case fields&FieldSourceLine == 0:
+	case entry.File == "":
+		dst = append(dst, "\n  ??:0"...)
+	default:
+		dst = fmt.Appendf(dst, "\n  %s:%d", plain.String(path.Base(entry.File)), entry.Line)
+	}
+	return dst
+}
+
+func appendBranch(dst []byte, branch perfdata.Branch) []byte {
+	mark := func(set bool, letter byte) byte {
+		if set {
+			return letter
+		}
+		return '-'
+	}
+	prediction := mark(branch.Predicted, 'P')
+	if branch.Mispredicted {
+		prediction = 'M'
+	}
+	return fmt.Appendf(dst, " %#x/%#x/%c/%c/%c/%d ", uint64(branch.From), uint64(branch.To), prediction,
+		mark(branch.InTransaction, 'X'), mark(branch.Aborted, 'A'), branch.Cycles)
+}
