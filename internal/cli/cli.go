@@ -50,7 +50,10 @@ func Main(args []string, streams Streams) int {
 	app := &app{Streams: streams, meter: newMeter(streams.Err)}
 	app.out = app.meter.around(streams.Out)
 	root := app.rootCommand()
-	root.SetArgs(joinCallGraph(args))
+	if len(args) > 0 && args[0] != "record" && args[0] != cobra.ShellCompRequestCmd {
+		args = joinCallGraph(args)
+	}
+	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
@@ -144,7 +147,7 @@ func joinCallGraph(args []string) []string {
 		switch arg := args[i]; {
 		case arg == "--":
 			return append(joined, args[i:]...)
-		case (arg == "-g" || arg == "--call-graph") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") && args[0] != cobra.ShellCompRequestCmd:
+		case (arg == "-g" || arg == "--call-graph") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
 			i++
 			joined = append(joined, "--call-graph="+args[i])
 		case strings.HasPrefix(arg, "-g") && len(arg) > 2:
