@@ -66,7 +66,8 @@ const (
 )
 
 // Cond is the outcome of a comparison that a branch or a select depends on.
-// cbz and cbnz are CondEqual and CondNotEqual with Src set, against zero.
+// cbz and cbnz are CondEqual and CondNotEqual with Src set, against zero;
+// tbz and tbnz also have the mask of their bit in Imm.
 type Cond uint8
 
 // The conditions. Above and Below are unsigned; Greater and Less are signed.
@@ -82,6 +83,8 @@ const (
 	CondGreaterEqual
 	CondLess
 	CondLessEqual
+	CondNegative
+	CondNotNegative
 )
 
 // Op is what an instruction does to values, as far as dataflow cares.
@@ -124,6 +127,8 @@ const (
 	OpReadThreadPointer     // Dst = tpidr_el0, or rdfsbase
 	OpReadSystemRegister    // Dst = the system register Imm
 	OpInsertImm             // bits Shift to Shift+15 of Dst = Imm: movk
+	OpExtractBits           // Dst = Src>>Shift & Imm, perhaps extended by its sign: shr, sar, lsr, asr, ubfx, sbfx
+	OpInsertBits            // the bits Imm of Dst are replaced: bfi, bfxil, bfc
 )
 
 // The values of Imm in OpReadSystemRegister that Linux keeps pointers in.

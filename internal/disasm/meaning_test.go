@@ -12,7 +12,7 @@ import (
 
 var (
 	opNames = strings.Fields("other nop move moveimm load store loadpair storepair address add sub mul muladd shl and or xor " +
-		"extend select exchange compare test push pop leave tp sysreg insert")
+		"extend select exchange compare test push pop leave tp sysreg insert extractbits insertbits")
 	flagNames   = strings.Fields("read write stack prefetch pcrel pre post pair vindex string repeat atomic scalable")
 	extendNames = strings.Fields("none u8 u16 u32 s8 s16 s32")
 	flowNames   = strings.Fields("next jump branch call return trap")
@@ -81,6 +81,7 @@ func TestMeaningX86(t *testing.T) {
 		{"483b07", "compare 8 src=rax fusible read base=rdi size=8"},
 		{"833f01", "compare 4 imm=1 read base=rdi size=4"},
 		{"480f44c7", "select 8 dst=rax src=rax src2=rdi !rax"},
+		{"c0e803", "extractbits 1 dst=rax src=rax imm=31 <<3 !rax"}, // shr $3,%al
 		{"4898", "extend 8 dst=rax src=rax s32 !rax"},
 		{"88e1", "other !rcx"},                                                              // mov %ah,%cl
 		{"48f7f1", "other !rax !rdx"},                                                       // div %rcx
@@ -138,7 +139,9 @@ func TestMeaningArm64(t *testing.T) {
 		{0x9e660020, "move 8 dst=x0 src=v1 !x0"},
 		{0xd65f0bff, "other return"}, // retaa
 		{0xd63f0020, "other call src=x1 !x30"},
-		{0x37000040, "other branch 0x1008"}, // tbnz
+		{0x37180040, "other 4 branch 0x1008 src=x0 imm=8"},        // tbnz w0, #3
+		{0x53031420, "extractbits 4 dst=x0 src=x1 imm=7 <<3 !x0"}, // ubfx w0, w1, #3, #3
+		{0x331e0820, "insertbits 4 dst=x0 imm=28 !x0"},            // bfi w0, w1, #2, #3
 	} {
 		in := aarch64.arch.Decode(binary.LittleEndian.AppendUint32(nil, c.word), origin)
 		if got := summary(aarch64.arch, in); got != c.want {

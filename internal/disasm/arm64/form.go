@@ -30,9 +30,10 @@ type form struct {
 type class uint8
 
 const (
-	sets    class = iota // writes the first register of its text, and reads the others
-	updates              // also reads the first
-	reads                // writes none
+	sets       class = iota // writes the first register of its text, and reads the others
+	updates                 // also reads the first
+	insertBits              // bfi, bfxil and bfc
+	reads                   // writes none
 	nop
 	landingPad
 	signsX17

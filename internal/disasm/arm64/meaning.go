@@ -63,6 +63,7 @@ func target(w word, does class, at addr.ELF) addr.ELF {
 
 var conditions = [16]disasm.Cond{
 	0: disasm.CondEqual, 1: disasm.CondNotEqual, 2: disasm.CondAboveEqual, 3: disasm.CondBelow,
+	4: disasm.CondNegative, 5: disasm.CondNotNegative,
 	8: disasm.CondAbove, 9: disasm.CondBelowEqual,
 	10: disasm.CondGreaterEqual, 11: disasm.CondLess, 12: disasm.CondGreater, 13: disasm.CondLessEqual,
 }
@@ -80,6 +81,9 @@ func describeBranch(in *disasm.Inst, w word, does class) {
 		in.Flow, in.Cond = disasm.FlowBranch, conditions[w.bits(0, 4)]
 	case branchOnZero:
 		in.Flow, in.Cond, in.Src, in.Width = disasm.FlowBranch, conditions[w.bits(24, 1)], w.general(fieldD), w.width()
+	case branchOnBit:
+		in.Flow, in.Cond, in.Src, in.Width = disasm.FlowBranch, conditions[w.bits(24, 1)], w.general(fieldD), w.width()
+		in.Imm, in.HasImm = 1<<(w.bits(31, 1)<<5|w.bits(19, 5)), true
 	default:
 		in.Flow = disasm.FlowBranch
 	}
@@ -96,6 +100,12 @@ func (f *compiled) describeOperation(in *disasm.Inst, w word) {
 	switch f.does {
 	case updates:
 		in.Reads |= in.Writes
+	case insertBits:
+		immr, imms, size := w.bitfield()
+		in.Op, in.HasImm, in.Reads = disasm.OpInsertBits, true, in.Reads|in.Writes
+		if in.Imm = (1<<(imms+1) - 1) << (size - immr); imms >= immr {
+			in.Imm = 1<<(imms-immr+1) - 1
+		}
 	case nop, landingPad:
 		in.Op, in.LandingPad = disasm.OpNop, f.does == landingPad
 	case signsX17:
@@ -258,6 +268,7 @@ func describeBitfield(in *disasm.Inst, w word) {
 			}
 		}
 	case immr != 0:
+		in.Op, in.Shift, in.Imm, in.HasImm = disasm.OpExtractBits, uint8(immr), 1<<(imms-immr+1)-1, true
 	case imms == 7 || imms == 15 || imms == 31:
 		in.Op, in.Extend = disasm.OpExtend, disasm.Extension(int(imms+1)/8, signed)
 	case !signed:

@@ -27,9 +27,9 @@ var integerForms = []form{
 	{0x7fbf9c00, 0x13001c00, "sxt<13:b|h|?|w> <Rd>, <Wn>", bitfield, validBitfield},
 	{0xffffdc00, 0x53001c00, "uxt<13:b|h> <Wd>, <Wn>", bitfield, nil},
 	{0x3f800000, 0x13000000, "<30:s|u>bfx <Rd>, <Rn>, #<u16.6>, #<extracted>", bitfield, validBitfield},
-	{0x7f8003e0, 0x330003e0, "bfc <Rd>, #<lsb>, #<inserted>", updates, insertsField},
-	{0x7f800000, 0x33000000, "bfi <Rd>, <Rn>, #<lsb>, #<inserted>", updates, insertsField},
-	{0x7f800000, 0x33000000, "bfxil <Rd>, <Rn>, #<u16.6>, #<extracted>", updates, validBitfield},
+	{0x7f8003e0, 0x330003e0, "bfc <Rd>, #<lsb>, #<inserted>", insertBits, insertsField},
+	{0x7f800000, 0x33000000, "bfi <Rd>, <Rn>, #<lsb>, #<inserted>", insertBits, insertsField},
+	{0x7f800000, 0x33000000, "bfxil <Rd>, <Rn>, #<u16.6>, #<extracted>", insertBits, validBitfield},
 	{0x7fa00000, 0x13800000, "ror <Rd>, <Rn>, #<u10.6>", sets, sameSources},
 	{0x7fa00000, 0x13800000, "extr <Rd>, <Rn>, <Rm>, #<u10.6>", sets, validBitfield},
 

@@ -25,6 +25,21 @@ func (d *decoded) describe(in *disasm.Inst) {
 	} else if d.does > reads && d.plain() {
 		d.describeOperation(in)
 	}
+	if d.does == updates && d.operands[0].kind == general && (d.name == "shrS" || d.name == "sarS") {
+		d.describeShiftRight(in)
+	}
+}
+
+// describeShiftRight handles shr and sar of a register by a constant.
+func (d *decoded) describeShiftRight(in *disasm.Inst) {
+	first, by := d.operands[0], uint8(d.imm[0])&63
+	if d.operands[1].kind == one {
+		by = 1
+	} else if d.operands[1].kind != immediate {
+		return
+	}
+	in.Op, in.Dst, in.Src, in.Width = disasm.OpExtractBits, first.register(), first.register(), first.size
+	in.Shift, in.Imm, in.HasImm = by, int64(^uint64(0)>>(64-8*first.size)>>by), true
 }
 
 // firstAccess says what an instruction does with its first operand.
@@ -163,7 +178,7 @@ func (d *decoded) describeImplicit(in *disasm.Inst) {
 
 var conditions = [16]disasm.Cond{
 	2: disasm.CondBelow, 3: disasm.CondAboveEqual, 4: disasm.CondEqual, 5: disasm.CondNotEqual,
-	6: disasm.CondBelowEqual, 7: disasm.CondAbove,
+	6: disasm.CondBelowEqual, 7: disasm.CondAbove, 8: disasm.CondNegative, 9: disasm.CondNotNegative,
 	12: disasm.CondLess, 13: disasm.CondGreaterEqual, 14: disasm.CondLessEqual, 15: disasm.CondGreater,
 }
 
