@@ -13,6 +13,7 @@ import (
 type part struct {
 	Member
 	shape *shape
+	tag   *int64
 }
 
 func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
@@ -21,6 +22,7 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 		s.Kind = KindUnion
 	}
 	var parts []part
+	var tag *int64
 	var parameter dwarf.Ref // the first of a template
 	w := e.Walk()
 	for w.Next() {
@@ -29,6 +31,10 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 			s.Kind = KindEnum
 			continue
 		case dwarf.TagVariant:
+			tag = nil
+			if value, ok := child.Value(dwarf.AttrDiscrValue).Int(); ok {
+				tag = &value
+			}
 			continue
 		case dwarf.TagTemplateTypeParam:
 			parameter = cmp.Or(parameter, child.Value(dwarf.AttrType).Ref())
@@ -38,7 +44,7 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 				break
 			}
 			declared := child.Value(dwarf.AttrType).Ref()
-			p := part{Member{Name: child.Name(), TypeName: t.nameOf(declared), Offset: offset}, t.nested(declared, depth)}
+			p := part{Member{Name: child.Name(), TypeName: t.nameOf(declared), Offset: offset}, t.nested(declared, depth), tag}
 			if p.shape == nil {
 				return nil
 			}
@@ -98,8 +104,7 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 	case strings.HasPrefix(p.Name, "_vptr") && e.Value(dwarf.AttrArtificial).Flag():
 		vtable := t.synthetic("(vtable)", KindPointer, pointerSize)
 		vtable.class = owner
-		p.shape = t.synthetic("(vtable) *", KindPointer, pointerSize)
-		p.shape.pointee.Store(vtable)
+		p.shape = t.pointerTo(vtable)
 		p.Role, p.Name, p.TypeName, p.Type = RoleVtablePointer, "_vptr", p.shape.Name, p.shape.Type
 	case p.Name == "":
 		p.Role = RoleAnonymous
@@ -129,6 +134,9 @@ func (s *shape) setMembers(parts []part) {
 			}
 		}
 		s.Members[i], s.parts[i] = p.Member, p.shape
+		if s.Kind == KindEnum {
+			s.tags = append(s.tags, p.tag)
+		}
 		s.height, natural = max(s.height, p.shape.height+1), max(natural, p.Type.Align)
 	}
 	packed := s.Size%natural != 0 || slices.ContainsFunc(parts, func(p part) bool { return p.BitSize == 0 && p.Offset%p.Type.Align != 0 })
@@ -155,7 +163,7 @@ func (t *typeTable) makeMethodPointer(s *shape) {
 	var parts []part
 	for i, name := range [...]string{"__pfn", "__delta"} {
 		word := t.builtin("long", pointerSize)
-		parts = append(parts, part{Member{Name: name, TypeName: word.Name, Type: word.Type, Offset: int64(i) * pointerSize, Size: pointerSize}, word})
+		parts = append(parts, part{Member{Name: name, TypeName: word.Name, Type: word.Type, Offset: int64(i) * pointerSize, Size: pointerSize}, word, nil})
 	}
 	s.Kind, s.Size = KindStruct, 2*pointerSize
 	s.setMembers(parts)

@@ -25,14 +25,18 @@ type analysis struct {
 	entry    dwarf.Entry
 	language dwarf.Language
 	abi      *disasm.ABI
+	graph    *disasm.Graph
 	calls    map[int]callee // by instruction; also tail calls
 
 	facts     []fact // for each node
 	clock     int32  // counts changes to facts
 	frameBase place
 	badTypes  bool
-	guessed   []bool   // for each instruction
-	buffers   [][]view // free for reuse
+	guessed   []bool              // for each instruction
+	readers   map[ssa.Value][]int // of each address, once asked for
+	variants  map[int][]uint64    // see variantsAfter
+	effort    int                 // spent on trials
+	buffers   [][]view            // free for reuse
 }
 
 func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []Access) {
@@ -53,15 +57,15 @@ func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []
 		a.abi = an.arch.GoABI()
 	}
 	a.findCallees(insts, ranges)
-	graph := disasm.NewGraph(an.arch, insts, start, an.binary.Read)
-	a.Function = ssa.Build(ssa.Input{Graph: graph, ABI: a.abi, Call: a.callEffect, CFA: an.cfa})
+	a.graph = disasm.NewGraph(an.arch, insts, start, an.binary.Read)
+	a.Function = ssa.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: an.cfa})
 	a.facts = make([]fact, len(a.Nodes))
 	if a.entry.Valid() && !a.damaged {
 		a.claimVariables()
 		a.claimSignatures(name, thisOffset)
 		a.solve()
 	}
-	return graph, a.accesses()
+	return a.graph, a.accesses()
 }
 
 func (an *Analyzer) decode(ranges []addr.Range) []disasm.Inst {

@@ -45,16 +45,19 @@ func (a *analysis) accesses() []Access {
 
 func (a *analysis) answer(access *Access, inst int) {
 	address := a.Addresses[inst]
-	views := a.resolveSpaces(a.viewsOf(a.borrow(), address, inst), inst)
+	views := a.targetsOf(address, inst)
 	defer a.release(views)
-	p := a.probeAt(inst)
-	found, reason := a.choose(views, p)
+	found, p, reason := a.chooseVariant(views, a.probeAt(inst), address, inst)
+	if reason == "" && (found.inBitfield || found.ambiguous || found.fit == fitSeveral) {
+		p.bits = a.usedBits(inst)
+		found, reason = a.choose(views, p)
+	}
 	switch {
 	case reason == "":
 		a.describe(access, &found, views, p)
 	case address.Node == ssa.Frame && (a.entry.Valid() || a.Graph.Insts[inst].Writes.Has(a.abi.StackPointer)):
 		access.Outcome = StackOperation
-	case address.Node == ssa.Image && a.isImport(addr.ELF(address.Offset)):
+	case address.Node == ssa.Image && (a.isImport(addr.ELF(address.Offset)) || a.calls[inst].name != ""):
 		a.answerSynthetic(access, "(GOT entry)")
 	case a.damaged || a.badTypes:
 		access.Reason = DamagedDWARF
@@ -78,8 +81,8 @@ func (a *analysis) isImport(slot addr.ELF) bool {
 }
 
 func (a *analysis) isVariable(at addr.ELF) bool {
-	_, _, ok := a.binary.DataSymbolAt(at)
-	return ok
+	name, _, ok := a.binary.DataSymbolAt(at)
+	return ok && !strings.HasPrefix(name, "$") && !strings.HasPrefix(name, "go:") && !strings.HasPrefix(name, "type:") // Go's literals
 }
 
 func (a *analysis) answerSynthetic(access *Access, name string) {
@@ -94,11 +97,11 @@ func (a *analysis) probeAt(inst int) probe {
 	if in.Mem.Is(disasm.MemPair) {
 		p.size /= 2
 	}
-	if in.Mem.Is(disasm.MemPrefetch) {
+	if in.Mem.Is(disasm.MemPrefetch) || a.isNilCheck(in) {
 		p.size = 0
 	}
 	vectors := disasm.AllRegs &^ (1<<17 - 1)
-	if a.abi.LinkRegister != disasm.NoReg {
+	if !a.isX86() {
 		vectors = disasm.AllRegs &^ (1<<32 - 1)
 	}
 	switch {

@@ -44,7 +44,7 @@ func (a *analysis) learnFromStore(inst int, address, value ssa.Value) (news bool
 	if !value.Computed() || !a.hasViews(address.Node) || a.pointerness(value.Node) == noPointer {
 		return false
 	}
-	targets := a.resolveSpaces(a.viewsOf(a.borrow(), address, inst), inst)
+	targets := a.targetsOf(address, inst)
 	found, reason := a.choose(targets, probe{size: pointerSize})
 	a.release(targets)
 	if reason != "" || found.ambiguous || found.rank < rankUsed {
@@ -99,7 +99,8 @@ func (a *analysis) share(from ssa.Value, inst int, to ssa.Value, at site, stride
 	}
 	views, known := a.appendDerived(a.borrow(), from, inst), a.viewsOf(a.borrow(), to, int(at.first))
 	for _, v := range views {
-		if v.shape == nil || v.high != 0 || v.shape.Kind == KindFunction {
+		doubtful := v.rank < rankUsed || v.isGuess() || v.shape != nil && v.shape.isScalar()
+		if v.shape == nil || v.high != 0 || v.shape.Kind == KindFunction || doubtful && at.strength < rankUsed && len(known) > 0 {
 			continue
 		}
 		site := at

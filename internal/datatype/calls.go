@@ -106,13 +106,11 @@ func neverReturns(name string) bool {
 // callee destroyed, so a register that is read after a local call was preserved.
 func (a *analysis) callEffect(inst int) ssa.Call {
 	c := a.calls[inst]
-	effect := ssa.Call{Clobbers: a.abi.CallerSaved, Results: a.abi.Results[0].Set() | a.abi.Results[1].Set()}
 	if a.language == dwarf.LanguageGo {
-		if strings.Contains(c.name, "gcWriteBarrier") || strings.HasPrefix(c.name, "runtime.duff") {
-			return ssa.Call{Results: a.writeBarrierResult().Set()}
-		}
-		effect.Results = setOf(a.abi.Results)
-	} else if c.local {
+		return a.goCallEffect(c)
+	}
+	effect := ssa.Call{Clobbers: a.abi.CallerSaved, Results: a.abi.Results[0].Set() | a.abi.Results[1].Set()}
+	if c.local || a.isDescriptorCall(inst) {
 		effect.Clobbers = 0
 	}
 	if c.signature == nil {
@@ -131,12 +129,16 @@ func (a *analysis) callEffect(inst int) ssa.Call {
 	return effect
 }
 
-// writeBarrierResult returns the one register that Go's write barrier changes: r11 or x25.
-func (a *analysis) writeBarrierResult() disasm.Reg {
-	if a.abi.LinkRegister == disasm.NoReg {
-		return 11
+// isDescriptorCall reports whether a call asks for a thread-local variable's offset, and so keeps all other registers.
+func (a *analysis) isDescriptorCall(inst int) bool {
+	if !a.graph.Insts[inst].Indirect {
+		return false
 	}
-	return 25
+	slot, ok := disasm.IndirectSlot(a.arch, a.graph.Insts[max(0, inst-4):inst+1], min(inst, 4))
+	if ok {
+		_, ok = a.binary.ThreadSlotAt(slot)
+	}
+	return ok
 }
 
 func setOf(regs []disasm.Reg) (set disasm.RegSet) {
@@ -247,10 +249,8 @@ func (a *analysis) resultViews(views []view, n *ssa.Node) []view {
 	inst := int(n.Inst)
 	c := a.calleeOf(inst, n.A)
 	v := view{rank: rankDeclared, evidence: EvidenceFlow, origin: origin{at: a.Graph.Insts[inst].Addr, kind: fromResult}}
-	if n.Reg == a.abi.Results[0] {
-		if special, ok := a.runtimeResult(c.name, inst, v); ok {
-			return append(views, special)
-		}
+	if special, ok := a.runtimeResult(c.name, n, v); ok {
+		return append(views, special)
 	}
 	if c.signature != nil {
 		for _, p := range c.signature.results {
@@ -272,9 +272,11 @@ func weakenIfSeveral(views []view) []view {
 }
 
 // runtimeResult types the results of the runtime functions whose first argument says what they return.
-func (a *analysis) runtimeResult(name string, inst int, v view) (view, bool) {
-	first := a.RegisterAt(a.abi.Arguments[0], inst)
-	switch {
+func (a *analysis) runtimeResult(name string, n *ssa.Node, v view) (view, bool) {
+	switch first := a.RegisterAt(a.abi.Arguments[0], int(n.Inst)); {
+	case a.language == dwarf.LanguageGo:
+		return a.goResult(name, n, v)
+	case n.Reg != a.abi.Results[0]:
 	case name == "__errno_location":
 		v.shape = a.types.builtin("int", 4)
 		return v, true

@@ -110,7 +110,7 @@ func (a *analysis) choose(views []view, p probe) (match, Reason) {
 	for i := range views {
 		m, ok := a.try(&views[i], p)
 		switch m.position = i; {
-		case !ok:
+		case !ok || m.rank <= rankPossible && a.isUnlikely(&m, views):
 			if reason != "" {
 				reason = BadOffset
 			}
@@ -133,6 +133,21 @@ func (a *analysis) choose(views []view, p probe) (match, Reason) {
 		return best, Conflict
 	}
 	return best, reason
+}
+
+// isUnlikely reports whether a match from another path would have to hold beyond
+// the end of the type that the pointer has here, which other paths cast in other ways.
+func (a *analysis) isUnlikely(m *match, views []view) bool {
+	for i := range views {
+		v := &views[i]
+		if v.rank < rankUsed || !v.shape.HasMembers() || v.offset < v.shape.Size || v.array || v.shape.Type == m.shape.Type {
+			continue
+		}
+		if m.shape.isScalar() || m.fit == fitPart || m.rank == rankElsewhere && isCommonHeader(a.containersOf(v.shape, v.shape.entry.Unit())) {
+			return true
+		}
+	}
+	return false
 }
 
 // overrules reports whether a sure view has no room for another that would start in its

@@ -50,12 +50,14 @@ type Analyzer struct {
 	index  *index
 	types  *typeTable
 
-	loaded     sync.Once
-	functions  cache[addr.ELF, *Function]
-	signatures cache[dwarf.Ref, *signature]
-	callees    cache[addr.ELF, callee]
-	containers cache[dwarf.Ref, []*shape]
-	embedders  cache[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
+	loaded      sync.Once
+	goTypesOnce sync.Once
+	goTypes     int64 // where Go's type descriptors start
+	functions   cache[addr.ELF, *Function]
+	signatures  cache[dwarf.Ref, *signature]
+	callees     cache[addr.ELF, callee]
+	containers  cache[containerKey, []*shape]
+	embedders   cache[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
 }
 
 // New returns the analyzer of a binary.
@@ -122,3 +124,5 @@ func (a *Analyzer) TypesNamed(name string) []*Type {
 	}
 	return found
 }
+
+func (a *Analyzer) isX86() bool { return a.arch.ABI().LinkRegister == disasm.NoReg }

@@ -81,7 +81,7 @@ func (a *analysis) derive(views []view, id ssa.ID) []view {
 			return a.appendDerived(views, n.A, int(n.Inst))
 		}
 	case ssa.Entry:
-		if a.language == dwarf.LanguageGo && n.Reg == a.goroutineRegister() {
+		if goroutine, _ := a.goRegisters(); a.language == dwarf.LanguageGo && n.Reg == goroutine {
 			return a.conventionViews(views, "runtime.g")
 		}
 	case ssa.System:
@@ -115,12 +115,12 @@ func (a *analysis) loadedViews(views []view, id ssa.ID) []view {
 	if f.isAddress {
 		p.class = classPointer
 	}
-	sources := a.resolveSpaces(a.viewsOf(a.borrow(), n.A, inst), inst)
+	sources := a.targetsOf(n.A, inst)
 	defer func() { a.release(sources) }()
 	if len(sources) == 0 && n.A.Node == ssa.Image {
 		return a.slotViews(views, addr.ELF(n.A.Offset))
 	}
-	if found, reason := a.choose(sources, p); reason == "" {
+	if found, _, reason := a.chooseVariant(sources, p, n.A, inst); reason == "" {
 		v := view{rank: found.rank, evidence: found.evidence, origin: origin{at: a.Graph.Insts[inst].Addr, kind: fromLoad}}
 		views = a.heldAt(views, &found, v.derived())
 		f.isInteger = f.isInteger || found.leaf.Kind == KindInteger && found.fit == fitExact

@@ -3,6 +3,7 @@ package datatype
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/disasm"
@@ -65,7 +66,7 @@ func (a *analysis) guessNode(doubts []doubt) (news bool) {
 }
 
 func (a *analysis) isDoubtful(inst int) bool {
-	views := a.resolveSpaces(a.viewsOf(a.borrow(), a.Addresses[inst], inst), inst)
+	views := a.targetsOf(a.Addresses[inst], inst)
 	defer a.release(views)
 	if len(views) == 1 && views[0].offset == 0 && views[0].stride == 0 && views[0].shape.Size > 1 && views[0].high == 0 {
 		return false
@@ -122,8 +123,9 @@ func (a *analysis) consider(b *ballot, v view, group []doubt) {
 	for i, d := range group {
 		moved := v.plus(d.offset)
 		m, ok := a.try(&moved, d.probe)
-		exact := m.fit == fitExact && (m.agrees || d.probe.class != classPointer) || m.fit == fitSeveral && (d.probe.size >= pointerSize || i > 0)
-		if !ok || !exact || m.spot.stride != 0 {
+		exact := m.fit == fitExact && (m.agrees || d.probe.class != classPointer) || m.fit == fitSeveral && (d.probe.size >= pointerSize || i > 0 || m.inBitfield)
+		// Anything fits a flexible array.
+		if !ok || !exact || m.spot.stride != 0 || m.probe.stride == 0 && m.probe.offset >= v.shape.Size {
 			return
 		}
 		if i == 0 {
@@ -143,40 +145,99 @@ func (a *analysis) consider(b *ballot, v view, group []doubt) {
 func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 	var b ballot
 	enter := func(outer *shape) {
-		for _, at := range a.offsetsOf(outer, known.shape.Type) {
+		offsets := a.offsetsOf(outer, known.shape.Type)
+		if len(offsets) > maxEmbeddings {
+			return
+		}
+		for _, at := range offsets {
 			a.consider(&b, view{shape: outer, offset: known.offset + at, stride: known.stride, origin: origin{kind: fromContainer}}, group)
 		}
 	}
-	for s := a.scopeAt(group[0].inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
-		for _, m := range a.mentionsIn(s) {
-			enter(m.shape)
-		}
-	}
-	if !b.decided() {
-		for _, outer := range a.allMentions() {
-			enter(outer)
-		}
-	}
+	a.eachUnlocated(group[0].inst, &b, enter)
 	if b.decided() {
 		return b.view, !b.split
 	}
 	var elements ballot
-	known.array, known.origin = true, origin{kind: fromArray}
-	a.consider(&elements, known, group)
-	containers := a.containersOf(known.shape)
-	if elements.decided() && !isHeader(known.shape, containers) && a.looksLikeArray(known, group[0]) {
+	containers, element := a.containersAt(known.shape, group[0].inst), known
+	element.array, element.origin = true, origin{kind: fromArray}
+	if a.consider(&elements, element, group); elements.decided() && !isHeader(known.shape, containers) && a.looksLikeArray(known, group[0]) {
 		return elements.view, true
 	}
-	for _, outer := range containers {
+	if isCommonHeader(containers) && distinctOffsets(group) < 3 {
+		return view{}, false
+	}
+	// Which instance of a template is meant shows in the function's other variables.
+	for _, outer := range a.allMentions() {
 		enter(outer)
 	}
+	mentioned := b
+	b = ballot{}
+	ownFamily := true
+	for _, outer := range containers {
+		if !mentioned.decided() || templateOf(outer) != templateOf(mentioned.shape) {
+			enter(outer)
+			ownFamily = ownFamily && (!b.decided() || mentioned.decided() && a.isInside(&mentioned.match, &b.match))
+		}
+	}
+	if mentioned.decided() {
+		return mentioned.view, !mentioned.split && ownFamily
+	}
 	return b.view, b.decided() && !b.split
+}
+
+// maxEmbeddings is how often a container may hold a type.
+const maxEmbeddings = 8
+
+// isCommonHeader reports whether a type has so many kinds of container that one may fit by chance.
+func isCommonHeader(containers []*shape) bool {
+	const maxKinds = 12
+	kinds := make([]string, 0, maxKinds+1)
+	for _, outer := range containers {
+		if kind := templateOf(outer); !slices.Contains(kinds, kind) {
+			if kinds = append(kinds, kind); len(kinds) > maxKinds {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func templateOf(s *shape) string {
+	name, _, _ := strings.Cut(s.Name, "<")
+	return name
+}
+
+func distinctOffsets(group []doubt) int {
+	count := 0
+	for i, d := range group {
+		if !slices.ContainsFunc(group[:i], func(other doubt) bool { return other.offset == d.offset }) {
+			count++
+		}
+	}
+	return count
+}
+
+// eachUnlocated offers the structs behind the variables that could be a pointer
+// of which DWARF says nothing, from the innermost scope to its function's.
+func (a *analysis) eachUnlocated(inst int, b *ballot, enter func(*shape)) {
+	for s := a.scopeAt(inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
+		for _, m := range a.mentionsIn(s) {
+			// A local with a location elsewhere is dead here, but a parameter of an inlined call lives through it.
+			parameter := s > 0 && m.variable.Tag() == dwarf.TagFormalParameter
+			if !m.isResult && (!m.variable.Value(dwarf.AttrLocation).Valid() || parameter && !a.isLocated(m.variable, inst)) {
+				enter(m.shape)
+			}
+		}
+		if a.scopes[s].isInlined() {
+			return
+		}
+	}
 }
 
 // looksLikeArray tells p[1].x from C's habit of keeping other data after a
 // struct: the code also touches that member of another element.
 func (a *analysis) looksLikeArray(known view, d doubt) bool {
-	if known.offset+d.offset < 0 || known.shape.Language != dwarf.LanguageC {
+	if known.offset+d.offset < 0 {
 		return true
 	}
 	same := 0
@@ -238,15 +299,8 @@ func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
 	for _, inst := range a.definitions(d.node) {
 		enterResults(inst)
 	}
-	for s, inlined := a.scopeAt(d.inst), 0; s >= 0 && !b.decided() && inlined < 3; s = a.scopes[s].parent {
-		for _, m := range a.mentionsIn(s) {
-			if !m.isResult && !a.isLocated(m.variable, d.inst) {
-				enter(m.shape, len(views) > 0)
-			}
-		}
-		if a.scopes[s].isInlined() {
-			inlined++
-		}
+	if a.language != dwarf.LanguageGo && a.Nodes[d.node].Kind != ssa.Entry && d.probe.size <= pointerSize {
+		a.eachUnlocated(d.inst, &b, func(s *shape) { enter(s, len(views) > 0) })
 	}
 	// Scheduling and shared subexpressions move code out of the call that returned the pointer.
 	block := &a.Graph.Blocks[a.Graph.BlockOf(d.inst)]

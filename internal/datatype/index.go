@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/dwarf"
 	"github.com/hotlens/hotlens/internal/parallel"
 )
@@ -215,17 +214,6 @@ func (x *index) function(u *dwarf.Unit, symbol string) dwarf.Ref {
 		}
 		return found
 	})[symbol]
-}
-
-// goType returns the type whose runtime descriptor is at an address.
-// Go's linker states it as an offset from the start of the descriptors.
-func (x *index) goType(descriptor, first addr.ELF) dwarf.Ref {
-	for _, at := range [...]addr.ELF{descriptor - first, descriptor} {
-		if found := lastAtOrBefore(x.everything().goTypes, int64(at)); len(found) > 0 && found[0].address == int64(at) {
-			return found[0].ref
-		}
-	}
-	return dwarf.Ref{}
 }
 
 // lastAtOrBefore returns the items with the greatest address that is not above the given one.

@@ -7,6 +7,8 @@ type probe struct {
 	offset, size, stride int64
 	class                class
 	bits                 uint64 // those that the code goes on to use, if known
+	enum                 *Type  // if not nil, only its members in variants are possible
+	variants             uint64
 }
 
 // class is what the instruction says about the value.
@@ -42,7 +44,8 @@ type spot struct {
 	inArray  bool
 	lastElem bool // in one of the last elements of a long array
 
-	ambiguous bool
+	ambiguous  bool
+	inBitfield bool
 }
 
 func (s *spot) quality() int {
@@ -149,12 +152,19 @@ func (l *locator) inMembers(s *shape, p probe) spot {
 		if m.Offset >= p.offset+max(p.size, 1) {
 			break
 		}
+		if s.Type == p.enum && p.variants>>i&1 == 0 {
+			continue
+		}
 		found := l.inMember(s, i, p)
 		switch quality := found.quality() - best.quality(); {
 		case found.fit == fitNone || quality < 0:
-		case quality > 0 || s.Members[chosen].Role == RoleDiscriminant:
+		case quality > 0:
 			best, chosen = found, i
-		case m.Role != RoleDiscriminant && (s.Kind != KindStruct || m.BitSize > 0):
+		case s.Kind == KindEnum && len(s.Members) <= 3 && (m.Role == RoleDiscriminant || s.Members[chosen].Role == RoleDiscriminant):
+			if m.Role == RoleVariant { // In an Option, the field that holds the tag says more.
+				best, chosen = found, i
+			}
+		case s.Kind != KindStruct || m.BitSize > 0:
 			best.leaf, best.within, best.holds, best.ambiguous = s, p.offset, dwarf.Ref{}, true
 		}
 	}
@@ -190,7 +200,7 @@ func inBitfield(m *Member, declared *shape, p probe) spot {
 	if low >= high {
 		return spot{}
 	}
-	found := spot{fit: fitSeveral, leaf: declared, stride: p.stride, agrees: true}
+	found := spot{fit: fitSeveral, leaf: declared, stride: p.stride, agrees: true, inBitfield: true}
 	switch mask := ^uint64(0) >> (64 - (high - low)) << low; {
 	case p.bits&mask != 0 || first == 0 && m.BitSize == 8*p.size:
 		found.fit = fitExact

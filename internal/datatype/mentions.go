@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/dwarf"
@@ -148,13 +149,28 @@ type layoutKey struct {
 
 func keyOf(e dwarf.Entry) layoutKey { return layoutKey{e.Name(), number(e, dwarf.AttrByteSize)} }
 
-// containersOf returns the structs, in the unit that describes a type, that have it as a member at some depth.
-func (an *Analyzer) containersOf(inner *shape) []*shape {
+// containersAt returns the containers of a type that the code at an instruction knows.
+// After link-time optimisation, that code and the type may come from different units.
+func (a *analysis) containersAt(inner *shape, inst int) []*shape {
+	own := a.containersOf(inner, inner.entry.Unit())
+	source := a.scopes[a.scopeAt(inst)].entry
+	if unit := cmp.Or(source.Origin().Unit(), source.Unit()); unit != inner.entry.Unit() {
+		return slices.Concat(a.containersOf(inner, unit), own)
+	}
+	return own
+}
+
+type containerKey struct {
+	inner dwarf.Ref
+	unit  *dwarf.Unit
+}
+
+// containersOf returns the structs in a unit that have a type as a member at some depth.
+func (an *Analyzer) containersOf(inner *shape, unit *dwarf.Unit) []*shape {
 	if !inner.entry.Valid() {
 		return nil
 	}
-	return an.containers.get(inner.entry, func() []*shape {
-		unit := inner.entry.Unit()
+	return an.containers.get(containerKey{inner.entry, unit}, func() []*shape {
 		embedders := an.embedders.get(unit, func() map[layoutKey][]dwarf.Ref { return findEmbedders(unit) })
 		found := []*shape{inner}
 		for first, depth := 0, 0; depth < maxContainerDepth; depth++ {

@@ -22,6 +22,7 @@ type shape struct {
 	*Type
 	entry  dwarf.Ref
 	parts  []*shape // for each member
+	tags   []*int64 // for each member of an enum, its discriminant; nil if it has none
 	elem   *shape
 	height int
 
@@ -185,6 +186,17 @@ func (t *typeTable) synthetic(name string, kind Kind, size int64) *shape {
 	return t.finish(&shape{Type: &Type{Name: name, Kind: kind, Size: size, Align: size}})
 }
 
+// pointerTo returns a pointer type that no entry describes.
+func (t *typeTable) pointerTo(target *shape) *shape {
+	name := target.Name + " *"
+	if target.Language == dwarf.LanguageGo {
+		name = "*" + target.Name
+	}
+	pointer := t.synthetic(name, KindPointer, pointerSize)
+	pointer.pointee.Store(target)
+	return pointer
+}
+
 // builtin returns one of C's integer types.
 func (t *typeTable) builtin(name string, size int64) *shape {
 	return t.finish(&shape{Type: &Type{Name: name, Kind: KindInteger, Language: dwarf.LanguageC, Size: size, Align: size}})
@@ -196,7 +208,7 @@ func (t *typeTable) buildTypedef(e dwarf.Entry, s *shape) *shape {
 	}
 	named := *s.Type
 	named.Name = t.nameOf(e.Ref)
-	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, elem: s.elem, height: s.height})
+	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, tags: s.tags, elem: s.elem, height: s.height})
 }
 
 func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {

@@ -34,7 +34,7 @@ func (an *Analyzer) signatureOf(e dwarf.Entry, entry addr.ELF, symbol string) *s
 		const noCall = 3 // DW_CC_nocall: LLVM changed the parameters.
 		declared, located := an.declaredSignature(e), an.locatedParameters(e, entry)
 		changed := strings.Contains(symbol, ".") || number(e, dwarf.AttrCallingConvention) == noCall ||
-			e.Unit().Language() == dwarf.LanguageRust || !agree(declared.parameters, located)
+			!agree(declared.parameters, located)
 		if changed {
 			result := slices.DeleteFunc(declared.parameters, func(p passing) bool {
 				return p.parameter.Valid() || slices.ContainsFunc(located, func(q passing) bool { return q.reg == p.reg })
@@ -120,9 +120,11 @@ func (an *Analyzer) declaredSignature(e dwarf.Entry) *signature {
 		switch {
 		case p.shape == nil || p.shape.Kind == KindOpaque || len(free) == 0 || p.shape.isEmpty():
 			return sig
+		case p.shape.Language == dwarf.LanguageRust && p.shape.HasMembers() && !isWords(p.shape):
+			return sig
 		case !an.inMemory(p.shape):
 			sig.parameters, free = an.inRegisters(sig.parameters, p, free)
-		case abi.LinkRegister != disasm.NoReg || hasDestructor(p.shape):
+		case !an.isX86() || hasDestructor(p.shape):
 			p.reg, p.byAddress, free = free[0], true, free[1:]
 			sig.parameters = append(sig.parameters, p)
 		}
@@ -130,8 +132,13 @@ func (an *Analyzer) declaredSignature(e dwarf.Entry) *signature {
 	return sig
 }
 
+// isWords reports whether a Rust struct is one or two whole words, which rustc passes as C would.
+func isWords(s *shape) bool {
+	return s.Kind == KindStruct && s.Size <= 2*pointerSize && !slices.ContainsFunc(s.Members, func(m Member) bool { return m.Size != pointerSize })
+}
+
 func (an *Analyzer) inMemory(s *shape) bool {
-	if an.arch.ABI().LinkRegister != disasm.NoReg && s.Size <= 4*pointerSize && allFloats(s, 0, s.Size) {
+	if !an.isX86() && s.Size <= 4*pointerSize && allFloats(s, 0, s.Size) {
 		return false
 	}
 	return (s.HasMembers() || s.Kind == KindArray) && (s.Size > 2*pointerSize || hasDestructor(s))
@@ -139,7 +146,7 @@ func (an *Analyzer) inMemory(s *shape) bool {
 
 // inRegisters gives the words of a small value the next free registers.
 func (an *Analyzer) inRegisters(list []passing, p passing, free []disasm.Reg) ([]passing, []disasm.Reg) {
-	floatsApart := an.arch.ABI().LinkRegister == disasm.NoReg || allFloats(p.shape, 0, p.shape.Size)
+	floatsApart := an.isX86() || allFloats(p.shape, 0, p.shape.Size)
 	for ; p.offset < min(p.shape.Size, 2*pointerSize) && len(free) > 0; p.offset += pointerSize {
 		if !floatsApart || !allFloats(p.shape, p.offset, p.offset+pointerSize) {
 			p.reg, free = free[0], free[1:]

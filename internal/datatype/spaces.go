@@ -7,6 +7,23 @@ import (
 	"github.com/hotlens/hotlens/internal/dwarf"
 )
 
+// targetsOf returns, in a borrowed list, the typed views of the address that an instruction accesses.
+func (a *analysis) targetsOf(address ssa.Value, inst int) []view {
+	views := a.viewsOf(a.borrow(), address, inst)
+	// A constant taken from an index, as in table[code-257], may lead far outside the array.
+	if m := &a.Graph.Insts[inst].Mem; m.Index != disasm.NoReg && m.Base != disasm.NoReg && address == a.Addresses[inst] {
+		if index := a.RegisterAt(m.Index, inst); index.Offset < 0 && index.Computed() && a.pointerness(index.Node) < likelyPointer {
+			first := len(views)
+			views = a.appendDerived(views, a.RegisterAt(m.Base, inst).Plus(m.Disp), inst)
+			for i := first; i < len(views); i++ {
+				views[i] = views[i].step(a.facts[index.Node].stride * int64(m.Scale))
+				views[i].rank = min(views[i].rank, rankUsed)
+			}
+		}
+	}
+	return a.resolveSpaces(views, inst)
+}
+
 // resolveSpaces replaces each view of a space by views of the variables that an access there may touch.
 func (a *analysis) resolveSpaces(views []view, inst int) []view {
 	kept := 0
@@ -61,7 +78,8 @@ func (a *analysis) appendLocals(views []view, frame view, inst int) []view {
 				v = after
 			}
 		}
-		if v.rank > 0 {
+		// A temporary that is known only on other paths may share its slot with anything.
+		if v.rank > rankElsewhere || v.rank > 0 && c.high != 0 {
 			views = append(views, inSpace(v, frame))
 		}
 	}
@@ -74,7 +92,11 @@ func (a *analysis) appendGlobal(views []view, space view, at int64) []view {
 	}
 	var v view
 	var ok bool
-	if space.space == ssa.Thread {
+	if space.space == ssa.Thread && a.language == dwarf.LanguageGo && at == -pointerSize {
+		if g := a.conventionViews(nil, "runtime.g"); len(g) > 0 {
+			v, ok = view{shape: a.types.pointerTo(g[0].shape), offset: pointerSize, origin: g[0].origin}, true
+		}
+	} else if space.space == ssa.Thread {
 		block := a.threadBlock()
 		v, ok = a.variableAt(a.index.everything().threaded, at-block)
 		v.offset -= block
@@ -128,7 +150,7 @@ func (a *analysis) externalNamed(symbol string) (view, bool) {
 func (a *analysis) threadBlock() int64 {
 	size, align := a.binary.ThreadStorage()
 	align = max(align, 1)
-	if a.abi.LinkRegister == disasm.NoReg {
+	if a.isX86() {
 		return -(size + align - 1) / align * align // x86 keeps them below it.
 	}
 	return max(align, 2*pointerSize) // arm64 keeps them after a header.
@@ -155,12 +177,4 @@ func (a *analysis) conventionViews(views []view, name string) []view {
 		}
 	}
 	return views
-}
-
-// goroutineRegister returns the register that holds Go's g: r14 or x28.
-func (a *analysis) goroutineRegister() disasm.Reg {
-	if a.abi.LinkRegister == disasm.NoReg {
-		return 14
-	}
-	return 28
 }

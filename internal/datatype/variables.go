@@ -100,9 +100,7 @@ func (a *analysis) claimPointerInFrame(s sighting) {
 	if s.isValue || s.offset != 0 || s.place.end != 0 {
 		return
 	}
-	pointer := a.types.synthetic(s.shape.Name+" *", KindPointer, pointerSize)
-	pointer.pointee.Store(s.shape)
-	s.shape, s.place = pointer, place{offset: s.inner}
+	s.shape, s.place = a.types.pointerTo(s.shape), place{offset: s.inner}
 	a.claimValue(ssa.Value{Node: ssa.Frame}, s)
 }
 

@@ -45,6 +45,8 @@ func (e *executor) wideResult(in *disasm.Inst) Value {
 			return e.shifted(in.Src, in.Extend, 1<<by.Offset)
 		}
 		return e.node(Node{Kind: Integer})
+	case disasm.OpExtractBits:
+		return e.node(Node{Kind: Integer})
 	case disasm.OpAnd:
 		return e.and(e.first(in), e.second(in))
 	case disasm.OpOr:
