@@ -23,7 +23,8 @@ type Access struct {
 	// Field is the path to the innermost member, such as cells[].count, or ""
 	// for none. It leaves out base classes and anonymous members. Where the code
 	// does not show which member of a union is meant, it lists those that fit,
-	// as in value.{id|count}, and Path ends at the union.
+	// as in value.{id|count}, and Path ends at the union. An access that is exactly
+	// two fields names both, as in key+value, and Path leads to the first.
 	Field    string
 	Path     []Step // the members behind Field, outermost first, with none left out
 	Evidence Evidence

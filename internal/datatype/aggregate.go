@@ -21,7 +21,7 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 	if s.Kind = KindStruct; e.Tag() == dwarf.TagUnionType {
 		s.Kind = KindUnion
 	}
-	var parts []part
+	parts := make([]part, 0, 16)
 	var tag *int64
 	var parameter dwarf.Ref // the first of a template
 	w := e.Walk()
@@ -106,6 +106,8 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 		vtable.class = owner
 		p.shape = t.pointerTo(vtable)
 		p.Role, p.Name, p.TypeName, p.Type = RoleVtablePointer, "_vptr", p.shape.Name, p.shape.Type
+	case p.Name == "data" && (owner.Name == "runtime.iface" || owner.Name == "runtime.eface"):
+		p.shape = &shape{Type: p.Type, dynamic: true}
 	case p.Name == "":
 		p.Role = RoleAnonymous
 	}
@@ -125,7 +127,8 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 func (s *shape) setMembers(parts []part) {
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.Offset, b.Offset) })
 	s.Members, s.parts = make([]Member, len(parts)), make([]*shape, len(parts))
-	natural := int64(1)
+	s.ends = make([]int64, len(parts))
+	natural, end := int64(1), int64(0)
 	for i, p := range parts {
 		if p.Type.Kind == KindOpaque && s.Kind == KindStruct { // It reaches to whatever is next.
 			p.Size = max(0, s.Size-p.Offset)
@@ -133,7 +136,8 @@ func (s *shape) setMembers(parts []part) {
 				p.Size = parts[next].Offset - p.Offset
 			}
 		}
-		s.Members[i], s.parts[i] = p.Member, p.shape
+		end = max(end, p.Offset+p.Size)
+		s.Members[i], s.parts[i], s.ends[i], s.open = p.Member, p.shape, end, p.shape.open && s.Kind == KindStruct
 		if s.Kind == KindEnum {
 			s.tags = append(s.tags, p.tag)
 		}

@@ -28,15 +28,16 @@ type analysis struct {
 	graph    *disasm.Graph
 	calls    map[int]callee // by instruction; also tail calls
 
-	facts     []fact // for each node
-	clock     int32  // counts changes to facts
-	frameBase place
-	badTypes  bool
-	guessed   []bool              // for each instruction
-	readers   map[ssa.Value][]int // of each address, once asked for
-	variants  map[int][]uint64    // see variantsAfter
-	effort    int                 // spent on trials
-	buffers   [][]view            // free for reuse
+	facts           []fact // for each node
+	clock           int32  // counts changes to facts
+	frameBase       place
+	badTypes        bool
+	learnt, guessed int32 // the clock at the last pass of each
+	siteArena       []site
+	readers         map[ssa.Value][]int // of each address, once asked for
+	variants        map[int][]uint64    // see variantsAfter
+	effort          int                 // spent on trials
+	buffers         [][]view            // free for reuse
 }
 
 func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []Access) {
@@ -45,22 +46,30 @@ func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []
 	if len(insts) == 0 {
 		return nil, nil
 	}
-	a := &analysis{Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
+	a, _ := an.spare.Get().(*analysis)
+	if a == nil {
+		a = &analysis{Function: new(ssa.Function)}
+	}
+	defer an.spare.Put(a)
+	*a = analysis{Function: a.Function, facts: a.facts, buffers: a.buffers, outline: outline{scopes: a.scopes[:0], variables: a.variables[:0]},
+		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
 	var thisOffset int64
 	if !a.entry.Valid() {
 		a.entry, thisOffset = an.declarationOf(name, start)
 	}
 	if a.entry.Valid() {
-		a.outline, a.language = readOutline(a.entry), a.entry.Unit().Language()
+		a.language = a.entry.Unit().Language()
+		a.outline.read(a.entry)
 	}
 	if a.language == dwarf.LanguageGo {
 		a.abi = an.arch.GoABI()
 	}
 	a.findCallees(insts, ranges)
 	a.graph = disasm.NewGraph(an.arch, insts, start, an.binary.Read)
-	a.Function = ssa.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: an.cfa})
-	a.facts = make([]fact, len(a.Nodes))
+	a.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: an.cfa})
+	a.facts = ssa.Zeroed(a.facts, len(a.Nodes))
 	if a.entry.Valid() && !a.damaged {
+		a.findNeeded()
 		a.claimVariables()
 		a.claimSignatures(name, thisOffset)
 		a.solve()
@@ -105,15 +114,41 @@ func (an *Analyzer) declarationOf(symbol string, at addr.ELF) (e dwarf.Entry, th
 	return an.index.function(unit.Full(), symbol).Entry(), thisOffset
 }
 
+// findNeeded marks the nodes that addresses are computed from. No other needs a type.
+func (a *analysis) findNeeded() {
+	var work []ssa.ID
+	need := func(v ssa.Value) {
+		if f := &a.facts[v.Node]; !f.isNeeded {
+			f.isNeeded, work = true, append(work, v.Node)
+		}
+	}
+	for i, address := range a.Addresses {
+		if in := &a.Graph.Insts[i]; in.Mem.Present() {
+			a.facts[address.Node].isAddress = true
+			need(address)
+		} else if in.Indirect {
+			need(a.CallTarget(i))
+		}
+	}
+	for len(work) > 0 {
+		n := &a.Nodes[work[len(work)-1]]
+		work = work[:len(work)-1]
+		need(n.A)
+		need(n.B)
+		for _, operand := range n.Operands {
+			need(operand.Value)
+		}
+	}
+}
+
 // Bounds on the fixpoint. Real functions settle well within them.
 const (
-	maxRounds  = 6  // of learning from uses and guessing
+	maxRounds  = 5  // of learning from uses and guessing
 	maxPasses  = 8  // forward, in each round
 	maxUpdates = 12 // of one node
 )
 
 func (a *analysis) solve() {
-	a.guessed = make([]bool, len(a.Graph.Insts))
 	a.findStrides()
 	for round := 0; ; round++ {
 		for pass := 0; pass < maxPasses && a.flowForward(); {

@@ -73,11 +73,12 @@ func (a *analysis) answer(access *Access, inst int) {
 }
 
 // hasNoTypes reports whether the function's unit has only lines and names, as with -g1.
-func (a *analysis) hasNoTypes() bool { return len(a.index.unit(a.entry.Unit()).types) == 0 }
+func (a *analysis) hasNoTypes() bool { return len(a.index.unitWithBodies(a.entry.Unit()).types) == 0 }
 
 func (a *analysis) isImport(slot addr.ELF) bool {
-	_, ok := a.binary.ImportAt(slot)
-	return ok
+	_, imported := a.binary.ImportAt(slot)
+	_, threaded := a.binary.ThreadSlotAt(slot)
+	return imported || threaded
 }
 
 func (a *analysis) isVariable(at addr.ELF) bool {
@@ -137,6 +138,9 @@ func (a *analysis) describe(access *Access, inner *match, views []view, p probe)
 		access.Offset %= access.Type.Size
 	}
 	access.Field = fieldName(access.Path)
+	if second := a.secondField(&outer, inner, int64(access.Size)); second != "" && second != access.Field {
+		access.Field += "+" + second
+	}
 	if inner.ambiguous && inner.leaf.Kind != KindEnum {
 		if names := a.alternatives(inner); access.Field == "" {
 			access.Field = strings.Join(names, "|")
@@ -144,6 +148,23 @@ func (a *analysis) describe(access *Access, inner *match, views []view, p probe)
 			access.Field += ".{" + strings.Join(names, "|") + "}"
 		}
 	}
+}
+
+// secondField returns the other field of an access that is exactly two, as by ldp or a vector load.
+func (a *analysis) secondField(outer, inner *match, size int64) string {
+	if inner.ambiguous || inner.inBitfield || inner.within != 0 || size != 2*inner.leaf.Size || outer.shape.isScalar() || outer.probe.offset+size > outer.shape.Size {
+		return ""
+	}
+	p := outer.probe
+	p.offset, p.size = p.offset+size/2, size/2
+	a.record = true
+	found := a.locate(outer.shape, p)
+	a.record = false
+	if found.fit != fitExact || found.ambiguous || found.inBitfield || found.inArray != outer.inArray {
+		return ""
+	}
+	slices.Reverse(a.path)
+	return fieldName(a.path)
 }
 
 // maxAlternatives is the longest list of candidates that still says something.

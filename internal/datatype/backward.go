@@ -9,19 +9,24 @@ import (
 
 // flowBackward learns about values from how they are used, and reports whether it learnt anything.
 func (a *analysis) flowBackward() (news bool) {
+	since := a.learnt
+	a.learnt = a.clock
 	for i := range a.Graph.Insts {
-		news = a.learnFromInstruction(i) || news
+		news = a.learnFromInstruction(i, since) || news
 	}
-	for id, n := range slices.Backward(a.Nodes) {
-		if n.Used && a.hasViews(ssa.ID(id)) {
+	for id := len(a.Nodes) - 1; id >= 0; id-- {
+		if f := &a.facts[id]; f.changed > f.learnt && a.Nodes[id].Used {
+			f.learnt = a.clock
 			news = a.learnFromNode(ssa.ID(id)) || news
 		}
 	}
 	return news
 }
 
-func (a *analysis) learnFromInstruction(i int) bool {
+// learnFromInstruction passes over what has not changed since a time on the clock.
+func (a *analysis) learnFromInstruction(i int, since int32) bool {
 	switch in := &a.Graph.Insts[i]; {
+	case in.Mem.Is(disasm.MemWrite) && since > 0 && a.facts[a.Addresses[i].Node].changed <= since:
 	case in.Op == disasm.OpStore && in.Mem.Size == pointerSize && in.Src != disasm.NoReg:
 		return a.learnFromStore(i, a.Addresses[i], a.RegisterAt(in.Src, i))
 	case in.Op == disasm.OpStorePair && in.Mem.Size == 2*pointerSize:
@@ -32,7 +37,7 @@ func (a *analysis) learnFromInstruction(i int) bool {
 		if a.hasViews(y.Node) {
 			x, y = y, x
 		}
-		return !a.hasViews(y.Node) && a.pointerness(y.Node) >= maybePointer && a.share(x, i, y, siteAt(i, rankPossible), 0)
+		return !a.hasViews(y.Node) && a.hasViews(x.Node) && a.pointerness(y.Node) >= maybePointer && a.share(x, i, y, siteAt(i, rankPossible), 0)
 	case in.Indirect && in.Flow == disasm.FlowCall && a.calls[i].signature == nil:
 		return a.claimArguments(i, a.calleeOf(i, a.CallTarget(i)).signature)
 	}
@@ -41,8 +46,11 @@ func (a *analysis) learnFromInstruction(i int) bool {
 
 // learnFromStore gives a value the type of the pointer that it is stored in.
 func (a *analysis) learnFromStore(inst int, address, value ssa.Value) (news bool) {
-	if !value.Computed() || !a.hasViews(address.Node) || a.pointerness(value.Node) == noPointer {
+	if !value.Computed() || !a.facts[value.Node].isNeeded || !a.hasViews(address.Node) || a.pointerness(value.Node) == noPointer {
 		return false
+	}
+	if address.Node == ssa.Frame && !a.Exposed(address.Offset) {
+		return false // claimSlots has done this.
 	}
 	targets := a.targetsOf(address, inst)
 	found, reason := a.choose(targets, probe{size: pointerSize})
@@ -64,7 +72,7 @@ func (a *analysis) learnFromNode(id ssa.ID) (news bool) {
 	switch n.Kind {
 	case ssa.Phi:
 		for _, operand := range n.Operands {
-			if operand.Node != id && operand.Computed() {
+			if operand.Node != id && a.facts[operand.Node].isNeeded {
 				news = a.share(value, inst, operand.Value, siteAt(int(operand.Inst), a.strengthFor(operand.Node)), 0) || news
 			}
 		}
@@ -94,7 +102,7 @@ func (a *analysis) strengthFor(id ssa.ID) rank {
 
 // share claims for one value the views of another that equals it, but for a multiple of stride.
 func (a *analysis) share(from ssa.Value, inst int, to ssa.Value, at site, stride int64) (news bool) {
-	if !to.Computed() {
+	if !to.Computed() || !a.facts[to.Node].isNeeded {
 		return false
 	}
 	views, known := a.appendDerived(a.borrow(), from, inst), a.viewsOf(a.borrow(), to, int(at.first))

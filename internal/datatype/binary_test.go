@@ -3,6 +3,7 @@ package datatype
 import (
 	"debug/elf"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +24,7 @@ type program struct {
 	frames          *cfi.Table
 	sections        dwarf.Sections
 	threadSlots     map[addr.ELF]int64
+	threadSymbols   []elf.Symbol
 }
 
 func open(t testing.TB, path string) *program { return openWithDebug(t, path, path) }
@@ -45,17 +47,20 @@ func openWithDebug(t testing.TB, path, debugPath string) *program {
 		source.EHFrame, _ = p.file.Contents(s)
 		source.EHFrameAddr = addr.ELF(s.Addr)
 	}
-	p.frames, p.threadSlots = cfi.New(source), threadSlots(t, path)
+	p.frames = cfi.New(source)
+	p.readThreadStorage(t, path)
 	return p
 }
 
-func threadSlots(t testing.TB, path string) map[addr.ELF]int64 {
+func (p *program) readThreadStorage(t testing.TB, path string) {
 	file, err := elf.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	slots := map[addr.ELF]int64{}
+	p.threadSlots = map[addr.ELF]int64{}
+	all, _ := file.Symbols()
+	p.threadSymbols = slices.DeleteFunc(all, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_TLS })
 	symbols, _ := file.DynamicSymbols()
 	for _, s := range file.Sections {
 		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
@@ -68,11 +73,10 @@ func threadSlots(t testing.TB, path string) map[addr.ELF]int64 {
 				if i := elf.R_SYM64(info); i > 0 {
 					offset += symbols[i-1].Value
 				}
-				slots[addr.ELF(at)] = int64(offset)
+				p.threadSlots[addr.ELF(at)] = int64(offset)
 			}
 		}
 	}
-	return slots
 }
 
 func (p *program) Arch() disasm.Arch {
@@ -120,6 +124,15 @@ func (p *program) ThreadStorage() (size, align int64) {
 		return int64(s.Memsz), int64(s.Align)
 	}
 	return 0, 0
+}
+
+func (p *program) ThreadSymbolAt(offset int64) (string, int64, bool) {
+	for _, s := range p.threadSymbols {
+		if uint64(offset)-s.Value < s.Size {
+			return s.Name, int64(s.Value), true
+		}
+	}
+	return "", 0, false
 }
 
 func (p *program) ThreadSlotAt(a addr.ELF) (int64, bool) {

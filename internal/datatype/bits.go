@@ -75,7 +75,9 @@ func (a *analysis) bitsAfterLoad(load int, all uint64) uint64 {
 		from := in.Src
 		if in.Op == disasm.OpInsertBits {
 			from = in.Dst
-		} else if !holders.Has(from) && in.Op == disasm.OpOr {
+		} else if in.Op == disasm.OpAddress {
+			from = in.Mem.Base
+		} else if !holders.Has(from) && (in.Op == disasm.OpOr || in.Op == disasm.OpAdd) {
 			from = in.Src2
 		}
 		holds := holders.Has(from)
@@ -107,6 +109,7 @@ func (c *carried) follow(in *disasm.Inst) bool {
 	mask := c.at(uint64(in.Imm))
 	switch {
 	case in.Op == disasm.OpMove || in.Op == disasm.OpExtend:
+	case in.Op == disasm.OpAddress || in.Op == disasm.OpAdd && !in.HasImm: // clang merges a new value with an addition.
 	case in.Op == disasm.OpOr || in.Op == disasm.OpXor:
 		if in.HasImm {
 			c.changed |= mask

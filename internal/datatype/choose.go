@@ -17,7 +17,7 @@ func (a *analysis) try(v *view, p probe) (match, bool) {
 	s := v.shape
 	p.offset, p.stride = v.offset, v.stride
 	m := match{view: *v}
-	inElements := v.high == 0 && s.Size > 0 && !s.endsOpen() && (v.array || s.isScalar() && !v.single)
+	inElements := v.high == 0 && s.Size > 0 && !s.open && (v.array || s.isScalar() && !v.single)
 	if inElements {
 		if isAbsoluteAddress(p.offset) {
 			return m, false
@@ -143,7 +143,7 @@ func (a *analysis) isUnlikely(m *match, views []view) bool {
 		if v.rank < rankUsed || !v.shape.HasMembers() || v.offset < v.shape.Size || v.array || v.shape.Type == m.shape.Type {
 			continue
 		}
-		if m.shape.isScalar() || m.fit == fitPart || m.rank == rankElsewhere && isCommonHeader(a.containersOf(v.shape, v.shape.entry.Unit())) {
+		if m.shape.isScalar() || m.fit == fitPart || m.rank == rankElsewhere && a.isCommonHeader(v.shape) {
 			return true
 		}
 	}

@@ -36,6 +36,8 @@ type Binary interface {
 	CFA(a addr.ELF) (register int, offset int64, ok bool)
 	// ThreadStorage returns the size and alignment of the PT_TLS segment, or zeros.
 	ThreadStorage() (size, align int64)
+	// ThreadSymbolAt is DataSymbolAt for the STT_TLS symbols, whose values are offsets in that segment.
+	ThreadSymbolAt(offset int64) (name string, start int64, ok bool)
 	// ThreadSlotAt returns, for a GOT slot with a TPOFF, DTPMOD or TLSDESC relocation,
 	// the offset in this binary's TLS segment that the slot (or its pair) stands for.
 	ThreadSlotAt(a addr.ELF) (offset int64, ok bool)
@@ -50,14 +52,16 @@ type Analyzer struct {
 	index  *index
 	types  *typeTable
 
-	loaded      sync.Once
-	goTypesOnce sync.Once
-	goTypes     int64 // where Go's type descriptors start
-	functions   cache[addr.ELF, *Function]
-	signatures  cache[dwarf.Ref, *signature]
-	callees     cache[addr.ELF, callee]
-	containers  cache[containerKey, []*shape]
-	embedders   cache[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
+	spare         sync.Pool // of *analysis, for their memory
+	loaded        sync.Once
+	goTypesOnce   sync.Once
+	goTypes       int64 // where Go's type descriptors start
+	functions     cache[addr.ELF, *Function]
+	signatures    cache[dwarf.Ref, *signature]
+	callees       cache[addr.ELF, callee]
+	containers    cache[containerKey, []*shape]
+	commonHeaders cache[dwarf.Ref, bool]
+	embedders     cache[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
 }
 
 // New returns the analyzer of a binary.
@@ -110,10 +114,17 @@ func (a *Analyzer) TypesNamed(name string) []*Type {
 	for _, word := range [...]string{"struct ", "class ", "union ", "enum "} {
 		name = strings.TrimPrefix(name, word)
 	}
+	if found := a.typesNamed(name, a.index.typesNamed); len(found) > 0 {
+		return found
+	}
+	return a.typesNamed(name, a.index.localTypesNamed)
+}
+
+func (a *Analyzer) typesNamed(name string, lookUp func(string) []dwarf.Entry) []*Type {
 	var found []*Type
 	// A "::" may lie inside template arguments, so try each as the end of the scopes.
 	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "::") {
-		for _, e := range a.index.typesNamed(rest) {
+		for _, e := range lookUp(rest) {
 			if !strings.HasSuffix("::"+e.QualifiedName(), "::"+name) {
 				continue
 			}

@@ -14,7 +14,7 @@ import (
 func (a *analysis) flowForward() (changed bool) {
 	for id := range a.Nodes {
 		n, f := &a.Nodes[id], &a.facts[id]
-		if !n.Used || n.Kind <= ssa.Integer || n.Kind == ssa.Scaled || f.updates == maxUpdates || f.flowed > 0 && !a.isStale(n, f) {
+		if !f.isNeeded || n.Kind <= ssa.Integer || n.Kind == ssa.Scaled || f.updates == maxUpdates || f.flowed > 0 && !a.isStale(n, f) {
 			continue
 		}
 		a.clock++
@@ -124,7 +124,7 @@ func (a *analysis) loadedViews(views []view, id ssa.ID) []view {
 		v := view{rank: found.rank, evidence: found.evidence, origin: origin{at: a.Graph.Insts[inst].Addr, kind: fromLoad}}
 		views = a.heldAt(views, &found, v.derived())
 		f.isInteger = f.isInteger || found.leaf.Kind == KindInteger && found.fit == fitExact
-		f.isVoid = f.isVoid || found.leaf.Kind == KindPointer
+		f.isVoid, f.isDynamic = f.isVoid || found.leaf.Kind == KindPointer, f.isDynamic || found.leaf.dynamic
 		// Behind a void pointer, DWARF may place a variable with a better type in the same bytes.
 		for _, source := range sources {
 			if source.shape.Kind == KindPointer && source.offset == 0 && source.rank >= rankNear {

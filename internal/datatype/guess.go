@@ -26,8 +26,10 @@ const maxDoubts = 24
 // exactly, and be the only one of its sort that does.
 func (a *analysis) guess() (news bool) {
 	var doubts []doubt
+	since := a.guessed - 1
+	a.guessed = a.clock + 1
 	for i, address := range a.Addresses {
-		if address.Computed() && a.Graph.Insts[i].Mem.Present() && !a.guessed[i] && a.isDoubtful(i) {
+		if address.Computed() && a.Graph.Insts[i].Mem.Present() && a.facts[address.Node].changed > since && a.isDoubtful(i) {
 			doubts = append(doubts, doubt{address.Node, i, address.Offset, a.probeAt(i)})
 		}
 	}
@@ -58,7 +60,6 @@ func (a *analysis) guessNode(doubts []doubt) (news bool) {
 		}
 		if v, ok := a.guessFor(group); ok {
 			v.evidence, v.origin.at = EvidenceInferred, a.Graph.Insts[d.inst].Addr
-			a.guessed[d.inst] = true
 			news = a.claim(ssa.Value{Node: d.node}, v, siteAt(d.inst, rankUsed)) || news
 		}
 	}
@@ -153,9 +154,12 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 			a.consider(&b, view{shape: outer, offset: known.offset + at, stride: known.stride, origin: origin{kind: fromContainer}}, group)
 		}
 	}
-	a.eachUnlocated(group[0].inst, &b, enter)
-	if b.decided() {
+	common := a.isCommonHeader(known.shape)
+	if a.eachUnlocated(group[0].inst, !common, &b, enter); b.decided() {
 		return b.view, !b.split
+	}
+	if common && distinctOffsets(group) < 3 {
+		return view{}, false
 	}
 	var elements ballot
 	containers, element := a.containersAt(known.shape, group[0].inst), known
@@ -163,18 +167,17 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 	if a.consider(&elements, element, group); elements.decided() && !isHeader(known.shape, containers) && a.looksLikeArray(known, group[0]) {
 		return elements.view, true
 	}
-	if isCommonHeader(containers) && distinctOffsets(group) < 3 {
-		return view{}, false
-	}
 	// Which instance of a template is meant shows in the function's other variables.
-	for _, outer := range a.allMentions() {
-		enter(outer)
+	if !common {
+		for _, outer := range a.allMentions() {
+			enter(outer)
+		}
 	}
 	mentioned := b
 	b = ballot{}
 	ownFamily := true
 	for _, outer := range containers {
-		if !mentioned.decided() || templateOf(outer) != templateOf(mentioned.shape) {
+		if !mentioned.decided() || templateOf(outer.Name) != templateOf(mentioned.shape.Name) {
 			enter(outer)
 			ownFamily = ownFamily && (!b.decided() || mentioned.decided() && a.isInside(&mentioned.match, &b.match))
 		}
@@ -188,22 +191,8 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 // maxEmbeddings is how often a container may hold a type.
 const maxEmbeddings = 8
 
-// isCommonHeader reports whether a type has so many kinds of container that one may fit by chance.
-func isCommonHeader(containers []*shape) bool {
-	const maxKinds = 12
-	kinds := make([]string, 0, maxKinds+1)
-	for _, outer := range containers {
-		if kind := templateOf(outer); !slices.Contains(kinds, kind) {
-			if kinds = append(kinds, kind); len(kinds) > maxKinds {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func templateOf(s *shape) string {
-	name, _, _ := strings.Cut(s.Name, "<")
+func templateOf(name string) string {
+	name, _, _ = strings.Cut(name, "<")
 	return name
 }
 
@@ -219,12 +208,12 @@ func distinctOffsets(group []doubt) int {
 
 // eachUnlocated offers the structs behind the variables that could be a pointer
 // of which DWARF says nothing, from the innermost scope to its function's.
-func (a *analysis) eachUnlocated(inst int, b *ballot, enter func(*shape)) {
+func (a *analysis) eachUnlocated(inst int, lenient bool, b *ballot, enter func(*shape)) {
 	for s := a.scopeAt(inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
 		for _, m := range a.mentionsIn(s) {
 			// A local with a location elsewhere is dead here, but a parameter of an inlined call lives through it.
-			parameter := s > 0 && m.variable.Tag() == dwarf.TagFormalParameter
-			if !m.isResult && (!m.variable.Value(dwarf.AttrLocation).Valid() || parameter && !a.isLocated(m.variable, inst)) {
+			parameter := lenient && s > 0 && m.variable.Tag() == dwarf.TagFormalParameter
+			if !m.isResult && !m.variable.Value(dwarf.AttrConstValue).Valid() && (!m.variable.Value(dwarf.AttrLocation).Valid() || parameter && !a.isLocated(m.variable, inst)) {
 				enter(m.shape)
 			}
 		}
@@ -299,8 +288,17 @@ func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
 	for _, inst := range a.definitions(d.node) {
 		enterResults(inst)
 	}
-	if a.language != dwarf.LanguageGo && a.Nodes[d.node].Kind != ssa.Entry && d.probe.size <= pointerSize {
-		a.eachUnlocated(d.inst, &b, func(s *shape) { enter(s, len(views) > 0) })
+	if a.facts[d.node].isDynamic {
+		// Go gives no location to the result of a type assertion.
+		for s := a.scopeAt(d.inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
+			for _, m := range a.mentionsIn(s) {
+				if !m.isResult && !a.isLocated(m.variable, d.inst) {
+					enter(m.shape, false)
+				}
+			}
+		}
+	} else if a.language != dwarf.LanguageGo && a.Nodes[d.node].Kind != ssa.Entry && d.probe.size <= pointerSize {
+		a.eachUnlocated(d.inst, true, &b, func(s *shape) { enter(s, len(views) > 0) })
 	}
 	// Scheduling and shared subexpressions move code out of the call that returned the pointer.
 	block := &a.Graph.Blocks[a.Graph.BlockOf(d.inst)]

@@ -15,9 +15,9 @@ import (
 // index finds types and variables by name or address. It reads a unit when it
 // is first asked about, and all units only when one does not have the answer.
 type index struct {
-	data  *dwarf.Data
-	seed  maphash.Seed
-	units cache[*dwarf.Unit, *unitIndex]
+	data          *dwarf.Data
+	seed          maphash.Seed
+	units, bodies cache[*dwarf.Unit, *unitIndex]
 
 	once sync.Once
 	all  unitIndex
@@ -32,7 +32,7 @@ func newIndex(data *dwarf.Data) *index { return &index{data: data, seed: maphash
 type unitIndex struct {
 	once      sync.Once
 	types     []named  // definitions and typedefs, by hash
-	externals []named  // variables, declared or defined, by hash
+	externals []named  // variables that a symbol may name, by hash
 	globals   []global // by address
 	threaded  []global // by offset in the thread's block
 	goTypes   []global // by the address of their runtime descriptor
@@ -50,18 +50,28 @@ type global struct {
 	offset, end int64 // of a piece; otherwise 0
 }
 
-func (x *index) unit(u *dwarf.Unit) *unitIndex {
-	found := x.units.get(u, func() *unitIndex { return new(unitIndex) })
+// unit returns what a unit has outside its functions.
+func (x *index) unit(u *dwarf.Unit) *unitIndex { return x.read(&x.units, u, false) }
+
+// unitWithBodies is unit with the static variables and local types of functions, at several times the cost.
+func (x *index) unitWithBodies(u *dwarf.Unit) *unitIndex { return x.read(&x.bodies, u, true) }
+
+func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, bodies bool) *unitIndex {
+	found := known.get(u, func() *unitIndex { return new(unitIndex) })
 	found.once.Do(func() {
+		nestsTypes := u.Language() != dwarf.LanguageC
 		for w := u.Root().Walk(); w.Next(); {
-			x.note(found, w.Entry)
+			x.note(found, w.Entry, !bodies)
+			if tag := w.Entry.Tag(); !bodies && tag != dwarf.TagNamespace && (!nestsTypes || !isTagged(tag)) {
+				w.SkipChildren()
+			}
 		}
 		found.sort()
 	})
 	return found
 }
 
-func (x *index) note(found *unitIndex, e dwarf.Entry) {
+func (x *index) note(found *unitIndex, e dwarf.Entry, topLevel bool) {
 	switch e.Tag() {
 	case dwarf.TagStructureType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagTypedef, dwarf.TagBaseType, dwarf.TagEnumerationType:
 		if name := e.Name(); name != "" && !e.Value(dwarf.AttrDeclaration).Flag() {
@@ -73,7 +83,7 @@ func (x *index) note(found *unitIndex, e dwarf.Entry) {
 			found.goTypes = append(found.goTypes, global{address: int64(descriptor), ref: e.Ref})
 		}
 	case dwarf.TagVariable:
-		if e.Value(dwarf.AttrExternal).Flag() {
+		if e.Value(dwarf.AttrExternal).Flag() || topLevel && !e.Value(dwarf.AttrLocation).Valid() {
 			found.externals = append(found.externals, named{maphash.String(x.seed, symbolName(e)), e.Ref})
 		}
 		if location := e.Value(dwarf.AttrLocation); isBlock(location) {
@@ -145,6 +155,17 @@ func (x *index) typesNamed(name string) []dwarf.Entry {
 	var found []dwarf.Entry
 	for _, u := range x.each {
 		for _, n := range x.withName(u.types, name) {
+			found = append(found, n.ref.Entry())
+		}
+	}
+	return found
+}
+
+// localTypesNamed is typesNamed for the types that functions define.
+func (x *index) localTypesNamed(name string) []dwarf.Entry {
+	var found []dwarf.Entry
+	for _, u := range x.data.AllUnits() {
+		for _, n := range x.withName(x.unitWithBodies(u).types, name) {
 			found = append(found, n.ref.Entry())
 		}
 	}

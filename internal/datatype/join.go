@@ -154,7 +154,14 @@ func (a *analysis) supportedByAll(v view, incoming []view, arrivals []arrival, o
 			continue
 		}
 		var best view
-		for _, w := range incoming[from.first:from.end] {
+		candidates := incoming[from.first:from.end]
+		for j := range candidates {
+			if candidates[j].sameAs(&v) && candidates[j].rank >= v.rank {
+				candidates = candidates[j : j+1]
+				break
+			}
+		}
+		for _, w := range candidates {
 			if joined, ok := a.support(v, w, from.back || arrivals[own].back); ok && joined.rank > best.rank {
 				best = joined
 			}

@@ -1,6 +1,10 @@
 package datatype
 
-import "github.com/hotlens/hotlens/internal/dwarf"
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/dwarf"
+)
 
 // probe is an access as a type sees it: size bytes at offset plus any multiple of stride.
 type probe struct {
@@ -99,12 +103,9 @@ func (l *locator) descend(s *shape, p probe) spot {
 	return found
 }
 
-// isOpenEnded reports whether an array may go on past its declared length.
-func isOpenEnded(array *Type) bool { return array.Kind == KindArray && array.Count <= 1 }
-
 func (l *locator) inArray(s *shape, p probe) spot {
 	size := s.elem.Size
-	if size == 0 || p.offset >= s.Size && !isOpenEnded(s.Type) {
+	if size == 0 || p.offset >= s.Size && !s.open {
 		return spot{}
 	}
 	index, indexed := p.offset/size, p.stride != 0
@@ -125,6 +126,15 @@ func (l *locator) inArray(s *shape, p probe) spot {
 	return found
 }
 
+// firstAt returns the first member that may hold the byte at an offset.
+func (s *shape) firstAt(offset int64) int {
+	if s.Kind != KindStruct {
+		return 0
+	}
+	i, _ := slices.BinarySearch(s.ends, offset+1)
+	return max(0, min(i, len(s.ends)-1))
+}
+
 // reaches reports whether the member may hold the byte at an offset of its parent.
 func (s *shape) reaches(member int, offset int64) bool {
 	m := &s.Members[member]
@@ -132,22 +142,14 @@ func (s *shape) reaches(member int, offset int64) bool {
 		return offset >= m.Offset
 	}
 	last := member == len(s.Members)-1 || s.Kind == KindUnion
-	return last && s.parts[member].endsOpen()
-}
-
-// endsOpen reports whether a type ends in a flexible array, or in the old idiom of one element.
-func (s *shape) endsOpen() bool {
-	for s.Kind == KindStruct && len(s.parts) > 0 {
-		s = s.parts[len(s.parts)-1]
-	}
-	return isOpenEnded(s.Type) && (s.Count == 0 || s.Language != dwarf.LanguageRust && s.Language != dwarf.LanguageGo)
+	return last && s.parts[member].open
 }
 
 func (l *locator) inMembers(s *shape, p probe) spot {
 	var best spot
 	chosen, recording := -1, l.record
 	l.record = false
-	for i := range s.Members {
+	for i := s.firstAt(p.offset); i < len(s.Members); i++ {
 		m := &s.Members[i]
 		if m.Offset >= p.offset+max(p.size, 1) {
 			break
@@ -222,12 +224,12 @@ func (l *locator) search(s *shape, offset int64, inner *Type) bool {
 	switch l.steps++; {
 	case s.Type == inner && offset == 0:
 		return true
-	case offset < 0 || l.steps > maxLocateSteps:
+	case offset < 0 || l.steps > maxLocateSteps || s.Size < inner.Size && !s.open:
 		return false
 	case s.Kind == KindArray:
-		return s.elem.Size > 0 && (offset < s.Size || isOpenEnded(s.Type)) && l.search(s.elem, offset%s.elem.Size, inner)
+		return s.elem.Size > 0 && (offset < s.Size || s.open) && l.search(s.elem, offset%s.elem.Size, inner)
 	}
-	for i := range s.Members {
+	for i := s.firstAt(offset); i < len(s.Members); i++ {
 		if s.Members[i].Offset > offset {
 			break
 		}

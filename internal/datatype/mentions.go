@@ -135,7 +135,7 @@ func (an *Analyzer) offsetsOf(outer *shape, inner *Type) []int64 {
 			}
 		}
 	}
-	if outer.Size > inner.Size || outer.endsOpen() {
+	if outer.Size > inner.Size || outer.open {
 		search(outer, 0)
 	}
 	return offsets
@@ -154,7 +154,7 @@ func keyOf(e dwarf.Entry) layoutKey { return layoutKey{e.Name(), number(e, dwarf
 func (a *analysis) containersAt(inner *shape, inst int) []*shape {
 	own := a.containersOf(inner, inner.entry.Unit())
 	source := a.scopes[a.scopeAt(inst)].entry
-	if unit := cmp.Or(source.Origin().Unit(), source.Unit()); unit != inner.entry.Unit() {
+	if unit := cmp.Or(source.Origin().Unit(), source.Unit()); unit != inner.entry.Unit() && !a.isCommonHeader(inner) {
 		return slices.Concat(a.containersOf(inner, unit), own)
 	}
 	return own
@@ -171,7 +171,7 @@ func (an *Analyzer) containersOf(inner *shape, unit *dwarf.Unit) []*shape {
 		return nil
 	}
 	return an.containers.get(containerKey{inner.entry, unit}, func() []*shape {
-		embedders := an.embedders.get(unit, func() map[layoutKey][]dwarf.Ref { return findEmbedders(unit) })
+		embedders := an.embeddersIn(unit)
 		found := []*shape{inner}
 		for first, depth := 0, 0; depth < maxContainerDepth; depth++ {
 			level := found[first:]
@@ -189,6 +189,26 @@ func (an *Analyzer) containersOf(inner *shape, unit *dwarf.Unit) []*shape {
 	})
 }
 
+// isCommonHeader reports whether so many kinds of struct embed a type that one may fit by chance.
+func (an *Analyzer) isCommonHeader(s *shape) bool {
+	const maxKinds = 3
+	return s.entry.Valid() && an.commonHeaders.get(s.entry, func() bool {
+		var kinds []string
+		for _, ref := range an.embeddersIn(s.entry.Unit())[keyOf(s.entry.Entry())] {
+			if kind := templateOf(ref.Entry().Name()); !slices.Contains(kinds, kind) {
+				if kinds = append(kinds, kind); len(kinds) > maxKinds {
+					return true
+				}
+			}
+		}
+		return false
+	})
+}
+
+func (an *Analyzer) embeddersIn(unit *dwarf.Unit) map[layoutKey][]dwarf.Ref {
+	return an.embedders.get(unit, func() map[layoutKey][]dwarf.Ref { return findEmbedders(unit) })
+}
+
 // findEmbedders lists, for each struct, the structs in a unit that have it as a member or base.
 func findEmbedders(unit *dwarf.Unit) map[layoutKey][]dwarf.Ref {
 	embedders, typedefs := map[layoutKey][]dwarf.Ref{}, map[dwarf.Ref]dwarf.Ref{}
@@ -196,6 +216,9 @@ func findEmbedders(unit *dwarf.Unit) map[layoutKey][]dwarf.Ref {
 	for w := unit.Root().Walk(); w.Next(); {
 		e := w.Entry
 		parents = append(parents[:min(len(parents), w.Depth-1)], e.Ref)
+		if e.Tag() == dwarf.TagSubprogram || e.Tag() == dwarf.TagEnumerationType {
+			w.SkipChildren()
+		}
 		if e.Tag() == dwarf.TagTypedef {
 			typedefs[e.Value(dwarf.AttrType).Ref()] = e.Ref
 		}

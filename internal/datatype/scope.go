@@ -39,8 +39,8 @@ type run struct{ first, end int32 }
 
 func (r run) has(inst int) bool { return int(r.first) <= inst && inst < int(r.end) }
 
-func readOutline(function dwarf.Entry) outline {
-	o := outline{scopes: []scope{{entry: function, parent: -1}}, callSites: map[addr.ELF]dwarf.Ref{}}
+func (o *outline) read(function dwarf.Entry) {
+	o.scopes, o.callSites = append(o.scopes, scope{entry: function, parent: -1}), map[addr.ELF]dwarf.Ref{}
 	current := int32(0)
 	w := function.Walk()
 	for w.Next() {
@@ -65,7 +65,6 @@ func readOutline(function dwarf.Entry) outline {
 		w.SkipChildren()
 	}
 	o.damaged = w.Failed()
-	return o
 }
 
 func (o *outline) noteCall(returnAddress, callee dwarf.Value) {

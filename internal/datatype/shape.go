@@ -24,10 +24,13 @@ type shape struct {
 	parts  []*shape // for each member
 	tags   []*int64 // for each member of an enum, its discriminant; nil if it has none
 	elem   *shape
+	ends   []int64 // for each member, the furthest end of it and those before it
 	height int
+	open   bool // it ends in a flexible array, or in C's old idiom of one element
 
 	target  dwarf.Ref // what a pointer points to
 	pointee atomic.Pointer[shape]
+	dynamic bool      // the data word of a Go interface
 	single  bool      // a reference, which has no neighbours
 	holds   dwarf.Ref // what the byte pointer inside a Rust RawVec really points to
 	class   *shape    // whose vtable this is, or points to
@@ -208,7 +211,7 @@ func (t *typeTable) buildTypedef(e dwarf.Entry, s *shape) *shape {
 	}
 	named := *s.Type
 	named.Name = t.nameOf(e.Ref)
-	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, tags: s.tags, elem: s.elem, height: s.height})
+	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, ends: s.ends, open: s.open, tags: s.tags, elem: s.elem, height: s.height})
 }
 
 func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {
@@ -219,7 +222,8 @@ func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {
 		if elem.Size > 0 && count > maxTypeSize/elem.Size {
 			return nil
 		}
-		elem = t.finish(&shape{entry: e.Ref, elem: elem, height: elem.height + 1, Type: &Type{
+		open := count == 0 || count == 1 && elem.Language != dwarf.LanguageRust && elem.Language != dwarf.LanguageGo
+		elem = t.finish(&shape{entry: e.Ref, elem: elem, height: elem.height + 1, open: open, Type: &Type{
 			Name: arrayName(elem.Name, count, elem.Language), Kind: KindArray, Language: elem.Language,
 			Size: count * elem.Size, Align: elem.Align, Elem: elem.Type, Count: count,
 		}})

@@ -53,7 +53,7 @@ func inSpace(variable, space view) view {
 	variable.offset += space.offset
 	variable.stride = gcd(variable.stride, space.stride)
 	variable.rank, variable.evidence = min(variable.rank, space.rank), max(variable.evidence, space.evidence)
-	if variable.high == 0 && !variable.shape.endsOpen() && !(variable.shape.isScalar() && space.stride != 0) {
+	if variable.high == 0 && !variable.shape.open && !(variable.shape.isScalar() && space.stride != 0) {
 		variable.high = variable.shape.Size
 	}
 	variable.array = false
@@ -97,9 +97,8 @@ func (a *analysis) appendGlobal(views []view, space view, at int64) []view {
 			v, ok = view{shape: a.types.pointerTo(g[0].shape), offset: pointerSize, origin: g[0].origin}, true
 		}
 	} else if space.space == ssa.Thread {
-		block := a.threadBlock()
-		v, ok = a.variableAt(a.index.everything().threaded, at-block)
-		v.offset -= block
+		v, ok = a.threadLocalAt(at - a.threadBlock())
+		v.offset -= a.threadBlock()
 	} else {
 		v, ok = a.globalAt(at)
 	}
@@ -122,8 +121,28 @@ func (a *analysis) globalAt(at int64) (view, bool) {
 	if v, ok := a.variableAt(a.index.everything().globals, at); ok {
 		return v, true
 	}
+	if v, ok := a.variableAt(a.index.unitWithBodies(a.entry.Unit()).globals, at); ok {
+		return v, true
+	}
 	v, ok := a.externalNamed(name)
 	return v.plus(-int64(start)), ok
+}
+
+// threadLocalAt is globalAt for an offset in the thread's block.
+func (a *analysis) threadLocalAt(at int64) (view, bool) {
+	if v, ok := a.variableAt(a.index.unitWithBodies(a.entry.Unit()).threaded, at); ok {
+		return v, true
+	}
+	if v, ok := a.variableAt(a.index.everything().threaded, at); ok {
+		return v, true
+	}
+	// On arm64, compilers give these variables no location.
+	name, start, ok := a.binary.ThreadSymbolAt(at)
+	if !ok {
+		return view{}, false
+	}
+	v, ok := a.externalNamed(name)
+	return v.plus(-start), ok
 }
 
 func (a *analysis) variableAt(sorted []global, at int64) (view, bool) {

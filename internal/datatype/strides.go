@@ -25,9 +25,6 @@ func (a *analysis) findStrides() {
 			}
 		}
 	}
-	for _, address := range a.Addresses {
-		a.facts[address.Node].isAddress = true
-	}
 }
 
 func (a *analysis) strideOf(n *ssa.Node, first bool) (base, stride int64, ok bool) {

@@ -144,7 +144,7 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 	v := view{origin: origin{s.variable, a.Graph.Insts[s.first].Addr, fromVariable}}
 	if !s.isValue {
 		v.shape, v.offset, v.low, v.high = s.shape, s.start, s.start, s.place.end
-		if v.high == 0 && !s.shape.endsOpen() {
+		if v.high == 0 && !s.shape.open {
 			v.high = s.shape.Size
 		}
 		s.fleeting = value.Node == ssa.Frame && !s.fixed && (s.place.end != 0 || s.shape.Size <= pointerSize)
@@ -165,8 +165,8 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 		}
 		a.claim(value, v.step(s.stride), s.site)
 	}
-	if len(views) == 0 && s.shape.Kind == KindPointer {
-		a.facts[value.Node].isVoid = true
+	if f := &a.facts[value.Node]; len(views) == 0 {
+		a.pointersAt(s.shape, s.start, func(pointer *shape, _ dwarf.Ref) { f.isVoid, f.isDynamic = true, f.isDynamic || pointer.dynamic })
 	}
 	a.release(views)
 }

@@ -43,7 +43,7 @@ func (v view) plus(n int64) view {
 
 // step adds an unknown multiple of stride.
 func (v view) step(stride int64) view {
-	if v.shape != nil && v.shape.Size > 0 && stride != 0 && stride%v.shape.Size == 0 && !v.shape.endsOpen() {
+	if v.shape != nil && v.shape.Size > 0 && stride != 0 && stride%v.shape.Size == 0 && !v.shape.open {
 		v.array, stride = true, 0
 	}
 	v.stride = gcd(v.stride, stride)
@@ -100,6 +100,7 @@ type fact struct {
 	claims  []claim // made about it from outside
 	views   []view  // that follow from its operands
 	changed int32   // the clock when either last changed
+	learnt  int32   // the clock when its operands last learnt from it
 	flowed  int32   // the clock when views was last computed
 
 	// As an integer, it is base plus any multiple of stride.
@@ -107,7 +108,9 @@ type fact struct {
 	hasStride    bool
 
 	isInteger bool // by its declaration
+	isDynamic bool // the data word of a Go interface
 	isVoid    bool // a pointer to nothing known
+	isNeeded  bool // to compute an address
 	isAddress bool
 	updates   uint8 // of views
 }
@@ -120,8 +123,9 @@ type claim struct {
 
 type site struct {
 	run
-	depth    int32 // of the variable's scope
-	strength rank  // the most that it can give
+	scope    ssa.Dominion // of its first instruction
+	depth    int32        // of the variable's scope
+	strength rank         // the most that it can give
 	// fleeting marks a variable that is passing through a stack slot, which holds other things at other times.
 	fleeting bool
 }
@@ -133,52 +137,81 @@ const (
 	maxViews       = 5
 )
 
+// maxUses is how many places of use are kept for one claim.
+const maxUses = 24
+
 // claim records that a value has a view at a site, and reports whether that is news.
 func (a *analysis) claim(value ssa.Value, v view, at site) bool {
-	if !value.Computed() && value.Node != ssa.Frame || v.shape == nil || v.shape.isEmpty() {
+	if !value.Computed() && value.Node != ssa.Frame || v.shape == nil || v.shape.Size <= 1 && v.shape.isEmpty() {
 		return false
 	}
-	v = v.plus(-value.Offset)
-	f := &a.facts[value.Node]
+	v.offset -= value.Offset
+	f, limit := &a.facts[value.Node], maxFrameClaims
 	if value.Node != ssa.Frame {
-		v = f.asElement(v)
+		// What no address is computed from matters only for what it says of its operands.
+		if kind := a.Nodes[value.Node].Kind; !f.isNeeded && (!a.Nodes[value.Node].Used || kind != ssa.Phi && kind != ssa.Sum) {
+			return false
+		}
+		limit = maxClaims
+		f.foldElement(&v)
 	}
+	if known := findSame(f.views, &v); known != nil && at.strength < rankLive && known.rank >= at.strength && (known.array || !v.array) {
+		return false
+	}
+	at.scope = a.Dominion(int(at.first))
 	for i := len(f.claims) - 1; i >= 0; i-- {
 		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride {
-			last := &known.sites[len(known.sites)-1]
-			switch {
-			case at.strength < rankLive && (known.array || !v.array) && slices.Contains(known.sites, at):
+			if !a.addSite(known, at) && (known.array || !v.array) {
 				return false
-			case last.end == at.first && last.strength == at.strength && last.depth == at.depth && last.fleeting == at.fleeting && at.strength == rankLive:
-				last.end = at.end
-			default:
-				known.sites = append(known.sites, at)
 			}
 			known.array = known.array || v.array
 			a.touch(f)
 			return true
 		}
 	}
-	if len(f.claims) >= maxFrameClaims || len(f.claims) >= maxClaims && value.Node != ssa.Frame {
+	if len(f.claims) >= limit {
 		return false
 	}
-	f.claims = append(f.claims, claim{v, []site{at}})
+	f.claims = append(f.claims, claim{v, append(a.newSites(), at)})
 	a.touch(f)
 	return true
 }
 
-// asElement folds a view of a scalar into a claim of the same type that lies whole elements away.
-func (f *fact) asElement(v view) view {
+// newSites returns room for a claim's first site; most have no other.
+func (a *analysis) newSites() []site {
+	if len(a.siteArena) == 0 {
+		a.siteArena = make([]site, 128)
+	}
+	sites := a.siteArena[:0:1]
+	a.siteArena = a.siteArena[1:]
+	return sites
+}
+
+func (a *analysis) addSite(c *claim, at site) (added bool) {
+	switch last := &c.sites[len(c.sites)-1]; {
+	case at.strength < rankLive:
+		if r, _ := a.rankAt(c, int(at.first)); r >= at.strength || len(c.sites) >= maxUses {
+			return false
+		}
+	case last.strength == rankLive && last.fleeting == at.fleeting && last.first <= at.first && at.first <= last.end && (last.depth == at.depth || at.end <= last.end):
+		last.end = max(last.end, at.end)
+		return true
+	}
+	c.sites = append(c.sites, at)
+	return true
+}
+
+// foldElement folds a view of a scalar into a claim of the same type that lies whole elements away.
+func (f *fact) foldElement(v *view) {
 	if size := v.shape.Size; v.high == 0 && size > 0 && v.shape.isScalar() && !v.single {
 		for i := range f.claims {
 			c := &f.claims[i]
 			if c.shape.Type == v.shape.Type && c.high == 0 && !c.single && c.offset != v.offset && (c.offset-v.offset)%size == 0 && c.stride == v.stride {
 				v.offset, v.array = c.offset, true
-				break
+				return
 			}
 		}
 	}
-	return v
 }
 
 func (a *analysis) touch(f *fact) {
@@ -193,29 +226,39 @@ func siteAt(inst int, strength rank) site {
 // seenFrom returns a claim's view with the rank that it has at an instruction, which may be 0.
 func (a *analysis) seenFrom(c *claim, inst int) view {
 	v := c.view
-	v.rank = 0
-	block := a.Graph.BlockOf(inst)
-	for i := range c.sites {
-		s := &c.sites[i]
-		r, distance := rankElsewhere, max(s.first-int32(inst), int32(inst)-s.end+1)
-		switch {
-		case s.has(inst):
-			r, distance = rankLive, -s.depth
-		case s.fleeting || v.rank > min(s.strength, rankNear):
-			continue
-		case a.Dominates(int(s.first), inst) || a.Dominates(int(s.end-1), inst) || a.Graph.BlockOf(int(s.first)) == block:
-			r = rankNear
-		case a.Dominates(inst, int(s.first)):
-			r = rankPossible
-		}
-		if r = min(r, s.strength); r > v.rank || r == v.rank && distance < v.distance {
-			v.rank, v.distance = r, distance
-		}
-	}
-	if v.rank < rankLive {
+	if v.rank, v.distance = a.rankAt(c, inst); v.rank < rankLive {
 		v.evidence = max(v.evidence, EvidenceFlow)
 	}
 	return v
+}
+
+func (a *analysis) rankAt(c *claim, inst int) (best rank, nearest int32) {
+	for i := range c.sites {
+		if s := &c.sites[i]; s.has(inst) && s.strength == rankLive && (best == 0 || -s.depth < nearest) {
+			best, nearest = rankLive, -s.depth
+		}
+	}
+	if best == rankLive {
+		return best, nearest
+	}
+	here := a.Dominion(inst)
+	for i := range c.sites {
+		s := &c.sites[i]
+		r, distance := min(s.strength, rankNear), max(s.first-int32(inst), int32(inst)-s.end+1)
+		switch {
+		case s.fleeting || r < best || r == best && distance >= nearest:
+			continue
+		case s.scope.Includes(here) || s.end > s.first+1 && a.Dominates(int(s.end-1), inst):
+		case here.Includes(s.scope):
+			r = min(r, rankPossible)
+		default:
+			r = rankElsewhere
+		}
+		if r > best || r == best && distance < nearest {
+			best, nearest = r, distance
+		}
+	}
+	return best, nearest
 }
 
 // viewsOf appends the views that a value has at an instruction.

@@ -64,7 +64,7 @@ const (
 	AttrDiscrValue         Attr = 0x16
 	AttrImport             Attr = 0x18
 	AttrCompDir            Attr = 0x1b
-	AttrProducer           Attr = 0x25
+	AttrConstValue Attr = 0x1c
 	AttrUpperBound         Attr = 0x2f
 	AttrAbstractOrigin     Attr = 0x31
 	AttrArtificial         Attr = 0x34

@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/disasm"
 )
@@ -20,12 +21,18 @@ func (f *Function) execute() {
 	g := f.Graph
 	f.findWrites()
 	f.placePhis()
-	f.Nodes = make([]Node, firstComputed, 2*len(g.Insts)+f.locations)
-	f.values = make([]Value, 1, 3*len(g.Insts)+f.locations)
-	f.Addresses = make([]Value, len(g.Insts))
-	f.definedBy = make([]definitions, len(g.Insts))
-	f.defined = make([]definition, 0, 2*len(g.Insts))
-	f.atEntry = make([]int32, len(f.blocks)*f.locations)
+	phis := 0
+	for b := range f.blocks {
+		for _, set := range f.blocks[b].phis {
+			phis += bits.OnesCount64(set)
+		}
+	}
+	f.Nodes = slices.Grow(Zeroed(f.Nodes, int(firstComputed)), len(g.Insts)+phis+f.locations)
+	f.values = slices.Grow(Zeroed(f.values, 1), len(g.Insts)+phis+f.locations)
+	f.Addresses = Zeroed(f.Addresses, len(g.Insts))
+	f.definedBy = Zeroed(f.definedBy, len(g.Insts))
+	f.defined = slices.Grow(f.defined[:0], len(g.Insts))
+	f.atEntry = Zeroed(f.atEntry, len(f.blocks)*f.locations)
 	e := executor{Function: f, state: make([]int32, f.locations), sums: map[[2]ID]ID{}, scaled: map[Value]ID{}}
 	for _, b := range f.order {
 		e.enter(b)

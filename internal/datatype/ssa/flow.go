@@ -11,16 +11,16 @@ import (
 // disasm.Graph come some without instructions: a start, and a hub for each set
 // of indirect jumps that share their targets, which keeps an interpreter's edges linear.
 type flow struct {
-	blocks []block
-	order  []int32 // a reverse postorder from the start, then from each block that nothing reaches
-	start  int32
+	blocks    []block
+	order     []int32 // a reverse postorder from the start, then from each block that nothing reaches
+	start     int32
+	dominions []Dominion
 }
 
 type block struct {
 	preds, succs []int32
 	rank         int32 // position in order
 	dominator    int32 // -1 for a root
-	enter, leave int32 // times in a walk of the dominator tree
 	writes, phis locationSet
 }
 
@@ -169,20 +169,20 @@ func (f *flow) findDominators() {
 		}
 	}
 	// Number the tree: leave counts descendants first, then becomes the end of their interval.
+	f.dominions = make([]Dominion, len(f.blocks))
 	for _, b := range slices.Backward(f.order) {
-		block := &f.blocks[b]
-		if block.leave++; block.dominator >= 0 {
-			f.blocks[block.dominator].leave += block.leave
+		if f.dominions[b].leave++; f.blocks[b].dominator >= 0 {
+			f.dominions[f.blocks[b].dominator].leave += f.dominions[b].leave
 		}
 	}
 	free, roots := make([]int32, len(f.blocks)), int32(0)
 	for _, b := range f.order {
-		block, next := &f.blocks[b], &roots
-		if block.dominator >= 0 {
-			next = &free[block.dominator]
+		next := &roots
+		if d := f.blocks[b].dominator; d >= 0 {
+			next = &free[d]
 		}
-		block.enter, block.leave = *next, *next+block.leave
-		*next, free[b] = block.leave, block.enter+1
+		f.dominions[b] = Dominion{*next, *next + f.dominions[b].leave}
+		*next, free[b] = f.dominions[b].leave, f.dominions[b].enter+1
 	}
 }
 
@@ -197,13 +197,21 @@ func (f *flow) commonDominator(a, b int32) int32 {
 	return a
 }
 
+// Dominion stands for the blocks that one block dominates.
+type Dominion struct{ enter, leave int32 }
+
+// Includes reports whether every path to the other's block passes this one's, or the two are the same.
+func (d Dominion) Includes(other Dominion) bool {
+	return d.enter <= other.enter && other.leave <= d.leave
+}
+
+// Dominion returns that of an instruction's block.
+func (f *Function) Dominion(inst int) Dominion { return f.dominions[f.Graph.BlockOf(inst)] }
+
 // Dominates reports whether every path to instruction b passes instruction a.
 func (f *Function) Dominates(a, b int) bool {
-	first, second := &f.blocks[f.Graph.BlockOf(a)], &f.blocks[f.Graph.BlockOf(b)]
-	if first == second {
-		return a <= b
-	}
-	return first.enter <= second.enter && second.leave <= first.leave
+	first, second := f.Dominion(a), f.Dominion(b)
+	return first.Includes(second) && (first != second || a <= b)
 }
 
 // placePhis puts a Phi for each location on the iterated dominance frontier of its writes.

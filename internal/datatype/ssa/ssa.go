@@ -120,15 +120,27 @@ type definition struct {
 // definitions is a range of Function.defined.
 type definitions struct{ first, end int32 }
 
-// Build computes the values of a function that has at least one instruction.
-func Build(input Input) *Function {
-	f := &Function{Input: input, targets: map[int]Value{}}
+// Build computes the values of a function that has at least one instruction,
+// in the memory of the one that f held before.
+func (f *Function) Build(input Input) {
+	*f = Function{
+		Input: input, targets: map[int]Value{}, stack: stack{pointers: f.pointers},
+		Nodes: f.Nodes, Addresses: f.Addresses, values: f.values, atEntry: f.atEntry, defined: f.defined, definedBy: f.definedBy,
+	}
 	f.flow = newFlow(input.Graph, input.ABI)
 	f.trackStack()
 	f.numberLocations()
 	f.execute()
 	f.joinPhis()
-	return f
+}
+
+// Zeroed returns n zero values, in the memory of old if it has room.
+func Zeroed[T any](old []T, n int) []T {
+	if cap(old) < n {
+		return make([]T, n)
+	}
+	clear(old[:n])
+	return old[:n]
 }
 
 func (f *Function) numberLocations() {

@@ -59,7 +59,7 @@ func (f *Function) Exposed(offset int64) bool {
 
 func (f *Function) trackStack() {
 	g := f.Graph
-	f.pointers = make([]stackPointers, len(g.Insts))
+	f.pointers = Zeroed(f.pointers, len(g.Insts))
 	after := make([]stackPointers, len(f.blocks))
 	body := stackPointers{-f.ABI.EntryCFAOffset, notInFrame}
 	for _, b := range f.order {

@@ -1,0 +1,71 @@
+package datatype
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var wantLine = regexp.MustCompile(`// want (\S+):(.*)`)
+
+// checkIdioms compares a binary with the "want" lines of its source.
+func checkIdioms(t *testing.T, binary, source string, skip ...string) {
+	text, err := os.ReadFile(filepath.Join("testdata", source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := open(t, binary)
+	analyzer := New(p)
+	for _, line := range wantLine.FindAllStringSubmatch(string(text), -1) {
+		var fields, listing []string
+		for _, access := range analyzer.Function(p.address(t, line[1])).Accesses {
+			fields = append(fields, "."+strings.ReplaceAll(access.Field, "+", "..")+".")
+			if access.Outcome != StackOperation {
+				listing = append(listing, p.text(access.Address)+"\t"+describeAccess(&access))
+			}
+		}
+		faults := slices.DeleteFunc(strings.Fields(line[2]), func(want string) bool {
+			return slices.Contains(skip, line[1]) || slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(field, "."+want+".") })
+		})
+		if strings.Contains(strings.Join(fields, ""), "decoy") {
+			faults = append(faults, "no decoy")
+		}
+		if len(faults) > 0 {
+			t.Errorf("%s: want %s in\n%s", line[1], strings.Join(faults, ", "), strings.Join(listing, "\n"))
+		}
+	}
+}
+
+func TestIdioms(t *testing.T) {
+	const armClang = "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld"
+	for _, c := range []struct {
+		source, command string
+		skip            []string // what this build's code or DWARF does not show
+	}{
+		{"plain.c", "gcc -g -O0", nil},
+		{"plain.c", "gcc -g -O2 -march=x86-64-v3", nil},
+		{"plain.c", "gcc -g -O3 -gdwarf-4 -no-pie -fno-pie", nil},
+		{"plain.c", "gcc -g -Os -flto -rdynamic", []string{"on_the_stack"}},
+		{"plain.c", "gcc -g -O2 -shared -fPIC", nil},
+		{"plain.c", "clang-19 -g -O0", nil},
+		{"plain.c", "clang-19 -g -O2", nil},
+		{"plain.c", "aarch64-linux-gnu-gcc -g -O2 -mno-outline-atomics", nil},
+		{"plain.c", "aarch64-linux-gnu-gcc -g -O2 -shared -fPIC -march=armv8.1-a", nil},
+		{"plain.c", armClang + " -g -O2 -mno-outline-atomics", nil},
+		{"classes.cc", "g++ -g -O2 -fdebug-types-section", nil},
+		{"classes.cc", "clang++-19 -g -O2 -fstandalone-debug", nil},
+		{"classes.cc", "aarch64-linux-gnu-g++ -g -O2", nil},
+		{"owned.rs", "rustc -g -O", nil},
+		{"managed.go", "env GOOS=linux GOARCH=amd64 go build", nil},
+		{"managed.go", "env GOOS=linux GOARCH=arm64 go build", nil},
+	} {
+		t.Run(c.source+" "+c.command, func(t *testing.T) {
+			t.Parallel()
+			source := "idioms/" + c.source
+			checkIdioms(t, compile(t, c.command, source), source, c.skip...)
+		})
+	}
+}

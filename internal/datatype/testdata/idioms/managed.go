@@ -1,0 +1,89 @@
+// "want f: a b" lists field paths that f's accesses must name. Nothing touches a decoy.
+package main
+
+type Book struct {
+	decoy  [6]int
+	sequel *Book
+	pages  int
+	title  string
+	lent   bool
+}
+
+type Shelf struct {
+	decoy int
+	books []Book
+	owner Reader
+}
+
+type Reader interface{ Read() int }
+
+func (b *Book) Read() int { return b.pages }
+
+var library struct {
+	decoy  int
+	visits int
+}
+
+// want main.chained: sequel pages
+func chained(book *Book) (pages int) {
+	for ; book != nil; book = book.sequel {
+		pages += book.pages
+	}
+	return pages
+}
+
+// want main.ranged: books.array books.len lent pages
+func ranged(shelf *Shelf) (pages int) {
+	for i := range shelf.books {
+		if shelf.books[i].lent {
+			pages += shelf.books[i].pages
+		}
+	}
+	return pages
+}
+
+// want main.pointers: title.len
+func pointers(books []*Book) (letters int) {
+	for _, book := range books {
+		letters += len(book.title)
+	}
+	return letters
+}
+
+// want main.called: owner.tab owner.data
+func called(shelf *Shelf) int { return shelf.owner.Read() }
+
+// want main.asserted: pages
+func asserted(reader Reader) int {
+	if book, ok := reader.(*Book); ok {
+		return book.pages
+	}
+	return 0
+}
+
+// want main.mapped: pages
+func mapped(books map[string]*Book, title string) int { return books[title].pages }
+
+// want main.mappedValue: pages
+func mappedValue(books map[int]Book, id int) int { return books[id].pages }
+
+// want main.allocated: pages
+func allocated(pages int) Reader { return &Book{pages: pages} }
+
+//go:noinline
+func first(shelf *Shelf) (int, *Book) { return 1, &shelf.books[0] }
+
+// want main.returned: pages
+func returned(shelf *Shelf) int {
+	n, book := first(shelf)
+	return n + book.pages
+}
+
+// want main.global: visits
+func global() { library.visits++ }
+
+var keep []any
+
+func main() {
+	keep = []any{chained, ranged, pointers, called, asserted, mapped, mappedValue, allocated, returned, global}
+}
