@@ -28,6 +28,7 @@ type annotateFlags struct {
 	samples, period bool
 	screen          screenFlags
 	look            text.AnnotateOptions
+	types           typeFlags
 }
 
 func (a *app) annotateCommand() *cobra.Command {
@@ -41,7 +42,9 @@ that exists only inlined. With none, every sampled function is shown, hottest fi
 		Example: `  hotlens annotate parse_line             # source, instructions, and the cost of each call
   hotlens annotate hash --copy 2          # one copy of an inlined function
   hotlens annotate -M intel --asm-raw f   # Intel syntax, with the bytes
-  hotlens annotate --percent-limit 5      # every function with 5% or more`,
+  hotlens annotate --percent-limit 5      # every function with 5% or more
+  hotlens annotate --code-with-type f     # the field that each instruction touches
+  hotlens annotate --data-type=node       # a struct's layout, with cost and advice`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	f := newAnnotateFlags(a, command)
@@ -79,6 +82,8 @@ func newAnnotateFlags(a *app, command *cobra.Command) *annotateFlags {
 	percentFlag(flags, &f.limit, "percent-limit", "leave out functions below this `PERCENT`")
 	f.screen.define(command)
 	flags.BoolVar(&f.screen.stdio, "stdio2", false, "the same as --stdio")
+	f.types.define(command)
+	defineSkid(command, &f.filter.Skid)
 	defineIgnored(flags, "skip-missing", "")
 	defineChoice(command, &f.syntax, "disassembler-style", "M", "the syntax of x86 instructions", "att", "intel")
 	defineChoice(command, &f.percentType, "percent-type", "", "what percentages are of", "local-period", "global-period", "local-hits", "global-hits")
@@ -89,7 +94,7 @@ func newAnnotateFlags(a *app, command *cobra.Command) *annotateFlags {
 func (f *annotateFlags) options() listing.Options {
 	options := listing.Options{
 		Symbol: f.symbol, Copy: f.copy, Filter: f.filter, Limit: f.limit,
-		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Inlined: f.inline.or(true),
+		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Inlined: f.inline.or(true), Types: f.types.inCode,
 	}
 	if f.syntax == "intel" {
 		options.Syntax = disasm.Intel
@@ -108,6 +113,9 @@ func (f *annotateFlags) unit() listing.Unit {
 }
 
 func (f *annotateFlags) show(recording *explorer.Explorer) error {
+	if f.types.replacesCode() {
+		return f.showTypes(recording)
+	}
 	result, warnings, err := recording.Listing(f.options())
 	var later []string
 	switch {
@@ -115,9 +123,9 @@ func (f *annotateFlags) show(recording *explorer.Explorer) error {
 	case result.Len() == 0 && f.limit == 0:
 		err = errors.New("no sample lies in a function that has a name, so there is nothing to annotate; `hotlens info` says what is missing")
 	case f.format == formatJSON:
-		later, err = structured.WriteListing(f.out, result, warnings, f.look.RawBytes)
+		later, err = structured.WriteListing(f.out, result, warnings, structured.Detail{Bytes: f.look.RawBytes, Explanations: f.verbose})
 	default:
-		f.look.Style, f.look.Unit = f.style(), f.unit()
+		f.look.Style, f.look.Unit, f.look.Explain = f.style(), f.unit(), f.verbose
 		later, err = text.Annotate(f.out, result, f.look)
 	}
 	if err == nil && result.Len() == 0 {

@@ -39,12 +39,16 @@ func (a *app) showDemo(recording *explorer.Explorer, reporting *reportFlags, ann
 		return err
 	}
 	annotating.symbol = hottest.Tables[0].Rows[0].Symbol.Name()
+	annotating.types.inCode = true
+	layouts := newAnnotateFlags(a, &cobra.Command{})
+	layouts.types.layouts, layouts.limit = true, 10
 	for _, step := range [...]struct {
 		typed string
 		show  func(*explorer.Explorer) error
 	}{
 		{"report --demo -g none", reporting.show},
-		{"annotate --demo " + annotating.symbol, annotating.show},
+		{"annotate --demo --code-with-type " + annotating.symbol, annotating.show},
+		{"annotate --demo --data-type --percent-limit 10", layouts.show},
 	} {
 		if _, err := fmt.Fprintf(a.out, "$ hotlens %s\n", step.typed); err != nil {
 			return err

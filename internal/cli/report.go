@@ -39,6 +39,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Example: `  hotlens report                              # perf.data, by command, binary and symbol
   hotlens report --no-children -g none -n     # a flat list with sample counts
   hotlens report -s func,srcline -d program   # by source line, through inlining
+  hotlens report -s type,field                # by the struct field that is accessed
   hotlens report -s sym --format json         # for a script`,
 		Args: noArguments,
 	}
@@ -68,6 +69,7 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
 	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
 	f.screen.define(command)
+	defineSkid(command, &f.filter.Skid)
 	defineChoice(command, &f.format, "format", "", "the form of the output", formatText, formatJSON, formatCSV)
 	completeWith(command, "sort", completeList(strings.Split(allKeys, ", ")))
 	completeWith(command, "fields", completeList(strings.Split("overhead, overhead_children, sample, period, "+allKeys, ", ")))
@@ -164,10 +166,11 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	columns, keys := f.columns()
 	options := report.Options{
 		Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true),
-		Children:  f.children.or(slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
+		// Data has no callers, so its keys give a plain list unless more is asked for.
+		Children:  f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
 		Inclusive: !isText, ByChildren: isText, Grouped: isText && f.group.or(true),
 	}
-	if isText || f.format == formatJSON && f.graph.given {
+	if isText && !keys.NeedTypes() || f.format != formatCSV && f.graph.given {
 		options.Graph = f.graph.options(options.Children, f.limit)
 	}
 	result, warnings, err := recording.Report(options)

@@ -16,6 +16,7 @@ import (
 // Report groups cost by sort keys.
 func (e *Explorer) Report(options report.Options) (*report.Report, []string, error) {
 	subject := e.Subject()
+	options.CacheLine = e.cacheLine()
 	result, err := report.Build(subject, options)
 	if err != nil {
 		return nil, nil, err
@@ -41,7 +42,7 @@ func (e *Explorer) Listing(options listing.Options) (*listing.Listing, []string,
 		return nil, e.warnings(&options.Filter, event, trust.Concerns{Names: true}), err
 	}
 	modules := result.Modules()
-	concerns := trust.Concerns{Names: options.Symbol == "", DebugInfo: options.Source && len(modules) > 0, Within: modules, Stacks: true}
+	concerns := trust.Concerns{Names: options.Symbol == "", DebugInfo: (options.Source || options.Types) && len(modules) > 0, Within: modules, Stacks: true}
 	return result, e.warnings(&options.Filter, event, concerns, result.Warnings...), nil
 }
 

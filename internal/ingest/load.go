@@ -46,7 +46,8 @@ func (r *Recording) Events() []profile.Event {
 		leader := r.file.Events[e.Leader]
 		events[i] = profile.Event{
 			Name: e.Name, Leader: profile.EventID(e.Leader), GroupName: e.GroupName, IsTime: e.IsClock() || e.Name == profile.OffCPUEvent,
-			HasStacks: hasStacks(&e.Attr) || leader.SampleType.Has(perfdata.SampleRead) && hasStacks(&leader.Attr),
+			HasStacks:       hasStacks(&e.Attr) || leader.SampleType.Has(perfdata.SampleRead) && hasStacks(&leader.Attr),
+			HasEntryCallers: e.SampleType.Has(perfdata.SampleRegsUser) || e.BranchSampleType&perfdata.BranchCallStack != 0,
 		}
 	}
 	return events

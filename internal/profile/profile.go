@@ -35,8 +35,11 @@ type Event struct {
 	Leader    EventID // the first event of its group; itself if it has none
 	GroupName string  // on the leader of a group
 	HasStacks bool
-	IsTime    bool // its period is nanoseconds
-	Total     Cost
+	// HasEntryCallers tells that a stack has the caller even at a function's first
+	// instruction, which a chain of frame pointers misses.
+	HasEntryCallers bool
+	IsTime          bool // its period is nanoseconds
+	Total           Cost
 }
 
 // OffCPUEvent is the name of the event whose period is time spent waiting.

@@ -65,6 +65,9 @@ func (r *Reader) Function(i int) *Function {
 	if r.listing.options.Source {
 		b.placeLines()
 	}
+	if r.listing.HasTypes {
+		b.placeData()
+	}
 	b.chargeSelf()
 	b.chargeVisits()
 	b.chooseFocus()

@@ -25,6 +25,7 @@ type Options struct {
 	Limit   float64 // functions below this percentage are left out
 	Source  bool    // read inline chains and source files
 	Inlined bool    // false keeps only the innermost line, as if it were the function's own
+	Types   bool    // say what data each instruction accesses
 	Syntax  disasm.Syntax
 }
 
@@ -34,11 +35,15 @@ type Listing struct {
 	Events    []profile.Event // the columns; each Total is the base of global percentages
 	GroupName string
 	HasStacks bool
+	HasTypes  bool
+	// MovesData tells that data cost is charged to the instruction before each imprecise sample.
+	MovesData bool
 	Warnings  []string
 
 	subject *query.Subject
 	options Options
 	targets []*target
+	data    map[instructionKey]dataCharge
 }
 
 // Costs holds a cost for each event of a listing. It is nil where all are zero.
@@ -105,6 +110,7 @@ type Notes struct {
 	Copy    *Copy        // the copy of an inlined function that starts or resumes here
 	Target  *Target
 	Callees []Callee // the costliest first
+	Data    *Data    // on every access, if types were asked for
 }
 
 // Frame is one source function of an inline chain.
@@ -178,7 +184,13 @@ func New(s *query.Subject, options Options) (*Listing, error) {
 	slices.SortFunc(l.targets, func(a, b *target) int {
 		return cmp.Or(a.self.compare(b.self), a.children.compare(b.children), query.CompareFrames(a.frame, b.frame))
 	})
-	return l, l.dropUndecodable()
+	if err := l.dropUndecodable(); err != nil {
+		return nil, err
+	}
+	if options.Types {
+		l.chargeData(events)
+	}
+	return l, nil
 }
 
 // dropUndecodable leaves out the functions whose code is not at hand, with a

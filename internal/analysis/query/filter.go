@@ -22,6 +22,8 @@ type Filter struct {
 	PIDs, TIDs []int32
 	DSOs       []string // short names or paths
 	Symbols    []string
+	Data       *DataFilter
+	Skid       Skid // how samples are matched to data, here and in every view of types
 }
 
 // TimeRange is an interval that includes both ends.

@@ -64,9 +64,13 @@ func (s *Subject) eachInScope(f *Filter, events []profile.EventID, visit func(sa
 	}
 	scope, samples := f.Scope(s.Start, s.End), &s.Samples
 	everything := scope.isEverything()
+	var touches *Touches
+	if f.Data != nil {
+		touches = s.Touches(f.Skid)
+	}
 	for i, event := range samples.Event {
 		if chosen[event] && (everything || scope.Holds(samples.Time[i], int(samples.CPU[i]))) {
-			visit(i, shown[samples.Thread[i]])
+			visit(i, shown[samples.Thread[i]] && (touches == nil || f.Data.allows(&touches.All[touches.Of(i)])))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/parallel"
@@ -25,6 +26,13 @@ type Subject struct {
 
 	byModule   func() [][]profile.LocationID
 	expansions [2]func() *PerLocation[*Frame] // without and with inlined functions
+	touches    [SkidOn + 1]func() *Touches
+	analyzers  []analyzerSlot // by module
+}
+
+type analyzerSlot struct {
+	once     sync.Once
+	analyzer *datatype.Analyzer
 }
 
 // NewSubject returns the subject for a profile and the modules that it was loaded with.
@@ -34,6 +42,10 @@ func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject 
 	s.Places = sync.OnceValue(s.findPlaces)
 	for i, inlined := range [...]bool{false, true} {
 		s.expansions[i] = sync.OnceValue(func() *PerLocation[*Frame] { return s.expand(inlined) })
+	}
+	s.analyzers = make([]analyzerSlot, len(modules.All()))
+	for skid := range s.touches {
+		s.touches[skid] = sync.OnceValue(func() *Touches { return s.TouchesNear(Skid(skid), nil) })
 	}
 	return s
 }

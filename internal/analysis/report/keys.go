@@ -22,11 +22,16 @@ const (
 	Function     Key = "func"
 	SourceLine   Key = "srcline"
 	SourceFile   Key = "srcfile"
+
+	Type          Key = "type"
+	TypeOffset    Key = "typeoff"
+	TypeCacheLine Key = "typecln"
+	Field         Key = "field"
 )
 
 // AllKeys returns every key.
 func AllKeys() []Key {
-	return []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, Function, SourceLine, SourceFile}
+	return []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, Function, SourceLine, SourceFile, Type, TypeOffset, TypeCacheLine, Field}
 }
 
 // DefaultKeys returns perf's default sort order.
@@ -64,7 +69,15 @@ func (k Keys) String() string {
 func (k Keys) NeedNames() bool { return k.Has(Symbol, SymbolOffset) || k.NeedDebugInfo() }
 
 // NeedDebugInfo reports whether the keys mean little without DWARF.
-func (k Keys) NeedDebugInfo() bool { return k.Has(Function, SourceLine, SourceFile) }
+func (k Keys) NeedDebugInfo() bool { return k.Has(Function, SourceLine, SourceFile) || k.NeedTypes() }
+
+// NeedTypes reports whether any key is about the data that samples accessed.
+func (k Keys) NeedTypes() bool { return slices.ContainsFunc(k, Key.IsAboutData) }
+
+// IsAboutData reports whether the key's values come from the data that samples accessed.
+func (k Key) IsAboutData() bool {
+	return k == Type || k == TypeOffset || k == TypeCacheLine || k == Field
+}
 
 // IsNumber reports whether the key's values are numbers, and not text from the recording.
 func (k Key) IsNumber() bool { return k == Thread || k == ThreadByTID || k == Process || k == CPU }

@@ -27,6 +27,7 @@ type Options struct {
 	Grouped    bool    // the events of a group share a table
 	Limit      float64 // rows below this percentage are left out
 	Graph      *Graph  // nil for no call graphs
+	CacheLine  int64   // bytes; needed for typecln
 }
 
 // Report has one table for each event, or group of events.
@@ -41,13 +42,16 @@ type Table struct {
 	GroupName string
 	// HasChildren tells whether there are rows for callers.
 	HasChildren bool
-	Rows        []*Row
+	// MovesData tells that data cost is charged to the instruction before each imprecise sample.
+	MovesData bool
+	Rows      []*Row
 }
 
 // Row is the cost of one combination of the keys' values. Fields that no key asks for are zero.
 type Row struct {
 	Who
 	Where
+	What
 	Self, Children []profile.Cost // by the table's events
 	// Graph is the top of its call graph, for the first event; the top itself has no frame.
 	Graph *calltree.Node
@@ -70,6 +74,8 @@ type builder struct {
 	*query.Subject
 	Options
 	threads   query.Interner[Who]
+	whats     query.Interner[What]
+	moved     []bool // by event: see Table.MovesData
 	selection *query.Selection
 	sites     *sites
 	inclusive []query.KeyCost
@@ -81,13 +87,14 @@ func Build(s *query.Subject, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Subject: s, Options: options}
+	b := &builder{Subject: s, Options: options, moved: make([]bool, len(s.Events))}
 	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return s.Events[e].HasStacks }) {
 		b.Children, b.Inclusive, b.Graph = false, false, nil
 	}
+	grouping := b.grouping()
 	parallel.Do(
 		func() { b.sites = newSites(s, &b.Options) },
-		func() { b.selection = s.Select(&b.Filter, events, b.grouping()) },
+		func() { b.selection = s.Select(&b.Filter, events, grouping) },
 	)
 	if b.Children || b.Inclusive {
 		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.inclusiveKeys(), len(b.sites.wheres.Values))
@@ -104,7 +111,11 @@ func Build(s *query.Subject, options Options) (*Report, error) {
 	return report, nil
 }
 
-const cpuShift = 32
+// A group packs the ids of a Who and a What around a CPU.
+const (
+	cpuShift  = 24
+	whatShift = cpuShift + 16
+)
 
 // grouping returns what keeps samples apart by the keys that are not about code.
 func (b *builder) grouping() func(sample int) uint64 {
@@ -123,17 +134,29 @@ func (b *builder) grouping() func(sample int) uint64 {
 		}
 		groups[id] = uint64(b.threads.ID(who))
 	}
+	b.whats.ID(What{})
+	var touches *query.Touches
+	var whats []uint64
+	if b.Keys.NeedTypes() {
+		touches = b.Touches(b.Filter.Skid)
+		whats = b.whatOfTouches(touches)
+	}
 	samples, byCPU := &b.Samples, b.Keys.Has(CPU)
 	return func(i int) uint64 {
+		group := groups[samples.Thread[i]]
 		if byCPU {
-			return groups[samples.Thread[i]] | uint64(uint16(samples.CPU[i]))<<cpuShift
+			group |= uint64(uint16(samples.CPU[i])) << cpuShift
 		}
-		return groups[samples.Thread[i]]
+		if touches != nil {
+			group |= whats[touches.Of(i)] << whatShift
+			b.moved[samples.Event[i]] = b.moved[samples.Event[i]] || touches.Moves(i)
+		}
+		return group
 	}
 }
 
 func (b *builder) who(group uint64) Who {
-	who := b.threads.Values[uint32(group)]
+	who := b.threads.Values[group&(1<<cpuShift-1)]
 	who.CPU = int16(group >> cpuShift)
 	return who
 }
@@ -144,6 +167,7 @@ func (b *builder) table(events []profile.EventID) *Table {
 		event := b.Events[id]
 		event.Total = b.selection.Totals[id]
 		table.Events = append(table.Events, event)
+		table.MovesData = table.MovesData || b.moved[id]
 		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
 	}
 	rows := b.addUp(events)
@@ -170,7 +194,8 @@ func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
 		row := rows[key]
 		if row == nil {
 			costs := make([]profile.Cost, 2*len(events))
-			row = &Row{Who: b.who(key.group), Where: b.sites.wheres.Values[key.where], Self: costs[:len(events)], Children: costs[len(events):]}
+			row = &Row{Who: b.who(key.group), Where: b.sites.wheres.Values[key.where], What: b.whats.Values[key.group>>whatShift]}
+			row.Self, row.Children = costs[:len(events)], costs[len(events):]
 			rows[key] = row
 		}
 		return row
@@ -241,7 +266,8 @@ func (b *builder) compare(x, y *Row) int {
 	} else if order := cmp.Or(compareCosts(y.Self, x.Self), compareCosts(y.Children, x.Children)); order != 0 {
 		return order
 	}
-	return cmp.Or(strings.Compare(x.Comm, y.Comm), cmp.Compare(x.PID, y.PID), cmp.Compare(x.TID, y.TID), cmp.Compare(x.CPU, y.CPU), x.Where.compare(&y.Where))
+	return cmp.Or(strings.Compare(x.Comm, y.Comm), cmp.Compare(x.PID, y.PID), cmp.Compare(x.TID, y.TID), cmp.Compare(x.CPU, y.CPU),
+		x.Where.compare(&y.Where), x.What.compare(&y.What))
 }
 
 func compareCosts(x, y []profile.Cost) int {

@@ -54,7 +54,7 @@ func newSites(s *query.Subject, options *Options) *sites {
 		byFile: keys.Has(SourceFile, SourceLine), byLine: keys.Has(SourceLine),
 		inlined: options.Inlined, perFrame: options.Children || options.Inclusive || options.Graph != nil,
 	}
-	if keys.NeedNames() || len(options.Filter.Symbols) > 0 || options.Graph != nil {
+	if plan.bySymbol || plan.byFunction || plan.byFile || len(options.Filter.Symbols) > 0 || options.Graph != nil {
 		plan.places = s.Places()
 	}
 	// Reading inline chains is the costly part, so do it only where they show.

@@ -14,6 +14,8 @@ const Unknown = "[unknown]"
 // Value returns the row's value of a key, as every output form names it.
 func (r *Row) Value(key Key) string {
 	switch key {
+	case Type, TypeOffset, TypeCacheLine, Field:
+		return r.dataValue(key, r.TypeName)
 	case Comm:
 		return r.Comm
 	case Thread, ThreadByTID:

@@ -37,6 +37,7 @@ type Instruction struct {
 	Target  *Target  `json:"target,omitempty"`
 	Jump    string   `json:"jump,omitempty"`
 	Callees []Callee `json:"callees,omitempty"`
+	Data    *Data    `json:"data,omitempty"`
 }
 
 // Frame is one function of an inline chain.
@@ -79,15 +80,22 @@ type Copy struct {
 	Costs
 }
 
+// Detail asks for the fields that are left out by default.
+type Detail struct{ Bytes, Explanations bool }
+
 // WriteListing streams the document of `hotlens annotate`, and returns the
 // warnings that arose on the way. Those are why its warnings come last.
-func WriteListing(w io.Writer, l *listing.Listing, warnings []string, withBytes bool) ([]string, error) {
-	if _, err := fmt.Fprintf(w, `{"version":%d,"event":%s,"functions":[`, Version, appendJSON(nil, l.Events[0].Name)); err != nil {
+func WriteListing(w io.Writer, l *listing.Listing, warnings []string, detail Detail) ([]string, error) {
+	skid := ""
+	if l.MovesData {
+		skid = `,"skid_corrected":true`
+	}
+	if _, err := fmt.Fprintf(w, `{"version":%d,"event":%s%s,"functions":[`, Version, appendJSON(nil, l.Events[0].Name), skid); err != nil {
 		return nil, err
 	}
 	first := true
 	later, err := l.Each(func(dst []byte, function *listing.Function) []byte {
-		return appendJSON(append(dst, ','), NewFunction(function, withBytes))
+		return appendJSON(append(dst, ','), NewFunction(function, detail))
 	}, func(drawn []byte) error {
 		if first {
 			drawn, first = drawn[1:], false
@@ -102,13 +110,13 @@ func WriteListing(w io.Writer, l *listing.Listing, warnings []string, withBytes 
 }
 
 // NewFunction converts a function, with the costs of its first event.
-func NewFunction(f *listing.Function, withBytes bool) Function {
+func NewFunction(f *listing.Function, detail Detail) Function {
 	out := Function{
 		Name: f.Frame.Name(), DSO: f.Frame.Module.Name, BuildID: f.Frame.Module.HexBuildID(), Address: hexAddress(f.Address),
 		Inlined: f.Frame.Kind == query.Source, Costs: costs(f.Self.At(0), f.Children.At(0)), Instructions: make([]Instruction, len(f.Instructions)),
 	}
 	for i := range f.Instructions {
-		out.Instructions[i] = newInstruction(&f.Instructions[i], withBytes)
+		out.Instructions[i] = newInstruction(&f.Instructions[i], detail)
 	}
 	for _, line := range f.Lines {
 		inlined := line.Inlined.At(0)
@@ -120,11 +128,11 @@ func NewFunction(f *listing.Function, withBytes bool) Function {
 	return out
 }
 
-func newInstruction(in *listing.Instruction, withBytes bool) Instruction {
+func newInstruction(in *listing.Instruction, detail Detail) Instruction {
 	out := Instruction{
 		Address: hexAddress(in.Address), Size: len(in.Bytes), Text: in.Text, Costs: costs(in.Self.At(0), in.Children.At(0)), Jump: optionalAddress(in.Jump),
 	}
-	if withBytes {
+	if detail.Bytes {
 		out.Bytes = hex.EncodeToString(in.Bytes)
 	}
 	for _, frame := range in.Frames {
@@ -143,7 +151,7 @@ func newInstruction(in *listing.Instruction, withBytes bool) Instruction {
 	if in.Copy != nil {
 		out.Copy = in.Copy.Number
 	}
-	out.Target = newTarget(in.Target)
+	out.Target, out.Data = newTarget(in.Target), newData(in.Data, detail.Explanations)
 	for _, callee := range in.Callees {
 		out.Callees = append(out.Callees, Callee{callee.Frame.Name(), callee.Frame.Module.Name, Self(callee.Cost.At(0))})
 	}

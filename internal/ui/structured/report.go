@@ -21,6 +21,7 @@ type Report struct {
 type ReportEvent struct {
 	Name string `json:"name"`
 	Self
+	Skid bool  `json:"skid_corrected,omitempty"`
 	Rows []Row `json:"rows"`
 }
 
@@ -42,6 +43,11 @@ type Row struct {
 	SrcFile string  `json:"srcfile,omitempty"`
 	File    string  `json:"file,omitempty"`
 	Line    int     `json:"line,omitempty"`
+	Type    string  `json:"type,omitempty"`
+	TypeOff string  `json:"typeoff,omitempty"`
+	TypeCln string  `json:"typecln,omitempty"`
+	Field   string  `json:"field,omitempty"`
+	Offset  *int64  `json:"offset,omitempty"`
 	Costs
 	Graph []GraphNode `json:"graph,omitempty"`
 }
@@ -59,7 +65,7 @@ type GraphNode struct {
 func NewReport(r *report.Report, warnings []string) Report {
 	document := Report{Envelope: NewEnvelope(warnings)}
 	for _, table := range r.Tables {
-		event := ReportEvent{Name: table.Events[0].Name, Self: Self(table.Events[0].Total), Rows: make([]Row, len(table.Rows))}
+		event := ReportEvent{Name: table.Events[0].Name, Self: Self(table.Events[0].Total), Skid: table.MovesData, Rows: make([]Row, len(table.Rows))}
 		for i, row := range table.Rows {
 			event.Rows[i] = NewRow(row, r.Keys)
 		}
@@ -98,6 +104,16 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 			out.SrcLine = row.Value(key)
 		case report.SourceFile:
 			out.SrcFile = row.Value(key)
+		case report.Type:
+			out.Type = row.TypeName
+		case report.TypeOffset:
+			if out.TypeOff = row.Value(key); row.Type != nil {
+				out.Offset = &row.DataOffset
+			}
+		case report.TypeCacheLine:
+			out.TypeCln = row.Value(key)
+		case report.Field:
+			out.Type, out.Field = row.TypeName, row.Value(key)
 		}
 	}
 	if row.Graph != nil {

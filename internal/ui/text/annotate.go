@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -19,6 +20,7 @@ type AnnotateOptions struct {
 	RawBytes  bool
 	LineNotes bool // hot instructions end in their file and line
 	FullPaths bool
+	Explain   bool // say how each access got its type, or why it has none
 }
 
 // Annotate draws the functions of a listing, and returns their warnings.
@@ -49,9 +51,10 @@ func (f *functionWriter) write() {
 	if f.Unit.Measure == listing.PeriodCount {
 		f.width = max(12, 1+len(strconv.FormatUint(f.listing.Events[0].Total.Period, 10)))
 	}
-	f.appendCosts(nil, nil)
-	f.zeros, f.out = string(f.out[len(f.out)-f.columnsWidth()-2:]), f.out[:len(f.out)-f.columnsWidth()-2]
-	f.blank = strings.Repeat(" ", f.columnsWidth()) + " :"
+	start := len(f.out)
+	f.appendInstructionCosts(&listing.Instruction{})
+	f.zeros, f.out = string(f.out[start:]), f.out[:start]
+	f.blank = strings.Repeat(" ", len(f.zeros)-1) + ":"
 	if count := len(f.Instructions); count > 0 {
 		f.addressWidth = 3 + len(strconv.FormatUint(uint64(max(f.Address, f.Instructions[count-1].Address)), 16))
 	}
@@ -71,17 +74,17 @@ func (f *functionWriter) write() {
 	f.out = append(f.out, '\n')
 }
 
-func (f *functionWriter) columnsWidth() int {
-	if f.listing.HasStacks {
-		return (2*f.width + 1) * len(f.listing.Events)
-	}
-	return f.width * len(f.listing.Events)
-}
-
 func (f *functionWriter) appendCosts(self, children listing.Costs) {
 	f.appendColumns(self, f.Self, f.width)
 	if f.listing.HasStacks {
 		f.appendColumns(children, f.Children, f.width+1)
+	}
+}
+
+func (f *functionWriter) appendInstructionCosts(instruction *listing.Instruction) {
+	f.appendCosts(instruction.Self, instruction.Children)
+	if f.listing.HasTypes {
+		f.appendColumns(instruction.DataCost(), f.Self, f.width+1)
 	}
 	f.out = append(f.out, " :"...)
 }
@@ -90,23 +93,26 @@ func (f *functionWriter) appendCosts(self, children listing.Costs) {
 func (f *functionWriter) appendColumns(costs, whole listing.Costs, width int) {
 	for column, event := range f.listing.Events {
 		cost := costs.At(column)
-		percent := f.Unit.Percent(cost, whole.At(column), event.Total)
-		color := heat(percent)
-		f.out = f.begin(f.out, color)
-		switch f.Unit.Measure {
-		case listing.SampleCount:
-			f.out = appendNumber(f.out, cost.Samples, 10, width)
-		case listing.PeriodCount:
-			f.out = appendNumber(f.out, cost.Period, 10, width)
-		default:
-			f.out = appendPercent(f.out, percent, width)
-		}
-		f.out = f.end(f.out, color)
+		f.out = f.appendUnit(f.out, f.Unit, cost, f.Unit.Percent(cost, whole.At(column), event.Total), width)
 	}
 }
 
-func (f *functionWriter) measureName() string {
-	return [...]string{listing.Percentage: "Percent", listing.SampleCount: "Samples", listing.PeriodCount: "Period"}[f.Unit.Measure]
+// appendUnit appends a cost in the chosen unit, coloured by its percentage.
+func (s Style) appendUnit(dst []byte, unit listing.Unit, cost profile.Cost, percent float64, width int) []byte {
+	color := heat(percent)
+	switch dst = s.begin(dst, color); unit.Measure {
+	case listing.SampleCount:
+		dst = appendNumber(dst, cost.Samples, 10, width)
+	case listing.PeriodCount:
+		dst = appendNumber(dst, cost.Period, 10, width)
+	default:
+		dst = appendPercent(dst, percent, width)
+	}
+	return s.end(dst, color)
+}
+
+func measureName(unit listing.Unit) string {
+	return [...]string{listing.Percentage: "Percent", listing.SampleCount: "Samples", listing.PeriodCount: "Period"}[unit.Measure]
 }
 
 func (f *functionWriter) appendColumnTitles(titles ...string) {
@@ -117,17 +123,24 @@ func (f *functionWriter) appendColumnTitles(titles ...string) {
 
 func (f *functionWriter) costTitles() []string {
 	if f.listing.HasStacks {
-		return []string{f.measureName(), "Children"}
+		return []string{measureName(f.Unit), "Children"}
 	}
-	return []string{f.measureName()}
+	return []string{measureName(f.Unit)}
 }
 
 func (f *functionWriter) writeHeading() {
 	start := len(f.out)
-	f.appendColumnTitles(f.costTitles()...)
+	titles := f.costTitles()
+	if f.listing.HasTypes {
+		titles = append(titles, "Data")
+	}
+	f.appendColumnTitles(titles...)
 	f.out = fmt.Appendf(f.out, " |\tSource code & Disassembly of %s for %s (%d samples, percent: %s)\n",
 		plain.String(f.Frame.Module.Name), eventsName(f.listing.Events, f.listing.GroupName), f.Self.At(0).Samples, f.Unit.Base())
 	f.out = append(appendRepeat(f.out, '-', len(f.out)-start+4), '\n')
+	if f.listing.MovesData {
+		f.out = append(f.out, f.blank+"  "+skidNote+"\n"...)
+	}
 	if f.Copies == nil {
 		f.writeSymbolLine(uint64(f.Address), f.Frame.Name())
 	}
@@ -193,10 +206,10 @@ func (f *functionWriter) appendLineText(line *listing.Line) {
 }
 
 func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
-	if instruction.Children == nil {
+	if instruction.Children == nil && instruction.Notes == nil {
 		f.out = append(f.out, f.zeros...)
 	} else {
-		f.appendCosts(instruction.Self, instruction.Children)
+		f.appendInstructionCosts(instruction)
 	}
 	f.out = appendNumber(f.out, uint64(instruction.Address), 16, f.addressWidth)
 	if instruction.IsJumpTarget {
@@ -212,10 +225,12 @@ func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
 	if f.LineNotes && len(instruction.Frames) > 0 && f.isWarm(instruction.Self, f.Self) {
 		f.out = f.paint(f.out, magenta, " // "+f.position(instruction.Frames[0].Line.File, instruction.Frames[0].Line.Number))
 	}
-	f.out = append(f.out, '\n')
-	if instruction.Notes != nil {
-		f.writeDestinations(instruction)
+	if instruction.Notes == nil {
+		f.out = append(f.out, '\n')
+		return
 	}
+	f.endWithData(instruction.Data)
+	f.writeDestinations(instruction)
 }
 
 func (f *functionWriter) isWarm(costs, whole listing.Costs) bool {
@@ -227,10 +242,26 @@ func (f *functionWriter) isWarm(costs, whole listing.Costs) bool {
 	return false
 }
 
+// startNote starts a line about the instruction above.
+func (f *functionWriter) startNote(mark string) {
+	f.out = append(appendRepeat(append(f.out, f.blank...), ' ', f.addressWidth+7), mark...)
+}
+
+// endWithData ends an instruction's line, in perf's form if it has a type.
+func (f *functionWriter) endWithData(data *listing.Data) {
+	if data != nil && data.Outcome != datatype.Unresolved {
+		f.out = f.paint(append(f.out, "\t\t# data-type: "...), magenta, DataLabel(data.Access))
+	}
+	if f.out = append(f.out, '\n'); data != nil && f.Explain {
+		f.startNote("# ")
+		f.out = append(plain.Append(f.out, data.Explanation()), '\n')
+	}
+}
+
 // writeDestinations says where a call goes, as far as its own text does not.
 func (f *functionWriter) writeDestinations(instruction *listing.Instruction) {
 	write := func(name, module string, cost *profile.Cost) {
-		f.out = append(appendRepeat(append(f.out, f.blank...), ' ', f.addressWidth+7), "-> "...)
+		f.startNote("-> ")
 		if f.out = plain.Append(f.out, name); module != f.Frame.Module.Name {
 			f.out = plain.Append(append(f.out, " in "...), module)
 		}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -61,6 +62,9 @@ func Report(w io.Writer, r *report.Report, recording overview.Recording, options
 		t := newTableWriter(table, &options)
 		if !options.Quiet {
 			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# Event count (approx.): %d\n#\n", roughCount(total.Samples), eventsTitle(table), total.Period)
+			if table.MovesData {
+				fmt.Fprintf(out, "# %s\n#\n", skidNote)
+			}
 			_, _ = out.Write(t.appendHeadings(nil)) // a bufio.Writer keeps its first error for Flush
 		}
 		var line []byte
@@ -126,6 +130,7 @@ const maxPadding = 120
 
 func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 	t := &tableWriter{ReportOptions: options, table: table}
+	typeIsShown := slices.ContainsFunc(options.Columns, func(c Column) bool { return c.Key.IsAboutData() && c.Key != report.Field })
 	for _, column := range options.Columns {
 		c := tableColumn{Column: column, width: 8}
 		switch column.Measure {
@@ -148,7 +153,9 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 			c.heading, c.cells = Heading(column.Key), make([]string, len(table.Rows))
 			c.width = len(c.heading)
 			for i, row := range table.Rows {
-				c.cells[i] = Cell(row, column.Key)
+				if c.cells[i] = Cell(row, column.Key); column.Key == report.Field && row.Type != nil && !typeIsShown {
+					c.cells[i] = Cell(row, report.Type) + ": " + c.cells[i]
+				}
 				c.width = max(c.width, min(maxPadding, utf8.RuneCountInString(c.cells[i])))
 			}
 		}
@@ -180,13 +187,21 @@ func Heading(key report.Key) string {
 		return "Source:Line"
 	case report.SourceFile:
 		return "Source File"
+	case report.Type:
+		return "Data Type"
+	case report.TypeOffset:
+		return "Data Type Offset"
+	case report.TypeCacheLine:
+		return "Data Type Cacheline"
+	case report.Field:
+		return "Field"
 	}
 	return string(key)
 }
 
 // Cell returns a row's value of a key, safe for a terminal.
 func Cell(row *report.Row, key report.Key) string {
-	value := plain.String(row.Value(key))
+	value := plain.String(row.ShortValue(key))
 	switch key {
 	case report.Thread, report.ThreadByTID:
 		return fmt.Sprintf("%7s:%s", value, plain.String(row.Comm))

@@ -20,7 +20,7 @@ func (f *functionWriter) writeCopies() {
 	f.out = append(f.out, " :  Copy  Call site\n"...)
 	for _, c := range f.CopiesByCost() {
 		f.appendCosts(c.Self, c.Children)
-		f.out = fmt.Appendf(f.out, "  %4d  %s\n", c.Number, plain.String(c.Host.Name()+" at "+f.position(c.File, c.Line)))
+		f.out = fmt.Appendf(f.out, " :  %4d  %s\n", c.Number, plain.String(c.Host.Name()+" at "+f.position(c.File, c.Line)))
 	}
 	f.out = append(f.out, '\n')
 }

@@ -1,0 +1,87 @@
+package listing
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Data is what an instruction accesses, and the cost charged to that after skid correction.
+type Data struct {
+	*datatype.Access
+	Cost Costs
+	// Guessed tells that some of the cost could also belong to another instruction.
+	Guessed bool
+}
+
+// DataCost returns the cost charged to the instruction's access, if it has one.
+func (i *Instruction) DataCost() Costs {
+	if i.Notes == nil || i.Data == nil {
+		return nil
+	}
+	return i.Data.Cost
+}
+
+type instructionKey struct {
+	module  *module.Module
+	address addr.ELF
+}
+
+type dataCharge struct {
+	cost    Costs
+	guessed bool
+}
+
+// chargeData adds up the data cost of the instructions in the listed functions.
+func (l *Listing) chargeData(events []profile.EventID) {
+	s, listed := l.subject, map[*query.Frame]bool{}
+	for _, t := range l.targets {
+		listed[t.frame] = true
+		for _, c := range t.copies {
+			listed[c.site.host] = true
+		}
+	}
+	wanted := make([]bool, len(s.Locations))
+	for location, place := range s.Places() {
+		wanted[location] = place.Symbol != object.NoSymbol && listed[s.SymbolFrame(place.Module, place.Function())]
+	}
+	touches := s.TouchesNear(l.options.Filter.Skid, func(location profile.LocationID) bool { return wanted[location] })
+	costs := make([]Costs, len(touches.All))
+	s.EachSample(&l.options.Filter, events, func(i int) {
+		if id := touches.Of(i); id != query.Untouched {
+			if costs[id] == nil {
+				costs[id] = make(Costs, len(events))
+			}
+			costs[id][slices.Index(events, s.Samples.Event[i])].Add(s.Samples.Cost(i))
+			l.MovesData = l.MovesData || touches.Moves(i)
+		}
+	})
+	l.HasTypes, l.data = true, map[instructionKey]dataCharge{}
+	for id, touch := range touches.All {
+		if costs[id] != nil && !touch.Unplaced {
+			key := instructionKey{touch.Module, touch.Address}
+			charge := l.data[key]
+			charge.cost.add(costs[id])
+			charge.guessed = charge.guessed || touch.Guessed
+			l.data[key] = charge
+		}
+	}
+}
+
+// placeData gives every access its type, sampled or not.
+func (b *functionBuilder) placeData() {
+	for _, r := range b.runs {
+		function := b.listing.subject.Accesses(query.Place{Module: b.module, Address: r.Start, Found: true})
+		for i := r.first; i < r.end && function != nil; i++ {
+			if access := function.AccessAt(b.Instructions[i].Address); access != nil {
+				charge := b.listing.data[instructionKey{b.module, access.Address}]
+				b.notes(i).Data = &Data{access, charge.cost, charge.guessed}
+			}
+		}
+	}
+}
