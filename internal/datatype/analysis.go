@@ -13,7 +13,7 @@ import (
 )
 
 // maxFunctionSize, in bytes, is far above real functions.
-const maxFunctionSize = 16 << 20
+const maxFunctionSize = 1 << 20
 
 // analysis is the work on one function.
 type analysis struct {
@@ -36,6 +36,7 @@ type analysis struct {
 	siteArena       []site
 	readers         map[ssa.Value][]int // of each address, once asked for
 	variants        map[int][]uint64    // see variantsAfter
+	casts           map[Step][]ssa.ID   // see castLoads
 	effort          int                 // spent on trials
 	buffers         [][]view            // free for reuse
 }
@@ -82,7 +83,7 @@ func (an *Analyzer) decode(ranges []addr.Range) []disasm.Inst {
 	var insts []disasm.Inst
 	var done addr.ELF
 	for _, r := range ranges {
-		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize {
+		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize && len(insts) < maxFunctionSize {
 			code := an.binary.Read(r.Start, int(r.End-r.Start))
 			insts, done = disasm.DecodeRange(slices.Grow(insts, len(code)/4+4), an.arch, code, r.Start, nil), r.End
 		}

@@ -55,7 +55,7 @@ func (a *analysis) answer(access *Access, inst int) {
 	switch {
 	case reason == "":
 		a.describe(access, &found, views, p)
-	case address.Node == ssa.Frame && (a.entry.Valid() || a.Graph.Insts[inst].Writes.Has(a.abi.StackPointer)):
+	case a.isOnStack(address) && (a.entry.Valid() || a.Graph.Insts[inst].Writes.Has(a.abi.StackPointer)):
 		access.Outcome = StackOperation
 	case address.Node == ssa.Image && (a.isImport(addr.ELF(address.Offset)) || a.calls[inst].name != ""):
 		a.answerSynthetic(access, "(GOT entry)")
@@ -70,6 +70,11 @@ func (a *analysis) answer(access *Access, inst int) {
 	default:
 		access.Reason = reason
 	}
+}
+
+func (a *analysis) isOnStack(address ssa.Value) bool {
+	views := a.facts[address.Node].views
+	return address.Node == ssa.Frame || len(views) > 0 && views[0].space == ssa.Frame
 }
 
 // hasNoTypes reports whether the function's unit has only lines and names, as with -g1.

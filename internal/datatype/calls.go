@@ -110,7 +110,10 @@ func (a *analysis) callEffect(inst int) ssa.Call {
 		return a.goCallEffect(c)
 	}
 	effect := ssa.Call{Clobbers: a.abi.CallerSaved, Results: a.abi.Results[0].Set() | a.abi.Results[1].Set()}
-	if c.local || a.isDescriptorCall(inst) {
+	if a.isDescriptorCall(inst) {
+		return ssa.Call{Results: a.abi.Results[0].Set()}
+	}
+	if c.local {
 		effect.Clobbers = 0
 	}
 	if c.signature == nil {
@@ -152,6 +155,9 @@ func setOf(regs []disasm.Reg) (set disasm.RegSet) {
 func (a *analysis) claimSignatures(symbol string, thisOffset int64) {
 	insts := a.Graph.Insts
 	start := a.Graph.Blocks[a.Graph.Entry].First
+	if a.language == dwarf.LanguageGo {
+		a.claimClosure(start)
+	}
 	own := a.signatureOf(a.entry, insts[start].Addr, symbol)
 	for _, p := range own.parameters {
 		value := a.EntryValue(p.reg)

@@ -69,6 +69,39 @@ func (a *analysis) tryBias(m *match, wrap bool) {
 			return
 		}
 	}
+	if m.fit == fitNone || !m.inArray && m.spot.stride > 1 {
+		a.tryOnlyArray(m)
+	}
+}
+
+// maxFarBias is how many elements before its array an address such as that of a[c-'a'] may start.
+const maxFarBias = 256
+
+// tryOnlyArray moves an indexed access to the one array after it that has such elements.
+func (a *analysis) tryOnlyArray(m *match) {
+	var only match
+	count, stride := 0, m.probe.stride
+	var search func(s *shape, at int64)
+	search = func(s *shape, at int64) {
+		for i := 0; i < len(s.parts) && count < 2 && a.steps < maxLocateSteps; i++ {
+			part, start := s.parts[i], at+s.Members[i].Offset
+			if a.steps++; part.Kind != KindArray {
+				search(part, start)
+			} else if gap := start - m.probe.offset; gap > 0 && gap/stride <= maxFarBias {
+				p, steps := m.probe, a.steps
+				p.offset = start + modulo(-gap, stride)
+				if found := a.within(&m.view, p); found.fit == fitExact && found.stride == 0 {
+					only.probe, only.spot = p, found
+					count++
+				}
+				a.steps += steps
+			}
+		}
+	}
+	a.steps = 0
+	if search(m.shape, 0); count == 1 && (stride > 1 || m.probe.offset < 0) {
+		m.probe, m.spot, m.evidence = only.probe, only.spot, EvidenceInferred
+	}
 }
 
 // grade weighs how near a view's claim is against how well the access fits it.
@@ -126,7 +159,7 @@ func (a *analysis) choose(views []view, p probe) (match, Reason) {
 				best, tied = m, false
 			}
 		default:
-			tied = tied || m.leaf.Type != best.leaf.Type || m.rank <= rankPossible && !a.sameMember(&m, &best)
+			tied = tied || m.leaf.Type != best.leaf.Type || m.rank <= rankPossible && a.lastStep(&m) != a.lastStep(&best)
 		}
 	}
 	if tied {
@@ -164,17 +197,14 @@ func (a *analysis) isInside(inner, outer *match) bool {
 	return inner.shape.Type != outer.shape.Type && a.encloses(outer.shape, outer.probe.offset-inner.probe.offset, inner.shape.Type)
 }
 
-// sameMember reports whether two matches end at the same member of the same type.
-func (a *analysis) sameMember(m, other *match) bool {
-	var last [2]Step
+// lastStep returns the innermost member of a match, or the zero Step.
+func (a *analysis) lastStep(m *match) Step {
 	a.record = true
-	for i, m := range [...]*match{m, other} {
-		if a.locate(m.shape, m.probe); len(a.path) > 0 {
-			last[i] = a.path[0]
-		}
+	a.locate(m.shape, m.probe)
+	if a.record = false; len(a.path) == 0 {
+		return Step{}
 	}
-	a.record = false
-	return last[0] == last[1]
+	return a.path[0]
 }
 
 // outermost returns the largest type that surely encloses a match, or the match itself.

@@ -93,6 +93,76 @@ func (a *analysis) startOfGoTypes() int64 {
 	return int64(a.pointerAt(addr.ELF(globals[i].address + module.shape.Members[member].Offset)))
 }
 
+// maxAssertionDistance is how far before a use, in instructions, a type assertion is looked for.
+const maxAssertionDistance = 256
+
+// assertedType returns what the data word of an interface points to, given the
+// last comparison with a type descriptor or a method table that must have held.
+func (a *analysis) assertedType(inst int) *shape {
+	insts := a.Graph.Insts
+	for i := inst - 1; i >= max(0, inst-maxAssertionDistance); i-- {
+		if insts[i].Op != disasm.OpCompare || insts[i].HasImm {
+			continue
+		}
+		table := a.RegisterAt(insts[i].Src, i)
+		if table.Node != ssa.Image {
+			table = a.RegisterAt(insts[i].Src2, i)
+		}
+		if table.Node != ssa.Image || !a.followsEquality(i, inst) {
+			continue
+		}
+		ref := a.goType(table.Offset)
+		if !ref.Valid() {
+			ref = a.goType(int64(a.pointerAt(addr.ELF(table.Offset + pointerSize))))
+		}
+		s := a.types.of(ref)
+		if s != nil && s.Kind == KindPointer {
+			return a.types.pointee(s)
+		}
+		return s
+	}
+	return nil
+}
+
+// followsEquality reports whether an instruction runs only after a comparison found its operands equal.
+func (a *analysis) followsEquality(compare, inst int) bool {
+	g := a.Graph
+	branch := &g.Insts[g.Blocks[g.BlockOf(compare)].End-1]
+	next := branch.Target
+	if branch.Cond == disasm.CondNotEqual {
+		next = branch.End()
+	} else if branch.Cond != disasm.CondEqual {
+		return false
+	}
+	first, ok := g.Find(next)
+	return ok && len(g.Blocks[g.BlockOf(first)].Preds) == 1 && a.Dominates(first, inst)
+}
+
+// claimClosure types the register in which a closure is passed its captured variables: rdx or x26.
+func (a *analysis) claimClosure(start int) {
+	var parts []part
+	closure := &shape{Type: &Type{Name: "closure of " + a.entry.Name(), Kind: KindStruct, Language: dwarf.LanguageGo}}
+	for _, v := range a.variables {
+		offset, captured := v.entry.Value(dwarf.AttrGoClosureOffset).Int()
+		if !captured || v.scope != 0 || offset < 0 || offset > maxTypeSize {
+			continue
+		}
+		if s := a.types.typeOf(v.entry); s != nil {
+			parts = append(parts, part{Member{Name: v.entry.Name(), TypeName: s.Name, Type: s.Type, Offset: offset, Size: s.Size}, s, nil})
+			closure.Size = max(closure.Size, offset+s.Size)
+		}
+	}
+	context := disasm.Reg(26)
+	if a.isX86() {
+		context = 1
+	}
+	if len(parts) > 0 {
+		closure.setMembers(parts)
+		v := view{shape: a.types.finish(closure), evidence: EvidenceFlow, origin: origin{kind: fromConvention}}
+		a.claim(a.EntryValue(context), v, siteAt(start, rankDeclared))
+	}
+}
+
 // isNilCheck reports whether an instruction is the load with which Go makes a nil pointer fault.
 func (a *analysis) isNilCheck(in *disasm.Inst) bool {
 	return a.language == dwarf.LanguageGo && in.Mem.Size == 1 && in.Mem.Disp == 0 && in.Mem.Index == disasm.NoReg &&

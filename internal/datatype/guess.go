@@ -106,6 +106,9 @@ func (a *analysis) guessFor(group []doubt) (view, bool) {
 			return v, ok
 		}
 	}
+	if v, ok := a.guessFromTwin(group); ok {
+		return v, true
+	}
 	return a.guessFromScope(views, group)
 }
 
@@ -155,7 +158,7 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 		}
 	}
 	common := a.isCommonHeader(known.shape)
-	if a.eachUnlocated(group[0].inst, !common, &b, enter); b.decided() {
+	if a.eachUnlocated(group[0], !common, &b, enter); b.decided() {
 		return b.view, !b.split
 	}
 	if common && distinctOffsets(group) < 3 {
@@ -185,6 +188,10 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 	if mentioned.decided() {
 		return mentioned.view, !mentioned.split && ownFamily
 	}
+	// With no container either, this is the last element before an end pointer.
+	if before := -known.offset - group[0].offset; !b.decided() && before > 0 && before <= known.shape.Size && known.shape.Language != dwarf.LanguageC {
+		return elements.view, elements.decided()
+	}
 	return b.view, b.decided() && !b.split
 }
 
@@ -208,11 +215,15 @@ func distinctOffsets(group []doubt) int {
 
 // eachUnlocated offers the structs behind the variables that could be a pointer
 // of which DWARF says nothing, from the innermost scope to its function's.
-func (a *analysis) eachUnlocated(inst int, lenient bool, b *ballot, enter func(*shape)) {
+func (a *analysis) eachUnlocated(d doubt, lenient bool, b *ballot, enter func(*shape)) {
+	inst, n := d.inst, &a.Nodes[d.node]
 	for s := a.scopeAt(inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
 		for _, m := range a.mentionsIn(s) {
 			// A local with a location elsewhere is dead here, but a parameter of an inlined call lives through it.
-			parameter := lenient && s > 0 && m.variable.Tag() == dwarf.TagFormalParameter
+			parameter := lenient && s > 0 && m.isParameter
+			if m.isParameter && n.Kind == ssa.Load && (a.isWithin(int(n.Inst), s) || a.isLoadedFrom(n, m.shape)) {
+				continue // The pointer was reached from the parameter.
+			}
 			if !m.isResult && !m.variable.Value(dwarf.AttrConstValue).Valid() && (!m.variable.Value(dwarf.AttrLocation).Valid() || parameter && !a.isLocated(m.variable, inst)) {
 				enter(m.shape)
 			}
@@ -226,9 +237,6 @@ func (a *analysis) eachUnlocated(inst int, lenient bool, b *ballot, enter func(*
 // looksLikeArray tells p[1].x from C's habit of keeping other data after a
 // struct: the code also touches that member of another element.
 func (a *analysis) looksLikeArray(known view, d doubt) bool {
-	if known.offset+d.offset < 0 {
-		return true
-	}
 	same := 0
 	for i := max(0, d.inst-4*maxDoubts); i < min(len(a.Addresses), d.inst+4*maxDoubts); i++ {
 		if other, m := a.Addresses[i], &a.Graph.Insts[i].Mem; other.Node == d.node && m.Present() && other.Offset != d.offset && (other.Offset-d.offset)%known.shape.Size == 0 {
@@ -252,6 +260,56 @@ func isHeader(s *shape, containers []*shape) bool {
 		}
 	}
 	return slices.ContainsFunc(s.Members, func(m Member) bool { return m.Role == RoleVtablePointer || m.Type.Name == s.Name+" *" })
+}
+
+func (a *analysis) isLoadedFrom(load *ssa.Node, s *shape) bool {
+	sources := a.targetsOf(load.A, int(load.Inst))
+	defer a.release(sources)
+	return slices.ContainsFunc(sources, func(v view) bool { return v.shape.Type == s.Type })
+}
+
+// guessFromTwin types a void pointer as DWARF does another load of the same member.
+func (a *analysis) guessFromTwin(group []doubt) (view, bool) {
+	n := &a.Nodes[group[0].node]
+	if n.Kind != ssa.Load || n.A.Node == ssa.Frame {
+		return view{}, false
+	}
+	member := a.memberLoadedBy(n)
+	if member.In == nil {
+		return view{}, false
+	}
+	var b ballot
+	for _, id := range a.castLoads()[member] {
+		for _, c := range a.facts[id].claims {
+			if c.shape.HasMembers() && !c.isGuess() && c.high == 0 {
+				a.consider(&b, view{shape: c.shape, offset: c.offset, array: c.array, origin: origin{kind: fromTwin}}, group)
+			}
+		}
+	}
+	return b.view, b.decided() && !b.split
+}
+
+// castLoads returns, by member, the loads of void pointers that have been given a type.
+func (a *analysis) castLoads() map[Step][]ssa.ID {
+	if a.casts == nil {
+		a.casts = map[Step][]ssa.ID{}
+		for id := range a.Nodes {
+			if n, f := &a.Nodes[id], &a.facts[id]; n.Kind == ssa.Load && len(f.views) == 0 && len(f.claims) > 0 {
+				member := a.memberLoadedBy(n)
+				a.casts[member] = append(a.casts[member], ssa.ID(id))
+			}
+		}
+	}
+	return a.casts
+}
+
+func (a *analysis) memberLoadedBy(load *ssa.Node) Step {
+	sources := a.targetsOf(load.A, int(load.Inst))
+	defer a.release(sources)
+	if found, reason := a.choose(sources, probe{size: pointerSize}); reason == "" && !found.inArray && !found.ambiguous {
+		return a.lastStep(&found)
+	}
+	return Step{}
 }
 
 // guessFromScope types a pointer by what the code around it would have called
@@ -289,16 +347,12 @@ func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
 		enterResults(inst)
 	}
 	if a.facts[d.node].isDynamic {
-		// Go gives no location to the result of a type assertion.
-		for s := a.scopeAt(d.inst); s >= 0 && !b.decided(); s = a.scopes[s].parent {
-			for _, m := range a.mentionsIn(s) {
-				if !m.isResult && !a.isLocated(m.variable, d.inst) {
-					enter(m.shape, false)
-				}
-			}
+		if asserted := a.assertedType(d.inst); asserted != nil {
+			base.origin.kind = fromAssertion
+			enter(asserted, false)
 		}
 	} else if a.language != dwarf.LanguageGo && a.Nodes[d.node].Kind != ssa.Entry && d.probe.size <= pointerSize {
-		a.eachUnlocated(d.inst, true, &b, func(s *shape) { enter(s, len(views) > 0) })
+		a.eachUnlocated(d, true, &b, func(s *shape) { enter(s, len(views) > 0) })
 	}
 	// Scheduling and shared subexpressions move code out of the call that returned the pointer.
 	block := &a.Graph.Blocks[a.Graph.BlockOf(d.inst)]

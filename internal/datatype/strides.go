@@ -16,7 +16,7 @@ func (a *analysis) findStrides() {
 			if ssa.ID(id) == ssa.Zero || pass > 0 && (!n.Used || f.hasStride && f.stride == 1) {
 				continue
 			}
-			base, stride, ok := a.strideOf(n, pass == 0)
+			base, stride, ok := a.strideOf(n, f, pass == 0)
 			if ok && f.hasStride {
 				base, stride = f.base, gcd(gcd(f.stride, stride), base-f.base)
 			}
@@ -27,7 +27,7 @@ func (a *analysis) findStrides() {
 	}
 }
 
-func (a *analysis) strideOf(n *ssa.Node, first bool) (base, stride int64, ok bool) {
+func (a *analysis) strideOf(n *ssa.Node, f *fact, first bool) (base, stride int64, ok bool) {
 	x, y := &a.facts[n.A.Node], &a.facts[n.B.Node]
 	switch n.Kind {
 	case ssa.Scaled:
@@ -55,12 +55,15 @@ func (a *analysis) strideOf(n *ssa.Node, first bool) (base, stride int64, ok boo
 		if offset, ok := a.threadOffset(n); ok {
 			return offset, 0, true
 		}
+		if f.isCPUOffset = a.isCPUOffset(n); f.isCPUOffset {
+			return 0, 0, true
+		}
 	}
 	return 0, 1, true
 }
 
-// threadOffset returns the number that a node stands for if it only selects a
-// thread's or a CPU's own copy of a variable.
+// threadOffset returns the number that a node stands for if it is the
+// offset of a thread-local variable.
 func (a *analysis) threadOffset(n *ssa.Node) (int64, bool) {
 	if n.Kind == ssa.Result { // A TLS descriptor's function returns the offset.
 		if n = &a.Nodes[n.A.Node]; n.Kind != ssa.Load {
@@ -72,9 +75,14 @@ func (a *analysis) threadOffset(n *ssa.Node) (int64, bool) {
 			return a.threadBlock() + offset, true
 		}
 	}
-	if n.A.Node != ssa.Image && !isAbsoluteAddress(n.A.Offset) {
-		return 0, false
+	return 0, false
+}
+
+// isCPUOffset reports whether a node is what the kernel adds to reach one CPU's copy of a variable.
+func (a *analysis) isCPUOffset(n *ssa.Node) bool {
+	if n.Kind != ssa.Load || n.A.Node != ssa.Image && !isAbsoluteAddress(n.A.Offset) {
+		return false
 	}
 	name, _, _ := a.binary.DataSymbolAt(addr.ELF(n.A.Offset))
-	return 0, name == "this_cpu_off" || name == "__per_cpu_offset"
+	return name == "this_cpu_off" || name == "__per_cpu_offset"
 }

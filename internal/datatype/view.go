@@ -107,12 +107,13 @@ type fact struct {
 	base, stride int64
 	hasStride    bool
 
-	isInteger bool // by its declaration
-	isDynamic bool // the data word of a Go interface
-	isVoid    bool // a pointer to nothing known
-	isNeeded  bool // to compute an address
-	isAddress bool
-	updates   uint8 // of views
+	isInteger   bool // by its declaration
+	isDynamic   bool // the data word of a Go interface
+	isCPUOffset bool
+	isVoid      bool // a pointer to nothing known
+	isNeeded    bool // to compute an address
+	isAddress   bool
+	updates     uint8 // of views
 }
 
 // claim is a view with the places in the code where it is made.
@@ -289,7 +290,7 @@ func (a *analysis) viewsOf(views []view, value ssa.Value, inst int) []view {
 		views[i].offset += value.Offset
 	}
 	// Code that is not position independent adds an array's address to an index.
-	if at := value.Offset + f.base; isAbsoluteAddress(at) && !slices.ContainsFunc(f.views, func(v view) bool { return v.shape == nil }) {
+	if at := value.Offset + f.base; (isAbsoluteAddress(at) || f.isCPUOffset) && !slices.ContainsFunc(f.views, func(v view) bool { return v.shape == nil }) {
 		views = append(views, view{space: ssa.Image, offset: at, stride: f.stride, rank: rankDeclared, evidence: EvidenceFlow})
 	}
 	return views

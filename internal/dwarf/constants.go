@@ -108,9 +108,9 @@ const (
 	AttrGNUDwoID           Attr = 0x2131
 	AttrGNURangesBase      Attr = 0x2132
 	AttrGNUAddrBase        Attr = 0x2133
-	AttrGoKind             Attr = 0x2900
 	AttrGoElem             Attr = 0x2902
-	AttrGoRuntimeType      Attr = 0x2904
+	AttrGoRuntimeType Attr = 0x2904
+	AttrGoClosureOffset Attr = 0x2907
 )
 
 // form says how an attribute's value is stored.

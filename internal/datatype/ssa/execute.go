@@ -243,8 +243,8 @@ func (e *executor) address(m *disasm.Mem) Value {
 		v = Value{Node: Image}
 	case m.Segment == disasm.SegmentFS:
 		v = e.add(Value{Node: Thread}, v)
-	case m.Segment == disasm.SegmentGS && m.Base == disasm.NoReg:
-		v = Value{Node: Image} // The address of a per-CPU variable is an offset from %gs.
+	case m.Segment == disasm.SegmentGS && v.Node == Zero:
+		v.Node = Image // The address of a per-CPU variable is an offset from %gs.
 	}
 	switch {
 	case m.Index == disasm.NoReg:

@@ -17,6 +17,7 @@ struct text { struct header header; size_t length; char bytes[]; };
 struct real { struct header header; float decoy; float value; };
 struct state { unsigned decoy0 : 3, mode : 2, decoy1 : 1, dirty : 1, decoy2 : 4, depth : 9; };
 struct cell { int kind; union { double decoy; struct cell *inner; }; struct { int row, column; }; };
+struct tally { long decoy0; char decoy1[12]; int counts[26]; };
 struct point { int x, decoy, y; };
 struct tree { long decoy; struct tree *left, *right; long key; };
 struct driver { long decoy; struct slot *(*lookup)(void); };
@@ -72,6 +73,9 @@ APART int hashed(struct index *index, uint64_t hash) {
 
 // want two_indexes: squares[][].score
 APART int two_indexes(struct board *board, int rank, int file) { return board->squares[rank - 1][file - 1].score; }
+
+// want by_letter: counts[]
+APART void by_letter(struct tally *tally, char letter) { tally->counts[letter - 'a']++; }
 
 // want global_array: mass
 APART float global_array(int i) { return bodies[i].mass; }
