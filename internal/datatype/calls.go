@@ -35,7 +35,9 @@ func (a *analysis) findCallees(insts []disasm.Inst, own []addr.Range) {
 			if in.Flow == disasm.FlowJump && slices.ContainsFunc(own, func(r addr.Range) bool { return r.Contains(in.Target) }) {
 				continue
 			}
-			c = a.calleeAt(in.Target)
+			if c = a.calleeAt(in.Target); a.seeThroughThunk(in, c.name) {
+				c = callee{}
+			}
 		}
 		if declared := a.callSites[in.End()].Entry(); c.signature == nil && declared.Valid() && !strings.Contains(c.name, ".") {
 			c.noReturn = c.noReturn || declared.Inherited(dwarf.AttrNoreturn).Flag()
@@ -48,6 +50,24 @@ func (a *analysis) findCallees(insts []disasm.Inst, own []addr.Range) {
 		}
 		a.calls[i] = c
 	}
+}
+
+// seeThroughThunk turns a jump to one of the kernel's speculation barriers into the instruction that it stands for.
+func (an *Analyzer) seeThroughThunk(in *disasm.Inst, target string) bool {
+	if target == "__x86_return_thunk" {
+		in.Flow = disasm.FlowReturn
+		return true
+	}
+	if register, ok := strings.CutPrefix(target, "__x86_indirect_thunk_"); ok {
+		for r := range disasm.Reg(16) {
+			// The first thunk shares its address with the array of them all.
+			if an.arch.RegisterName(r) == register || register == "array" && r == 0 {
+				in.Indirect, in.Src = true, r
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (an *Analyzer) calleeAt(target addr.ELF) callee {
@@ -110,6 +130,9 @@ func (a *analysis) callEffect(inst int) ssa.Call {
 		return a.goCallEffect(c)
 	}
 	effect := ssa.Call{Clobbers: a.abi.CallerSaved, Results: a.abi.Results[0].Set() | a.abi.Results[1].Set()}
+	if c.name == "__fentry__" || c.name == "mcount" {
+		return ssa.Call{} // Tracing hooks keep the arguments.
+	}
 	if a.isDescriptorCall(inst) {
 		return ssa.Call{Results: a.abi.Results[0].Set()}
 	}

@@ -171,6 +171,9 @@ func (a *analysis) choose(views []view, p probe) (match, Reason) {
 // isUnlikely reports whether a match from another path would have to hold beyond
 // the end of the type that the pointer has here, which other paths cast in other ways.
 func (a *analysis) isUnlikely(m *match, views []view) bool {
+	if m.within != 0 && m.fit == fitPart && m.leaf.Kind != KindOpaque && !m.shape.isScalar() {
+		return true
+	}
 	for i := range views {
 		v := &views[i]
 		if v.rank < rankUsed || !v.shape.HasMembers() || v.offset < v.shape.Size || v.array || v.shape.Type == m.shape.Type {

@@ -221,8 +221,9 @@ func (a *analysis) eachUnlocated(d doubt, lenient bool, b *ballot, enter func(*s
 		for _, m := range a.mentionsIn(s) {
 			// A local with a location elsewhere is dead here, but a parameter of an inlined call lives through it.
 			parameter := lenient && s > 0 && m.isParameter
-			if m.isParameter && n.Kind == ssa.Load && (a.isWithin(int(n.Inst), s) || a.isLoadedFrom(n, m.shape)) {
-				continue // The pointer was reached from the parameter.
+			// In C, where macros cast freely, parameters proved wrong more often than right.
+			if m.isParameter && (a.language == dwarf.LanguageC || n.Kind == ssa.Load && (a.isWithin(int(n.Inst), s) || a.isLoadedFrom(n, m.shape))) {
+				continue
 			}
 			if !m.isResult && !m.variable.Value(dwarf.AttrConstValue).Valid() && (!m.variable.Value(dwarf.AttrLocation).Valid() || parameter && !a.isLocated(m.variable, inst)) {
 				enter(m.shape)

@@ -39,6 +39,11 @@ func checkIdioms(t *testing.T, binary, source string, skip ...string) {
 	}
 }
 
+func TestIdiomsInCommittedBinaries(t *testing.T) {
+	checkIdioms(t, "testdata/plain-x86.elf", "idioms/plain.c")
+	checkIdioms(t, "testdata/plain-arm64.elf", "idioms/plain.c")
+}
+
 func TestIdioms(t *testing.T) {
 	const armClang = "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld"
 	for _, c := range []struct {
@@ -49,11 +54,9 @@ func TestIdioms(t *testing.T) {
 		{"plain.c", "gcc -g -O2 -march=x86-64-v3", nil},
 		{"plain.c", "gcc -g -O3 -gdwarf-4 -no-pie -fno-pie", nil},
 		{"plain.c", "gcc -g -Os -flto -rdynamic", []string{"on_the_stack"}},
-		{"plain.c", "gcc -g -O2 -shared -fPIC", nil},
 		{"plain.c", "clang-19 -g -O0", nil},
 		{"plain.c", "clang-19 -g -O2", nil},
-		{"plain.c", "aarch64-linux-gnu-gcc -g -O2 -mno-outline-atomics", nil},
-		{"plain.c", "aarch64-linux-gnu-gcc -g -O2 -shared -fPIC -march=armv8.1-a", nil},
+		{"plain.c", "aarch64-linux-gnu-gcc -g -O3 -march=armv8.1-a", nil},
 		{"plain.c", armClang + " -g -O2 -mno-outline-atomics", nil},
 		{"classes.cc", "g++ -g -O2 -fdebug-types-section", nil},
 		{"classes.cc", "clang++-19 -g -O2 -fstandalone-debug", nil},

@@ -39,6 +39,7 @@ const (
 // spot is where in a type an access lands.
 type spot struct {
 	fit      fit
+	member   *Member   // the innermost, or nil
 	leaf     *shape    // the scalar; with ambiguous, the union or enum
 	within   int64     // the offset in leaf
 	stride   int64     // what no array on the way accounts for
@@ -166,6 +167,8 @@ func (l *locator) inMembers(s *shape, p probe) spot {
 			if m.Role == RoleVariant { // In an Option, the field that holds the tag says more.
 				best, chosen = found, i
 			}
+		case s.Kind == KindUnion && found.member.Name == best.member.Name && found.leaf.Type == best.leaf.Type:
+			// The same fields twice, as the kernel's struct_group declares them.
 		case s.Kind != KindStruct || m.BitSize > 0:
 			best.leaf, best.within, best.holds, best.ambiguous = s, p.offset, dwarf.Ref{}, true
 		}
@@ -190,6 +193,9 @@ func (l *locator) inMember(s *shape, member int, p probe) spot {
 	}
 	p.offset -= m.Offset
 	found := l.descend(s.parts[member], p)
+	if found.member == nil {
+		found.member = m
+	}
 	if m.Role == RoleDiscriminant && found.fit == fitPart && p.offset == 0 {
 		found.fit = fitExact // rustc tests only the low byte of a wide tag.
 	}
@@ -202,7 +208,7 @@ func inBitfield(m *Member, declared *shape, p probe) spot {
 	if low >= high {
 		return spot{}
 	}
-	found := spot{fit: fitSeveral, leaf: declared, stride: p.stride, agrees: true, inBitfield: true}
+	found := spot{fit: fitSeveral, member: m, leaf: declared, stride: p.stride, agrees: true, inBitfield: true}
 	switch mask := ^uint64(0) >> (64 - (high - low)) << low; {
 	case p.bits&mask != 0 || first == 0 && m.BitSize == 8*p.size:
 		found.fit = fitExact

@@ -186,5 +186,7 @@ func (a *analysis) pointeeOf(pointer *shape, holds dwarf.Ref) *shape {
 	if holds.Valid() {
 		return a.types.of(holds)
 	}
-	return a.types.pointee(pointer)
+	pointee := a.types.pointee(pointer)
+	a.badTypes = a.badTypes || pointee == nil && pointer.target.Valid() && a.types.of(pointer.target) == nil
+	return pointee
 }

@@ -1,0 +1,2 @@
+typedef struct { long decoy, count; } common;
+void fill(char *);
