@@ -55,6 +55,8 @@ type history struct {
 	buildIDs map[string]string // by path
 	anchor   uint64            // the recorded address of the kernel's anchor symbol
 
+	waitFrames [perfdata.Preempted + 1]profile.ModuleID // by cause
+
 	mutex     sync.Mutex // guards the threads, which workers add as they meet them
 	threads   []profile.Thread
 	threadIDs map[profile.Thread]profile.ThreadID
@@ -84,6 +86,7 @@ func newHistory(file *perfdata.File, modules *module.Set) *history {
 	for _, change := range changes {
 		h.apply(change, moment(change))
 	}
+	h.addWaitFrames()
 	h.linkProcesses()
 	return h
 }

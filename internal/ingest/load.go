@@ -46,6 +46,7 @@ func (r *Recording) Events() []profile.Event {
 		leader := r.file.Events[e.Leader]
 		events[i] = profile.Event{
 			Name: e.Name, Leader: profile.EventID(e.Leader), GroupName: e.GroupName, IsTime: e.IsClock() || e.Name == profile.OffCPUEvent,
+			IsInterval:      e.IsWaiting,
 			HasStacks:       hasStacks(&e.Attr) || leader.SampleType.Has(perfdata.SampleRead) && hasStacks(&leader.Attr),
 			HasEntryCallers: e.SampleType.Has(perfdata.SampleRegsUser) || e.BranchSampleType&perfdata.BranchCallStack != 0,
 		}
@@ -88,7 +89,7 @@ func (r *Recording) load(workers int, report progress.Func) (*profile.Profile, [
 		owners[block].renumber(p.Samples.Stack[runs[block].First:][:runs[block].Count])
 	})
 	p.Samples.Keep(runs)
-	p.Threads = r.history.threads
+	p.Threads, p.End = r.history.threads, max(p.End, r.file.WaitsEnd)
 	var damaged, notWalked int
 	for _, l := range loaders {
 		damaged, notWalked = damaged+l.damaged, notWalked+l.notWalked

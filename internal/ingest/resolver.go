@@ -57,6 +57,10 @@ func (r *resolver) resolve(s *perfdata.Sample) {
 		}
 	}
 	r.task, r.frames = t, r.frames[:0]
+	if s.Unplaced != perfdata.Placed {
+		r.frames = append(r.frames, Frame{Location: profile.Location{Module: r.history.waitFrames[s.Unplaced]}})
+		return
+	}
 	r.push(s.IP, s.Mode, false)
 	if hasStacks(&s.Sampler.Attr) {
 		r.pushCallers(s)

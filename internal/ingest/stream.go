@@ -58,6 +58,7 @@ func (r *Recording) Stream() *Stream {
 			stream.Start, stream.End = cmp.Or(stream.Start, entry.time), entry.time
 		}
 	}
+	stream.End = max(stream.End, r.file.WaitsEnd)
 	for _, count := range damaged {
 		stream.damaged += count
 	}

@@ -5,25 +5,29 @@ const (
 	recordMmap              = 1
 	recordLost              = 2
 	recordComm              = 3
+	recordExit              = 4
 	recordThrottle          = 5
 	recordFork              = 7
 	recordSample            = 9
 	recordMmap2             = 10
 	recordLostSamples       = 13
+	recordSwitch            = 14
+	recordSwitchCPUWide     = 15
 	recordKsymbol           = 17
 	recordCallchainDeferred = 22
 	lastKernelRecord        = recordCallchainDeferred
 
-	recordAttr        = 64
-	recordEventType   = 65
-	recordTracingData = 66
-	recordBuildID     = 67
-	recordAuxtrace    = 71
-	recordEventUpdate = 78
-	recordFeature     = 80
-	recordCompressed  = 81
-	recordCompressed2 = 83
-	lastToolRecord    = 86
+	recordAttr          = 64
+	recordEventType     = 65
+	recordTracingData   = 66
+	recordBuildID       = 67
+	recordFinishedRound = 68
+	recordAuxtrace      = 71
+	recordEventUpdate   = 78
+	recordFeature       = 80
+	recordCompressed    = 81
+	recordCompressed2   = 83
+	lastToolRecord      = 86
 
 	// No writer uses a type this high, so such a header is not a record at all.
 	firstImplausibleRecord = 1 << 16
@@ -37,6 +41,8 @@ const (
 	miscMmapData       = 1 << 13
 	miscCommExec       = 1 << 13
 	miscForkExec       = 1 << 13
+	miscSwitchOut      = 1 << 13
+	miscPreempted      = 1 << 14
 	miscExactIP        = 1 << 14
 	miscMmapBuildID    = 1 << 14
 	miscBuildIDSize    = 1 << 15
@@ -90,17 +96,32 @@ const (
 // Flags are the one-bit fields of perf_event_attr, in little-endian positions.
 type Flags uint64
 
-// The flags that matter to a reader.
+// The flags that matter to a reader or a recorder.
 const (
+	FlagDisabled             Flags = 1 << 0
 	FlagInherit              Flags = 1 << 1
+	FlagPinned               Flags = 1 << 2
 	FlagExcludeUser          Flags = 1 << 4
 	FlagExcludeKernel        Flags = 1 << 5
 	FlagExcludeHypervisor    Flags = 1 << 6
+	FlagExcludeIdle          Flags = 1 << 7
+	FlagMmap                 Flags = 1 << 8
+	FlagComm                 Flags = 1 << 9
 	FlagFrequency            Flags = 1 << 10
+	FlagEnableOnExec         Flags = 1 << 12
+	FlagTask                 Flags = 1 << 13
+	FlagWatermark            Flags = 1 << 14
+	FlagMmapData             Flags = 1 << 17
 	FlagSampleIDAll          Flags = 1 << 18
 	FlagExcludeHost          Flags = 1 << 19
 	FlagExcludeGuest         Flags = 1 << 20
 	FlagExcludeUserCallchain Flags = 1 << 22
+	FlagMmap2                Flags = 1 << 23
+	FlagCommExec             Flags = 1 << 24
+	FlagUseClock             Flags = 1 << 25
+	FlagContextSwitch        Flags = 1 << 26
+	FlagKernelSymbols        Flags = 1 << 29
+	FlagBuildID              Flags = 1 << 34
 
 	preciseShift = 15
 )
@@ -142,10 +163,13 @@ const (
 	featureTotalMemory   = 10
 	featureCommandLine   = 11
 	featureEventDesc     = 12
+	featurePMUs          = 16
 	featureGroupDesc     = 17
 	featureStat          = 19
 	featureCache         = 20
 	featureDirectory     = 24
+	featureCompressed    = 27
+	featureClockData     = 29
 	featureMachine       = 33
 	featureCacheLineSize = 34
 	featureBits          = 256

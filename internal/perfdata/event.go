@@ -37,6 +37,10 @@ type Event struct {
 	// Format describes the raw payload of a tracepoint, if the recording says.
 	Format *TraceFormat
 
+	// IsWaiting marks the event that is worked out from context switches. Each of its
+	// samples is an interval that starts at its time and lasts for its period.
+	IsWaiting bool
+
 	layout layout
 }
 
@@ -47,7 +51,7 @@ type layout struct {
 	end                                  int
 
 	// Distances back from the end of any other record, into its sample_id.
-	trailerSize, trailerTime, trailerID int
+	trailerSize, trailerTID, trailerTime, trailerCPU, trailerID int
 }
 
 const minAttrSize = 64
@@ -100,9 +104,14 @@ func layoutOf(attr *Attr) layout {
 			continue
 		}
 		l.trailerSize += 8
-		if field == SampleTime {
+		switch {
+		case field == SampleTID:
+			l.trailerTID = l.trailerSize
+		case field == SampleTime:
 			l.trailerTime = l.trailerSize
-		} else if field.Has(SampleIdentifier|SampleID) && l.trailerID == 0 {
+		case field == SampleCPU:
+			l.trailerCPU = l.trailerSize
+		case field.Has(SampleIdentifier|SampleID) && l.trailerID == 0:
 			l.trailerID = l.trailerSize
 		}
 	}

@@ -28,6 +28,9 @@ type File struct {
 	// positions in the file give their order.
 	Timed bool
 
+	// WaitsEnd is when the last interval of the waiting event ends, or 0.
+	WaitsEnd uint64
+
 	eventByID    map[uint64]*Event
 	denseEvents  []*Event // by id - firstID, when the ids are close together
 	firstID      uint64
@@ -53,6 +56,7 @@ type Block struct {
 	position uint64
 	blob     *wire.Blob
 	readings []reading
+	waits    []wait // if set, the block yields these, and data only lends them stacks
 }
 
 // Size returns the block's length in bytes.

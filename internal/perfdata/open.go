@@ -124,6 +124,7 @@ func (f *File) index(blob *wire.Blob, report progress.Func, moreFiles func(*File
 		return fmt.Errorf("%s ends before it describes any event, so perf record did not get started; look at perf's own message, and record again", f.Name)
 	}
 	f.finish()
+	s.deriveWaits()
 	s.summarize()
 	return nil
 }

@@ -56,6 +56,9 @@ func (s *scanner) kernelRecord(kind uint32, record []byte, position uint64) {
 		c.Skip(2) // BPF or out-of-line
 		isChange = c.U16()&unregister == 0
 		change.Name = s.name(&c)
+	case recordSwitch, recordSwitchCPUWide, recordExit:
+		isChange = false
+		s.noteSwitch(kind, record, misc, change.Time)
 	default:
 		isChange = false
 		s.readTally(&c, kind, misc)
@@ -137,24 +140,33 @@ func (s *scanner) toolRecord(kind uint32, record []byte, c *wire.Cursor) (payloa
 	return 0
 }
 
-// timeOf returns the timestamp in the sample_id that ends a record, or 0.
-func (f *File) timeOf(record []byte) uint64 {
+// trailerOf returns the layout of the sample_id that ends a record.
+func (f *File) trailerOf(record []byte) *layout {
 	if len(f.Events) == 0 {
-		return 0
-	}
-	fromEnd := func(distance int) uint64 {
-		if distance == 0 || distance > len(record)-recordHeaderSize {
-			return 0
-		}
-		return f.Order.U64(record[len(record)-distance:])
+		return &layout{}
 	}
 	event := f.Events[0]
 	if len(f.Events) > 1 {
-		if owner := f.eventOf(fromEnd(event.layout.trailerID)); owner != nil {
+		if owner := f.eventOf(f.Order.U64(fromEnd(record, event.layout.trailerID))); owner != nil {
 			event = owner
 		}
 	}
-	if time := fromEnd(event.layout.trailerTime); time != ^uint64(0) {
+	return &event.layout
+}
+
+// fromEnd returns a field of a record's sample_id, or zeros if it has none there.
+func fromEnd(record []byte, distance int) []byte {
+	if distance == 0 || distance > len(record)-recordHeaderSize {
+		return absentField[:]
+	}
+	return record[len(record)-distance:]
+}
+
+var absentField [8]byte
+
+// timeOf returns the timestamp in the sample_id that ends a record, or 0.
+func (f *File) timeOf(record []byte) uint64 {
+	if time := f.Order.U64(fromEnd(record, f.trailerOf(record).trailerTime)); time != ^uint64(0) {
 		return time
 	}
 	return 0

@@ -17,6 +17,7 @@ type Sample struct {
 	Position uint64
 	Mode     Mode
 	ExactIP  bool
+	Unplaced WaitCause // set on a wait with no stack, which has no address either
 
 	IP       addr.Runtime
 	PID, TID int32
@@ -78,6 +79,9 @@ func (f *File) SampleAt(ref Ref, s *Sample) bool {
 // Next decodes the next sample into s, or returns false at the block's end.
 // A sample that reads a group of counters yields one for each counter that moved.
 func (r *Reader) Next(s *Sample) bool {
+	if r.block.waits != nil {
+		return r.nextWait(s)
+	}
 	for r.nextRecord(s) {
 		if !s.Event.readsCounters() {
 			return true

@@ -31,6 +31,8 @@ type scanner struct {
 	position uint64            // of the stream being scanned, among all streams
 	pieces   [][]byte          // payloads of the compressed records met in it
 	damaged  int
+	switches []turn
+	exits    []turn
 }
 
 // scanWithCompressed scans records, and then those inside its compressed records,

@@ -25,11 +25,12 @@ type traceField struct {
 	relative     bool // that offset counts from the end of the field
 }
 
+const tracingMagic = "\x17\x08\x44tracing"
+
 // readTracingData reads the format files that perf copies from tracefs.
 func (f *File) readTracingData(data []byte) bool {
-	const magic = "\x17\x08\x44tracing"
 	c := wire.NewCursor(data, f.Order)
-	if string(c.Bytes(uint64(len(magic)))) != magic {
+	if string(c.Bytes(uint64(len(tracingMagic)))) != tracingMagic {
 		return false
 	}
 	c.CString()       // version

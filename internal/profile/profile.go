@@ -39,11 +39,13 @@ type Event struct {
 	// instruction, which a chain of frame pointers misses.
 	HasEntryCallers bool
 	IsTime          bool // its period is nanoseconds
-	Total           Cost
+	// IsInterval tells that each sample starts at its time and lasts for its period.
+	IsInterval bool
+	Total      Cost
 }
 
 // OffCPUEvent is the name of the event whose period is time spent waiting.
-const OffCPUEvent = "offcpu-time"
+const OffCPUEvent = perfdata.OffCPUEvent
 
 // Cost is a number of samples and the sum of their periods.
 type Cost struct {
