@@ -22,8 +22,8 @@ type Access struct {
 	Offset int64
 	// Field is the path to the innermost member, such as cells[].count, or ""
 	// for none. It leaves out base classes and anonymous members. Where the code
-	// does not show which member of a union is meant, it lists those that fit,
-	// as in value.{id|count}, and Path ends at the union. An access that is exactly
+	// does not show which member is meant, it lists those that fit, as in
+	// value.{id|count} or left|right, and Path ends at the union or the first. An access that is exactly
 	// two fields names both, as in key+value, and Path leads to the first.
 	Field    string
 	Path     []Step // the members behind Field, outermost first, with none left out

@@ -102,7 +102,7 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 	case depth > 2:
 		p.Role = RoleVariant
 	case strings.HasPrefix(p.Name, "_vptr") && e.Value(dwarf.AttrArtificial).Flag():
-		vtable := t.synthetic("(vtable)", KindPointer, pointerSize)
+		vtable := t.word("(vtable)", KindPointer)
 		vtable.class = owner
 		p.shape = t.pointerTo(vtable)
 		p.Role, p.Name, p.TypeName, p.Type = RoleVtablePointer, "_vptr", p.shape.Name, p.shape.Type

@@ -60,7 +60,7 @@ func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []
 	}
 	if a.entry.Valid() {
 		a.language = a.entry.Unit().Language()
-		a.outline.read(a.entry)
+		a.readOutline(a.entry)
 	}
 	if a.language == dwarf.LanguageGo {
 		a.abi = an.arch.GoABI()

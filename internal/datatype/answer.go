@@ -7,6 +7,7 @@ import (
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/dwarf"
 )
 
 // accesses returns the answer for every instruction that touches memory.
@@ -59,6 +60,8 @@ func (a *analysis) answer(access *Access, inst int) {
 		access.Outcome = StackOperation
 	case address.Node == ssa.Image && (a.isImport(addr.ELF(address.Offset)) || a.calls[inst].name != ""):
 		a.answerSynthetic(access, "(GOT entry)")
+	case a.language == dwarf.LanguageCPlusPlus && a.Graph.Insts[inst].Indirect && reason != BadOffset && a.isVtableOfUndefined(address):
+		a.answerSynthetic(access, "(vtable)")
 	case a.damaged || a.badTypes:
 		access.Reason = DamagedDWARF
 	case !a.entry.Valid() || len(a.variables) == 0 && a.hasNoTypes():
@@ -70,6 +73,18 @@ func (a *analysis) answer(access *Access, inst int) {
 	default:
 		access.Reason = reason
 	}
+}
+
+// isVtableOfUndefined reports whether an address is based on the first word of a class that no unit defines.
+func (a *analysis) isVtableOfUndefined(address ssa.Value) bool {
+	n := &a.Nodes[address.Node]
+	if n.Kind != ssa.Load {
+		return false
+	}
+	sources := a.targetsOf(n.A, int(n.Inst))
+	defer a.release(sources)
+	found, reason := a.choose(sources, probe{size: pointerSize})
+	return reason == "" && found.leaf.Kind == KindOpaque && found.within == 0
 }
 
 func (a *analysis) isOnStack(address ssa.Value) bool {
@@ -93,7 +108,7 @@ func (a *analysis) isVariable(at addr.ELF) bool {
 
 func (a *analysis) answerSynthetic(access *Access, name string) {
 	access.Outcome, access.Reason, access.Evidence, access.origin = Typed, "", EvidenceFlow, origin{kind: fromConvention}
-	access.Type = a.types.synthetic(name, KindInteger, pointerSize).Type
+	access.Type = a.types.word(name, KindInteger).Type
 }
 
 // probeAt describes an instruction's access.
@@ -143,8 +158,13 @@ func (a *analysis) describe(access *Access, inner *match, views []view, p probe)
 		access.Offset %= access.Type.Size
 	}
 	access.Field = fieldName(access.Path)
-	if second := a.secondField(&outer, inner, int64(access.Size)); second != "" && second != access.Field {
-		access.Field += "+" + second
+	if inner.either {
+		access.Field += "|" + a.fieldAfter(&outer, inner.probe.stride, p.size)
+	} else if size := int64(access.Size); size == 2*inner.leaf.Size && inner.within == 0 && !inner.ambiguous && !inner.inBitfield {
+		// The access is exactly two fields, as by ldp or a vector load.
+		if second := a.fieldAfter(&outer, size/2, size/2); second != "" && second != access.Field {
+			access.Field += "+" + second
+		}
 	}
 	if inner.ambiguous && inner.leaf.Kind != KindEnum {
 		if names := a.alternatives(inner); access.Field == "" {
@@ -155,13 +175,12 @@ func (a *analysis) describe(access *Access, inner *match, views []view, p probe)
 	}
 }
 
-// secondField returns the other field of an access that is exactly two, as by ldp or a vector load.
-func (a *analysis) secondField(outer, inner *match, size int64) string {
-	if inner.ambiguous || inner.inBitfield || inner.within != 0 || size != 2*inner.leaf.Size || outer.shape.isScalar() || outer.probe.offset+size > outer.shape.Size {
+// fieldAfter returns the field that an access of a size fits exactly, at some distance after a match.
+func (a *analysis) fieldAfter(outer *match, distance, size int64) string {
+	p := outer.probe
+	if p.offset, p.size = p.offset+distance, size; p.offset+size > outer.shape.Size {
 		return ""
 	}
-	p := outer.probe
-	p.offset, p.size = p.offset+size/2, size/2
 	a.record = true
 	found := a.locate(outer.shape, p)
 	a.record = false
@@ -188,9 +207,9 @@ func (a *analysis) alternatives(m *match) []string {
 		if found.quality() > best {
 			best, names = found.quality(), names[:0]
 		}
-		path := append(a.path, Step{m.leaf.Type, i})
-		slices.Reverse(path)
-		if name := fieldName(path); found.quality() == best && name != "" {
+		a.path = append(a.path, Step{m.leaf.Type, i})
+		slices.Reverse(a.path)
+		if name := fieldName(a.path); found.quality() == best && name != "" {
 			names = append(names, name)
 		}
 	}

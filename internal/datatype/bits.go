@@ -73,11 +73,12 @@ func (a *analysis) bitsAfterLoad(load int, all uint64) uint64 {
 	for i := load + 1; i < min(load+maxBitSteps, len(insts)) && holders != 0; i++ {
 		in := &insts[i]
 		from := in.Src
-		if in.Op == disasm.OpInsertBits {
+		switch {
+		case in.Op == disasm.OpInsertBits:
 			from = in.Dst
-		} else if in.Op == disasm.OpAddress {
+		case in.Op == disasm.OpAddress:
 			from = in.Mem.Base
-		} else if !holders.Has(from) && (in.Op == disasm.OpOr || in.Op == disasm.OpAdd) {
+		case !holders.Has(from) && (in.Op == disasm.OpOr || in.Op == disasm.OpAdd):
 			from = in.Src2
 		}
 		holds := holders.Has(from)

@@ -6,7 +6,8 @@ type match struct {
 	spot
 	probe    probe // within the view's shape
 	score    int
-	position int // in the list of views
+	either   bool // the access is to this member, or to one of the same type a stride after it
+	position int  // in the list of views
 }
 
 // maxBias is how many elements before its array an indexed address may start.
@@ -32,6 +33,9 @@ func (a *analysis) try(v *view, p probe) (match, bool) {
 	}
 	if m.fit == fitNone || s.Kind == KindFunction {
 		return m, false
+	}
+	if m.spot.stride > 1 && !m.inArray && m.fit == fitExact && a.tryEither(&m) {
+		m.spot.stride = 0
 	}
 	if m.spot.stride != 0 && !m.inArray {
 		// The index is no known multiple of the size, and no array takes it.
@@ -74,6 +78,26 @@ func (a *analysis) tryBias(m *match, wrap bool) {
 	}
 }
 
+// tryEither recognises a choice between two members without a branch, as of a tree's left and right child.
+func (a *analysis) tryEither(m *match) bool {
+	var twins []probe
+	for _, k := range [...]int64{1, -1} {
+		p := m.probe
+		p.offset += k * p.stride
+		if other := a.within(&m.view, p); other.fit == fitExact && !other.inArray && !other.ambiguous && other.leaf.Type == m.leaf.Type {
+			twins = append(twins, p)
+		}
+	}
+	if len(twins) == 0 || m.ambiguous || m.member == nil {
+		return false
+	}
+	// An index counts up from the first; a pointer that was chosen may be either.
+	if m.either = true; twins[0].offset < m.probe.offset {
+		m.probe = twins[0]
+	}
+	return true
+}
+
 // maxFarBias is how many elements before its array an address such as that of a[c-'a'] may start.
 const maxFarBias = 256
 
@@ -112,13 +136,13 @@ func (m *match) grade() int {
 		return int(m.rank) / 2
 	case m.shape.Kind == KindOpaque:
 	case !m.shape.isScalar():
-		if m.view.offset < 0 || m.view.offset >= m.shape.Size && m.array {
+		if m.offset < 0 || m.offset >= m.shape.Size && m.array {
 			score -= 5 // another element than the one that the pointer is known for
 		}
 		score += [...]int{fitBytes: 1, fitPart: 3, fitSeveral: 7, fitExact: 9}[m.fit]
 	case m.fit != fitExact:
 		score -= 6
-	case m.leaf.Size > 1 && (m.array || m.view.offset == m.probe.offset):
+	case m.leaf.Size > 1 && (m.array || m.offset == m.probe.offset):
 		score += 4
 	}
 	if m.spot.stride != 0 {
@@ -191,7 +215,7 @@ func (a *analysis) isUnlikely(m *match, views []view) bool {
 func (a *analysis) overrules(outer, inner *match) bool {
 	start := outer.probe.offset - inner.probe.offset
 	return start > 0 && start+inner.shape.Size <= outer.shape.Size && outer.rank >= rankDeclared && outer.fit == fitExact &&
-		outer.view.offset == outer.probe.offset && !outer.inArray && !outer.ambiguous && !outer.isGuess() && !outer.alias &&
+		outer.offset == outer.probe.offset && !outer.inArray && !outer.ambiguous && !outer.isGuess() && !outer.alias &&
 		!inner.shape.isScalar() && !a.isInside(inner, outer)
 }
 

@@ -3,9 +3,78 @@ package datatype
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/dwarf"
 )
+
+// guessContainer explains accesses outside a pointer's type: by a downcast, container_of, or an array.
+func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
+	var b ballot
+	enter := func(outer *shape) {
+		offsets := a.offsetsOf(outer, known.shape.Type)
+		if len(offsets) > maxEmbeddings {
+			return
+		}
+		for _, at := range offsets {
+			a.consider(&b, view{shape: outer, offset: known.offset + at, stride: known.stride, origin: origin{kind: fromContainer}}, group)
+		}
+	}
+	common := a.isCommonHeader(known.shape)
+	if a.eachUnlocated(group[0], !common, &b, enter); b.decided() {
+		return b.view, !b.split
+	}
+	if common && distinctOffsets(group) < 3 {
+		return view{}, false
+	}
+	var elements ballot
+	containers, element := a.containersAt(known.shape, group[0].inst), known
+	element.array, element.origin = true, origin{kind: fromArray}
+	if a.consider(&elements, element, group); elements.decided() && !isHeader(known.shape, containers) && a.looksLikeArray(known, group[0]) {
+		return elements.view, true
+	}
+	// Which instance of a template is meant shows in the function's other variables.
+	if !common {
+		for _, outer := range a.allMentions() {
+			enter(outer)
+		}
+	}
+	mentioned := b
+	b = ballot{}
+	ownFamily := true
+	for _, outer := range containers {
+		if !mentioned.decided() || templateOf(outer.Name) != templateOf(mentioned.shape.Name) {
+			enter(outer)
+			ownFamily = ownFamily && (!b.decided() || mentioned.decided() && a.isInside(&mentioned.match, &b.match))
+		}
+	}
+	if mentioned.decided() {
+		return mentioned.view, !mentioned.split && ownFamily
+	}
+	// With no container either, this is the last element before an end pointer.
+	if before := -known.offset - group[0].offset; !b.decided() && before > 0 && before <= known.shape.Size && known.shape.Language != dwarf.LanguageC {
+		return elements.view, elements.decided()
+	}
+	return b.view, b.decided() && !b.split
+}
+
+// maxEmbeddings is how often a container may hold a type.
+const maxEmbeddings = 8
+
+func templateOf(name string) string {
+	name, _, _ = strings.Cut(name, "<")
+	return name
+}
+
+func distinctOffsets(group []doubt) int {
+	count := 0
+	for i, d := range group {
+		if !slices.ContainsFunc(group[:i], func(other doubt) bool { return other.offset == d.offset }) {
+			count++
+		}
+	}
+	return count
+}
 
 // Bounds on the search for a type's containers.
 const (

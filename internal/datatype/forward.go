@@ -150,7 +150,7 @@ func (a *analysis) heldAt(views []view, found *match, v view) []view {
 		return weakenIfSeveral(a.pointees(views, found.leaf, found.within, v))
 	case found.fit != fitExact || found.leaf.Kind != KindPointer:
 	case found.leaf.class != nil:
-		if v.shape = a.virtualMethod(found.leaf.class, found.view.offset/pointerSize); v.shape != nil {
+		if v.shape = a.virtualMethod(found.leaf.class, found.offset/pointerSize); v.shape != nil {
 			return append(views, v)
 		}
 	default:

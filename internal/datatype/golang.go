@@ -36,7 +36,7 @@ func (a *analysis) goCallEffect(c callee) ssa.Call {
 // goResult types what Go's allocators and maps return, from the type descriptor that they are passed.
 func (a *analysis) goResult(name string, n *ssa.Node, v view) (view, bool) {
 	if isWriteBarrier(name) {
-		v.shape = a.types.synthetic("(write barrier buffer)", KindInteger, pointerSize)
+		v.shape = a.types.word("(write barrier buffer)", KindInteger)
 		return v, true
 	}
 	name, ok := strings.CutPrefix(name, "runtime.")

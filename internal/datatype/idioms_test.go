@@ -9,7 +9,10 @@ import (
 	"testing"
 )
 
-var wantLine = regexp.MustCompile(`// want (\S+):(.*)`)
+var (
+	wantLine   = regexp.MustCompile(`// want (\S+):(.*)`)
+	separators = strings.NewReplacer("+", "..", "|", "..")
+)
 
 // checkIdioms compares a binary with the "want" lines of its source.
 func checkIdioms(t *testing.T, binary, source string, skip ...string) {
@@ -22,7 +25,7 @@ func checkIdioms(t *testing.T, binary, source string, skip ...string) {
 	for _, line := range wantLine.FindAllStringSubmatch(string(text), -1) {
 		var fields, listing []string
 		for _, access := range analyzer.Function(p.address(t, line[1])).Accesses {
-			fields = append(fields, "."+strings.ReplaceAll(access.Field, "+", "..")+".")
+			fields = append(fields, "."+separators.Replace(access.Field)+".")
 			if access.Outcome != StackOperation {
 				listing = append(listing, p.text(access.Address)+"\t"+describeAccess(&access))
 			}

@@ -89,7 +89,7 @@ func (x *index) note(found *unitIndex, e dwarf.Entry, topLevel bool) {
 		if location := e.Value(dwarf.AttrLocation); isBlock(location) {
 			for _, expr := range location.Locations {
 				for p := range places(expr) {
-					if variable := (global{p.offset, e.Ref, p.start, p.end}); p.isValue || p.indirect {
+					if variable := (global{p.offset, e.Ref, p.low, p.high}); p.isValue || p.indirect {
 						continue
 					} else if p.base == baseAddress && p.offset != 0 {
 						found.globals = append(found.globals, variable)

@@ -201,13 +201,24 @@ func (a *analysis) support(v, w view, inLoop bool) (view, bool) {
 		joined.array = v.array || w.array
 		joined = joined.step(w.stride).step(gap)
 		whole := gap == 0 || v.shape.Size > 0 && gap%v.shape.Size == 0
-		return joined, whole || v.shape.isScalar() || a.inOneArray(v, w)
+		if whole || v.shape.isScalar() || a.inOneArray(v, w) {
+			return joined, true
+		}
+		joined.offset = min(v.offset, w.offset)
+		return joined, !inLoop && v.stride == 0 && w.stride == 0 && a.areTwinPointers(v, w)
 	}
 	joined = joined.step(w.stride)
 	if v.shape.Size > 0 && w.stride != 0 && w.stride%v.shape.Size != 0 && !v.shape.isScalar() {
 		joined.stride = w.stride
 	}
 	return joined, a.encloses(w.shape, w.wrapped()-v.offset, v.shape.Type) || v.array && a.encloses(w.shape, w.wrapped()-v.wrapped(), v.shape.Type)
+}
+
+// areTwinPointers reports whether two views of a type point to pointers of one type in it.
+func (a *analysis) areTwinPointers(v, w view) bool {
+	first, second := a.locate(v.shape, probe{offset: v.offset, size: pointerSize}), a.locate(v.shape, probe{offset: w.offset, size: pointerSize})
+	return first.fit == fitExact && second.fit == fitExact && first.leaf.Kind == KindPointer && first.leaf.Type == second.leaf.Type &&
+		first.member != second.member && !first.ambiguous && !second.ambiguous
 }
 
 // inOneArray reports whether two views of a type point into the same array in it, or just outside it.

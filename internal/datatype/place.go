@@ -16,7 +16,7 @@ type place struct {
 	stride        int64 // some multiple of it is added as well
 	indirect      bool
 	isValue       bool  // the result is the variable's value, and not its address
-	start, end    int64 // the bytes of the variable; end is 0 for all of it
+	low, high     int64 // the bytes of the variable; high is 0 for all of it
 }
 
 type placeBase uint8
@@ -52,10 +52,10 @@ func places(expr dwarf.Expr) iter.Seq[place] {
 				return
 			}
 			p, ok := m.result()
-			if p.start, p.end = start, start+op.Number; ok && !yield(p) {
+			if p.low, p.high = start, start+op.Number; ok && !yield(p) {
 				return
 			}
-			m, start = placeMachine{}, p.end
+			m, start = placeMachine{}, p.high
 		}
 		if p, ok := m.result(); ok && start == 0 {
 			yield(p)

@@ -39,7 +39,7 @@ type run struct{ first, end int32 }
 
 func (r run) has(inst int) bool { return int(r.first) <= inst && inst < int(r.end) }
 
-func (o *outline) read(function dwarf.Entry) {
+func (o *outline) readOutline(function dwarf.Entry) {
 	o.scopes, o.callSites = append(o.scopes, scope{entry: function, parent: -1}), map[addr.ELF]dwarf.Ref{}
 	current := int32(0)
 	w := function.Walk()

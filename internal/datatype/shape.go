@@ -184,9 +184,9 @@ func (t *typeTable) finish(s *shape) *shape {
 	return s
 }
 
-// synthetic returns a type for memory that no source declares.
-func (t *typeTable) synthetic(name string, kind Kind, size int64) *shape {
-	return t.finish(&shape{Type: &Type{Name: name, Kind: kind, Size: size, Align: size}})
+// word returns a type for a word of memory that no source declares.
+func (t *typeTable) word(name string, kind Kind) *shape {
+	return t.finish(&shape{Type: &Type{Name: name, Kind: kind, Size: pointerSize, Align: pointerSize}})
 }
 
 // pointerTo returns a pointer type that no entry describes.
@@ -195,7 +195,7 @@ func (t *typeTable) pointerTo(target *shape) *shape {
 	if target.Language == dwarf.LanguageGo {
 		name = "*" + target.Name
 	}
-	pointer := t.synthetic(name, KindPointer, pointerSize)
+	pointer := t.word(name, KindPointer)
 	pointer.pointee.Store(target)
 	return pointer
 }

@@ -36,10 +36,10 @@ func (an *Analyzer) signatureOf(e dwarf.Entry, entry addr.ELF, symbol string) *s
 		changed := strings.Contains(symbol, ".") || number(e, dwarf.AttrCallingConvention) == noCall ||
 			!agree(declared.parameters, located)
 		if changed {
-			result := slices.DeleteFunc(declared.parameters, func(p passing) bool {
+			declared.parameters = slices.DeleteFunc(declared.parameters, func(p passing) bool {
 				return p.parameter.Valid() || slices.ContainsFunc(located, func(q passing) bool { return q.reg == p.reg })
 			})
-			declared.parameters = append(result, located...)
+			declared.parameters = append(declared.parameters, located...)
 		}
 		return declared
 	})
@@ -85,7 +85,7 @@ func (an *Analyzer) locatedParameters(e dwarf.Entry, entry addr.ELF) []passing {
 					continue
 				}
 				if s := an.types.typeOf(parameter); s != nil {
-					found = append(found, passing{s, p.start, p.reg, !p.isValue, parameter.Ref})
+					found = append(found, passing{s, p.low, p.reg, !p.isValue, parameter.Ref})
 				}
 			}
 			break

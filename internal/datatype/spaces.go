@@ -53,7 +53,7 @@ func inSpace(variable, space view) view {
 	variable.offset += space.offset
 	variable.stride = gcd(variable.stride, space.stride)
 	variable.rank, variable.evidence = min(variable.rank, space.rank), max(variable.evidence, space.evidence)
-	if variable.high == 0 && !variable.shape.open && !(variable.shape.isScalar() && space.stride != 0) {
+	if variable.high == 0 && !variable.shape.open && (!variable.shape.isScalar() || space.stride == 0) {
 		variable.high = variable.shape.Size
 	}
 	variable.array = false
@@ -92,14 +92,15 @@ func (a *analysis) appendGlobal(views []view, space view, at int64) []view {
 	}
 	var v view
 	var ok bool
-	if space.space == ssa.Thread && a.language == dwarf.LanguageGo && at == -pointerSize {
+	switch {
+	case space.space == ssa.Thread && a.language == dwarf.LanguageGo && at == -pointerSize:
 		if g := a.conventionViews(nil, "runtime.g"); len(g) > 0 {
 			v, ok = view{shape: a.types.pointerTo(g[0].shape), offset: pointerSize, origin: g[0].origin}, true
 		}
-	} else if space.space == ssa.Thread {
+	case space.space == ssa.Thread:
 		v, ok = a.threadLocalAt(at - a.threadBlock())
 		v.offset -= a.threadBlock()
-	} else {
+	default:
 		v, ok = a.globalAt(at)
 	}
 	if !ok {

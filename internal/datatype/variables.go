@@ -49,7 +49,7 @@ func (a *analysis) claimVariables() {
 }
 
 func (a *analysis) claimSighting(s sighting) {
-	if s.first >= s.run.end {
+	if s.first >= s.end {
 		return
 	}
 	if s.base == baseFrameBase {
@@ -97,7 +97,7 @@ func (p *place) settle(frameOffset int64, inFrame bool) {
 
 // claimPointerInFrame types the slot through which a variable is reached.
 func (a *analysis) claimPointerInFrame(s sighting) {
-	if s.isValue || s.offset != 0 || s.place.end != 0 {
+	if s.isValue || s.offset != 0 || s.high != 0 {
 		return
 	}
 	s.shape, s.place = a.types.pointerTo(s.shape), place{offset: s.inner}
@@ -110,14 +110,14 @@ const maxSlotsInVariable = 8
 // claimSlots applies a variable on the stack to the values that its slots hold.
 func (a *analysis) claimSlots(s sighting) {
 	size := s.shape.Size
-	if s.place.end != 0 {
-		size = s.place.end - s.start
+	if s.high != 0 {
+		size = s.high - s.low
 	}
 	for at := int64(0); at < min(size, maxSlotsInVariable*pointerSize); at += pointerSize {
 		// Loads from a slot that is exposed find the variable by themselves.
 		if !a.Exposed(s.offset+at) || !s.fixed {
 			word := s
-			word.place = place{isValue: true, start: s.start + at, end: s.start + min(size, at+pointerSize)}
+			word.place = place{isValue: true, low: s.low + at, high: s.low + min(size, at+pointerSize)}
 			a.claimHeld(a.Slot(s.offset+at), word)
 		}
 	}
@@ -128,7 +128,7 @@ func (a *analysis) claimHeld(l ssa.Location, s sighting) {
 	if s.isValue && s.shape.Kind != KindPointer && s.shape.Size < pointerSize {
 		return
 	}
-	a.Holds(l, int(s.first), int(s.run.end), func(v ssa.Value, first, end int) {
+	a.Holds(l, int(s.first), int(s.end), func(v ssa.Value, first, end int) {
 		// gcc gives a parameter passed by address one register for good, even if it reuses that register.
 		if kind := a.Nodes[v.Node].Kind; s.fixed && !s.isValue && !s.indirect && s.depth == 0 && kind != ssa.Entry && v.Computed() {
 			return
@@ -143,22 +143,22 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 	value := base.Plus(s.offset)
 	v := view{origin: origin{s.variable, a.Graph.Insts[s.first].Addr, fromVariable}}
 	if !s.isValue {
-		v.shape, v.offset, v.low, v.high = s.shape, s.start, s.start, s.place.end
+		v.shape, v.offset, v.low, v.high = s.shape, s.low, s.low, s.high
 		if v.high == 0 && !s.shape.open {
 			v.high = s.shape.Size
 		}
-		s.fleeting = value.Node == ssa.Frame && !s.fixed && (s.place.end != 0 || s.shape.Size <= pointerSize)
-		v.alias = value.Node != ssa.Frame && (s.shape.isScalar() || s.place.end != 0)
+		s.fleeting = value.Node == ssa.Frame && !s.fixed && (s.high != 0 || s.shape.Size <= pointerSize)
+		v.alias = value.Node != ssa.Frame && (s.shape.isScalar() || s.high != 0)
 		a.claim(value, v.step(s.stride), s.site)
 		return
 	}
 	if s.shape.Kind == KindInteger && value.Computed() {
 		a.facts[value.Node].isInteger = true
 	}
-	if s.place.end != 0 && s.place.end-s.start < pointerSize {
+	if s.high != 0 && s.high-s.low < pointerSize {
 		return
 	}
-	views := a.pointees(a.borrow(), s.shape, s.start, v)
+	views := a.pointees(a.borrow(), s.shape, s.low, v)
 	for _, v := range views {
 		if len(views) > 1 {
 			s.strength = rankPossible
@@ -166,7 +166,7 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 		a.claim(value, v.step(s.stride), s.site)
 	}
 	if f := &a.facts[value.Node]; len(views) == 0 {
-		a.pointersAt(s.shape, s.start, func(pointer *shape, _ dwarf.Ref) { f.isVoid, f.isDynamic = true, f.isDynamic || pointer.dynamic })
+		a.pointersAt(s.shape, s.low, func(pointer *shape, _ dwarf.Ref) { f.isVoid, f.isDynamic = true, f.isDynamic || pointer.dynamic })
 	}
 	a.release(views)
 }

@@ -64,7 +64,7 @@ const (
 	AttrDiscrValue         Attr = 0x16
 	AttrImport             Attr = 0x18
 	AttrCompDir            Attr = 0x1b
-	AttrConstValue Attr = 0x1c
+	AttrConstValue         Attr = 0x1c
 	AttrUpperBound         Attr = 0x2f
 	AttrAbstractOrigin     Attr = 0x31
 	AttrArtificial         Attr = 0x34
@@ -109,8 +109,8 @@ const (
 	AttrGNURangesBase      Attr = 0x2132
 	AttrGNUAddrBase        Attr = 0x2133
 	AttrGoElem             Attr = 0x2902
-	AttrGoRuntimeType Attr = 0x2904
-	AttrGoClosureOffset Attr = 0x2907
+	AttrGoRuntimeType      Attr = 0x2904
+	AttrGoClosureOffset    Attr = 0x2907
 )
 
 // form says how an attribute's value is stored.

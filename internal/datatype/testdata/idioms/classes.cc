@@ -72,7 +72,7 @@ APART long in_deque(const std::deque<Keeper> &keepers) {
     return sum;
 }
 
-// want in_map: _M_parent first wage
+// want in_map: _M_parent _M_left _M_right first wage
 APART long in_map(const std::map<int, Keeper> &keepers, int id) {
     auto found = keepers.find(id);
     return found == keepers.end() ? 0 : found->second.wage;

@@ -108,7 +108,7 @@ APART void write_bits(struct state *state, unsigned mode) { state->mode = mode; 
 // want anonymous_members: inner column
 APART int anonymous_members(struct cell *cell) { return cell->inner->column; }
 
-// want descend: key
+// want descend: key left right
 APART struct tree *descend(struct tree *tree, long key) {
     while (tree && tree->key != key) tree = key < tree->key ? tree->left : tree->right;
     return tree;
