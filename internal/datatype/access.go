@@ -137,7 +137,7 @@ func (a *Access) Explanation() string {
 		fromReturn:    "the pointer is returned as this type at %#x",
 		fromContainer: "the access at %#x lies outside the pointer's type, and only this enclosing type fits",
 		fromArray:     "the access at %#x lies outside the pointer's type, and fits another element of an array of it",
-		fromAssertion: "the interface was found to hold this type on the way to %#x",
+		fromAssertion: "the interface was found to hold this type at %#x",
 		fromTwin:      "the void pointer used at %#x comes from a member that this function casts to this type elsewhere",
 		fromScope:     "of the types in scope at %#x, only this one fits every use of the pointer",
 	}[o.kind], o.at)

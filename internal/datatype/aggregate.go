@@ -106,8 +106,6 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 		vtable.class = owner
 		p.shape = t.pointerTo(vtable)
 		p.Role, p.Name, p.TypeName, p.Type = RoleVtablePointer, "_vptr", p.shape.Name, p.shape.Type
-	case p.Name == "data" && (owner.Name == "runtime.iface" || owner.Name == "runtime.eface"):
-		p.shape = &shape{Type: p.Type, dynamic: true}
 	case p.Name == "":
 		p.Role = RoleAnonymous
 	}

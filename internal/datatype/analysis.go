@@ -37,8 +37,9 @@ type analysis struct {
 	readers         map[ssa.Value][]int // of each address, once asked for
 	variants        map[int][]uint64    // see variantsAfter
 	casts           map[Step][]ssa.ID   // see castLoads
-	effort          int                 // spent on trials
-	buffers         [][]view            // free for reuse
+	assertions      []assertion
+	effort          int      // spent on trials
+	buffers         [][]view // free for reuse
 }
 
 func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []Access) {

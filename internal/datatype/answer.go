@@ -55,7 +55,9 @@ func (a *analysis) answer(access *Access, inst int) {
 	}
 	switch {
 	case reason == "":
-		a.describe(access, &found, views, p)
+		if a.describe(access, &found, views, p); a.isNilCheck(&a.Graph.Insts[inst]) {
+			access.Field, access.Path = "", nil // It touches the object, but means no field.
+		}
 	case a.isOnStack(address) && (a.entry.Valid() || a.Graph.Insts[inst].Writes.Has(a.abi.StackPointer)):
 		access.Outcome = StackOperation
 	case address.Node == ssa.Image && (a.isImport(addr.ELF(address.Offset)) || a.calls[inst].name != ""):

@@ -178,10 +178,12 @@ func setOf(regs []disasm.Reg) (set disasm.RegSet) {
 func (a *analysis) claimSignatures(symbol string, thisOffset int64) {
 	insts := a.Graph.Insts
 	start := a.Graph.Blocks[a.Graph.Entry].First
+	own := a.signatureOf(a.entry, insts[start].Addr, symbol)
 	if a.language == dwarf.LanguageGo {
 		a.claimClosure(start)
+		a.claimDictionary(own, start)
+		a.findAssertions()
 	}
-	own := a.signatureOf(a.entry, insts[start].Addr, symbol)
 	for _, p := range own.parameters {
 		value := a.EntryValue(p.reg)
 		if p.parameter.Valid() {

@@ -142,12 +142,7 @@ func (a *analysis) guessFromScope(views []view, group []doubt) (view, bool) {
 	for _, inst := range a.definitions(d.node) {
 		enterResults(inst)
 	}
-	if a.facts[d.node].isDynamic {
-		if asserted := a.assertedType(d.inst); asserted != nil {
-			base.origin.kind = fromAssertion
-			enter(asserted, false)
-		}
-	} else if a.language != dwarf.LanguageGo && a.Nodes[d.node].Kind != ssa.Entry && d.probe.size <= pointerSize {
+	if a.language != dwarf.LanguageGo && a.Nodes[d.node].Kind != ssa.Entry && d.probe.size <= pointerSize {
 		a.eachUnlocated(d, true, &b, func(s *shape) { enter(s, len(views) > 0) })
 	}
 	// Scheduling and shared subexpressions move code out of the call that returned the pointer.

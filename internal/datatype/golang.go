@@ -93,49 +93,106 @@ func (a *analysis) startOfGoTypes() int64 {
 	return int64(a.pointerAt(addr.ELF(globals[i].address + module.shape.Members[member].Offset)))
 }
 
-// maxAssertionDistance is how far before a use, in instructions, a type assertion is looked for.
-const maxAssertionDistance = 256
+// assertion is a test that an interface holds a type.
+type assertion struct {
+	first  int       // instruction of the block that runs if it does
+	word   ssa.Value // the interface's first word
+	loaded ssa.Value // or its address
+	shape  *shape    // that the second word then points to
+}
 
-// assertedType returns what the data word of an interface points to, given the
-// last comparison with a type descriptor or a method table that must have held.
-func (a *analysis) assertedType(inst int) *shape {
-	insts := a.Graph.Insts
-	for i := inst - 1; i >= max(0, inst-maxAssertionDistance); i-- {
-		if insts[i].Op != disasm.OpCompare || insts[i].HasImm {
+func (a *analysis) findAssertions() {
+	for i := range a.Graph.Insts {
+		in := &a.Graph.Insts[i]
+		if in.Op != disasm.OpCompare || in.HasImm {
 			continue
 		}
-		table := a.RegisterAt(insts[i].Src, i)
+		table, word := a.RegisterAt(in.Src, i), a.RegisterAt(in.Src2, i)
 		if table.Node != ssa.Image {
-			table = a.RegisterAt(insts[i].Src2, i)
+			table, word = word, table
 		}
-		if table.Node != ssa.Image || !a.followsEquality(i, inst) {
+		first, ok := a.afterEquality(i)
+		if table.Node != ssa.Image || !ok {
 			continue
 		}
+		// The constant is a type's descriptor, or a method table whose second word is.
 		ref := a.goType(table.Offset)
 		if !ref.Valid() {
 			ref = a.goType(int64(a.pointerAt(addr.ELF(table.Offset + pointerSize))))
 		}
 		s := a.types.of(ref)
 		if s != nil && s.Kind == KindPointer {
-			return a.types.pointee(s)
+			s = a.types.pointee(s)
 		}
-		return s
+		if s != nil && s.Kind != KindOpaque {
+			a.assertions = append(a.assertions, assertion{first, word, a.Addresses[i], s})
+		}
 	}
-	return nil
 }
 
-// followsEquality reports whether an instruction runs only after a comparison found its operands equal.
-func (a *analysis) followsEquality(compare, inst int) bool {
+// appendAsserted appends what the data word of an interface points to, given the last assertion about it.
+func (a *analysis) appendAsserted(views []view, data ssa.Value, inst int) []view {
+	var last *assertion
+	for i := range a.assertions {
+		if t := &a.assertions[i]; a.Dominates(t.first, inst) && (last == nil || a.Dominates(last.first, t.first)) && a.isPair(t, data.Node) {
+			last = t
+		}
+	}
+	if last == nil {
+		return views
+	}
+	from := origin{at: a.Graph.Insts[last.first].Addr, kind: fromAssertion}
+	return append(views, view{shape: last.shape, offset: data.Offset, rank: rankNear, evidence: EvidenceFlow, origin: from})
+}
+
+// isPair reports whether an assertion tests the word that goes with a data word.
+func (a *analysis) isPair(t *assertion, data ssa.ID) bool {
+	first, second := &a.Nodes[t.word.Node], &a.Nodes[data]
+	if second.Kind == ssa.Load && (t.loaded == second.A.Plus(-pointerSize) || first.Kind == ssa.Load && first.A == second.A.Plus(-pointerSize)) {
+		return true
+	}
+	first, second = a.stored(first), a.stored(second)
+	switch {
+	case first.Kind != second.Kind:
+		return false
+	case first.Kind == ssa.Load:
+		return first.A == second.A.Plus(-pointerSize)
+	case first.Kind == ssa.Entry || first.Kind == ssa.Result:
+		return first.Inst == second.Inst && slices.Index(a.abi.Arguments, first.Reg)+1 == slices.Index(a.abi.Arguments, second.Reg)
+	}
+	return first.Kind == ssa.Phi && first.Inst == second.Inst
+}
+
+// stored looks through a load from the stack to the value that was put there.
+func (a *analysis) stored(n *ssa.Node) *ssa.Node {
+	for i := 0; i < maxStepDepth && n.Kind == ssa.Load && n.B.Computed(); i++ {
+		n = &a.Nodes[n.B.Node]
+	}
+	return n
+}
+
+// afterEquality returns the instruction that runs only after a comparison found its operands equal.
+func (a *analysis) afterEquality(compare int) (int, bool) {
 	g := a.Graph
 	branch := &g.Insts[g.Blocks[g.BlockOf(compare)].End-1]
 	next := branch.Target
 	if branch.Cond == disasm.CondNotEqual {
 		next = branch.End()
 	} else if branch.Cond != disasm.CondEqual {
-		return false
+		return 0, false
 	}
 	first, ok := g.Find(next)
-	return ok && len(g.Blocks[g.BlockOf(first)].Preds) == 1 && a.Dominates(first, inst)
+	return first, ok && len(g.Blocks[g.BlockOf(first)].Preds) == 1
+}
+
+// claimDictionary types the table that a generic function is passed before its parameters.
+func (a *analysis) claimDictionary(own *signature, start int) {
+	first := a.abi.Arguments[0]
+	if strings.Contains(a.entry.Name(), "[go.shape.") && !slices.ContainsFunc(own.parameters, func(p passing) bool { return p.reg == first }) {
+		dictionary := a.types.word("(generic dictionary)", KindPointer)
+		dictionary.pointee.Store(dictionary)
+		a.claim(a.EntryValue(first), view{shape: dictionary, evidence: EvidenceFlow, origin: origin{kind: fromConvention}}, siteAt(start, rankPossible))
+	}
 }
 
 // claimClosure types the register in which a closure is passed its captured variables: rdx or x26.

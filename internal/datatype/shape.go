@@ -30,7 +30,6 @@ type shape struct {
 
 	target  dwarf.Ref // what a pointer points to
 	pointee atomic.Pointer[shape]
-	dynamic bool      // the data word of a Go interface
 	single  bool      // a reference, which has no neighbours
 	holds   dwarf.Ref // what the byte pointer inside a Rust RawVec really points to
 	class   *shape    // whose vtable this is, or points to
@@ -220,7 +219,7 @@ func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {
 	}
 	for _, count := range slices.Backward(dimensions(e)) {
 		if elem.Size > 0 && count > maxTypeSize/elem.Size {
-			return nil
+			count = 0 // Go's way to write a flexible array
 		}
 		open := count == 0 || count == 1 && elem.Language != dwarf.LanguageRust && elem.Language != dwarf.LanguageGo
 		elem = t.finish(&shape{entry: e.Ref, elem: elem, height: elem.height + 1, open: open, Type: &Type{

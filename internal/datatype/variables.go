@@ -166,7 +166,7 @@ func (a *analysis) claimValue(base ssa.Value, s sighting) {
 		a.claim(value, v.step(s.stride), s.site)
 	}
 	if f := &a.facts[value.Node]; len(views) == 0 {
-		a.pointersAt(s.shape, s.low, func(pointer *shape, _ dwarf.Ref) { f.isVoid, f.isDynamic = true, f.isDynamic || pointer.dynamic })
+		a.pointersAt(s.shape, s.low, func(*shape, dwarf.Ref) { f.isVoid = true })
 	}
 	a.release(views)
 }

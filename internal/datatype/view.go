@@ -108,7 +108,6 @@ type fact struct {
 	hasStride    bool
 
 	isInteger   bool // by its declaration
-	isDynamic   bool // the data word of a Go interface
 	isCPUOffset bool
 	isVoid      bool // a pointer to nothing known
 	isNeeded    bool // to compute an address
@@ -288,6 +287,9 @@ func (a *analysis) viewsOf(views []view, value ssa.Value, inst int) []view {
 	}
 	for i := first; i < len(views); i++ {
 		views[i].offset += value.Offset
+	}
+	if len(a.assertions) > 0 && f.isVoid {
+		views = a.appendAsserted(views, value, inst)
 	}
 	// Code that is not position independent adds an array's address to an index.
 	if at := value.Offset + f.base; (isAbsoluteAddress(at) || f.isCPUOffset) && !slices.ContainsFunc(f.views, func(v view) bool { return v.shape == nil }) {

@@ -55,8 +55,7 @@ func (e *executor) wideResult(in *disasm.Inst) Value {
 			return v.Plus(bits.Offset)
 		}
 	case disasm.OpSelect:
-		at := int32(e.inst)
-		return e.node(Node{Kind: Phi, location: NoLocation, Operands: []Operand{{Value: e.first(in), Inst: at}, {Value: e.second(in), Inst: at}}})
+		return e.either(e.first(in), e.second(in))
 	case disasm.OpInsertImm:
 		if v := e.read(in.Dst); v.Node == Zero {
 			return Value{Zero, v.Offset&^(0xffff<<in.Shift) | in.Imm<<in.Shift}
@@ -73,6 +72,16 @@ func (e *executor) wideResult(in *disasm.Inst) Value {
 		return e.node(Node{Kind: Integer})
 	}
 	return e.node(Node{})
+}
+
+// either returns the result of a conditional move.
+func (e *executor) either(a, b Value) Value {
+	// A C++ cast between bases moves a pointer only if it is not null.
+	if a.Node == b.Node && a.Computed() && (a == e.tested) != (b == e.tested) {
+		return Value{a.Node, a.Offset + b.Offset - e.tested.Offset}
+	}
+	at := int32(e.inst)
+	return e.node(Node{Kind: Phi, location: NoLocation, Operands: []Operand{{Value: a, Inst: at}, {Value: b, Inst: at}}})
 }
 
 func (e *executor) first(in *disasm.Inst) Value {

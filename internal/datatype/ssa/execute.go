@@ -12,6 +12,7 @@ type executor struct {
 	*Function
 	state  []int32 // the value in each location
 	inst   int
+	tested Value // the pointer that the last comparison was with null
 	sums   map[[2]ID]ID
 	scaled map[Value]ID  // by node and factor
 	done   disasm.RegSet // the registers that the instruction has been given values for
@@ -197,9 +198,8 @@ func (e *executor) step(in *disasm.Inst) {
 		e.write(in.Src, second)
 	case in.Dst != disasm.NoReg:
 		e.write(in.Dst, e.result(in))
-	case in.Op == disasm.OpCompare && in.Width == 8:
-		e.read(in.Src)
-		e.read(in.Src2)
+	case in.Op == disasm.OpCompare || in.Op == disasm.OpTest:
+		e.compare(in)
 	}
 	if stepped.Node != Undefined && in.Mem.Step != 0 {
 		e.write(in.Mem.Base, stepped)
@@ -208,6 +208,17 @@ func (e *executor) step(in *disasm.Inst) {
 		if l := e.registers[bits.TrailingZeros64(uint64(rest))]; l != NoLocation {
 			e.define(l, e.node(Node{}))
 		}
+	}
+}
+
+func (e *executor) compare(in *disasm.Inst) {
+	if e.tested = (Value{}); in.Width != slotSize {
+		return
+	}
+	first := e.read(in.Src)
+	e.read(in.Src2)
+	if in.Op == disasm.OpTest && in.Src == in.Src2 || in.Op == disasm.OpCompare && in.HasImm && in.Imm == 0 {
+		e.tested = first
 	}
 }
 

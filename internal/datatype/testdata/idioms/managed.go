@@ -61,6 +61,21 @@ func asserted(reader Reader) int {
 	return 0
 }
 
+// want main.switched: books.len pages
+func switched(first, second any) int {
+	shelf, ok := first.(*Shelf)
+	if !ok {
+		return 0
+	}
+	switch item := second.(type) {
+	case *Book:
+		return len(shelf.books) * item.pages
+	case *int:
+		return *item
+	}
+	return 1
+}
+
 // want main.mapped: pages
 func mapped(books map[string]*Book, title string) int { return books[title].pages }
 
@@ -79,11 +94,17 @@ func returned(shelf *Shelf) int {
 	return n + book.pages
 }
 
+// want main.addressOnly:
+func addressOnly(book *Book) *int { return &book.pages }
+
+// want main.captured.func1: pages
+func captured(book *Book) func() int { return func() int { return book.pages } }
+
 // want main.global: visits
 func global() { library.visits++ }
 
 var keep []any
 
 func main() {
-	keep = []any{chained, ranged, pointers, called, asserted, mapped, mappedValue, allocated, returned, global}
+	keep = []any{chained, ranged, pointers, called, asserted, switched, mapped, mappedValue, allocated, returned, addressOnly, captured, global}
 }
