@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"cmp"
+	"slices"
+	"sort"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -11,6 +13,7 @@ import (
 
 // applyMapping decides which module a mapping is of, and what its offsets are.
 func (h *history) applyMapping(c *perfdata.Change, now uint64) {
+	h.modules.NameRecording(h.file.Name)
 	m := mapping{start: c.Start, end: c.Start + addr.Runtime(c.Length), since: now}
 	if m.end < m.start {
 		m.end = lastAddress
@@ -25,20 +28,91 @@ func (h *history) applyMapping(c *perfdata.Change, now uint64) {
 }
 
 func (h *history) mapUser(c *perfdata.Change, m mapping) {
-	identity := module.IdentifyUser(c.Name, c.PID)
-	switch identity.Kind {
-	case module.JIT:
-		m.offset = addr.Offset(c.Start)
-	case module.Binary:
-		m.offset = addr.Offset(c.Offset)
-	}
-	identity.BuildID = cmp.Or(c.BuildID, h.buildIDs[c.Name])
-	m.module = h.modules.Add(identity).ID
 	s, ok := h.processes[c.PID].latest()
 	if !ok {
 		s = h.startSpace(c.PID, m.since)
 	}
-	s.mappings = append(s.mappings, m)
+	identity := module.IdentifyUser(c.Name, c.PID)
+	identity.Base, identity.Size, identity.BuildID = c.Start, c.Length, cmp.Or(c.BuildID, h.buildIDs[c.Name])
+	switch identity.Kind {
+	case module.JITDump:
+		h.mapJITDump(s, identity, c, m.since)
+		return
+	case module.JIT:
+		m.offset, identity.BuildID = addr.Offset(c.Start), ""
+	case module.Binary:
+		m.offset, identity.Offset = addr.Offset(c.Offset), addr.Offset(c.Offset)
+	}
+	m.module = h.modules.Add(identity).ID
+	if identity.Kind == module.JIT {
+		h.mapAnonymous(s, m)
+		return
+	}
+	h.adoptRemappedText(s, s.insert(m))
+}
+
+// insert keeps the mappings in time order, which a jitdump runs ahead of, and returns the new one's index.
+func (s *space) insert(m mapping) int {
+	at := sort.Search(len(s.mappings), func(i int) bool { return s.mappings[i].since > m.since })
+	s.mappings = slices.Insert(s.mappings, at, m)
+	return at
+}
+
+// hugePage is the least size of one on x86-64 and arm64.
+const hugePage = 2 << 20
+
+func (m *mapping) bias() addr.Runtime { return m.start - addr.Runtime(m.offset) }
+
+func (m *mapping) fillsHugePages() bool { return (m.start|m.end)%hugePage == 0 }
+
+// continueWith makes m more of the same file as other, if the file reaches back that far.
+func (m *mapping) continueWith(other *mapping) bool {
+	if m.start < other.bias() {
+		return false
+	}
+	m.module, m.offset = other.module, addr.Offset(m.start-other.bias())
+	return true
+}
+
+func (h *history) kindOf(m *mapping) module.Kind { return h.modules.At(m.module).Kind }
+
+// mapAnonymous tells generated code from a binary's text that was copied to huge pages
+// and put back in its place, as BOLT's hugify and libhugetlbfs do.
+func (h *history) mapAnonymous(s *space, m mapping) {
+	// A library may have been unloaded and its place reused, but the program itself never is.
+	if len(s.mappings) > 0 {
+		program := &s.mappings[0]
+		if h.kindOf(program) == module.Binary && program.start < m.end && m.start < program.end && m.continueWith(program) {
+			s.insert(m)
+			return
+		}
+	}
+	for i := len(s.mappings) - 1; i >= 0 && m.fillsHugePages(); i-- {
+		if file := &s.mappings[i]; file.start < m.end && m.start <= file.end && file.since <= m.since {
+			if h.kindOf(file) == module.Binary && m.continueWith(file) {
+				s.insert(m)
+				return
+			}
+			break
+		}
+	}
+	h.mapGeneratedCode(s, m)
+}
+
+// adoptRemappedText serves a process that was already running, whose mappings perf lists
+// by address: the text in huge pages then comes just before the rest of its file.
+func (h *history) adoptRemappedText(s *space, at int) {
+	if at == 0 {
+		return
+	}
+	hole, file := &s.mappings[at-1], &s.mappings[at]
+	if hole.end != file.start || h.kindOf(hole) != module.JIT || h.kindOf(file) != module.Binary {
+		return
+	}
+	onBothSides := at > 1 && s.mappings[at-2].module == file.module && s.mappings[at-2].bias() == file.bias() && s.mappings[at-2].end == hole.start
+	if onBothSides || hole.fillsHugePages() {
+		hole.continueWith(file)
+	}
 }
 
 func (h *history) mapKernel(c *perfdata.Change, m mapping) {

@@ -61,8 +61,12 @@ func (m *Module) explainNoCode() error {
 	switch {
 	case m.Problem() != nil:
 		return fmt.Errorf("%s; %s", m.Problem().Cause, m.Problem().Remedy)
+	case m.Kind == JIT:
+		return fmt.Errorf("%s has names for the code of %s, but not the code; have the runtime write a jitdump (node --perf-prof), and record with -k 1", m.FoundAt(), m.Name)
+	case m.Kind == Generated:
+		return fmt.Errorf("the code of %s was only in the kernel's memory; run as root while it is still loaded", m.Name)
 	case m.InKernel:
-		return fmt.Errorf("the code of %s is not at hand; install the kernel's debug package, or name its vmlinux with --vmlinux", m.Name)
+		return fmt.Errorf("the code of %s is not at hand; install the kernel's debug package, name its vmlinux with --vmlinux, or record with --kcore", m.Name)
 	}
 	return fmt.Errorf("the code of %s is not at hand; put the binary itself, not only its debug file, in a folder named with --search-path", m.Name)
 }
@@ -88,6 +92,9 @@ type Target struct {
 
 // TargetOf returns where the call or jump insts[i] goes, if the binary tells.
 func (m *Module) TargetOf(insts []disasm.Inst, i int) (Target, bool) {
+	if !insts[i].Indirect && m.loaded().dump != nil {
+		return m.jitTarget(insts[i].Addr, insts[i].Target), true
+	}
 	if !insts[i].Indirect {
 		return m.targetAt(insts[i].Target), true
 	}
@@ -101,6 +108,9 @@ func (m *Module) targetAt(a addr.ELF) Target {
 	target, table := Target{Module: m, Address: a}, m.Symbols()
 	if id := table.Lookup(a); id != object.NoSymbol {
 		target.Symbol = table.Symbols[id].Name
+	}
+	if file := m.loaded().file; file != nil && target.Symbol != "" && file.IsImport(a) {
+		return m.kernelTarget(target.Symbol)
 	}
 	if strings.HasSuffix(target.Symbol, stubSuffix) {
 		const longestStub = 32
@@ -157,8 +167,25 @@ func (m *Module) importTarget(name string) Target {
 	return Target{Symbol: name}
 }
 
+// kernelTarget looks up a function that a kernel module calls in the kernel itself.
+func (m *Module) kernelTarget(name string) Target {
+	if kernel := m.set.kernel(); kernel.Kind == Kernel {
+		if export, ok := kernel.exported()[name]; ok {
+			return Target{Module: kernel, Address: export.Address, Symbol: name}
+		}
+	}
+	return Target{Symbol: name}
+}
+
 func (m *Module) exported() map[string]object.Export {
 	return m.exports.get(func() map[string]object.Export {
+		if m.Kind == Kernel {
+			table, exports := m.Symbols(), map[string]object.Export{}
+			for name, id := range table.Names {
+				exports[name] = object.Export{Address: table.Symbols[id].Start}
+			}
+			return exports
+		}
 		if file := m.loaded().file; file != nil {
 			return file.Exports()
 		}

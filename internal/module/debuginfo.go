@@ -9,14 +9,14 @@ import (
 	"github.com/hotlens/hotlens/internal/object"
 )
 
-func hasDWARF(file *object.File) bool { return file.FindSection(".debug_info") != nil }
+func hasDebugFrame(file *object.File) bool { return file.FindSection(".debug_frame") != nil }
 
 // fileWith returns the binary or else its debug file, whichever has what is wanted, or nil.
 func (m *Module) fileWith(wanted func(*object.File) bool) *object.File {
 	if file := m.loaded().file; file == nil || wanted(file) {
 		return file
 	}
-	if file := m.separateDebugFile(); file != nil && wanted(file) {
+	if file := m.separateDebugFile().file; file != nil && wanted(file) {
 		return file
 	}
 	return nil
@@ -24,41 +24,87 @@ func (m *Module) fileWith(wanted func(*object.File) bool) *object.File {
 
 // DebugInfoAt returns the path of the file that holds the module's DWARF, or "".
 func (m *Module) DebugInfoAt() string {
-	if file := m.fileWith(hasDWARF); file != nil {
+	if file := m.fileWith((*object.File).HasDWARF); file != nil {
 		return file.Path
 	}
 	return ""
 }
 
-// DWARF returns the module's debug information, or nil if it has none.
+// DWARF returns the module's debug information, or nil if nothing gives it source
+// lines. It is empty if they come from Go's own table or from a jitdump.
 func (m *Module) DWARF() *dwarf.Data {
 	return m.debugInfo.get(func() *dwarf.Data {
-		file := m.fileWith(hasDWARF)
+		file := m.fileWith((*object.File).HasDWARF)
 		if file == nil {
+			if m.lineTable() != nil {
+				return dwarf.New(dwarf.Source{})
+			}
 			return nil
 		}
+		info := file.FindSection(".debug_info")
 		return dwarf.New(dwarf.Source{
-			Sections:   file,
-			Order:      file.Order,
-			Compressed: file.FindSection(".debug_info").Flags&elf.SHF_COMPRESSED != 0,
+			Sections:      file,
+			Order:         file.Order,
+			Compressed:    info.Flags&elf.SHF_COMPRESSED != 0 || info.Name != ".debug_info",
+			Supplementary: m.supplementary,
+			Split:         m.splitFile,
 		})
 	})
 }
 
+// lineTable is a source of lines other than DWARF.
+type lineTable interface {
+	Positions(dst []object.Position, a addr.ELF) []object.Position
+}
+
+func (m *Module) lineTable() lineTable {
+	if dump := m.loaded().dump; dump != nil {
+		return dump
+	}
+	if table := m.pclntab(); table != nil {
+		return table
+	}
+	return nil
+}
+
+func (m *Module) pclntab() *object.GoTable {
+	return m.goTable.get(func() *object.GoTable {
+		if file := m.loaded().file; file != nil {
+			return file.GoTable()
+		}
+		return nil
+	})
+}
+
+// HasLines reports whether anything gives the module source lines.
+func (m *Module) HasLines() bool { return m.DWARF() != nil }
+
 // Frames appends the source functions at an address, innermost first.
 func (m *Module) Frames(dst []dwarf.Frame, a addr.ELF) []dwarf.Frame {
-	if data := m.DWARF(); data != nil {
-		return data.Frames(dst, a)
+	data, before := m.DWARF(), len(dst)
+	if data == nil {
+		return dst
+	}
+	if dst = data.Frames(dst, a); len(dst) == before && m.lineTable() != nil {
+		for _, p := range m.lineTable().Positions(nil, a) {
+			dst = append(dst, dwarf.Frame{Name: p.Function, LinkageName: p.Function, File: p.File, Line: p.Line})
+		}
 	}
 	return dst
 }
 
 // Line returns the innermost source line at an address. It is cheaper than Frames.
 func (m *Module) Line(a addr.ELF) (file string, line int, ok bool) {
-	if data := m.DWARF(); data != nil {
-		return data.Line(a)
+	data := m.DWARF()
+	if data == nil {
+		return "", 0, false
 	}
-	return "", 0, false
+	if file, line, ok = data.Line(a); !ok && m.lineTable() != nil {
+		if positions := m.lineTable().Positions(nil, a); len(positions) > 0 {
+			return positions[0].File, positions[0].Line, true
+		}
+	}
+	return file, line, ok
 }
 
 // CallFrames returns the module's unwind rules, or nil if it was not found.
@@ -80,7 +126,7 @@ func (m *Module) loadCallFrames() *cfi.Table {
 		source.EHFrame, _ = file.Contents(section)
 	}
 	source.DebugFrame = func() []byte {
-		holder := m.fileWith(func(f *object.File) bool { return f.FindSection(".debug_frame") != nil })
+		holder := m.fileWith(hasDebugFrame)
 		if holder == nil {
 			return nil
 		}

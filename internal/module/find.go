@@ -1,151 +1,188 @@
 package module
 
 import (
-	"encoding/hex"
-	"errors"
-	"fmt"
+	"debug/elf"
 	"hash/crc32"
-	"io/fs"
-	"os"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/debuginfod"
 	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
-const systemDebugFolder = "/usr/lib/debug"
+const binaryRemedy = "put the recorded build in a folder and name it with --search-path, or give its root with --symfs"
 
-// search tries paths for one ELF file, and remembers the most telling failure.
-type search struct {
-	set     *Set
-	accept  func(*object.File) bool
-	problem *Problem
+func (m *Module) loadBinary() *image {
+	if strings.HasPrefix(m.Path, "[") {
+		return &image{} // such as [vsyscall] and [uprobes], which no file holds
+	}
+	found := m.lookUpELF("binary", m.findBinary)
+	if found.file == nil {
+		return &image{problem: found.Problem}
+	}
+	result := &image{file: found.file, address: found.file.Address, doubt: found.Problem}
+	if !found.file.HasCode() {
+		if result.address = m.inferAddresses(found.file); result.address == nil {
+			return &image{problem: &Problem{Missing, "only the debug file of " + m.Name + " was found, and the recorded mapping does not show where its code lay", binaryRemedy}}
+		}
+	}
+	return result
 }
 
-// first returns the first acceptable file among paths, or nil.
-func (s *search) first(paths ...string) *object.File {
-	for _, candidate := range paths {
-		blob, err := s.set.read(candidate)
-		var file *object.File
-		if err == nil {
-			file, err = object.Parse(candidate, blob)
+// judgeBuild takes a debug file for want of the binary: names and lines need no code.
+func (m *Module) judgeBuild(file *object.File) fitness {
+	switch {
+	case m.BuildID != "" && !sameBuild(m.BuildID, file.BuildID):
+		return otherBuild
+	case file.HasCode():
+		return perfect
+	}
+	return makeshift
+}
+
+func (m *Module) findBinary() answer {
+	s, id := m.set, m.BuildID
+	search := search{set: s}
+	var recorded []string
+	for _, name := range m.paths {
+		// What now has the name of a deleted file is that file only if the build id says so.
+		if name, deleted := strings.CutSuffix(name, deletedSuffix); !deleted || id != "" {
+			recorded = append(recorded, s.rooted(name))
 		}
-		switch {
-		case err == nil && s.accept(file):
-			s.set.keep(file)
-			return file
-		case err == nil:
-			s.note(WrongBuild, candidate+" is another build than the one recorded: its build id differs")
-			_ = file.Close()
-		case errors.Is(err, fs.ErrPermission):
-			s.note(Unreadable, candidate+" may not be read by this user")
-		case !errors.As(err, new(*fs.PathError)):
-			s.note(Unreadable, fmt.Sprintf("%s cannot be read: %v", candidate, err))
+	}
+	places := []place{at(recorded...), s.cached(id, "elf"), m.inProcess}
+	if id == "" && s.options.SymFS == "" {
+		// Nothing would tell the host's file of that path from a container's, or from its successor.
+		places = []place{m.inProcess, at(recorded...)}
+	}
+	names := []string{m.livePath(), m.livePath() + ".debug"}
+	if id == "" && len(recorded) == 0 {
+		// The recording may lie beside the deleted file's successor.
+		names = nil
+		places = append(places, func() []string {
+			return slices.DeleteFunc(slices.Clone(s.belowByName(m.Name)()), func(name string) bool {
+				return path.Join(s.realFolder(name), m.Name) == m.livePath()
+			})
+		})
+	}
+	places = append(places, s.nearby(id, names...), s.belowByName(names...), s.belowByID(id),
+		search.fetched((*debuginfod.Client).Executable, id, m.Name),
+		s.cached(id, "debug"), s.installed(id), search.fetched((*debuginfod.Client).DebugInfo, id, m.Name))
+	found := answerWith(search.findELF(m.judgeBuild, places...))
+	switch {
+	case found.file == nil && len(recorded) == 0:
+		return search.failure(m.livePath()+" was deleted or replaced while it ran, and the recording has no build id to know it by", binaryRemedy)
+	case found.file == nil:
+		return search.failure(s.rooted(m.livePath())+" was not found", binaryRemedy)
+	case id == "" && slices.Contains(m.paths, found.Path) && s.isNewer(found.Path, s.recording) && m.stillMapped() == nil:
+		found.Problem = &Problem{
+			Changed, found.Path + " has changed since the recording, which has no build id to tell whether it was rebuilt",
+			"record again, with --buildid-mmap if perf cannot add build ids at the end",
+		}
+	}
+	return found
+}
+
+// inferAddresses gives the rule from offsets to addresses for a debug file, or nil.
+// objcopy keeps the addresses and sizes of segments there, but not their offsets. Those
+// follow from the recorded mapping, which starts on the page where its segment does.
+func (m *Module) inferAddresses(file *object.File) func(addr.Offset) (addr.ELF, bool) {
+	isFirst := true
+	for _, segment := range file.Segments {
+		if segment.Type != elf.PT_LOAD {
+			continue
+		}
+		wasFirst := isFirst
+		if isFirst = false; segment.Flags&elf.PF_X == 0 {
+			continue
+		}
+		if segment.Filesz == segment.Memsz {
+			return file.Address // eu-strip keeps the headers as they were
+		}
+		for _, page := range [...]uint64{4 << 10, 16 << 10, 64 << 10} {
+			start, end := segment.Vaddr&^(page-1), (segment.Vaddr+segment.Memsz+page-1)&^(page-1)
+			for _, mapped := range m.extents {
+				// A loader maps the whole file with the rights of its first segment.
+				if uint64(mapped.offset)%page == 0 && (mapped.size == end-start || wasFirst && mapped.offset == 0) {
+					return func(offset addr.Offset) (addr.ELF, bool) {
+						a := start + uint64(offset-mapped.offset)
+						return addr.ELF(a), a-segment.Vaddr < segment.Memsz
+					}
+				}
+			}
 		}
 	}
 	return nil
 }
 
-func (s *search) note(kind ProblemKind, cause string) {
-	if s.problem == nil {
-		s.problem = &Problem{Kind: kind, Cause: cause}
-	}
-}
-
-// rooted puts a recorded path under --symfs.
-func (s *Set) rooted(name string) string {
-	if s.options.SymFS == "" {
-		return name
-	}
-	return path.Join(s.options.SymFS, path.Clean("/"+name))
-}
-
-// byBuildID returns .build-id/ab/cdef… under a folder.
-func byBuildID(folder, id string) string {
-	digits := hex.EncodeToString([]byte(id))
-	return path.Join(folder, ".build-id", digits[:2], digits[2:])
-}
-
-// cached returns the paths of a file in perf's build-id cache.
-func (s *Set) cached(id, name string) []string {
-	folder := s.options.BuildIDDir
-	if home, err := os.UserHomeDir(); folder == "" && err == nil {
-		folder = s.rooted(path.Join(home, ".debug"))
-	}
-	if id == "" || folder == "" {
-		return nil
-	}
-	return []string{path.Join(byBuildID(folder, id), name)}
-}
-
-func (m *Module) loadBinary() *image {
-	if !strings.HasPrefix(m.Path, "/") && strings.HasPrefix(m.Path, "[") {
-		return &image{} // such as [vsyscall] and [uprobes], which no file holds
-	}
-	search := search{set: m.set, accept: func(file *object.File) bool {
-		return m.BuildID == "" || sameBuild(m.BuildID, file.BuildID)
-	}}
-	if file := search.first(m.binaryPaths()...); file != nil {
-		return imageOf(file)
-	}
-	search.note(Missing, m.set.rooted(m.Path)+" was not found")
-	search.problem.Remedy = "put the recorded build in a folder and name it with --search-path, or give its root with --symfs"
-	return &image{problem: search.problem}
-}
-
-func (m *Module) binaryPaths() []string {
-	var paths []string
-	for _, name := range m.paths {
-		// What now has the name of a deleted file is that file only if the build id says so.
-		if name, deleted := strings.CutSuffix(name, deletedSuffix); !deleted || m.BuildID != "" {
-			paths = append(paths, m.set.rooted(name))
+// separateDebugFile answers with the file that holds what was stripped from the module.
+func (m *Module) separateDebugFile() answer {
+	return m.debugFile.get(func() answer {
+		if m.loaded().file == nil {
+			return answer{}
 		}
-	}
-	paths = append(paths, m.set.cached(m.BuildID, "elf")...)
-	for _, folder := range m.set.options.SearchPaths {
-		paths = append(paths, path.Join(folder, m.Name))
-	}
-	return paths
+		return m.lookUpELF("debug file", m.findDebugFile)
+	})
 }
 
-// separateDebugFile returns the file that holds what was stripped from the module, or nil.
-func (m *Module) separateDebugFile() *object.File { return m.debugFile.get(m.findDebugFile) }
-
-func (m *Module) findDebugFile() *object.File {
-	binary := m.loaded().file
-	if binary == nil {
-		return nil
+func (m *Module) findDebugFile() answer {
+	s, binary := m.set, m.loaded().file
+	id, search := binary.BuildID, search{set: m.set}
+	link, checksum := binary.DebugLink()
+	if id == "" && link == "" {
+		return answer{}
 	}
-	linkName, checksum := debugLink(binary)
-	search := search{set: m.set, accept: func(file *object.File) bool {
+	judge := func(file *object.File) fitness {
+		switch {
+		case file.BuildID != "" && id != "" && file.BuildID != id:
+			return otherBuild
 		// A debug link can bear the binary's own name, and so lead back to the stripped file.
-		if !file.HasSymtab() && !hasDWARF(file) || file.Path == binary.Path {
-			return false
+		case !file.HasDWARF() && (!file.HasSymtab() || binary.HasSymtab()):
+			return useless
+		case (id == "" || file.BuildID == "") && (link == "" || crc32.ChecksumIEEE(file.Data()) != checksum):
+			return otherBuild
+		case file.HasDWARF():
+			return perfect
 		}
-		if binary.BuildID != "" {
-			return file.BuildID == binary.BuildID
+		return makeshift
+	}
+	recorded := m.livePath()
+	if m.Kind == KernelModule {
+		recorded = uncompressedName(recorded)
+	}
+	names := []string{recorded + ".debug", recorded}
+	if link != "" {
+		names = slices.Insert(names, 0, path.Join(path.Dir(recorded), link))
+	}
+	var inTree []string
+	for _, name := range names {
+		// Packages still say /lib where the system's /lib is a link to /usr/lib.
+		inTree = append(inTree, path.Join(systemDebugFolder, name), path.Join(systemDebugFolder, strings.TrimPrefix(name, "/usr")))
+	}
+	beside := func() (paths []string) {
+		for _, folder := range [...]string{path.Dir(binary.Path), s.rooted(path.Dir(recorded))} {
+			paths = append(paths, path.Join(folder, path.Base(names[0])), path.Join(folder, ".debug", path.Base(names[0])))
 		}
-		return crc32.ChecksumIEEE(file.Data()) == checksum
-	}}
-	var paths []string
-	if binary.BuildID != "" {
-		paths = append(m.set.cached(binary.BuildID, "debug"), byBuildID(m.set.rooted(systemDebugFolder), binary.BuildID)+".debug")
+		for _, name := range inTree {
+			paths = append(paths, s.rooted(name))
+		}
+		return paths
 	}
-	if folder := path.Dir(binary.Path); linkName != "" {
-		paths = append(paths, path.Join(folder, linkName), path.Join(folder, ".debug", linkName),
-			m.set.rooted(path.Join(systemDebugFolder, path.Dir(m.Path), linkName)))
+	file := search.findELF(judge, s.installed(id), s.cached(id, "debug"), beside, s.cached(id, "elf"),
+		m.inProcessRoot(append(inTree, byBuildID(systemDebugFolder, id, ".debug"), names[0])...),
+		s.nearby(id, names...), s.belowByName(names...), s.belowByID(id), search.fetched((*debuginfod.Client).DebugInfo, id, m.Name))
+	if file == nil && (search.problem != nil || search.fetchFailure != nil) {
+		return search.failure("no debug file was found", "")
 	}
-	return search.first(paths...)
+	return answerWith(file)
 }
 
-func debugLink(file *object.File) (name string, checksum uint32) {
-	data, _ := file.Section(".gnu_debuglink") // a damaged link is no link
-	c := wire.NewCursor(data, file.Order)
-	name = c.CString()
-	c.Skip(uint64(-c.Offset() & 3))
-	if checksum = c.U32(); c.Failed() {
-		return "", 0
+// WhyNoDebugFile tells of a debug file that was seen but refused, or of a server that failed. It is "" otherwise.
+func (m *Module) WhyNoDebugFile() string {
+	if problem := m.separateDebugFile().Problem; problem != nil {
+		return problem.Cause
 	}
-	return name, checksum
+	return ""
 }

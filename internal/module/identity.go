@@ -21,6 +21,7 @@ const (
 	KernelModule             // the distance from where it was loaded
 	Generated                // one function that the kernel made, such as a BPF program; the distance from its start
 	Marker                   // no code; the offset is an unwind.End
+	JITDump                  // the code in a jitdump; an address that the function has to itself
 )
 
 const (
@@ -38,10 +39,13 @@ type Identity struct {
 	BuildID  string // raw bytes, or empty
 	PID      int32  // the first process that mapped it
 
-	// For code in the kernel: where it was, or 0 if that was hidden from perf.
+	// Where it was first mapped. In the kernel, Base is 0 if that was hidden from perf.
 	Base   addr.Runtime
 	Size   uint64
-	Anchor string // the kernel's symbol at Base
+	Offset addr.Offset // of Base, in a Binary
+	Anchor string      // the kernel's symbol at Base
+
+	Monotonic bool // for a JITDump: the recording's times are those of CLOCK_MONOTONIC
 }
 
 // IdentifyUser classifies the name of an executable mapping of a process.
@@ -51,16 +55,31 @@ func IdentifyUser(name string, pid int32) Identity {
 	case name == "[vdso]":
 		return Identity{Kind: VDSO, Path: name, PID: pid}
 	case name == "//anon" || name == "" || has("/dev/zero") || has("/anon_hugepage") || has("/SYSV") ||
-		has("[stack") || name == "[heap]" || has("[anon:") || has("[anon_shmem:"):
+		has("[stack") || name == "[heap]" || has("[anon:") || has("[anon_shmem:") || has("/memfd:doublemapper") || has("/memfd:jit"):
 		return Identity{Kind: JIT, Path: fmt.Sprintf("/tmp/perf-%d.map", pid), PID: pid}
+	case isJITDump(name):
+		return Identity{Kind: JITDump, Path: name, PID: pid}
 	}
 	return Identity{Kind: Binary, Path: name, PID: pid}
+}
+
+// isJITDump recognises jit-PID.dump, which a runtime maps as code only so that perf notes its path.
+func isJITDump(name string) bool {
+	base := path.Base(strings.TrimSuffix(name, deletedSuffix))
+	return strings.HasPrefix(base, "jit-") && strings.HasSuffix(base, ".dump")
+}
+
+func (id *Identity) key() moduleKey {
+	if id.BuildID != "" {
+		return moduleKey{id.Kind, path.Base(strings.TrimSuffix(id.Path, deletedSuffix)), id.BuildID}
+	}
+	return moduleKey{id.Kind, id.Path, ""}
 }
 
 // displayName names a module as perf does.
 func (id *Identity) displayName() string {
 	switch id.Kind {
-	case JIT:
+	case JIT, JITDump:
 		return fmt.Sprintf("[JIT] tid %d", id.PID)
 	case Kernel:
 		return KernelName
@@ -78,9 +97,13 @@ func (id *Identity) kernelModuleName() string {
 	return strings.ReplaceAll(name, "-", "_")
 }
 
-// sameBuild compares a recorded build id with a file's. Recordings hold at most
-// 20 bytes, and old ones pad a shorter id with zeros.
+// sameBuild compares a recorded build id with a file's.
 func sameBuild(recorded, actual string) bool {
+	return actual != "" && comparableID(recorded) == comparableID(actual)
+}
+
+// comparableID allows for recordings, which hold at most 20 bytes, and if old pad a shorter id with zeros.
+func comparableID(id string) string {
 	const recordedSize = 20
-	return actual != "" && strings.TrimRight(recorded, "\x00") == strings.TrimRight(actual[:min(len(actual), recordedSize)], "\x00")
+	return strings.TrimRight(id[:min(len(id), recordedSize)], "\x00")
 }

@@ -1,100 +1,184 @@
 package module
 
 import (
+	"cmp"
 	"fmt"
-	"os"
-	"runtime"
-
-	"golang.org/x/sys/unix"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/debuginfod"
 	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
-const kallsymsRemedy = "copy /proc/kallsyms from the recorded machine and name it with --kallsyms"
-
-func (s *Set) kernel() *Module {
-	for _, m := range s.modules {
-		if m.Kind == Kernel {
-			return m
-		}
-	}
-	return &Module{}
-}
-
-// mayBeThisKernel reports whether nothing in the recording speaks against the running kernel.
-func (s *Set) mayBeThisKernel() bool {
-	var host unix.Utsname
-	if runtime.GOOS != "linux" || unix.Uname(&host) != nil {
-		return false
-	}
-	if recorded := s.kernel().BuildID; recorded != "" {
-		if notes, err := os.ReadFile("/sys/kernel/notes"); err == nil {
-			return sameBuild(recorded, object.BuildIDInNotes(notes, wire.LittleEndian))
-		}
-	}
-	return s.origin.KernelRelease == "" || s.origin.KernelRelease == unix.ByteSliceToString(host.Release[:])
-}
-
-func (s *Set) loadKallsyms() (*object.Kallsyms, *Problem) {
-	kernel := s.kernel()
-	paths := s.cached(kernel.BuildID, "kallsyms")
-	if s.options.Kallsyms != "" {
-		paths = []string{s.options.Kallsyms}
-	}
-	for _, path := range paths {
-		if text, err := os.ReadFile(path); err == nil {
-			return object.ParseKallsyms(text), nil
-		} else if s.options.Kallsyms != "" {
-			return nil, &Problem{Unreadable, err.Error(), kallsymsRemedy}
-		}
-	}
-	otherKernel := &Problem{WrongBuild, "the recording is of another kernel build than the one running here", kallsymsRemedy}
-	if !s.usesHost() || !s.mayBeThisKernel() {
-		return nil, otherKernel
-	}
-	text, err := os.ReadFile("/proc/kallsyms")
-	symbols := object.ParseKallsyms(text)
-	if err != nil || len(symbols.Anchors) == 0 {
-		return nil, &Problem{Unreadable, "/proc/kallsyms hides its addresses from this user", "run as root, or `sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`"}
-	}
-	// With no build id to go by, only an equal load address shows that it is the same kernel.
-	if kernel.BuildID == "" && symbols.Anchors[kernel.Anchor] != addr.ELF(kernel.Base) {
-		return nil, otherKernel
-	}
-	return symbols, nil
-}
+const vmlinuxRemedy = "name the recorded kernel's image with --vmlinux, or a copy of its /proc/kallsyms with --kallsyms"
 
 func (m *Module) loadKernel() *image {
-	symbols, problem := m.set.kallsyms()
-	if problem != nil {
-		return &image{problem: problem}
+	// If perf could not see where the kernel lay, only the addresses of that boot can tell.
+	var found answer
+	if m.Base != 0 {
+		found = m.lookUpELF("vmlinux", m.findVmlinux)
+	}
+	if found.file != nil {
+		if anchor, ok := found.file.SymbolAddress(cmp.Or(m.Anchor, "_text")); ok {
+			return &image{file: found.file, address: shifted(anchor)}
+		}
+	}
+	list := m.set.kallsyms()
+	if list.problem != nil {
+		if found.Problem != nil && found.Problem.Kind != Missing {
+			return &image{problem: found.Problem}
+		}
+		return &image{problem: list.problem}
 	}
 	// The list may be of another boot, with the kernel at another random address.
-	base, ok := symbols.Anchors[m.Anchor]
+	base, ok := list.Anchors[m.Anchor]
 	if !ok || m.Base == 0 {
 		base = addr.ELF(m.Base)
 	}
-	return &image{symbols: symbols.Code[""], address: shifted(base)}
+	result := m.set.imageInCore(list.Code[""], base)
+	result.path = list.path
+	m.debugFile.get(func() answer { return answer{Problem: found.telling()} })
+	return result
+}
+
+// telling returns the answer's problem if it says more than that a file is missing.
+func (a answer) telling() *Problem {
+	if a.Problem == nil || a.Problem.Cause == vmlinuxMissing {
+		return nil
+	}
+	return a.Problem
+}
+
+const vmlinuxMissing = "the recorded kernel's vmlinux was not found"
+
+func (m *Module) findVmlinux() answer {
+	s, id, release := m.set, m.BuildID, m.set.origin.KernelRelease
+	search := search{set: s}
+	judge := func(file *object.File) fitness {
+		if fit := m.judgeBuild(file); fit == otherBuild || file.HasSymtab() {
+			return fit
+		}
+		return useless
+	}
+	places := []place{at(s.options.Vmlinux)}
+	// As in perf, --kallsyms alone asks for that list's names.
+	if s.options.Kallsyms == "" && (id != "" || s.options.Vmlinux == "") {
+		var installed, names []string
+		if release != "" {
+			names = []string{"vmlinux-" + release}
+			for _, pattern := range [...]string{
+				"/usr/lib/debug/boot/vmlinux-%s", "/usr/lib/debug/lib/modules/%s/vmlinux", "/usr/lib/debug/boot/vmlinux-%s.debug",
+				"/boot/vmlinux-%s", "/lib/modules/%s/build/vmlinux",
+			} {
+				installed = append(installed, s.rooted(fmt.Sprintf(pattern, release)))
+			}
+		}
+		if id != "" {
+			names = append(names, "vmlinux") // a name that says nothing of the build
+		}
+		places = append(places, s.cached(id, "elf"), s.installed(id), at(installed...), s.nearby(id, names...), s.belowByName(names...), s.belowByID(id),
+			search.fetched((*debuginfod.Client).DebugInfo, id, "vmlinux"))
+	}
+	if file := search.findELF(judge, places...); file != nil {
+		return answerWith(file)
+	}
+	if s.options.Vmlinux != "" {
+		search.note(Unreadable, s.options.Vmlinux+" has no symbols")
+	}
+	return search.failure(vmlinuxMissing, vmlinuxRemedy)
+}
+
+// uncompressedName gives ext4.ko for ext4.ko.xz.
+func uncompressedName(name string) string {
+	if stem := strings.TrimSuffix(name, path.Ext(name)); path.Ext(stem) == ".ko" {
+		return stem
+	}
+	return name
 }
 
 func (m *Module) loadKernelModule() *image {
-	symbols, problem := m.set.kallsyms()
-	if problem != nil {
-		return &image{problem: problem}
+	found := m.lookUpELF("binary", m.findKernelModule)
+	if found.file != nil {
+		return &image{file: found.file, symbols: found.file.Imports(), address: shifted(found.file.ModuleBase())}
 	}
-	// Modules move with every load, so the list must show this one where it was recorded.
-	own, lowest := symbols.Code[m.kernelModuleName()], ^addr.ELF(0)
-	for i := range own {
-		lowest = min(lowest, own[i].Start)
+	list := m.set.kallsyms()
+	if list.problem == nil {
+		// Modules move with every load, so the list must show this one where it was recorded.
+		own, lowest := list.Code[m.kernelModuleName()], ^addr.ELF(0)
+		for i := range own {
+			lowest = min(lowest, own[i].Start)
+		}
+		if uint64(lowest)-uint64(m.Base) < min(m.Size, firstSymbolSlack) {
+			result := m.set.imageInCore(own, addr.ELF(m.Base))
+			result.path = list.path
+			return result
+		}
 	}
-	if uint64(lowest)-uint64(m.Base) >= m.Size {
-		return &image{problem: &Problem{Missing, fmt.Sprintf("%s is not loaded where it was recorded", m.Name), kallsymsRemedy}}
-	}
-	return &image{symbols: own, address: shifted(addr.ELF(m.Base))}
+	return &image{problem: found.Problem}
 }
 
+// firstSymbolSlack is less than a page, the least by which a module can have moved.
+const firstSymbolSlack = 4096
+
+func (m *Module) findKernelModule() answer {
+	s, id := m.set, m.BuildID
+	search := search{set: s}
+	plain := uncompressedName(m.Path)
+	stems := []string{plain}
+	var recorded []string
+	if path.IsAbs(m.Path) {
+		recorded = []string{s.rooted(m.Path), s.rooted(plain), s.rooted(path.Join(systemDebugFolder, plain))}
+	} else {
+		stems = []string{m.kernelModuleName() + ".ko", strings.ReplaceAll(m.kernelModuleName(), "_", "-") + ".ko"}
+	}
+	var names []string
+	for _, stem := range stems {
+		names = append(names, stem, stem+".xz", stem+".zst", stem+".gz", stem+".debug")
+	}
+	judge := func(file *object.File) fitness {
+		if len(file.Segments) > 0 {
+			return useless
+		}
+		return m.judgeBuild(file)
+	}
+	file := search.findELF(judge, at(recorded...), s.cached(id, "elf"), s.nearby(id, names...), s.belowByName(names...), s.belowByID(id),
+		search.fetched((*debuginfod.Client).Executable, id, m.Name), s.cached(id, "debug"), s.installed(id),
+		search.fetched((*debuginfod.Client).DebugInfo, id, m.Name))
+	if file == nil {
+		return search.failure(stems[0]+" was not found, and no list of kernel symbols shows it where it was recorded",
+			"name the folder of the recorded kernel's modules with --search-path, or a copy of its /proc/kallsyms with --kallsyms")
+	}
+	return answerWith(file)
+}
+
+// loadGenerated takes the name from the recording, and the code from the kernel's
+// memory as long as that still has a function of this name at this address.
 func (m *Module) loadGenerated() *image {
-	return &image{symbols: []object.Candidate{{Name: m.Path, Size: m.Size}}, address: shifted(0)}
+	symbol := object.Candidate{Name: m.Path, Start: addr.ELF(m.Base), Size: m.Size}
+	if m.Base == 0 {
+		return &image{symbols: []object.Candidate{symbol}, address: shifted(0)}
+	}
+	result := m.set.imageInCore([]object.Candidate{symbol}, symbol.Start)
+	read, isStillThere := result.code, new(lazy[bool])
+	result.code = func(a addr.ELF, n int) []byte {
+		if !isStillThere.get(func() bool { return m.set.kallsyms().lists(symbol) }) {
+			return nil
+		}
+		return read(a, n)
+	}
+	return result
+}
+
+func (list symbolList) lists(symbol object.Candidate) bool {
+	if list.problem != nil {
+		return false
+	}
+	for _, own := range list.Code {
+		if slices.ContainsFunc(own, func(c object.Candidate) bool { return c.Start == symbol.Start && c.Name == symbol.Name }) {
+			return true
+		}
+	}
+	return false
 }

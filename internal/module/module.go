@@ -11,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/dwarf"
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Module is one binary, kernel or other body of code, shared by all processes
@@ -22,11 +23,20 @@ type Module struct {
 
 	set     *Set
 	paths   []string  // every path that it was mapped from
+	extents []extent  // the parts of it that were mapped
 	process []*Module // see Set.Link
+	answers map[string]answer
+
+	lostDump *Module // see StandInFor
 
 	// Each of these is computed on first use.
 	image      lazy[*image]
-	debugFile  lazy[*object.File]
+	live       lazy[*liveMapping]
+	debugFile  lazy[answer]
+	dwzFile    lazy[*object.File]
+	packages   [2]lazy[*object.File]
+	miniDebug  lazy[*object.File]
+	goTable    lazy[*object.GoTable]
 	symbols    lazy[*object.Table]
 	variables  lazy[*object.Table]
 	debugInfo  lazy[*dwarf.Data]
@@ -45,6 +55,11 @@ func (l *lazy[T]) get(compute func() T) T {
 	return l.value
 }
 
+type extent struct {
+	offset addr.Offset
+	size   uint64
+}
+
 // image is what was found of a module.
 type image struct {
 	file    *object.File // nil if there is no ELF file
@@ -52,37 +67,65 @@ type image struct {
 	// address converts an offset; it is nil if nothing was found.
 	address func(addr.Offset) (addr.ELF, bool)
 	problem *Problem
+
+	// Without an ELF file: what names the code, and where its bytes come from, if anywhere.
+	path   string
+	dump   *object.JITDump
+	code   func(addr.ELF, int) []byte
+	inCore bool
+
+	// doubt is why names may be wrong: at the doubtful addresses, or at all if that is nil.
+	doubt    *Problem
+	doubtful func(addr.ELF) bool
 }
 
-// ProblemKind says what keeps a module from having names.
+// ProblemKind says what keeps a module from having names, or puts them in doubt.
 type ProblemKind uint8
 
-// The kinds of problem.
+// The kinds of problem. The last two come only from Module.Doubt.
 const (
 	Missing    ProblemKind = iota // no file was found
 	WrongBuild                    // a file was found, but of another build
 	Unreadable                    // the file is damaged, or may not be read
+	Changed                       // the file is newer than the recording, and no build id can tell more
+	Reused                        // several functions had the address, at times that are not known
 )
 
-// Problem is the reason that a module has no names, and the remedy.
+// Problem is the reason that a module has no names or doubtful ones, and the remedy.
 type Problem struct {
-	Kind          ProblemKind
-	Cause, Remedy string
+	Kind   ProblemKind `json:"kind"`
+	Cause  string      `json:"cause"`
+	Remedy string      `json:"remedy"`
 }
 
 func newModule(set *Set, id profile.ModuleID, identity Identity) *Module {
 	return &Module{Identity: identity, ID: id, Name: identity.displayName(), set: set}
 }
 
-func (m *Module) addPath(path string) {
+func (m *Module) addMapping(identity *Identity) {
 	// A few are enough to find a copy by.
-	const mostPaths = 16
-	if len(m.paths) < mostPaths && !slices.Contains(m.paths, path) {
-		m.paths = append(m.paths, path)
+	const most = 16
+	if len(m.paths) < most && !slices.Contains(m.paths, identity.Path) {
+		m.paths = append(m.paths, identity.Path)
+	}
+	if mapped := (extent{identity.Offset, identity.Size}); len(m.extents) < most && !slices.Contains(m.extents, mapped) {
+		m.extents = append(m.extents, mapped)
 	}
 }
 
-func (m *Module) loaded() *image { return m.image.get(m.load) }
+func (m *Module) loaded() *image {
+	found := m.image.get(func() *image {
+		found := m.load()
+		if found.problem != nil && found.problem.Kind > Unreadable { // from a damaged bundle
+			found.problem = &Problem{Unreadable, found.problem.Cause, found.problem.Remedy}
+		}
+		return found
+	})
+	if found == nil {
+		wire.RaiseFault() // another goroutine met one while it was loading
+	}
+	return found
+}
 
 func (m *Module) load() *image {
 	switch m.Kind {
@@ -97,14 +140,14 @@ func (m *Module) load() *image {
 	case Generated:
 		return m.loadGenerated()
 	case JIT:
-		return m.loadJIT()
+		return m.loadPerfMap()
+	case JITDump:
+		return m.loadJITDump()
 	case Marker:
 		return loadMarkers()
 	}
 	return &image{}
 }
-
-func imageOf(file *object.File) *image { return &image{file: file, address: file.Address} }
 
 // shifted converts the offsets of a module that is one piece, starting at base.
 func shifted(base addr.ELF) func(addr.Offset) (addr.ELF, bool) {
@@ -119,21 +162,38 @@ func (m *Module) FoundAt() string {
 	if file := m.loaded().file; file != nil {
 		return file.Path
 	}
-	return ""
+	return m.loaded().path
 }
 
-// HexBuildID returns the build id of the file in use, or else the recorded one, or "".
-func (m *Module) HexBuildID() string {
-	if file := m.loaded().file; file != nil && file.BuildID != "" {
-		return hex.EncodeToString([]byte(file.BuildID))
+// Doubt returns why the name at an offset may be wrong, or nil.
+func (m *Module) Doubt(offset addr.Offset) *Problem {
+	found := m.loaded()
+	if a, ok := m.Address(offset); !ok || found.doubtful != nil && !found.doubtful(a) {
+		return nil
 	}
-	return hex.EncodeToString([]byte(m.BuildID))
+	return found.doubt
+}
+
+// HasDoubts reports whether Doubt can return anything but nil.
+func (m *Module) HasDoubts() bool { return m.loaded().doubt != nil }
+
+// HexBuildID returns the build id of the file in use, or else the recorded one, or "".
+func (m *Module) HexBuildID() string { return hex.EncodeToString([]byte(m.rawBuildID())) }
+
+func (m *Module) rawBuildID() string {
+	if file := m.loaded().file; file != nil && file.BuildID != "" {
+		return file.BuildID
+	}
+	return m.BuildID
 }
 
 // Machine returns the architecture of the module's code.
 func (m *Module) Machine() elf.Machine {
 	if file := m.loaded().file; file != nil {
 		return file.Machine
+	}
+	if dump := m.loaded().dump; dump != nil && m.set.origin.Machine == elf.EM_NONE {
+		return dump.Machine
 	}
 	return m.set.origin.Machine
 }
@@ -159,6 +219,9 @@ func (m *Module) BareAddress(offset addr.Offset) addr.ELF {
 func (m *Module) Code(a addr.ELF, n int) []byte {
 	if file := m.loaded().file; file != nil && file.HasCode() {
 		return file.Bytes(a, n)
+	}
+	if code := m.loaded().code; code != nil {
+		return code(a, n)
 	}
 	return nil
 }

@@ -7,14 +7,12 @@ import (
 	"debug/elf"
 	"errors"
 	"io/fs"
-	"path"
-	"strings"
 	"sync"
 
+	"github.com/hotlens/hotlens/internal/debuginfod"
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/progress"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Options say where to look for files.
@@ -28,7 +26,8 @@ type Options struct {
 	Vmlinux     string
 	Kallsyms    string
 
-	// Sealed, if set, holds every file there is: this machine is not consulted.
+	// Sealed, if set, holds every file there is: this machine is not consulted. They
+	// are either those from Set.Seal, or lie under their recorded paths.
 	Sealed fs.FS
 
 	Progress progress.Func
@@ -50,10 +49,20 @@ type Set struct {
 	modules []*Module
 	byKey   map[moduleKey]*Module
 
-	kallsyms func() (*object.Kallsyms, *Problem)
-	sources  sync.Map // sourceKey to func() *Source
+	recording   string // its path; empty for a stream
+	hasJITDumps bool
 
-	mutex  sync.Mutex
+	// Each of these is computed on first use.
+	kallsyms    func() symbolList
+	core        func() *object.Core
+	debuginfod  func() *debuginfod.Client
+	index       func() sealedIndex
+	filesByName func() map[string][]string // below the search paths
+	filesByID   func() map[string][]string
+	sources     sync.Map // sourceKey to *lazy[*Source]
+	sealedFiles sync.Map
+
+	mutex  sync.Mutex // guards opened, and each module's answers
 	opened []interface{ Close() error }
 }
 
@@ -72,32 +81,39 @@ const (
 // NewSet returns a set with only the standard modules in it.
 func NewSet(options Options, origin Origin) *Set {
 	s := &Set{options: options, origin: origin, byKey: map[moduleKey]*Module{}}
-	s.kallsyms = sync.OnceValues(s.loadKallsyms)
+	s.kallsyms, s.core = sync.OnceValue(s.loadKallsyms), sync.OnceValue(s.openCore)
+	s.debuginfod, s.index = sync.OnceValue(s.connect), sync.OnceValue(s.readIndex)
+	s.filesByName, s.filesByID = sync.OnceValue(s.walkSearchPaths), sync.OnceValue(s.readBuildIDs)
 	s.append(Identity{Kind: Unknown, Path: unknownName})
 	s.append(Identity{Kind: Unknown, Path: unknownName, InKernel: true})
 	s.append(Identity{Kind: Marker, Path: unknownName})
 	return s
 }
 
+// NameRecording gives the recording's own path, which tells when it was made and
+// leads to the files within it. It has no effect on a stream.
+func (s *Set) NameRecording(path string) {
+	if s.origin.Folder != "" {
+		s.recording = path
+	}
+}
+
 // Add returns the module with that identity. Mappings of one build share a
 // module, whatever folder it lies in, as long as the file's name is the same.
 func (s *Set) Add(identity Identity) *Module {
-	key := moduleKey{identity.Kind, identity.Path, identity.BuildID}
-	if identity.BuildID != "" {
-		key.name = path.Base(identity.Path)
-	}
+	key := identity.key()
 	m := s.byKey[key]
 	if m == nil {
 		m = s.append(identity)
 		s.byKey[key] = m
 	}
-	m.addPath(identity.Path)
+	m.addMapping(&identity)
 	return m
 }
 
 func (s *Set) append(identity Identity) *Module {
 	m := newModule(s, profile.ModuleID(len(s.modules)), identity)
-	s.modules = append(s.modules, m)
+	s.modules, s.hasJITDumps = append(s.modules, m), s.hasJITDumps || m.Kind == JITDump
 	return m
 }
 
@@ -135,18 +151,3 @@ func (s *Set) keep(file interface{ Close() error }) {
 	defer s.mutex.Unlock()
 	s.opened = append(s.opened, file)
 }
-
-// read is the one way to a file whose path came from a recording or a binary.
-func (s *Set) read(name string) (*wire.Blob, error) {
-	if s.options.Sealed == nil {
-		return wire.Map(name)
-	}
-	data, err := fs.ReadFile(s.options.Sealed, strings.TrimPrefix(path.Clean("/"+name), "/"))
-	if err != nil {
-		return nil, err
-	}
-	return wire.InMemory(data), nil
-}
-
-// usesHost reports whether the running kernel and its files may stand for the recorded ones.
-func (s *Set) usesHost() bool { return s.options.Sealed == nil && s.options.SymFS == "" }

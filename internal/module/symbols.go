@@ -15,9 +15,10 @@ func (m *Module) Symbols() *object.Table { return m.symbols.get(m.loadSymbols) }
 
 // IsStripped reports whether the module was found, but names only what it exports.
 func (m *Module) IsStripped() bool {
-	found := m.loaded()
-	return m.Kind == Binary && found.file != nil && found.symbols == nil && m.fileWith((*object.File).HasSymtab) == nil
+	return m.Kind == Binary && m.loaded().file != nil && m.fileWith((*object.File).HasSymtab) == nil && m.miniDebugInfo() == nil && m.pclntab() == nil
 }
+
+func (m *Module) miniDebugInfo() *object.File { return m.miniDebug.get(m.loaded().file.MiniDebugInfo) }
 
 func (m *Module) loadSymbols() *object.Table {
 	found := m.loaded()
@@ -25,10 +26,16 @@ func (m *Module) loadSymbols() *object.Table {
 		return object.NewTable(found.symbols)
 	}
 	if full := m.fileWith((*object.File).HasSymtab); full != nil {
-		candidates := full.CodeSymbols()
+		candidates := append(full.CodeSymbols(), found.symbols...)
 		return object.NewTable(append(candidates, m.stubs(candidates)...))
 	}
-	candidates := append(found.file.CodeSymbols(), found.symbols...)
+	candidates := found.file.CodeSymbols()
+	if inner := m.miniDebugInfo(); inner != nil {
+		candidates = append(candidates, inner.CodeSymbols()...)
+	}
+	if table := m.pclntab(); table != nil {
+		candidates = append(candidates, table.Symbols()...)
+	}
 	candidates = append(candidates, m.stubs(candidates)...)
 	return object.NewTable(append(candidates, m.unnamedFunctions(object.NewTable(candidates))...))
 }
@@ -57,7 +64,7 @@ func (m *Module) Variables() *object.Table {
 		if file == nil {
 			return object.NewTable(nil)
 		}
-		return object.NewTable(file.DataSymbols())
+		return object.NewTable(append(file.DataSymbols(), m.loaded().file.Imports()...))
 	})
 }
 

@@ -2,30 +2,41 @@ package module
 
 import (
 	"os"
-	"strconv"
-	"strings"
 
+	"github.com/hotlens/hotlens/internal/debuginfod"
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/wire"
 )
 
-// loadVDSO takes the image from perf's cache, or else from this very process,
-// which has the same one if it runs on the same kernel.
 func (m *Module) loadVDSO() *image {
-	search := search{set: m.set, accept: func(file *object.File) bool { return sameBuild(m.BuildID, file.BuildID) }}
-	if file := search.first(m.set.cached(m.BuildID, "vdso")...); file != nil {
-		return imageOf(file)
+	found := m.lookUpELF("binary", m.findVDSO)
+	if found.file == nil {
+		return &image{problem: found.Problem}
 	}
-	if m.set.options.Sealed == nil {
+	return &image{file: found.file, address: found.file.Address}
+}
+
+// findVDSO takes the image from this very process, which has the same one if it runs
+// on the same kernel, or else from perf's cache or the kernel's debug package.
+func (m *Module) findVDSO() answer {
+	s, id, search := m.set, m.BuildID, search{set: m.set}
+	if s.options.Sealed == nil {
 		file, err := object.Parse(m.Path, wire.InMemory(ownVDSO()))
-		if err == nil && (search.accept(file) || m.BuildID == "" && m.set.mayBeThisKernel() && !m.processIs32Bit()) {
-			return imageOf(file)
+		if err == nil && (sameBuild(id, file.BuildID) || id == "" && s.mayBeThisKernel() && !m.processIs32Bit()) {
+			return answerWith(file)
 		}
 	}
-	return &image{problem: &Problem{
-		Kind: Missing, Cause: "the recorded kernel's [vdso] was not found",
-		Remedy: "open the recording on the machine that made it, or bring its build-id cache with `perf archive`",
-	}}
+	judge := func(file *object.File) fitness { // a debug file's offsets would not be the image's
+		if fit := m.judgeBuild(file); fit != makeshift {
+			return fit
+		}
+		return useless
+	}
+	if file := search.findELF(judge, s.cached(id, "vdso"), s.installed(id), s.belowByID(id), search.fetched((*debuginfod.Client).Executable, id, m.Name)); file != nil {
+		return answerWith(file)
+	}
+	return search.failure("the recorded kernel's [vdso] was not found",
+		"open the recording on the machine that made it, or bring its build-id cache with `perf archive`")
 }
 
 func (m *Module) processIs32Bit() bool {
@@ -39,20 +50,16 @@ func (m *Module) processIs32Bit() bool {
 
 // ownVDSO returns a copy of this process's vDSO, or nil.
 func ownVDSO() []byte {
-	mappings, _ := os.ReadFile("/proc/self/maps") // not there on macOS
-	for line := range object.Lines(mappings) {
-		if !strings.HasSuffix(line, " [vdso]") {
+	for _, live := range liveMappings("self") {
+		if live.name != "[vdso]" {
 			continue
 		}
-		from, to, _ := strings.Cut(strings.Fields(line)[0], "-")
-		start, _ := strconv.ParseInt(from, 16, 64)
-		end, _ := strconv.ParseInt(to, 16, 64)
 		memory, err := os.Open("/proc/self/mem")
 		if err != nil {
 			return nil
 		}
-		data := make([]byte, max(0, end-start))
-		n, _ := memory.ReadAt(data, start)
+		data := make([]byte, live.end-live.start)
+		n, _ := memory.ReadAt(data, int64(live.start))
 		_ = memory.Close()
 		return data[:n]
 	}

@@ -28,7 +28,7 @@ func (f *File) symbolTableIn(s *Section) symbolTable {
 	if f.AddressSize == 4 {
 		t.entrySize = elf.Sym32Size
 	}
-	if s != nil && uint64(s.Link) < uint64(len(f.Sections)) {
+	if s != nil && uint64(s.Link) < uint64(len(f.Sections)) && f.Sections[s.Link].Type == elf.SHT_STRTAB {
 		// A table that cannot be read is an empty one; the module then says that it has no symbols.
 		t.entries, _ = f.Contents(s)
 		t.names, _ = f.Contents(&f.Sections[s.Link])
@@ -59,6 +59,14 @@ func (f *File) bestSymbolTable() symbolTable {
 func (t *symbolTable) count() int { return len(t.entries) / t.entrySize }
 
 func (t *symbolTable) at(index int) rawSymbol {
+	s := t.stored(index)
+	if t.file.linkage != nil && s.section < elf.SHN_LORESERVE && int(s.section) < len(t.file.Sections) {
+		s.value += t.file.Sections[s.section].Addr
+	}
+	return s
+}
+
+func (t *symbolTable) stored(index int) rawSymbol {
 	entry, order := t.entries[index*t.entrySize:], t.file.Order
 	if t.entrySize == elf.Sym32Size {
 		return rawSymbol{order.U32(entry), entry[12], elf.SectionIndex(order.U16(entry[14:])), uint64(order.U32(entry[4:])), uint64(order.U32(entry[8:]))}

@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -28,14 +29,26 @@ type File struct {
 
 	blob        *wire.Blob
 	relocations func() *relocations
+	linkage     *linkage // nil unless the file is relocatable
 }
 
 // ErrNotELF is the cause when a file does not even start as an ELF file does.
 var ErrNotELF = errors.New("not an ELF file")
 
-// Parse reads the headers of the ELF file in blob, which it owns from then on.
+// IsELF reports whether data starts as an ELF file does.
+func IsELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
+
+// Parse reads the headers of the ELF file in blob, which it owns from then on. The
+// file may be compressed as a whole. A relocatable one is placed at ModuleBase.
 func Parse(path string, blob *wire.Blob) (*File, error) {
-	headers, err := parseHeaders(blob.Data)
+	if !IsELF(blob.Data) {
+		data, err := unpackFile(blob.Data)
+		if _ = blob.Close(); err != nil {
+			return nil, err
+		}
+		blob = wire.InMemory(data)
+	}
+	headers, err := readHeaders(bytes.NewReader(blob.Data))
 	if err != nil {
 		_ = blob.Close()
 		return nil, err
@@ -59,6 +72,9 @@ func Parse(path string, blob *wire.Blob) (*File, error) {
 	for i, section := range headers.Sections {
 		f.Sections[i].SectionHeader = section.SectionHeader
 	}
+	if f.Type == elf.ET_REL {
+		f.link()
+	}
 	f.BuildID = f.findBuildID()
 	f.relocations = sync.OnceValue(f.readRelocations)
 	return f, nil
@@ -73,17 +89,14 @@ func Open(path string) (*File, error) {
 	return Parse(path, blob)
 }
 
-func parseHeaders(data []byte) (headers *elf.File, err error) {
-	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
-		return nil, ErrNotELF
-	}
+func readHeaders(file io.ReaderAt) (headers *elf.File, err error) {
 	// debug/elf documents that it may panic on damaged input.
 	defer func() {
 		if cause := recover(); cause != nil {
 			headers, err = nil, fmt.Errorf("damaged ELF headers: %v", cause)
 		}
 	}()
-	if headers, err = elf.NewFile(bytes.NewReader(data)); err != nil {
+	if headers, err = elf.NewFile(file); err != nil {
 		return nil, fmt.Errorf("damaged ELF headers: %w", err)
 	}
 	return headers, nil
@@ -112,6 +125,9 @@ func (f *File) Address(offset addr.Offset) (addr.ELF, bool) {
 			return addr.ELF(s.Vaddr + uint64(offset) - s.Off), true
 		}
 	}
+	if s := f.loadedSection(func(s *Section) bool { return uint64(offset)-s.Offset < s.FileSize }); s != nil {
+		return addr.ELF(s.Addr + uint64(offset) - s.Offset), true
+	}
 	return 0, false
 }
 
@@ -122,6 +138,22 @@ func (f *File) Bytes(a addr.ELF, n int) []byte {
 		s := &f.Segments[i]
 		if within := uint64(a) - s.Vaddr; s.Type == elf.PT_LOAD && within < s.Filesz {
 			return f.slice(s.Off+within, min(uint64(n), s.Filesz-within))
+		}
+	}
+	if s := f.loadedSection(func(s *Section) bool { return s.Range().Contains(a) }); s != nil {
+		data, _ := f.Contents(s)
+		data = data[min(uint64(a)-s.Addr, uint64(len(data))):]
+		return data[:min(uint64(n), uint64(len(data)))]
+	}
+	return nil
+}
+
+// loadedSection stands in for segments in a file that has none: a kernel module,
+// or what `perf inject --jit` wrote before Linux 6.1.
+func (f *File) loadedSection(matches func(*Section) bool) *Section {
+	for i := 0; i < len(f.Sections) && len(f.Segments) == 0; i++ {
+		if s := &f.Sections[i]; s.Flags&elf.SHF_ALLOC != 0 && s.Type != elf.SHT_NOBITS && matches(s) {
+			return s
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/wire"
@@ -69,15 +70,27 @@ func limitLast(list []Candidate) {
 }
 
 // Lines yields the lines of a symbol list that are not blank, without surrounding
-// space, a carriage return or a byte-order mark. They point into text.
+// space, a carriage return or a byte-order mark. They point into text, unless they are Latin-1.
 func Lines(text []byte) func(yield func(string) bool) {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(strings.TrimPrefix(wire.View(text), "\ufeff")) {
-			if line = strings.TrimSpace(line); line != "" && !yield(line) {
+			if line = strings.TrimSpace(line); line != "" && !yield(AsUTF8(line)) {
 				return
 			}
 		}
 	}
+}
+
+// AsUTF8 returns text that is valid UTF-8 as it is, and takes any other for Latin-1.
+func AsUTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	letters := make([]rune, len(text))
+	for i := range letters {
+		letters[i] = rune(text[i])
+	}
+	return string(letters)
 }
 
 // cutHex reads a hexadecimal number, with or without 0x, and the space after it.

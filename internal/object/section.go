@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -54,19 +55,36 @@ func (f *File) FindSection(name string) *Section {
 }
 
 // Section returns the unpacked contents of the named section, or nil if there is none.
+// gcc writes a .debug_info.dwo or .debug_types.dwo for each type unit; those are joined.
 func (f *File) Section(name string) ([]byte, error) {
 	s := f.FindSection(name)
 	if s == nil {
 		return nil, nil
 	}
-	return f.Contents(s)
+	data, err := f.Contents(s)
+	if !strings.HasSuffix(name, ".dwo") {
+		return data, err
+	}
+	data = slices.Clip(data)
+	for i := 0; i < len(f.Sections) && err == nil; i++ {
+		if other := &f.Sections[i]; other != s && other.Name == s.Name {
+			var more []byte
+			if more, err = f.Contents(other); len(data) > maxSectionExpansion*len(f.Data()) {
+				return nil, fmt.Errorf("%s: the sections named %s overlap", f.Path, name)
+			}
+			data = append(data, more...)
+		}
+	}
+	return data, err
 }
 
 // Contents returns the unpacked contents of one of the file's sections.
 func (f *File) Contents(s *Section) ([]byte, error) {
 	s.once.Do(func() {
 		if s.data, s.err = f.unpack(s); s.err != nil {
-			s.err = fmt.Errorf("%s: section %s at offset %#x: %w", f.Path, s.Name, s.Offset, s.err)
+			s.data, s.err = nil, fmt.Errorf("%s: section %s at offset %#x: %w", f.Path, s.Name, s.Offset, s.err)
+		} else {
+			s.data = f.relocate(s, s.data)
 		}
 	})
 	return s.data, s.err
