@@ -1,0 +1,157 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/module"
+)
+
+// lineMatcher follows source lines from the earlier build into the later one.
+type lineMatcher struct {
+	*Pair
+	// What the later recording has. A build in another folder has other paths, so base names lead to them.
+	functions map[functionIn]fileOf
+	files     map[string][]fileOf
+
+	addresses [2]func() map[sourceFile]addr.ELF
+	aligned   map[[2]sourceFile][]int // nil where text is lacking
+	byPlace   map[string]bool         // the files whose lines were matched without their text
+}
+
+type functionIn struct {
+	Identity
+	base string
+}
+
+type sourceFile struct {
+	module *module.Module
+	path   string
+}
+
+// fileOf is a function and a file that it has lines in.
+type fileOf struct {
+	function *query.Frame
+	path     string
+}
+
+func (f fileOf) source() sourceFile { return sourceFile{f.function.Module, f.path} }
+
+func newLineMatcher(p *Pair) *lineMatcher {
+	m := &lineMatcher{Pair: p, functions: map[functionIn]fileOf{}, files: map[string][]fileOf{}, aligned: map[[2]sourceFile][]int{}, byPlace: map[string]bool{}}
+	for side, s := range p.sides {
+		m.addresses[side] = sync.OnceValue(func() map[sourceFile]addr.ELF { return fileAddresses(s.Subject) })
+	}
+	return m
+}
+
+// fileAddresses finds an address in each file, by which its checksum is looked up.
+func fileAddresses(s *query.Subject) map[sourceFile]addr.ELF {
+	addresses := map[sourceFile]addr.ELF{}
+	for _, place := range s.Places() {
+		if place.Found {
+			file, _, _ := place.Module.Line(place.Address)
+			addresses[sourceFile{place.Module, file}] = place.Address
+		}
+	}
+	return addresses
+}
+
+// learn notes that a function of the later recording has lines in a file.
+func (m *lineMatcher) learn(function *query.Frame, file string) {
+	key, found := functionIn{m.Identify(function), path.Base(file)}, fileOf{function, file}
+	if _, known := m.functions[key]; known || file == "" {
+		return
+	}
+	m.functions[key] = found
+	if !slices.ContainsFunc(m.files[key.base], func(f fileOf) bool { return f.source() == found.source() }) {
+		m.files[key.base] = append(m.files[key.base], found)
+	}
+}
+
+// follow returns where a line of the earlier build lies in the later one.
+func (m *lineMatcher) follow(function *query.Frame, file string, line int) (laterFile string, laterLine int, found bool) {
+	if m.binaries().unchanged[function.Module] {
+		return file, line, true
+	}
+	earlier, key := fileOf{function, file}, functionIn{m.Identify(function), path.Base(file)}
+	later, sameFunction := m.functions[key]
+	if !sameFunction {
+		candidates := slices.DeleteFunc(slices.Clone(m.files[key.base]), func(f fileOf) bool { return m.Identify(f.function).DSO != key.DSO })
+		if len(candidates) == 0 {
+			return "", 0, false
+		}
+		later = slices.MaxFunc(candidates, func(a, b fileOf) int { return commonEnd(a.path, file) - commonEnd(b.path, file) })
+	}
+	if line == 0 {
+		return later.path, 0, true
+	}
+	if to := m.alignment(earlier.source(), later.source()); line <= len(to) {
+		return later.path, to[line-1] + 1, to[line-1] != gone
+	}
+	if !sameFunction {
+		return "", 0, false
+	}
+	laterLine, found = m.followPlace(earlier, later, line)
+	return later.path, laterLine, found
+}
+
+// followPlace keeps a line's distance from the start of its function.
+func (m *lineMatcher) followPlace(earlier, later fileOf, line int) (int, bool) {
+	if m.text(before, earlier.source()) == nil || m.text(after, later.source()) == nil {
+		m.byPlace[path.Base(later.path)] = true
+	}
+	if from, to := earlier.function, later.function; from.DeclaredIn == path.Base(earlier.path) && from.DeclaredIn == to.DeclaredIn {
+		line += to.DeclaredAt - from.DeclaredAt
+	}
+	return line, line > 0
+}
+
+func commonEnd(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
+		n++
+	}
+	return n
+}
+
+// text returns the lines of a file as it was built, or nil.
+func (m *lineMatcher) text(side int, file sourceFile) []string {
+	if source := file.module.Source(file.path, m.addresses[side]()[file]); source != nil && !source.Changed {
+		return source.Lines
+	}
+	return nil
+}
+
+func (m *lineMatcher) alignment(earlier, later sourceFile) []int {
+	key := [...]sourceFile{earlier, later}
+	to, known := m.aligned[key]
+	if !known {
+		// One text for both builds may be that of only one, with the edit unnoticed.
+		// If it is of both, places say the same.
+		if old, now := m.text(before, earlier), m.text(after, later); old != nil && now != nil && !slices.Equal(old, now) {
+			to = align(old, now)
+		}
+		m.aligned[key] = to
+	}
+	return to
+}
+
+func (m *lineMatcher) warnings() []string {
+	if len(m.byPlace) == 0 {
+		return nil
+	}
+	const mostNamed = 3
+	files := slices.Sorted(maps.Keys(m.byPlace))
+	if len(files) > mostNamed {
+		files = append(files[:mostNamed], fmt.Sprintf("%d more", len(files)-mostNamed))
+	}
+	return []string{fmt.Sprintf("the text of %s is not at hand for both builds, so lines are matched by their place within their function; "+
+		"to match them by text, keep each recording as a bundle (`hotlens export --format bundle`) before you edit", strings.Join(files, ", "))}
+}
