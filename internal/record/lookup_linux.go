@@ -1,0 +1,241 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/names"
+	"github.com/hotlens/hotlens/internal/perfdata"
+)
+
+// counter is one event of the recording, on one PMU.
+type counter struct {
+	perfdata.Request
+	event   Event
+	label   string // from a name= term
+	cpus    []int  // where its PMU is; nil for everywhere
+	follows bool   // it is in the group of the last counter that does not
+	fds     []int
+}
+
+// lookUp turns a group into counters. On a hybrid CPU, a group that needs a core's
+// PMU and names none is repeated for each kind of core.
+func (s system) lookUp(group Group) ([]*counter, error) {
+	cores := s.corePMUs()
+	if len(cores) < 2 || !slices.ContainsFunc(group, s.needsCore) {
+		cores = []string{""}
+	}
+	if i := slices.IndexFunc(group, func(e Event) bool { return slices.Contains(cores, e.PMU) && e.PMU != "" }); i >= 0 {
+		cores = []string{group[i].PMU}
+	}
+	var all []*counter
+	var failure error
+	for _, core := range cores {
+		counters, err := s.lookUpOn(group, core)
+		all, failure = append(all, counters...), err
+	}
+	if len(all) == 0 {
+		return nil, failure // an event that only some of the cores have is recorded on those
+	}
+	return all, nil
+}
+
+func (s system) needsCore(e Event) bool {
+	if attr, generic := genericEvent(e.Name); generic {
+		return attr.Type != perfdata.TypeSoftware
+	}
+	return e.Name != "" && slices.ContainsFunc(s.corePMUs(), func(pmu string) bool { return s.alias(pmu, e.Name) != "" })
+}
+
+func (s system) alias(pmu, name string) string { return s.text(pmuFolder, pmu, "events", name) }
+
+func (s system) lookUpOn(group Group, core string) ([]*counter, error) {
+	var counters []*counter
+	for _, e := range group {
+		if core != "" && s.needsCore(e) {
+			e.PMU, e.Name, e.Terms = core, "", strings.TrimSuffix(e.Name+","+e.Terms, ",")
+		}
+		found, err := s.find(e)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range found {
+			if err := s.applyTerms(c, c.event.Terms, true); err != nil {
+				return nil, err
+			}
+		}
+		counters = append(counters, found...)
+	}
+	if len(group) > 1 {
+		// A group is opened as one, so only where all of its PMUs are.
+		var cpus []int
+		for _, c := range counters {
+			if c.cpus != nil {
+				cpus = c.cpus
+			}
+		}
+		for i, c := range counters {
+			c.cpus, c.follows = cpus, i > 0
+		}
+		counters[0].Members = len(counters)
+	}
+	return counters, nil
+}
+
+// find returns several counters only for a tracepoint with wildcards.
+func (s system) find(e Event) ([]*counter, error) {
+	c := &counter{event: e}
+	var generic bool
+	if c.Attr, generic = genericEvent(e.Name); generic {
+		return []*counter{c}, nil
+	}
+	if strings.Contains(e.Name, ":") {
+		return s.findTracepoints(e)
+	}
+	pmus := s.list(pmuFolder)
+	if c.event.PMU == "" {
+		i := slices.IndexFunc(pmus, func(pmu string) bool { return s.alias(pmu, e.Name) != "" })
+		if i < 0 {
+			return nil, unknownEvent(e.Name)
+		}
+		c.event.PMU, c.event.Name, c.event.Terms, c.label = pmus[i], "", e.Name, e.String()
+	}
+	kind, ok := s.number(pmuFolder, c.event.PMU, "type")
+	if !ok {
+		return nil, fmt.Errorf("this machine has no PMU %q; it has %s", c.event.PMU, strings.Join(pmus, ", "))
+	}
+	c.Type, c.cpus = uint32(kind), s.cpus(pmuFolder, c.event.PMU, "cpus")
+	if c.cpus == nil {
+		c.cpus = s.cpus(pmuFolder, c.event.PMU, "cpumask")
+	}
+	return []*counter{c}, nil
+}
+
+func unknownEvent(name string) error {
+	if near := names.Nearest(name, EventNames(), 3); len(near) > 0 {
+		return fmt.Errorf("there is no event %q; did you mean %s?", name, strings.Join(near, " or "))
+	}
+	return fmt.Errorf("there is no event %q; give an event of one CPU model by its code, as rNNNN or cpu/event=0xNN,umask=0xNN/", name)
+}
+
+// applyTerms applies what stands between slashes. An alias is terms too, but of no further aliases.
+func (s system) applyTerms(c *counter, terms string, withAliases bool) error {
+	pmu := c.event.PMU
+	for term := range strings.FieldsFuncSeq(terms, func(r rune) bool { return r == ',' }) {
+		key, text, hasValue := strings.Cut(strings.TrimSpace(term), "=")
+		value, err := uint64(1), error(nil)
+		if hasValue && key != "name" {
+			value, err = strconv.ParseUint(text, 0, 64)
+		}
+		attr, generic := genericEvent(key)
+		switch format := s.text(pmuFolder, pmu, "format", key); {
+		case err != nil:
+			err = errors.New("its value is not a number")
+		case key == "name":
+			c.label = strings.Trim(text, "'")
+		case key == "period":
+			c.Period, c.Flags = value, c.Flags&^perfdata.FlagFrequency
+		case key == "freq":
+			c.Period, c.Flags = value, c.Flags|perfdata.FlagFrequency
+		case c.configWord(key) != nil:
+			*c.configWord(key) = value
+		case format != "":
+			err = c.deposit(format, value)
+		case withAliases && s.alias(pmu, key) != "":
+			err = s.applyTerms(c, s.alias(pmu, key), false)
+		case generic && attr.Type == perfdata.TypeRaw:
+			c.Config = attr.Config
+		case generic && attr.Type != perfdata.TypeSoftware && pmu != "":
+			if c.cpus != nil && len(s.corePMUs()) > 1 {
+				attr.Config |= uint64(c.Type) << 32 // picks the kind of core
+			}
+			c.Type, c.Config = attr.Type, attr.Config
+		default:
+			known := append([]string{"period", "freq", "name", "config"}, s.list(pmuFolder, pmu, "format")...)
+			err = fmt.Errorf("it is not one of %s", strings.Join(known, ", "))
+		}
+		if err != nil {
+			return fmt.Errorf("%s cannot take the term %s: %w", c.event, term, err)
+		}
+	}
+	return nil
+}
+
+func (c *counter) configWord(name string) *uint64 {
+	return map[string]*uint64{"config": &c.Config, "config1": &c.Config1, "config2": &c.Config2}[name]
+}
+
+// deposit spreads a value over the bits that a format such as config:0-7,32-35 names.
+func (c *counter) deposit(format string, value uint64) error {
+	name, ranges, _ := strings.Cut(format, ":")
+	word := c.configWord(name)
+	bits, err := ParseRanges(ranges)
+	if word == nil || err != nil {
+		return fmt.Errorf("its format %q is not supported", format)
+	}
+	if value>>len(bits) != 0 {
+		return fmt.Errorf("it has only %d bits", len(bits))
+	}
+	for i, bit := range bits {
+		*word = *word&^(1<<bit) | value>>i&1<<bit
+	}
+	return nil
+}
+
+func (s system) traceEvents() (folder string, err error) {
+	denied := false
+	for _, folder = range [...]string{"sys/kernel/tracing/events", "sys/kernel/debug/tracing/events"} {
+		if _, err = fs.ReadFile(s, path.Join(folder, "header_page")); err == nil {
+			return folder, nil
+		}
+		denied = denied || errors.Is(err, fs.ErrPermission) && folder == "sys/kernel/tracing/events"
+	}
+	if denied {
+		return "", errors.New("this user may not read /sys/kernel/tracing, which describes tracepoints; record as root, or run `sudo mount -o remount,mode=755 /sys/kernel/tracing`")
+	}
+	return "", errors.New("tracepoints need tracefs; run `sudo mount -t tracefs nodev /sys/kernel/tracing`")
+}
+
+func (s system) findTracepoints(e Event) ([]*counter, error) {
+	folder, err := s.traceEvents()
+	if err != nil {
+		return nil, fmt.Errorf("cannot look up %s: %w", e.Name, err)
+	}
+	var counters []*counter
+	files, _ := fs.Glob(s, path.Join(folder, strings.Replace(e.Name, ":", "/", 1), "id")) // a bad pattern matches nothing
+	for _, file := range files {
+		if id, ok := s.number(file); ok {
+			c := &counter{event: e}
+			c.Type, c.Config = perfdata.TypeTracepoint, uint64(id)
+			c.event.Name = strings.Replace(path.Dir(strings.TrimPrefix(file, folder+"/")), "/", ":", 1)
+			counters = append(counters, c)
+		}
+	}
+	if len(counters) == 0 {
+		return nil, fmt.Errorf("there is no tracepoint %s that this user may read; /%s lists them", e.Name, folder)
+	}
+	return counters, nil
+}
+
+// tracing returns the formats of the counters that are tracepoints, or nil.
+func (s system) tracing(counters []*counter) *perfdata.Tracing {
+	folder, _ := s.traceEvents()
+	formats := map[string][][]byte{}
+	for _, c := range counters {
+		if group, name, ok := strings.Cut(c.event.Name, ":"); ok {
+			formats[group] = append(formats[group], s.bytes(folder, group, name, "format"))
+		}
+	}
+	if len(formats) == 0 {
+		return nil
+	}
+	return &perfdata.Tracing{
+		PageSize: os.Getpagesize(), HeaderPage: s.bytes(folder, "header_page"), HeaderEvent: s.bytes(folder, "header_event"), Formats: formats,
+	}
+}
