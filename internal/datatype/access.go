@@ -31,7 +31,8 @@ type Access struct {
 
 	Reason Reason // with Unresolved
 
-	origin origin
+	origin  origin
+	onStack bool
 }
 
 // Step is one member on a path. If it is an array, the next step is in its element.

@@ -87,6 +87,7 @@ func TestInstructionBeforeASample(t *testing.T) {
 		{"chase", "(%rdi),%rdi", 1, PreviousHere, "(%rdi),%rdi"},
 		{"chase", "(%rdi),%rdi", 0, PreviousInferred, "sub"},
 		{"search", "cmp", 2, PreviousHere, "cmp"},
+		{"joined", "nop", 0, PreviousInferred, "0x8(%rdi)"},
 		{"counted", "", 0, PreviousCaller, ""},
 		{"called", "call", 1, PreviousReturn, ""},
 	} {

@@ -106,6 +106,9 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 		vtable.class = owner
 		p.shape = t.pointerTo(vtable)
 		p.Role, p.Name, p.TypeName, p.Type = RoleVtablePointer, "_vptr", p.shape.Name, p.shape.Type
+	case owner.Language == dwarf.LanguageGo && goMapPart(owner.Name, p.Name) != "":
+		p.shape = &shape{Type: p.Type}
+		p.shape.pointee.Store(t.finish(&shape{Type: &Type{Name: goMapPart(owner.Name, p.Name), Language: dwarf.LanguageGo}}))
 	case p.Name == "":
 		p.Role = RoleAnonymous
 	}

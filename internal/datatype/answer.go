@@ -39,6 +39,7 @@ func (a *analysis) accesses() []Access {
 		default:
 			continue
 		}
+		access.onStack = access.Outcome >= StackOperation || a.isOnStack(a.Addresses[i])
 		accesses = append(accesses, access)
 	}
 	return accesses

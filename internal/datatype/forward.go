@@ -124,10 +124,7 @@ func (a *analysis) loadedViews(views []view, id ssa.ID) []view {
 		v := view{rank: found.rank, evidence: found.evidence, origin: origin{at: a.Graph.Insts[inst].Addr, kind: fromLoad}}
 		views = a.heldAt(views, &found, v.derived())
 		f.isInteger = f.isInteger || found.leaf.Kind == KindInteger && found.fit == fitExact
-		if found.leaf.Kind == KindPointer && len(views) == 0 && !f.isVoid {
-			f.isVoid = true
-			a.touch(f)
-		}
+		f.isVoid = f.isVoid || found.leaf.Kind == KindPointer
 		// Behind a void pointer, DWARF may place a variable with a better type in the same bytes.
 		for _, source := range sources {
 			if source.shape.Kind == KindPointer && source.offset == 0 && source.rank >= rankNear {

@@ -220,6 +220,18 @@ func (a *analysis) claimClosure(start int) {
 	}
 }
 
+// goMapPart names what a member of the runtime's map types points to, whose layout depends on the map's own types.
+func goMapPart(owner, member string) string {
+	switch name, _ := strings.CutPrefix(owner, "internal/runtime/maps."); {
+	case name == owner:
+	case member == "data" && (name == "groupReference" || name == "groupsReference"):
+		return "(map group)"
+	case member == "dirPtr":
+		return "(map directory)"
+	}
+	return ""
+}
+
 // isNilCheck reports whether an instruction is the load with which Go makes a nil pointer fault.
 func (a *analysis) isNilCheck(in *disasm.Inst) bool {
 	return a.language == dwarf.LanguageGo && in.Mem.Size == 1 && in.Mem.Disp == 0 && in.Mem.Index == disasm.NoReg &&

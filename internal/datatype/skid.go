@@ -19,7 +19,7 @@ type PreviousKind uint8
 const (
 	PreviousUnknown  PreviousKind = iota // paths join here and disagree
 	PreviousHere                         // in this function; paths that join agree on the access
-	PreviousInferred                     // in this function, if the loop's back edge was taken
+	PreviousInferred                     // in this function: on the loop's back edge, or else on the only path that touches data
 	PreviousCaller                       // this is the entry, so the call in the caller's frame
 	PreviousReturn                       // this follows a call, so the callee's return
 )
@@ -35,7 +35,8 @@ func (f *Function) Before(a addr.ELF) Previous {
 	if i > g.Blocks[b].First {
 		return f.ranAs(i - 1)
 	}
-	var all, loops agreement
+	var all, loops, data agreement
+	var harmless Previous
 	if b == g.Entry {
 		all.add(f, Previous{Kind: PreviousCaller})
 	}
@@ -45,6 +46,11 @@ func (f *Function) Before(a addr.ELF) Previous {
 			if all.add(f, previous); g.IsBackEdge(pred, b) {
 				loops.add(f, previous)
 			}
+			if access := f.AccessAt(previous.Address); access != nil && !access.onStack {
+				data.add(f, previous)
+			} else if previous.Kind == PreviousHere && (harmless.Kind == PreviousUnknown || access == nil) {
+				harmless = previous
+			}
 		}
 	}
 	switch {
@@ -52,6 +58,11 @@ func (f *Function) Before(a addr.ELF) Previous {
 		return all.Previous
 	case !loops.broken && loops.Kind == PreviousHere:
 		return Previous{PreviousInferred, loops.Address}
+	case b == g.Entry || data.broken:
+	case data.Kind == PreviousHere: // Only memory outside the stack stalls for long.
+		return Previous{PreviousInferred, data.Address}
+	case harmless.Kind == PreviousHere:
+		return Previous{PreviousInferred, harmless.Address}
 	}
 	return Previous{}
 }

@@ -288,7 +288,7 @@ func (a *analysis) viewsOf(views []view, value ssa.Value, inst int) []view {
 	for i := first; i < len(views); i++ {
 		views[i].offset += value.Offset
 	}
-	if len(a.assertions) > 0 && f.isVoid {
+	if len(a.assertions) > 0 && len(f.views) == 0 {
 		views = a.appendAsserted(views, value, inst)
 	}
 	// Code that is not position independent adds an array's address to an index.

@@ -216,6 +216,7 @@ func (f *Function) Dominates(a, b int) bool {
 
 // placePhis puts a Phi for each location on the iterated dominance frontier of its writes.
 func (f *flow) placePhis() {
+	visited, visit := make([]int32, len(f.blocks)), int32(0)
 	for changed := true; changed; {
 		changed = false
 		for _, b := range f.order {
@@ -223,9 +224,11 @@ func (f *flow) placePhis() {
 			if len(join.preds) < 2 {
 				continue
 			}
+			visit++
 			for _, pred := range join.preds {
-				for ; pred != join.dominator; pred = f.blocks[pred].dominator {
+				for ; pred != join.dominator && visited[pred] != visit; pred = f.blocks[pred].dominator {
 					from := &f.blocks[pred]
+					visited[pred] = visit
 					for i, had := range join.phis {
 						join.phis[i] |= from.writes[i] | from.phis[i]
 						changed = changed || join.phis[i] != had

@@ -37,6 +37,11 @@ long search(struct node *n, long value) {
     if (n->value == value) return n->bits;
     return 0;
 }
+long joined(struct node *n, long value) {
+    if (value & 1) value = n->value;
+    __asm__ volatile("nop");
+    return value;
+}
 int guarded(int i) {
     char buffer[32];
     fill(buffer);
