@@ -35,7 +35,7 @@ func (m *Module) DebugInfoAt() string {
 func (m *Module) DWARF() *dwarf.Data {
 	return m.debugInfo.get(func() *dwarf.Data {
 		file := m.fileWith((*object.File).HasDWARF)
-		if file == nil {
+		if file == nil || m.IsInjected() {
 			if m.lineTable() != nil {
 				return dwarf.New(dwarf.Source{})
 			}
@@ -58,23 +58,31 @@ type lineTable interface {
 }
 
 func (m *Module) lineTable() lineTable {
-	if dump := m.loaded().dump; dump != nil {
-		return dump
-	}
-	if table := m.pclntab(); table != nil {
-		return table
-	}
-	return nil
-}
-
-func (m *Module) pclntab() *object.GoTable {
-	return m.goTable.get(func() *object.GoTable {
-		if file := m.loaded().file; file != nil {
-			return file.GoTable()
+	return m.otherLines.get(func() lineTable {
+		switch found := m.loaded(); {
+		case found.dump != nil:
+			return found.dump
+		case found.file == nil:
+		case m.IsInjected():
+			if function := found.file.InjectedFunction(); function != nil {
+				return function
+			}
+		default:
+			if table := found.file.GoTable(); table != nil {
+				return table
+			}
 		}
 		return nil
 	})
 }
+
+func (m *Module) pclntab() *object.GoTable {
+	table, _ := m.lineTable().(*object.GoTable)
+	return table
+}
+
+// IsInjected reports whether the module is one function that `perf inject --jit` wrote out.
+func (m *Module) IsInjected() bool { return m.Kind == Binary && object.IsInjected(m.Path) }
 
 // HasLines reports whether anything gives the module source lines.
 func (m *Module) HasLines() bool { return m.DWARF() != nil }

@@ -36,7 +36,7 @@ type Module struct {
 	dwzFile    lazy[*object.File]
 	packages   [2]lazy[*object.File]
 	miniDebug  lazy[*object.File]
-	goTable    lazy[*object.GoTable]
+	otherLines lazy[lineTable]
 	symbols    lazy[*object.Table]
 	variables  lazy[*object.Table]
 	debugInfo  lazy[*dwarf.Data]

@@ -98,6 +98,12 @@ func (s *Set) NameRecording(path string) {
 	}
 }
 
+// Recording returns the path from NameRecording, or "".
+func (s *Set) Recording() string { return s.recording }
+
+// UsesDebuginfod reports whether a debuginfod server is asked for what is missing.
+func (s *Set) UsesDebuginfod() bool { return s.debuginfod() != nil }
+
 // Add returns the module with that identity. Mappings of one build share a
 // module, whatever folder it lies in, as long as the file's name is the same.
 func (s *Set) Add(identity Identity) *Module {

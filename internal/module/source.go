@@ -92,7 +92,7 @@ func (m *Module) findSource(file string, a addr.ELF) answer {
 
 // builtFile returns the file whose time says when the module's code was made.
 func (m *Module) builtFile() string {
-	if m.Kind == JITDump {
+	if m.Kind == JITDump || m.IsInjected() {
 		return m.set.recording
 	}
 	return cmp.Or(m.DebugInfoAt(), m.FoundAt())

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sort"
-	"strings"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -90,7 +89,7 @@ func ParseJITDump(data []byte) (*JITDump, error) {
 				continue
 			}
 			if table, ok := lineTables[address]; ok {
-				f.lines = sync.OnceValue(func() []jitLine { return readJITLines(table, order, address) })
+				f.lines = sync.OnceValue(func() []jitLine { return settleLines(readJITLines(table, order, address), f.Name, size) })
 				delete(lineTables, address)
 			}
 			d.Functions, byIndex[index] = append(d.Functions, f), f
@@ -154,7 +153,6 @@ func readJITLines(table []byte, order wire.Order, start uint64) []jitLine {
 	if c.Failed() {
 		return nil
 	}
-	slices.SortStableFunc(lines, func(a, b jitLine) int { return cmp.Compare(a.offset, b.offset) })
 	return lines
 }
 
@@ -188,23 +186,5 @@ func (d *JITDump) Bytes(a addr.ELF, n int) []byte {
 
 // Positions appends the source line of an address, if the compiler gave one.
 func (d *JITDump) Positions(dst []Position, a addr.ELF) []Position {
-	f := d.FunctionAt(a)
-	if f == nil || f.lines == nil {
-		return dst
-	}
-	lines, offset := f.lines(), uint64(a-f.Address)
-	if isFromV8(f.Name) {
-		// V8 adds the size of the ELF header that `perf inject` once put before the code.
-		offset += 0x40
-	}
-	if i := sort.Search(len(lines), func(i int) bool { return lines[i].offset > offset }); i > 0 {
-		dst = append(dst, Position{File: AsUTF8(lines[i-1].file), Line: lines[i-1].number})
-	}
-	return dst
-}
-
-// isFromV8 knows V8's code by the tag before its name, since the header names no compiler.
-func isFromV8(name string) bool {
-	tag, _, found := strings.Cut(name, ":")
-	return found && slices.Contains([]string{"JS", "LazyCompile", "Function", "Script", "Eval"}, tag)
+	return d.FunctionAt(a).Positions(dst, a)
 }

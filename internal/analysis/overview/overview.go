@@ -60,6 +60,7 @@ type Binary struct {
 	BuildID     string
 	FoundAt     string
 	DebugInfoAt string
+	HasLines    bool // also without debug information, from Go's table or a jitdump
 	Symbols     int
 	Stripped    bool
 	Problem     *module.Problem
@@ -90,7 +91,7 @@ func Build(s *query.Subject, file *perfdata.File, filter *query.Filter) (*Overvi
 		m := modules[i]
 		o.Binaries[i] = Binary{
 			Name: m.Name, Path: m.Path, BuildID: m.HexBuildID(), FoundAt: m.FoundAt(), DebugInfoAt: m.DebugInfoAt(),
-			Symbols: len(m.Symbols().Symbols), Stripped: m.IsStripped(), Problem: m.Problem(),
+			HasLines: m.HasLines(), Symbols: len(m.Symbols().Symbols), Stripped: m.IsStripped(), Problem: m.Problem(),
 		}
 	})
 	// Missing and damaged units come to light only when they are read.

@@ -12,6 +12,7 @@ import (
 	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/unwind"
 )
 
 // Kind names a class of doubt. The values are those of the JSON.
@@ -22,6 +23,9 @@ const (
 	MissingBinary    Kind = "missing_binary"
 	MismatchedBinary Kind = "mismatched_binary"
 	UnreadableBinary Kind = "unreadable_binary"
+	ChangedBinary    Kind = "changed_binary"
+	ReusedAddresses  Kind = "reused_addresses"
+	UnnamedCallers   Kind = "unnamed_callers"
 	UnmappedCode     Kind = "unmapped_code"
 	MissingSymbols   Kind = "missing_symbols"
 	MissingDebugInfo Kind = "missing_debug_info"
@@ -42,18 +46,22 @@ type Finding struct {
 	Cost          profile.Cost
 	Share         float64
 	Cause, Remedy string
+	// Command carries out the remedy in a shell. DIR, FILE and COMMAND stand for what only the user knows.
+	Command string
 }
 
 // Concerns are what a result depends on. Only those are looked into, since each opens more files.
 type Concerns struct {
 	Names, DebugInfo, Stacks, Precision bool
+	// Types, with DebugInfo, says that lines alone will not do.
+	Types bool
 	// Within, if set, limits the concern for debug information to these modules.
 	Within []*module.Module
 }
 
 // Everything is the concerns of someone who asks outright.
 func Everything() Concerns {
-	return Concerns{Names: true, DebugInfo: true, Stacks: true, Precision: true}
+	return Concerns{Names: true, DebugInfo: true, Stacks: true, Precision: true, Types: true}
 }
 
 // Assessment is the findings about some events, the greatest share first.
@@ -72,8 +80,15 @@ func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event p
 			continue
 		}
 		if named := !concerns.Names || a.checkNames(m); named && concerns.DebugInfo && (concerns.Within == nil || slices.Contains(concerns.Within, m)) {
-			a.checkDebugInfo(m)
+			a.checkDebugInfo(m, concerns.Types)
 		}
+	}
+	if concerns.Names || concerns.DebugInfo || concerns.Within != nil {
+		a.checkDoubts(filter)
+	}
+	// A walk by unwind tables ends at such a binary, which checkStacks reports.
+	if concerns.Names && concerns.Stacks && s.Events[event].HasStacks && a.byEnd[unwind.MissingBinary].IsZero() {
+		a.checkCallers(filter)
 	}
 	a.checkStacks()
 	a.checkLosses()
@@ -138,6 +153,10 @@ func (k Kind) Consequence() string {
 	switch k {
 	case MissingDebugInfo, DamagedDebugInfo:
 		return "may lack lines, inlined functions and types"
+	case ChangedBinary, ReusedAddresses:
+		return "may have wrong names"
+	case UnnamedCallers:
+		return "has callers without names"
 	case CutStacks, BrokenStacks:
 		return "lacks its outer callers"
 	case LostSamples:

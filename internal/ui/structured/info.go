@@ -66,8 +66,9 @@ type Finding struct {
 	DSO     string     `json:"dso,omitempty"`
 	Percent float64    `json:"percent"`
 	Self
-	Cause  string `json:"cause"`
-	Remedy string `json:"remedy"`
+	Cause   string `json:"cause"`
+	Remedy  string `json:"remedy"`
+	Command string `json:"command"`
 }
 
 // NewInfo converts an overview.
@@ -85,7 +86,7 @@ func NewInfo(o *overview.Overview, warnings []string) Info {
 		info.Binaries = append(info.Binaries, Binary{b.Name, b.Path, b.BuildID, status(&b), b.FoundAt, b.DebugInfoAt, b.Symbols, Self(b.Cost)})
 	}
 	for _, f := range o.Findings {
-		finding := Finding{Kind: f.Kind, Percent: f.Share, Self: Self(f.Cost), Cause: f.Cause, Remedy: f.Remedy}
+		finding := Finding{Kind: f.Kind, Percent: f.Share, Self: Self(f.Cost), Cause: f.Cause, Remedy: f.Remedy, Command: f.Command}
 		if f.Module != nil {
 			finding.DSO = f.Module.Name
 		}

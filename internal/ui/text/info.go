@@ -125,6 +125,9 @@ func writeBinary(table io.Writer, binary *overview.Binary, share float64, verbos
 	}
 	switch binary.DebugInfoAt {
 	case "":
+		if binary.HasLines {
+			debugInfo = "lines only"
+		}
 	case binary.FoundAt:
 		debugInfo = "in the binary"
 	default:
@@ -144,7 +147,7 @@ func writeFindings(w io.Writer, findings []trust.Finding) {
 		fmt.Fprint(w, "  Nothing is missing or in doubt.\n")
 	}
 	for _, finding := range findings {
-		fmt.Fprintf(w, "  %6.2f%% %s: %s.\n          To mend it, %s.\n",
-			finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause), plain.String(finding.Remedy))
+		fmt.Fprintf(w, "  %6.2f%% %s: %s.\n          To mend it, %s:\n          $ %s\n",
+			finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause), plain.String(finding.Remedy), plain.String(finding.Command))
 	}
 }
