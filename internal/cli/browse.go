@@ -1,9 +1,19 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/ui/text"
+	"github.com/hotlens/hotlens/internal/ui/tui"
 )
 
 // screenFlags choose between the terminal browser and printed text.
@@ -11,13 +21,115 @@ type screenFlags struct{ stdio bool }
 
 func (s *screenFlags) define(command *cobra.Command) {
 	command.Flags().BoolVar(&s.stdio, "stdio", false, "print text, even on a terminal")
+	// As in perf, it does not force a browser on a pipe.
+	command.Flags().Bool("tui", false, "open the terminal browser (default on a terminal)")
 }
 
 // browses reports whether to open the terminal browser.
 func (s *screenFlags) browses(a *app, command *cobra.Command) bool {
-	return !s.stdio && !command.Flags().Changed("format") && isTerminal(a.Out)
+	if terminal := os.Getenv("TERM"); s.stdio || !isTerminal(a.Out) || terminal == "dumb" || terminal == "" {
+		return false
+	}
+	for _, textOnly := range [...]string{"format", "header-only", "type-stat", "insn-stat"} {
+		if command.Flags().Changed(textOnly) {
+			return false
+		}
+	}
+	keyboard, err := a.openKeyboard()
+	if err == nil {
+		keyboard.release()
+	}
+	return err == nil
 }
 
-func (f *reportFlags) browse(recording *explorer.Explorer) error { return f.show(recording) }
+type keyboard struct {
+	io.Reader
+	release func()
+}
 
-func (f *annotateFlags) browse(recording *explorer.Explorer) error { return f.show(recording) }
+// openKeyboard takes the controlling terminal where standard input is something else, such as the recording.
+func (a *app) openKeyboard() (keyboard, error) {
+	if isTerminal(a.In) {
+		return keyboard{a.In, func() {}}, nil
+	}
+	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return keyboard{}, fmt.Errorf("there is no keyboard: %w; --stdio prints text", err)
+	}
+	return keyboard{terminal, func() { _ = terminal.Close() }}, nil
+}
+
+func (f *reportFlags) browse(recording *explorer.Explorer) error {
+	columns, keys := f.columns()
+	options := tui.Options{
+		Columns: columns, GraphValue: f.graph.value,
+		Report:  report.Options{Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true), Grouped: f.group.or(true)},
+		Listing: listing.Options{Source: true, Inlined: f.inline.or(true), Grouped: f.group.or(true)},
+	}
+	options.Report.Children = f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead}))
+	// Branches open on request, so none is hidden unless a threshold is given.
+	if options.Report.Graph = f.graph.options(options.Report.Children, f.limit); options.Report.Graph != nil && f.graph.threshold == nil {
+		options.Report.Graph.Threshold = f.limit
+	}
+	if f.period {
+		options.Code.Unit.Measure = listing.PeriodCount
+	} else if f.samples {
+		options.Code.Unit.Measure = listing.SampleCount
+	}
+	if f.header {
+		options.Start = tui.AtInfo
+	}
+	return f.runBrowser(recording, options)
+}
+
+func (f *annotateFlags) browse(recording *explorer.Explorer) error {
+	options := tui.Options{
+		Start: tui.AtCode, Listing: f.options(), Code: f.look, Types: f.typeOptions(),
+		Columns: []text.Column{{Measure: text.Overhead}, {Key: report.DSO}, {Key: report.Symbol}},
+		Report: report.Options{
+			Keys: report.Keys{report.DSO, report.Symbol}, Filter: f.filter, Limit: f.limit,
+			Inlined: f.inline.or(true), Grouped: f.group.or(true), Graph: &report.Graph{},
+		},
+	}
+	if options.Code.Unit = f.unit(); f.types.layouts {
+		options.Start = tui.AtTypes
+	}
+	return f.runBrowser(recording, options)
+}
+
+func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) error {
+	options.Color, options.Quiet, options.Progress = r.style().Color, r.quiet, r.meter.unfinished
+	browser, warnings, err := tui.New(recording, options)
+	if err != nil {
+		r.warn(warnings)
+		return err
+	}
+	keyboard, err := r.openKeyboard()
+	if err != nil {
+		return err
+	}
+	defer keyboard.release()
+	r.meter.stop()
+	err = browser.Run(keyboard.Reader, r.Out)
+
+	const signalBase = 128 // as shells report a death by signal
+	status := statusResult
+	if signal := tui.Signaled(0); errors.As(err, &signal) {
+		status = signalBase + int(signal)
+		err = exitStatus(status)
+	}
+	if browser.IsBusy() && (err == nil || status != statusResult) {
+		os.Exit(status) // closing the recording would pull its memory from under that work
+	}
+	return err
+}
+
+// unfinished describes the stage under way, such as a download, or returns "".
+func (m *meter) unfinished() string {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.done >= m.total {
+		return ""
+	}
+	return describeProgress(m.stage, m.done, m.total)
+}

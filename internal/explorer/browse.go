@@ -10,6 +10,7 @@ import (
 // demand. Keep the result for as long as the options hold: making it is the slow part.
 func (e *Explorer) Trees(options report.Options) (*report.Trees, []string, error) {
 	subject := e.Subject()
+	options.CacheLine = e.cacheLine()
 	trees, err := report.NewTrees(subject, options)
 	if err != nil {
 		return nil, nil, err
@@ -30,6 +31,6 @@ func (e *Explorer) ListingAt(options listing.Options, spot listing.Spot) (*listi
 	if err != nil {
 		return nil, nil, err
 	}
-	concerns := trust.Concerns{DebugInfo: options.Source, Within: result.Modules(), Stacks: true}
+	concerns := trust.Concerns{DebugInfo: options.Source || options.Types, Within: result.Modules(), Stacks: true}
 	return result, e.warnings(&options.Filter, event, concerns, result.Warnings...), nil
 }

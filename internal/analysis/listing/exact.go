@@ -27,6 +27,12 @@ func SpotOf(frame *query.Frame) Spot {
 	return Spot{Module: frame.Module, Address: frame.Address}
 }
 
+// Plus returns the spot a number of bytes further on.
+func (s Spot) Plus(offset uint64) Spot {
+	s.Address += addr.ELF(offset)
+	return s
+}
+
 // Destination returns the code that a call runs in the end: past a PLT stub where
 // that is known, and for an indirect call, the costliest callee that stacks show.
 func (i *Instruction) Destination() (Spot, bool) {

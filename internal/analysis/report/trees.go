@@ -40,11 +40,12 @@ func NewTrees(s *query.Subject, options Options) (*Trees, error) {
 		return nil, err
 	}
 	options.Graph = &Graph{}
-	t := &Trees{builder: builder{Subject: s, Options: options}}
+	t := &Trees{builder: builder{Subject: s, Options: options, moved: make([]bool, len(s.Events))}}
 	b := &t.builder
+	grouping := b.grouping()
 	parallel.Do(
 		func() { b.sites = newSites(s, &b.Options) },
-		func() { b.selection = s.Select(&b.Filter, []profile.EventID{event}, b.grouping()) },
+		func() { b.selection = s.Select(&b.Filter, []profile.EventID{event}, grouping) },
 	)
 	perLocation, steps := b.steps()
 	t.steps, t.merger, t.merged = steps, calltree.NewBuilder(s, perLocation), make([]*calltree.Tree, len(b.selection.Buckets))
@@ -54,32 +55,38 @@ func NewTrees(s *query.Subject, options Options) (*Trees, error) {
 	return t, nil
 }
 
-// Of returns the calls of a row, of which it reads only Who and Where. So with the
+// Of returns the calls of a row, of which it reads only Who, Where and What. So with the
 // single key Symbol, those of a frame are Of(&Row{Where: Where{Symbol: frame}}).
 func (t *Trees) Of(row *Row) Calls {
-	tree := t.treeOf(row.Who)
-	cursors := func(inclusive bool) []calltree.Cursor {
-		b := t.builder
-		b.Children = inclusive
-		// An unknown row gets the index of hidden, which must not be asked for.
-		if where := int32(slices.Index(b.sites.wheres.Values, row.Where)); where != hidden {
-			return b.startsOf(tree, t.steps, map[int32]*Row{where: row})[0].cursors
+	tree := t.treeOf(row)
+	var through, landed []calltree.Cursor
+	if where := int32(slices.Index(t.builder.sites.wheres.Values, row.Where)); where != hidden {
+		b, wanted := t.builder, map[int32]*Row{where: row}
+		b.Children = true
+		through = b.startsOf(tree, t.steps, wanted)[0].cursors
+		b.Children = false
+		landed = b.startsOf(tree, t.steps, wanted)[0].cursors
+		// What is inlined in a row is not its caller.
+		for i := range landed {
+			for node := &landed[i].Node; t.frames[tree.Step(*node)].Kind == query.Source && t.steps[tree.Step(*node)].where != where; {
+				*node = tree.Parent(*node)
+			}
 		}
-		return nil
 	}
-	through := cursors(true)
 	return Calls{
 		Callers:     tree.View(t.frames, calltree.Callers, through),
 		Callees:     tree.View(t.frames, calltree.Callees, through),
-		SelfCallers: tree.View(t.frames, calltree.Callers, cursors(false)),
+		SelfCallers: tree.View(t.frames, calltree.Callers, landed),
 	}
 }
 
-func (t *Trees) treeOf(who Who) *calltree.Tree {
+func (t *Trees) treeOf(row *Row) *calltree.Tree {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	buckets := t.builder.selection.Buckets
-	i := slices.IndexFunc(buckets, func(bucket query.Bucket) bool { return t.builder.who(bucket.Group) == who })
+	i := slices.IndexFunc(buckets, func(bucket query.Bucket) bool {
+		return t.builder.who(bucket.Group) == row.Who && t.builder.whats.Values[bucket.Group>>whatShift] == row.What
+	})
 	if i < 0 {
 		return t.merger.Build(nil)
 	}

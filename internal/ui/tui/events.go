@@ -1,0 +1,56 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// chooseEvents returns the values of Filter.Event to switch among, the first one first.
+// The empty value stands for the first group, whose events are shown side by side.
+func chooseEvents(s *query.Subject, options *report.Options) ([]string, error) {
+	chosen, err := s.EventsWithSamples(&options.Filter)
+	if err != nil {
+		return nil, err
+	}
+	first := s.Events[chosen[0]]
+	names := []string{first.Name}
+	if options.Grouped && options.Filter.Event == "" && len(chosen) > 1 && s.Events[chosen[1]].Leader == first.Leader {
+		names = []string{"", first.Name}
+	}
+	for _, event := range s.Events {
+		if !event.Total.IsZero() && !slices.Contains(names, event.Name) {
+			names = append(names, event.Name)
+		}
+	}
+	return names, nil
+}
+
+// switchEvent moves a filter on by a number of events. It reports whether there is another.
+func (b *Browser) switchEvent(filter *query.Filter, step int) bool {
+	if len(b.events) == 1 {
+		b.say("No other event has samples")
+		return false
+	}
+	filter.Event = b.events[(slices.Index(b.events, filter.Event)+step+len(b.events))%len(b.events)]
+	return true
+}
+
+// eventHint is the hint of the key that switches events, if there is a point in it.
+func (b *Browser) eventHint() string {
+	if len(b.events) == 1 {
+		return ""
+	}
+	return "event"
+}
+
+func eventNames(events []profile.Event) string {
+	names := make([]string, len(events))
+	for i, event := range events {
+		names[i] = event.Name
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,52 @@
+package tui
+
+import (
+	"path"
+	"strconv"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// unit is that of all listings and layouts.
+func (b *Browser) unit() listing.Unit { return b.options.Code.Unit }
+
+func (b *Browser) unitBindings() []binding {
+	unit := &b.options.Code.Unit
+	return []binding{
+		on("t", "Show percentages, periods or samples", func() {
+			unit.Measure = map[listing.Measure]listing.Measure{listing.Percentage: listing.PeriodCount, listing.PeriodCount: listing.SampleCount}[unit.Measure]
+		}).hinted("units"),
+		on("p", "Take percentages of this function or type (local), or of all (global)", toggling(&unit.Global)).hinted("local/global"),
+		on("b", "Take percentages of periods, or of samples (hits)", toggling(&unit.Hits)),
+	}
+}
+
+func (b *Browser) unitName() string {
+	return [...]string{listing.Percentage: "% of " + b.unit().Base(), listing.SampleCount: "samples", listing.PeriodCount: "period"}[b.unit().Measure]
+}
+
+// addCost adds a cost in a unit. None is left blank, so that the hot lines stand out.
+func (l *line) addCost(unit listing.Unit, cost profile.Cost, percent float64, width int) {
+	var number string
+	switch {
+	case cost.IsZero():
+	case unit.Measure == listing.SampleCount:
+		number = strconv.FormatUint(cost.Samples, 10)
+	case unit.Measure == listing.PeriodCount:
+		number = strconv.FormatUint(cost.Period, 10)
+	default:
+		number = strconv.FormatFloat(percent, 'f', 2, 64)
+	}
+	l.addRight(heat(percent), number, width)
+}
+
+func (b *Browser) position(file string, number int) string {
+	switch {
+	case file == "":
+		return "??"
+	case !b.options.Code.FullPaths:
+		file = path.Base(file)
+	}
+	return file + ":" + strconv.Itoa(number)
+}

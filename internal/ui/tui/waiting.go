@@ -1,0 +1,104 @@
+package tui
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// question is slow work that runs beside the screen. Only one is awaited at a time.
+type question struct {
+	label string
+	// work must not touch a view. What it returns is called in the browser's goroutine, and may.
+	work      func() (apply func(), err error)
+	ticks     int
+	abandoned atomic.Bool
+}
+
+type answer struct {
+	question *question
+	apply    func()
+	err      error
+}
+
+type tick struct{ question *question }
+
+// tickInterval is also how long a question may take before the screen says so.
+const tickInterval = 100 * time.Millisecond
+
+func (b *Browser) ask(q *question) {
+	b.waiting = q
+	b.running.Add(1)
+	b.commands = append(b.commands, func() tea.Msg { return b.work(q) }, q.nextTick())
+}
+
+func (b *Browser) work(q *question) answer {
+	defer b.running.Add(-1)
+	result := answer{question: q}
+	if fault := wire.Guard(func() { result.apply, result.err = q.work() }); fault != nil {
+		result.err = fault
+	}
+	return result
+}
+
+func (q *question) nextTick() tea.Cmd {
+	return tea.Tick(tickInterval, func(time.Time) tea.Msg { return tick{q} })
+}
+
+// answerNow does the awaited work in this goroutine, for when there is no screen yet.
+func (b *Browser) answerNow() error {
+	for b.failure = nil; b.waiting != nil; b.commands = nil {
+		b.receive(b.work(b.waiting))
+	}
+	return b.failure
+}
+
+func (b *Browser) keepWaiting(t tick) {
+	if t.question == b.waiting {
+		t.question.ticks++
+		b.commands = append(b.commands, t.question.nextTick())
+	}
+}
+
+func (b *Browser) receive(a answer) {
+	if a.question != b.waiting {
+		return
+	}
+	if b.waiting, b.failure = nil, a.err; a.err != nil {
+		// The keys typed meanwhile were meant for a view that did not open.
+		b.typedAhead = nil
+		b.say("%v", a.err)
+		return
+	}
+	for a.apply(); len(b.typedAhead) > 0 && b.waiting == nil; {
+		key := b.typedAhead[0]
+		b.typedAhead = b.typedAhead[1:]
+		b.draw() // paging needs the new view's height
+		b.press(key)
+	}
+}
+
+// pressWhileWaiting keeps keys for the view to come. Once the screen shows
+// that it is waiting, q and Esc give up instead.
+func (b *Browser) pressWhileWaiting(key tea.KeyPressMsg) {
+	if b.waiting.ticks > 0 && slices.Contains([]string{"q", "esc"}, key.String()) {
+		b.waiting.abandoned.Store(true)
+		b.waiting, b.typedAhead = nil, nil
+		return
+	}
+	b.typedAhead = append(b.typedAhead, key)
+}
+
+func (b *Browser) waitingLine() (l line) {
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	l.add(accent, " "+string(spinner[b.waiting.ticks%len(spinner)])+" ").add(normal, b.waiting.label+"…")
+	if b.options.Progress != nil {
+		l.add(normal, " "+b.options.Progress())
+	}
+	l.addf(faint, " %.1f s  ", (time.Duration(b.waiting.ticks)*tickInterval).Seconds()).add(keyName, "Esc").add(faint, " cancel")
+	return l
+}
