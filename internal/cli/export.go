@@ -2,6 +2,8 @@ package cli
 
 import (
 	"io"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -10,45 +12,102 @@ import (
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
+// More values of --format.
+const (
+	formatFolded = "folded"
+	formatSVG    = "svg"
+	formatPprof  = "pprof"
+	formatBundle = "bundle"
+)
+
 type exportFlags struct {
 	*reading
 	format, output, weight string
+	source                 toggle
 }
 
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export --format FORMAT",
-		Short: "Write the profile in another tool's format",
-		Example: `  hotlens export --format folded | flamegraph.pl > flame.svg
-  hotlens export --format folded --weight period -o stacks.txt`,
+		Short: "Write the profile for another tool, or for someone else",
+		Example: `  hotlens export --format svg -o flame.svg          # a flame graph for a bug report
+  hotlens export --format bundle -o slow.hotlens    # all that hotlens needs on another machine
+  hotlens export --format pprof -i a.data -i b.data -o both.pprof
+  hotlens export --format folded | flamegraph.pl > flame.svg`,
 		Args: noArguments,
 	}
 	f := &exportFlags{reading: a.newReading(command, "")}
 	command.Flags().StringVarP(&f.output, "output", "o", "-", "write to this `FILE`, which appears whole or not at all")
-	defineChoice(command, &f.format, "format", "", "the format to write", "folded")
-	defineChoice(command, &f.weight, "weight", "", "what to count for each stack (default samples; period for off-CPU time)", "samples", "period")
+	defineChoice(command, &f.format, "format", "", "the format to write", formatFolded, formatSVG, formatPprof, formatBundle)
+	defineChoice(command, &f.weight, "weight", "", "what folded and svg count (default samples; period for off-CPU time)", "samples", "period")
+	f.source.define(command.Flags(), "source", "", "leave source files out of a bundle or a page")
 	command.RunE = func(*cobra.Command, []string) error {
-		if f.format == "" {
-			return usagef("say what to write with --format %s", command.Flags().Lookup("format").Value.Type())
+		if err := f.check(command); err != nil {
+			return err
 		}
-		return f.run(f.writeFolded)
+		return f.run(f.export)
 	}
 	return command
 }
 
-func (f *exportFlags) writeFolded(recording *explorer.Explorer) error {
-	stacks, warnings, err := recording.Stacks(&f.filter, f.inline.or(true))
-	defer f.warn(warnings)
-	if err != nil {
-		return err
+func (f *exportFlags) check(command *cobra.Command) error {
+	switch {
+	case f.format == "":
+		return usagef("say what to write with --format %s", command.Flags().Lookup("format").Value.Type())
+	case f.weight != "" && f.format != formatFolded && f.format != formatSVG:
+		return usagef("--weight is for folded and svg; %s holds both samples and periods", f.format)
+	case f.output == "-" && isTerminal(f.Out) && (f.format == formatPprof || f.format == formatBundle):
+		return usagef("--format %s is binary, and standard output is a terminal; name a file with -o", f.format)
 	}
-	byPeriod := f.weight == "period" || f.weight == "" && stacks.Event.Name == profile.OffCPUEvent
-	return f.write(func(w io.Writer) error { return export.Folded(w, stacks, byPeriod) })
+	if f.format == formatBundle {
+		for _, name := range [...]string{"event", "dsos", "comms", "symbols", "pid", "tid", "cpu", "time"} {
+			if command.Flags().Changed(name) {
+				return usagef("a bundle holds the whole recording, so --%s would hide nothing; give it when you open the bundle", name)
+			}
+		}
+	}
+	if output, err := os.Stat(f.output); err == nil && output.Mode().IsRegular() && !f.demo {
+		for _, path := range f.inputs() {
+			if input, err := os.Stat(path); err == nil && os.SameFile(input, output) {
+				return usagef("-o %s would replace the recording itself; name another file", f.output)
+			}
+		}
+	}
+	return nil
 }
 
-func (f *exportFlags) write(write func(io.Writer) error) error {
-	if f.output == "-" {
-		return write(f.out)
+func (f *exportFlags) export(recording *explorer.Explorer) error {
+	var warnings []string
+	writeAll := func(w io.Writer) (err error) {
+		warnings, err = f.write(w, recording)
+		return err
 	}
-	return export.WriteFile(f.output, write)
+	defer func() { f.warn(warnings) }()
+	if f.output == "-" {
+		return writeAll(f.out)
+	}
+	return export.WriteFile(f.output, writeAll)
+}
+
+func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings []string, err error) {
+	inlined := f.inline.or(true)
+	switch f.format {
+	case formatBundle:
+		return recording.WriteBundle(w, f.source.or(true))
+	case formatPprof:
+		samples, warnings, err := recording.Labelled(&f.filter, inlined)
+		if err != nil {
+			return nil, err
+		}
+		return warnings, export.Pprof(w, samples, inlined)
+	}
+	stacks, warnings, err := recording.Stacks(&f.filter, inlined)
+	if err != nil {
+		return warnings, err
+	}
+	byPeriod := f.weight == "period" || f.weight == "" && stacks.Event.Name == profile.OffCPUEvent
+	if f.format == formatSVG {
+		return warnings, export.SVG(w, stacks, recording.FramesByName(inlined), byPeriod, filepath.Base(recording.File().Name))
+	}
+	return warnings, export.Folded(w, stacks, byPeriod)
 }

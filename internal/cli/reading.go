@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,8 @@ const defaultInput = "perf.data"
 type reading struct {
 	*app
 	input            string
+	repeated         []string // every -i, of which input is the first
+	streams          bool     // the command is script
 	demo             bool
 	filter           query.Filter
 	files            module.Options
@@ -31,9 +34,17 @@ type reading struct {
 
 // newReading adds those flags to a command. See defineFilter for shorts.
 func (a *app) newReading(command *cobra.Command, shorts string) *reading {
-	r := &reading{app: a, color: "auto"}
+	r := &reading{app: a, input: defaultInput, color: "auto", streams: command.Name() == "script"}
 	flags := command.Flags()
-	flags.StringVarP(&r.input, "input", "i", defaultInput, "the recording: a `FILE`, packed or not, a --threads directory, or - for standard input")
+	flags.FuncP("input", "i", "the recording: a `FILE`, packed or not, a bundle, a --threads directory, or - for standard input; repeat it to merge several (default perf.data)",
+		func(path string) error {
+			if path == "-" && slices.Contains(r.repeated, path) {
+				return errors.New("standard input can be read only once")
+			}
+			r.repeated = append(r.repeated, path)
+			r.input = r.repeated[0]
+			return nil
+		})
 	flags.BoolVar(&r.demo, "demo", false, "read the built-in recording instead")
 	defineFilter(flags, &r.filter, shorts)
 	r.inline.define(flags, "inline", "", "do not show inlined functions")
@@ -82,21 +93,36 @@ func checkFiles(files *module.Options) error {
 	return nil
 }
 
-func (r *reading) open() (*explorer.Explorer, error) {
+// inputs returns the paths to merge. A copy of r that is given another input reads only that.
+func (r *reading) inputs() []string {
+	if len(r.repeated) > 0 && r.repeated[0] == r.input {
+		return r.repeated
+	}
+	return []string{r.input}
+}
+
+func (r *reading) open() (*explorer.Explorer, error) { return r.openPaths(r.inputs()...) }
+
+// openPaths opens recordings as one, with the command's flags.
+func (r *reading) openPaths(paths ...string) (*explorer.Explorer, error) {
 	if err := checkFiles(&r.files); err != nil {
 		return nil, err
 	}
-	options := explorer.Options{Path: r.input, Files: r.files, NoDemangle: !r.demangle.or(true)}
+	inputs := make([]explorer.Input, len(paths))
+	for i, path := range paths {
+		switch inputs[i].Path = path; {
+		case path == "-" && isTerminal(r.In):
+			return nil, usagef("-i - reads a recording from a pipe, as in `perf record -o - -- COMMAND | hotlens report -i -`, but standard input is a terminal")
+		case path == "-":
+			inputs[i] = explorer.Input{Path: "standard input", Reader: r.In}
+		}
+	}
+	options := explorer.Options{Path: inputs[0].Path, Input: inputs[0].Reader, More: inputs[1:], Files: r.files, NoDemangle: !r.demangle.or(true)}
 	if !r.quiet {
 		options.Files.Progress = r.meter.start()
 	}
-	switch {
-	case r.demo:
-		options.Path, options.Input, options.Files.Sealed = demo.Name, demo.Recording(), demo.Files()
-	case r.input == "-" && isTerminal(r.In):
-		return nil, usagef("-i - reads a recording from a pipe, as in `perf record -o - -- COMMAND | hotlens report -i -`, but standard input is a terminal")
-	case r.input == "-":
-		options.Path, options.Input = "standard input", r.In
+	if r.demo {
+		options.Path, options.Input, options.More, options.Files.Sealed = demo.Name, demo.Recording(), nil, demo.Files()
 	}
 	return explorer.Open(options)
 }
@@ -108,6 +134,9 @@ func (r *reading) run(body func(*explorer.Explorer) error) error {
 		return err
 	}
 	defer recording.Close()
+	if r.streams && !recording.IsPerfData() {
+		return errors.New("script reads a single perf.data, and neither a bundle nor several recordings; use `hotlens export --format folded`")
+	}
 	return body(recording)
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -16,55 +15,57 @@ import (
 	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/progress"
 )
 
 // Options say what to open, and where its binaries are.
 type Options struct {
+	// Path names a recording or a bundle.
 	Path string
 	// Input, if set, is read instead, and Path only names it.
-	Input      io.Reader
+	Input io.Reader
+	// More are merged with the first.
+	More       []Input
 	Files      module.Options
 	NoDemangle bool
+}
+
+// Input is a further Path and Input.
+type Input struct {
+	Path   string
+	Reader io.Reader
 }
 
 // Explorer answers questions about a recording. It is safe for concurrent use,
 // and its results stay valid until Close. Every answer comes with the warnings
 // that concern it.
 type Explorer struct {
+	parts     []*part
 	file      *perfdata.File
 	modules   *module.Set
-	recording *ingest.Recording
+	source    ingest.Source
+	recording *ingest.Recording // the source, if that is a single perf.data
 	namer     *query.Namer
+	progress  progress.Func
 	// load reads the samples, on first use.
 	load func() (*query.Subject, []string)
 }
 
 // Open indexes a recording.
 func Open(options Options) (*Explorer, error) {
-	var file *perfdata.File
-	var folder string
-	var err error
-	if options.Input != nil {
-		file, err = perfdata.Read(options.Path, options.Input, options.Files.Progress)
-	} else {
-		file, err = perfdata.Open(options.Path, options.Files.Progress)
-		folder = filepath.Dir(options.Path)
-	}
-	if err != nil {
+	e := &Explorer{progress: options.Files.Progress}
+	if err := e.open(append([]Input{{options.Path, options.Input}}, options.More...), options.Files); err != nil {
+		_ = e.Close()
 		return nil, err
 	}
-	header := &file.Header
-	e := &Explorer{file: file, modules: module.NewSet(options.Files, module.Origin{
-		Folder: folder, Hostname: header.Hostname, KernelRelease: header.KernelRelease, Machine: header.Machine(),
-	})}
-	e.recording = ingest.Replay(file, e.modules)
-	e.namer = query.NewNamer(e.modules, !options.NoDemangle)
+	e.file, e.namer = e.source.File(), query.NewNamer(e.modules, !options.NoDemangle)
+	e.recording, _ = e.source.(*ingest.Recording)
 	e.load = sync.OnceValues(func() (*query.Subject, []string) {
-		loaded, warnings := e.recording.Load(options.Files.Progress)
+		loaded, warnings := e.source.Load(e.progress)
 		if loaded.Samples.Len() == 0 {
-			warnings = append(warnings, explainNoSamples(file))
+			warnings = append(warnings, explainNoSamples(e.file))
 		}
-		return query.NewSubject(loaded, e.modules, e.namer), slices.Concat(file.Warnings, warnings)
+		return query.NewSubject(loaded, e.modules, e.namer), slices.Concat(e.file.Warnings, warnings)
 	})
 	return e, nil
 }
@@ -77,7 +78,18 @@ func explainNoSamples(file *perfdata.File) string {
 }
 
 // Close releases the recording and all binaries.
-func (e *Explorer) Close() error { return errors.Join(e.file.Close(), e.modules.Close()) }
+func (e *Explorer) Close() (err error) {
+	if e.modules != nil {
+		err = e.modules.Close()
+	}
+	for _, p := range e.parts {
+		err = errors.Join(err, p.close())
+	}
+	return err
+}
+
+// IsPerfData reports whether the samples come from a single perf.data, as Script needs.
+func (e *Explorer) IsPerfData() bool { return e.recording != nil }
 
 // Subject returns the loaded samples, for a front end to list events and threads.
 func (e *Explorer) Subject() *query.Subject {
