@@ -116,12 +116,12 @@ type charge struct {
 
 func (b *builder) addUp(event profile.EventID) {
 	charges := make([]*charge, len(b.touches.All))
-	b.EachSample(&b.Filter, []profile.EventID{event}, func(i int) {
+	b.EachCost(&b.Filter, []profile.EventID{event}, func(i int, cost profile.Cost) {
 		id := b.touches.Of(i)
 		if charges[id] == nil {
 			charges[id] = &charge{Touch: &b.touches.All[id]}
 		}
-		charges[id].addSample(&b.Samples, i)
+		charges[id].addSample(&b.Samples, i, cost)
 		b.MovesData = b.MovesData || b.touches.Moves(i)
 	})
 	b.charged = slices.DeleteFunc(charges, func(c *charge) bool {
@@ -152,8 +152,8 @@ func placeOf(t *query.Touch) query.Place {
 	return query.Place{Module: t.Module, Address: t.Address, Symbol: t.Module.Symbols().Lookup(t.Address), Found: true}
 }
 
-func (c *charge) addSample(samples *profile.Samples, i int) {
-	c.Usage.addSample(samples, i, c.Access)
+func (c *charge) addSample(samples *profile.Samples, i int, cost profile.Cost) {
+	c.Usage.addSample(samples, i, cost, c.Access)
 	if c.Type() != nil && c.Access.Write {
 		if c.writers == nil {
 			c.writers = map[profile.ThreadID]uint64{}

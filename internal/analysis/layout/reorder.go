@@ -16,7 +16,9 @@ type Reorder struct {
 	// The cache lines of one object that the function touches, and the type's size in bytes.
 	LinesBefore, LinesAfter int
 	SizeBefore, SizeAfter   int64
-	Members                 []Placed // all of them, in their new order
+	// LosesAlignment tells that the size was a whole number of lines, and is no longer.
+	LosesAlignment bool
+	Members        []Placed // all of them, in their new order
 }
 
 // Placed is a member at its new offset.
@@ -65,6 +67,7 @@ func reorder(t *datatype.Type, uses []use, cacheLine int64) *Reorder {
 		}
 		if after < before && result == nil {
 			result = &Reorder{Function: u.function, LinesBefore: before, LinesAfter: after, SizeBefore: t.Size, SizeAfter: size}
+			result.LosesAlignment = t.Size%cacheLine == 0 && size%cacheLine != 0
 			result.list(t, units, moves, u.accesses, len(uses))
 		}
 	}

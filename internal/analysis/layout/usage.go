@@ -44,8 +44,7 @@ func (u *Usage) Levels() []Level {
 	return levels
 }
 
-func (u *Usage) addSample(samples *profile.Samples, i int, access *datatype.Access) {
-	cost := samples.Cost(i)
+func (u *Usage) addSample(samples *profile.Samples, i int, cost profile.Cost, access *datatype.Access) {
 	if u.Cost.Add(cost); access != nil && access.Write {
 		u.Writes.Add(cost)
 	} else {

@@ -52,12 +52,12 @@ func (l *Listing) chargeData(events []profile.EventID) {
 	}
 	touches := s.TouchesNear(l.options.Filter.Skid, func(location profile.LocationID) bool { return wanted[location] })
 	costs := make([]Costs, len(touches.All))
-	s.EachSample(&l.options.Filter, events, func(i int) {
+	s.EachCost(&l.options.Filter, events, func(i int, cost profile.Cost) {
 		if id := touches.Of(i); id != query.Untouched {
 			if costs[id] == nil {
 				costs[id] = make(Costs, len(events))
 			}
-			costs[id][slices.Index(events, s.Samples.Event[i])].Add(s.Samples.Cost(i))
+			costs[id][slices.Index(events, s.Samples.Event[i])].Add(cost)
 			l.MovesData = l.MovesData || touches.Moves(i)
 		}
 	})

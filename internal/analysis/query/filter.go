@@ -1,7 +1,9 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -58,22 +60,38 @@ func (f *Filter) Scope(start, end uint64) Scope {
 	for _, r := range f.Times {
 		scope.times = append(scope.times, r.Within(start, end))
 	}
+	// Time that two ranges share must count once.
+	slices.SortFunc(scope.times, func(a, b TimeRange) int { return cmp.Compare(a.From, b.From) })
+	for i, covered := 1, uint64(0); i < len(scope.times); i++ {
+		if previous := scope.times[i-1]; previous.From <= previous.To {
+			covered = max(covered, min(previous.To, math.MaxUint64-1)+1)
+		}
+		scope.times[i].From = max(scope.times[i].From, covered)
+	}
 	return scope
 }
 
 func (s *Scope) isEverything() bool { return len(s.times) == 0 && len(s.cpus) == 0 }
 
-// Holds reports whether a sample is in scope.
-func (s *Scope) Holds(time uint64, cpu int) bool {
+// Weigh reports whether a sample is in scope, and how much of its period is: all
+// of it, unless the sample is an interval that the scope's times cut.
+func (s *Scope) Weigh(event *profile.Event, time, period uint64, cpu int) (uint64, bool) {
 	if !allows(s.cpus, cpu) {
-		return false
+		return 0, false
 	}
+	var within uint64
 	for _, r := range s.times {
-		if r.From <= time && time <= r.To {
-			return true
+		if !event.IsInterval && r.From <= time && time <= r.To {
+			return period, true
+		}
+		if from, to := max(r.From, time), min(r.To, time+period); event.IsInterval && from < to {
+			within += to - from
 		}
 	}
-	return len(s.times) == 0
+	if len(s.times) == 0 {
+		return period, true
+	}
+	return within, within > 0
 }
 
 func allows[T comparable](list []T, value T) bool {

@@ -30,8 +30,8 @@ type Selection struct {
 func (s *Subject) Select(f *Filter, events []profile.EventID, group func(sample int) uint64) *Selection {
 	selection := &Selection{Totals: make([]profile.Cost, len(s.Events))}
 	adder := newAdder(len(s.Stacks))
-	s.eachInScope(f, events, func(i int, shown bool) {
-		event, cost := s.Samples.Event[i], s.Samples.Cost(i)
+	s.eachInScope(f, events, func(i int, cost profile.Cost, shown bool) {
+		event := s.Samples.Event[i]
 		if selection.Totals[event].Add(cost); !shown {
 			return
 		}
@@ -47,14 +47,20 @@ func (s *Subject) Select(f *Filter, events []profile.EventID, group func(sample 
 
 // EachSample calls visit with the index of each sample that Select would choose.
 func (s *Subject) EachSample(f *Filter, events []profile.EventID, visit func(sample int)) {
-	s.eachInScope(f, events, func(i int, shown bool) {
+	s.EachCost(f, events, func(sample int, _ profile.Cost) { visit(sample) })
+}
+
+// EachCost calls visit with each sample that Select would choose, and with its cost:
+// for an interval, only the part within the filter's times.
+func (s *Subject) EachCost(f *Filter, events []profile.EventID, visit func(sample int, cost profile.Cost)) {
+	s.eachInScope(f, events, func(i int, cost profile.Cost, shown bool) {
 		if shown {
-			visit(i)
+			visit(i, cost)
 		}
 	})
 }
 
-func (s *Subject) eachInScope(f *Filter, events []profile.EventID, visit func(sample int, shown bool)) {
+func (s *Subject) eachInScope(f *Filter, events []profile.EventID, visit func(sample int, cost profile.Cost, shown bool)) {
 	chosen, shown := make([]bool, len(s.Events)), make([]bool, len(s.Threads))
 	for _, event := range events {
 		chosen[event] = true
@@ -69,8 +75,12 @@ func (s *Subject) eachInScope(f *Filter, events []profile.EventID, visit func(sa
 		touches = s.Touches(f.Skid)
 	}
 	for i, event := range samples.Event {
-		if chosen[event] && (everything || scope.Holds(samples.Time[i], int(samples.CPU[i]))) {
-			visit(i, shown[samples.Thread[i]] && (touches == nil || f.Data.allows(&touches.All[touches.Of(i)])))
+		cost, inScope := samples.Cost(i), chosen[event]
+		if inScope && !everything {
+			cost.Period, inScope = scope.Weigh(&s.Events[event], samples.Time[i], cost.Period, int(samples.CPU[i]))
+		}
+		if inScope {
+			visit(i, cost, shown[samples.Thread[i]] && (touches == nil || f.Data.allows(&touches.All[touches.Of(i)])))
 		}
 	}
 }

@@ -67,7 +67,8 @@ func Each(recording *ingest.Recording, modules *module.Set, namer *query.Namer, 
 	scope := options.Filter.Scope(stream.Start, stream.End)
 	var sample Sample
 	return stream.Each(func(raw *ingest.Sample) error {
-		if !slices.Contains(chosen, profile.EventID(raw.Event.Index)) || !scope.Holds(raw.Time, int(raw.CPU)) || !s.Filter.AllowsThread(raw.Thread) {
+		period, inScope := scope.Weigh(&events[raw.Event.Index], raw.Time, raw.Period, int(raw.CPU))
+		if raw.Period = period; !inScope || !slices.Contains(chosen, profile.EventID(raw.Event.Index)) || !s.Filter.AllowsThread(raw.Thread) {
 			return nil
 		}
 		leaf := s.describe(raw.Frames[0].Location)

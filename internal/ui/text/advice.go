@@ -18,6 +18,9 @@ func ReorderAdvice(t *layout.Type) string {
 	}
 	text := fmt.Sprintf("%s uses %s together, and they lie on %d cache lines. In this order they lie on %d, and %s.",
 		r.Function.Name(), inWords(r.Fields), r.LinesBefore, r.LinesAfter, size)
+	if r.LosesAlignment {
+		text += " In an array, elements stay on line boundaries only if you also align the type to a cache line."
+	}
 	if t.Type.Language == dwarf.LanguageRust {
 		text += " Rust keeps an order only with #[repr(C)]."
 	}

@@ -1,0 +1,1 @@
+long peer(long x) { return x * 3; }

@@ -1,0 +1,68 @@
+package names_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/names"
+)
+
+func check(t *testing.T, convert func(string) string, cases map[string]string) {
+	t.Helper()
+	for input, want := range cases {
+		if got := convert(input); got != want {
+			t.Errorf("%s gives %s, want %s", input, got, want)
+		}
+	}
+}
+
+// The names are those of c++filt -p and llvm-cxxfilt, with the suffix kept and Rust's hash dropped.
+func TestDemangle(t *testing.T) {
+	check(t, names.Demangle, map[string]string{
+		"rx":                                     "rx",
+		"_Zero":                                  "_Zero",
+		"_Run":                                   "_Run",
+		"_ZNSt6vectorIiSaIiEE9push_backERKi":     "std::vector<int, std::allocator<int> >::push_back",
+		"_Z3fooi.constprop.0":                    "foo.constprop.0",
+		"_Z3fooi@plt":                            "foo@plt",
+		"_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
+		"_ZN4core3fmt5write17h0123456789abcdefE.llvm.123":                    "core::fmt::write",
+		"_ZN34_$LT$T$u20$as$u20$core..Borrow$GT$6borrow17h0123456789abcdefE": "<T as core::Borrow>::borrow",
+		"_RNvCs15kBYyAo9fc_7mycrate7example":                                 "mycrate::example",
+	})
+	check(t, names.Signature, map[string]string{"_Z3fooiPKc": "foo(int, char const*)"})
+}
+
+func TestWithoutClone(t *testing.T) {
+	check(t, names.WithoutClone, map[string]string{
+		"f.constprop.0.isra.0": "f", "f.part.3.cold": "f", "f.cold": "f", "f.lto_priv.12": "f",
+		"main.partition": "main.partition", "pkg.coldStart": "pkg.coldStart", "main.f.func1": "main.f.func1",
+	})
+}
+
+func TestUnqualified(t *testing.T) {
+	check(t, names.Unqualified, map[string]string{
+		"std::vector<a::b>::push_back": "push_back", "ns::max<a::b>": "max", "(anonymous namespace)::f": "f",
+		"ns::T::operator<<": "operator<<", "core::ptr::drop_in_place::<a::B>": "drop_in_place", "<T as a::B>::f": "f",
+	})
+}
+
+func TestShortenDropsTheDeepestArgumentsFirst(t *testing.T) {
+	const name = "map<string<char, traits<char> >, vector<int> >::node"
+	for limit, want := range map[int]string{99: name, 51: "map<string<char, traits<...> >, vector<int> >::node", 40: "map<string<...>, vector<...> >::node", 5: "map<...>::node"} {
+		if got := names.Shorten(name, limit); got != want {
+			t.Errorf("within %d: %s, want %s", limit, got, want)
+		}
+	}
+	check(t, func(name string) string { return names.Shorten(name, 1) }, map[string]string{"A<fn() -> B>::operator<": "A<...>::operator<"})
+}
+
+func TestNearest(t *testing.T) {
+	known := []string{"parse_line", "parse", "json::Parser::parse", "print", "main", "parse"}
+	if got, want := names.Nearest("prase", known, 5), []string{"json::Parser::parse", "parse"}; !slices.Equal(got, want) {
+		t.Errorf("near prase: %v, want %v", got, want)
+	}
+	if got, want := names.Nearest("LINE", known, 5), []string{"parse_line"}; !slices.Equal(got, want) {
+		t.Errorf("near LINE: %v, want %v", got, want)
+	}
+}
