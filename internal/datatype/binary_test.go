@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"cmp"
 	"debug/elf"
 	"path/filepath"
 	"slices"
@@ -86,7 +87,22 @@ func (p *program) Arch() disasm.Arch {
 	return x86.Arch{}
 }
 
-func (p *program) DWARF() *dwarf.Data { return dwarf.New(dwarf.Source{Sections: p.sections}) }
+// DWARF finds split files by their recorded path, and a package or dwz file beside the binary.
+func (p *program) DWARF() *dwarf.Data {
+	optional := func(path string) dwarf.Sections {
+		if file, err := object.Open(path); err == nil {
+			return file
+		}
+		return nil
+	}
+	return dwarf.New(dwarf.Source{
+		Sections:      p.sections,
+		Supplementary: func() dwarf.Sections { return optional(p.debug.Path + ".common") },
+		Split: func(_, name string, _ uint64) dwarf.Sections {
+			return cmp.Or(optional(p.debug.Path+".dwp"), optional(name))
+		},
+	})
+}
 
 func (p *program) Read(a addr.ELF, n int) []byte { return p.file.Relocated(a, n) }
 

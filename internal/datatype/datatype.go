@@ -114,23 +114,14 @@ func (a *Analyzer) TypesNamed(name string) []*Type {
 	for _, word := range [...]string{"struct ", "class ", "union ", "enum "} {
 		name = strings.TrimPrefix(name, word)
 	}
-	if found := a.typesNamed(name, a.index.typesNamed); len(found) > 0 {
-		return found
+	entries := qualifiedAs(name, a.index.typesNamed)
+	if len(entries) == 0 {
+		entries = qualifiedAs(name, a.index.localTypesNamed)
 	}
-	return a.typesNamed(name, a.index.localTypesNamed)
-}
-
-func (a *Analyzer) typesNamed(name string, lookUp func(string) []dwarf.Entry) []*Type {
 	var found []*Type
-	// A "::" may lie inside template arguments, so try each as the end of the scopes.
-	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "::") {
-		for _, e := range lookUp(rest) {
-			if !strings.HasSuffix("::"+e.QualifiedName(), "::"+name) {
-				continue
-			}
-			if s := a.types.of(e.Ref); s != nil && s.Kind != KindOpaque && !slices.Contains(found, s.Type) {
-				found = append(found, s.Type)
-			}
+	for _, e := range entries {
+		if s := a.types.of(e.Ref); s != nil && s.Kind != KindOpaque && !slices.Contains(found, s.Type) {
+			found = append(found, s.Type)
 		}
 	}
 	return found

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hotlens/hotlens/internal/testenv"
 )
 
 var (
@@ -62,7 +66,7 @@ func TestIdioms(t *testing.T) {
 		{"plain.c", "aarch64-linux-gnu-gcc -g -O3 -march=armv8.1-a", nil},
 		{"plain.c", armClang + " -g -O2 -mno-outline-atomics", nil},
 		{"classes.cc", "g++ -g -O2 -fdebug-types-section", nil},
-		{"classes.cc", "clang++-19 -g -O2 -fstandalone-debug", nil},
+		{"classes.cc", "clang++-19 -g -O2", nil},
 		{"classes.cc", "aarch64-linux-gnu-g++ -g -O2", nil},
 		{"owned.rs", "rustc -g -O", nil},
 		{"managed.go", "env GOOS=linux GOARCH=amd64 go build", nil},
@@ -72,6 +76,39 @@ func TestIdioms(t *testing.T) {
 			t.Parallel()
 			source := "idioms/" + c.source
 			checkIdioms(t, compile(t, c.command, source), source, c.skip...)
+		})
+	}
+}
+
+func TestPackagingChangesNoAnswer(t *testing.T) {
+	answers := func(t *testing.T, binary string) []string {
+		p := open(t, binary)
+		return transcript(p, p.functions())
+	}
+	for _, c := range []struct{ source, compiler, packaging, then string }{
+		{"plain.c", "gcc", "-gsplit-dwarf", ""},
+		{"plain.c", "gcc", "-gsplit-dwarf -gdwarf-4", "dwp -e program"},
+		{"plain.c", "gcc", "-gdwarf64 -fdebug-types-section", ""},
+		{"plain.c", "clang-19", "-gsplit-dwarf", "llvm-dwp-19 -e program -o program.dwp"},
+		{"plain.c", "gcc", "", "cp program twin; dwz -m program.common program twin"},
+		{"classes.cc", "g++", "", "cp program twin; dwz -m program.common program twin"},
+	} {
+		t.Run(c.compiler+" "+c.packaging+" "+c.then, func(t *testing.T) {
+			t.Parallel()
+			binary := compile(t, c.compiler+" -O2 -g "+c.packaging, "idioms/"+c.source)
+			plain := binary
+			if c.packaging != "" {
+				plain = compile(t, c.compiler+" -O2 -g", "idioms/"+c.source)
+			}
+			want := answers(t, plain)
+			for step := range strings.SplitSeq(c.then, ";") {
+				if words := strings.Fields(step); len(words) > 0 {
+					testenv.Run(t, filepath.Dir(binary), words[0], words[1:]...)
+				}
+			}
+			if diff := cmp.Diff(want, answers(t, binary)); diff != "" || len(want) < 50 {
+				t.Errorf("of %d answers:\n%s", len(want), diff)
+			}
 		})
 	}
 }

@@ -172,6 +172,20 @@ func (x *index) localTypesNamed(name string) []dwarf.Entry {
 	return found
 }
 
+// qualifiedAs returns the types whose name, with some or all of its scopes, is name.
+func qualifiedAs(name string, lookUp func(string) []dwarf.Entry) []dwarf.Entry {
+	var found []dwarf.Entry
+	// A "::" may lie inside template arguments, so try each as the end of the scopes.
+	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "::") {
+		for _, e := range lookUp(rest) {
+			if strings.HasSuffix("::"+e.QualifiedName(), "::"+name) {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
 // maxDefinitions is how many definitions of a declared type are compared.
 const maxDefinitions = 16
 

@@ -130,6 +130,8 @@ func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
 		if s.Kind, s.Size = KindInteger, pointerSize; inner.Entry().Tag() == dwarf.TagSubroutineType {
 			t.makeMethodPointer(s)
 		}
+	case dwarf.TagStructureType, dwarf.TagClassType:
+		t.fillFromLibrary(s)
 	case dwarf.TagSubroutineType:
 		s.Kind = KindFunction
 	case dwarf.TagEnumerationType:
@@ -141,7 +143,7 @@ func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
 			s.Kind = KindFloat
 		}
 	}
-	if s.Language == dwarf.LanguageCPlusPlus && e.Tag() != dwarf.TagEnumerationType {
+	if s.Language == dwarf.LanguageCPlusPlus && !isTagged(e.Tag()) {
 		s.Language = dwarf.LanguageC // An int is one type in both.
 	}
 	if s.Align <= 0 {
@@ -218,16 +220,20 @@ func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {
 		return nil
 	}
 	for _, count := range slices.Backward(dimensions(e)) {
-		if elem.Size > 0 && count > maxTypeSize/elem.Size {
-			count = 0 // Go's way to write a flexible array
-		}
-		open := count == 0 || count == 1 && elem.Language != dwarf.LanguageRust && elem.Language != dwarf.LanguageGo
-		elem = t.finish(&shape{entry: e.Ref, elem: elem, height: elem.height + 1, open: open, Type: &Type{
-			Name: arrayName(elem.Name, count, elem.Language), Kind: KindArray, Language: elem.Language,
-			Size: count * elem.Size, Align: elem.Align, Elem: elem.Type, Count: count,
-		}})
+		elem = t.arrayOf(elem, count, e.Ref)
 	}
 	return elem
+}
+
+func (t *typeTable) arrayOf(elem *shape, count int64, entry dwarf.Ref) *shape {
+	if elem.Size > 0 && count > maxTypeSize/elem.Size {
+		count = 0 // Go's way to write a flexible array
+	}
+	open := count == 0 || count == 1 && elem.Language != dwarf.LanguageRust && elem.Language != dwarf.LanguageGo
+	return t.finish(&shape{entry: entry, elem: elem, height: elem.height + 1, open: open, Type: &Type{
+		Name: arrayName(elem.Name, count, elem.Language), Kind: KindArray, Language: elem.Language,
+		Size: count * elem.Size, Align: elem.Align, Elem: elem.Type, Count: count,
+	}})
 }
 
 // dimensions returns the counts of an array, outermost first, with 0 for those that vary.
