@@ -98,30 +98,31 @@ type Flags uint64
 
 // The flags that matter to a reader or a recorder.
 const (
-	FlagDisabled             Flags = 1 << 0
-	FlagInherit              Flags = 1 << 1
-	FlagPinned               Flags = 1 << 2
-	FlagExcludeUser          Flags = 1 << 4
-	FlagExcludeKernel        Flags = 1 << 5
-	FlagExcludeHypervisor    Flags = 1 << 6
-	FlagExcludeIdle          Flags = 1 << 7
-	FlagMmap                 Flags = 1 << 8
-	FlagComm                 Flags = 1 << 9
-	FlagFrequency            Flags = 1 << 10
-	FlagEnableOnExec         Flags = 1 << 12
-	FlagTask                 Flags = 1 << 13
-	FlagWatermark            Flags = 1 << 14
-	FlagMmapData             Flags = 1 << 17
-	FlagSampleIDAll          Flags = 1 << 18
-	FlagExcludeHost          Flags = 1 << 19
-	FlagExcludeGuest         Flags = 1 << 20
-	FlagExcludeUserCallchain Flags = 1 << 22
-	FlagMmap2                Flags = 1 << 23
-	FlagCommExec             Flags = 1 << 24
-	FlagUseClock             Flags = 1 << 25
-	FlagContextSwitch        Flags = 1 << 26
-	FlagKernelSymbols        Flags = 1 << 29
-	FlagBuildID              Flags = 1 << 34
+	FlagDisabled               Flags = 1 << 0
+	FlagInherit                Flags = 1 << 1
+	FlagPinned                 Flags = 1 << 2
+	FlagExcludeUser            Flags = 1 << 4
+	FlagExcludeKernel          Flags = 1 << 5
+	FlagExcludeHypervisor      Flags = 1 << 6
+	FlagExcludeIdle            Flags = 1 << 7
+	FlagMmap                   Flags = 1 << 8
+	FlagComm                   Flags = 1 << 9
+	FlagFrequency              Flags = 1 << 10
+	FlagEnableOnExec           Flags = 1 << 12
+	FlagTask                   Flags = 1 << 13
+	FlagWatermark              Flags = 1 << 14
+	FlagMmapData               Flags = 1 << 17
+	FlagSampleIDAll            Flags = 1 << 18
+	FlagExcludeHost            Flags = 1 << 19
+	FlagExcludeGuest           Flags = 1 << 20
+	FlagExcludeKernelCallchain Flags = 1 << 21
+	FlagExcludeUserCallchain   Flags = 1 << 22
+	FlagMmap2                  Flags = 1 << 23
+	FlagCommExec               Flags = 1 << 24
+	FlagUseClock               Flags = 1 << 25
+	FlagContextSwitch          Flags = 1 << 26
+	FlagKernelSymbols          Flags = 1 << 29
+	FlagBuildID                Flags = 1 << 34
 
 	preciseShift = 15
 )

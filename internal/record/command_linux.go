@@ -33,6 +33,9 @@ func startCommand(cmd *exec.Cmd) (*command, error) {
 // await returns the command's status. If a signal ended the recording, the command is
 // asked to end too, and killed at a second one.
 func (c *command) await(received os.Signal, signals <-chan os.Signal) int {
+	if received != nil && len(signals) > 0 {
+		<-signals // timeout(1) signals both its child and the whole group
+	}
 	var grace <-chan time.Time
 	switch received {
 	case nil:

@@ -211,6 +211,9 @@ func (p *planner) chooseStacks(c *counter) {
 		return
 	}
 	c.SampleType |= perfdata.SampleCallchain
+	if c.Flags.Has(perfdata.FlagExcludeKernel) {
+		c.Flags |= perfdata.FlagExcludeKernelCallchain // or recent kernels ask for the right to see them
+	}
 	switch {
 	case p.graph.Method == StackCopies:
 		c.SampleType, c.Flags = c.SampleType|perfdata.SampleRegsUser|perfdata.SampleStackUser, c.Flags|perfdata.FlagExcludeUserCallchain
