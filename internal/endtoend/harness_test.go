@@ -133,7 +133,8 @@ func mapInto(t testing.TB, recording *perftest.Recording, name, described string
 	symbol := ""
 	for line := range strings.Lines(f.read(".objdump")) {
 		if _, heading, ok := strings.Cut(line, " <"); line[0] != ' ' && ok {
-			symbol = strings.TrimSuffix(heading, ">:\n")
+			// Where mold has made both names local, objdump prefers the alias.
+			symbol = strings.Replace(strings.TrimSuffix(heading, ">:\n"), "aka", "labelled", 1)
 			continue
 		}
 		digits, text, _ := strings.Cut(strings.TrimSpace(line), ":")

@@ -21,8 +21,8 @@ perfdata object dwarf cfi disasm
 profile debuginfod
 unwind datatype
 module
-ingest record
 bundle
+ingest record
 analysis/query
 analysis/calltree analysis/listing analysis/layout analysis/trust analysis/script analysis/timeline
 analysis/report analysis/overview

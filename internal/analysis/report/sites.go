@@ -37,11 +37,17 @@ type site struct {
 	shown bool
 }
 
+// numberedSite is a site that one worker has met, and in the end the id of its Where.
+type numberedSite struct {
+	site
+	id int32
+}
+
 // sites gives each location its Wheres: first the one that gets its own cost, then,
 // if stacks matter, one for each of its frames from the outermost in.
 type sites struct {
 	wheres query.Interner[Where]
-	all    *query.PerLocation[site]
+	all    *query.PerLocation[*numberedSite]
 	ids    *query.PerLocation[int32]
 	count  int
 }
@@ -60,22 +66,21 @@ func newSites(s *query.Subject, options *Options) *sites {
 	// Reading inline chains is the costly part, so do it only where they show.
 	plan.chains = options.Inlined && (plan.byFunction || options.Graph != nil || options.Children && plan.bySymbol || plan.perFrame && plan.byFile)
 	result := &sites{count: len(s.Locations)}
-	result.all = query.Collect(s, func() func([]site, profile.LocationID) []site {
+	var finders []*siteFinder
+	result.all = query.Collect(s, func() func([]*numberedSite, profile.LocationID) []*numberedSite {
 		finder := plan
-		finder.reader = s.NewChainReader()
+		finder.reader, finder.met, finder.perSymbol = s.NewChainReader(), map[site]*numberedSite{}, map[*query.Frame][]*numberedSite{}
+		finders = append(finders, &finder)
 		return finder.find
 	})
-	var last site
-	lastID := hidden
-	result.ids = query.Number(result.all, func(item site) int32 {
-		if !item.shown {
-			return hidden
+	for _, finder := range finders {
+		for _, met := range finder.met {
+			if met.id = hidden; met.shown {
+				met.id = result.wheres.ID(met.Where)
+			}
 		}
-		if lastID == hidden || item.Where != last.Where {
-			last, lastID = item, result.wheres.ID(item.Where)
-		}
-		return lastID
-	})
+	}
+	result.ids = query.Number(result.all, func(met *numberedSite) int32 { return met.id })
 	return result
 }
 
@@ -109,19 +114,44 @@ type siteFinder struct {
 	reader  *query.ChainReader
 	symbols []*query.Frame
 	single  [1]query.Link
+	met     map[site]*numberedSite
+	// perSymbol holds the lists of whole symbols, if the keys tell nothing within one apart.
+	perSymbol map[*query.Frame][]*numberedSite
 }
 
-func (f *siteFinder) find(dst []site, location profile.LocationID) []site {
+func (f *siteFinder) intern(s site) *numberedSite {
+	met := f.met[s]
+	if met == nil {
+		met = &numberedSite{site: s}
+		f.met[s] = met
+	}
+	return met
+}
+
+func (f *siteFinder) find(dst []*numberedSite, location profile.LocationID) []*numberedSite {
 	if f.places == nil {
 		m := f.ModuleOf(location)
 		only := site{shown: f.filter.AllowsModule(m)}
 		if f.byDSO {
 			only.DSO = m.Name
 		}
-		return append(dst, only)
+		return append(dst, f.intern(only))
 	}
 	place := f.places[location]
 	f.symbols = f.AppendSymbols(f.symbols[:0], place)
+	if f.chains || f.byOffset || f.byFile {
+		return f.appendSites(dst, place)
+	}
+	innermost := f.symbols[len(f.symbols)-1]
+	list := f.perSymbol[innermost]
+	if list == nil {
+		list = f.appendSites(nil, place)
+		f.perSymbol[innermost] = list
+	}
+	return append(dst, list...)
+}
+
+func (f *siteFinder) appendSites(dst []*numberedSite, place query.Place) []*numberedSite {
 	chain := f.chainAt(place)
 	own := f.site(place, f.symbols[len(f.symbols)-1], chain[0])
 	// A filter that names a function, or something inlined here, also wants the cost of its labels.
@@ -129,14 +159,14 @@ func (f *siteFinder) find(dst []site, location profile.LocationID) []site {
 		own.shown = f.filter.AllowsFrame(chain[i].Function)
 	}
 	own.shown = own.shown || f.filter.AllowsFrame(f.symbols[0])
-	if dst = append(dst, own); !f.perFrame {
+	if dst = append(dst, f.intern(own)); !f.perFrame {
 		return dst
 	}
 	for _, symbol := range f.symbols {
-		dst = append(dst, f.site(place, symbol, chain[len(chain)-1]))
+		dst = append(dst, f.intern(f.site(place, symbol, chain[len(chain)-1])))
 	}
 	for i := len(chain) - 2; i >= 0; i-- {
-		dst = append(dst, f.site(place, chain[i].Function, chain[i]))
+		dst = append(dst, f.intern(f.site(place, chain[i].Function, chain[i])))
 	}
 	return dst
 }
