@@ -1,5 +1,128 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
 
-func (a *app) webCommand() *cobra.Command { return &cobra.Command{Use: "web", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/ui/web"
+)
+
+type webFlags struct {
+	*reading
+	listen, before string
+	noOpen         bool
+}
+
+func (a *app) webCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "web",
+		Short: "Browse the profile in a web browser",
+		Long: `Browse the profile in a web browser: flame graphs, call trees, timelines, source
+beside disassembly, and struct layouts. The first line printed is the page's URL. It
+holds a token, and whoever has it can read the profile until you press Ctrl-C.`,
+		Example: `  hotlens web --demo
+  hotlens web --before perf.data.old              # compare with an earlier recording
+  hotlens web --listen 127.0.0.1:8080 --no-open   # behind ssh -L 8080:127.0.0.1:8080`,
+		Args: noArguments,
+	}
+	f := &webFlags{reading: a.newReading(command, "")}
+	command.Flags().StringVar(&f.listen, "listen", "127.0.0.1:0", "listen on this `ADDR`; port 0 is any free one")
+	command.Flags().BoolVar(&f.noOpen, "no-open", false, "print the URL without opening a browser")
+	command.Flags().StringVar(&f.before, "before", "", "compare with the earlier recording in this `FILE`")
+	command.RunE = func(*cobra.Command, []string) error {
+		host, _, err := net.SplitHostPort(f.listen)
+		if err != nil {
+			return usagef("--listen takes HOST:PORT, such as 127.0.0.1:8080, not %q", f.listen)
+		}
+		listener, err := net.Listen("tcp", f.listen)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+		defer listener.Close()
+		return f.run(func(recording *explorer.Explorer) error { return f.serve(recording, listener, host) })
+	}
+	return command
+}
+
+func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, host string) error {
+	options := web.Options{Filter: f.filter, NoInline: !f.inline.or(true)}
+	if f.before != "" {
+		earlier := *f.reading
+		earlier.input, earlier.demo = f.before, false
+		var err error
+		if options.Before, err = earlier.open(); err != nil {
+			return err
+		}
+		defer options.Before.Close()
+	}
+	site, warnings, err := web.New(recording, options)
+	if err != nil {
+		return err
+	}
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	handler, address := web.NewServer(site, host), listener.Addr().(*net.TCPAddr)
+	url := handler.URL(address)
+	if _, err := fmt.Fprintf(f.out, "hotlens is at %s (Ctrl-C stops it)\n", url); err != nil {
+		return err
+	}
+	if !address.IP.IsLoopback() {
+		warnings = append(warnings, "other machines can reach this address, and the token and the profile travel unencrypted; prefer the default address and ssh -L")
+	}
+	if !f.noOpen {
+		remove, err := openBrowser(url)
+		defer remove()
+		if err != nil {
+			warnings = append(warnings, fmt.Sprintf("no browser was opened: %v; open the URL yourself", err))
+		}
+	}
+	f.warn(warnings)
+
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	context.AfterFunc(interrupted, func() { _ = server.Close() })
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// openBrowser hands the browser a private file that leads to the URL, because every
+// user of the machine can read a command line, and the URL holds the token.
+func openBrowser(url string) (remove func(), err error) {
+	remove, opener := func() {}, "xdg-open"
+	if runtime.GOOS == "darwin" {
+		opener = "open"
+	} else if os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "" {
+		return remove, errors.New("there is no display")
+	}
+	file, err := os.CreateTemp("", "hotlens-*.html")
+	if err != nil {
+		return remove, err
+	}
+	remove = func() { _ = os.Remove(file.Name()) }
+	_, err = fmt.Fprintf(file, `<!doctype html><meta http-equiv="refresh" content="0;url=%s"><a href="%[1]s">hotlens</a>`, html.EscapeString(url))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return remove, err
+	}
+	command := exec.Command(opener, file.Name())
+	// In a group of its own, the browser outlives Ctrl-C.
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := command.Start(); err != nil {
+		return remove, err
+	}
+	go func() { _ = command.Wait() }()
+	return remove, nil
+}

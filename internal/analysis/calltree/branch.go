@@ -32,6 +32,7 @@ type Branch struct {
 	view    *view
 	cursors []Cursor
 	isTop   bool
+	isFirst bool // a child of the top
 }
 
 type view struct {
@@ -58,9 +59,12 @@ func (b *Branch) Children() []*Branch {
 	byFrame := map[*query.Frame]*Branch{}
 	var last *Branch
 	add := func(cursor Cursor) {
+		if cursor.Cost.IsZero() {
+			return
+		}
 		if frame := b.view.frames[tree.Step(cursor.Node)]; last == nil || last.Frame != frame {
 			if last = byFrame[frame]; last == nil {
-				last = &Branch{Frame: frame, view: b.view}
+				last = &Branch{Frame: frame, view: b.view, isFirst: b.isTop}
 				byFrame[frame], children = last, append(children, last)
 			}
 		}

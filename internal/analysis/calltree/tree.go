@@ -2,6 +2,8 @@
 package calltree
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -46,16 +48,11 @@ func (b *Builder) Build(stacks []query.Weighted) *Tree {
 		}
 		node := b.nodeOf[id]
 		for i := len(visited) - 1; i >= known; i-- {
-			for _, step := range b.steps.At(b.stacks[visited[i]].Location) {
-				node = table.Intern(profile.Stack{Parent: node, Location: profile.LocationID(step)})
-			}
+			node = descend(&table, node, b.steps.At(b.stacks[visited[i]].Location))
 			b.nodeOf[visited[i]] = node
 		}
 	}
-	t := &Tree{nodes: table.Stacks}
-	if len(t.nodes) == 0 {
-		t.nodes = make([]profile.Stack, 1)
-	}
+	t := &Tree{nodes: nodesOf(&table)}
 	t.Self = make([]profile.Cost, len(t.nodes))
 	for _, weighted := range stacks {
 		t.Self[b.nodeOf[weighted.Stack]].Add(weighted.Cost)
@@ -67,11 +64,36 @@ func (b *Builder) Build(stacks []query.Weighted) *Tree {
 	return t
 }
 
+func descend(table *profile.StackTable, node NodeID, steps []int32) NodeID {
+	for _, step := range steps {
+		node = table.Intern(profile.Stack{Parent: node, Location: profile.LocationID(step)})
+	}
+	return node
+}
+
+// nodesOf returns at least the root.
+func nodesOf(table *profile.StackTable) []profile.Stack {
+	if len(table.Stacks) == 0 {
+		return make([]profile.Stack, 1)
+	}
+	return table.Stacks
+}
+
 func (t *Tree) finish() {
-	t.Total = append(t.Total, t.Self...)
-	t.firstChild, t.children = make([]uint32, len(t.nodes)+1), make([]NodeID, len(t.nodes)-1)
+	t.addUp()
+	t.link()
+}
+
+func (t *Tree) addUp() {
+	t.Total = slices.Clone(t.Self)
 	for node := len(t.nodes) - 1; node > 0; node-- {
 		t.Total[t.nodes[node].Parent].Add(t.Total[node])
+	}
+}
+
+func (t *Tree) link() {
+	t.firstChild, t.children = make([]uint32, len(t.nodes)+1), make([]NodeID, len(t.nodes)-1)
+	for node := len(t.nodes) - 1; node > 0; node-- {
 		t.firstChild[t.nodes[node].Parent]++
 	}
 	for node := range t.nodes {

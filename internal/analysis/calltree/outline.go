@@ -1,0 +1,124 @@
+package calltree
+
+import (
+	"container/heap"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Outline is as much of a branch as is worth drawing.
+type Outline struct {
+	Frame    *query.Frame
+	Total    profile.Cost
+	Self     profile.Cost // of the samples that landed in the frame, by this way
+	Children []*Outline   // the costliest first
+	// Omitted counts the children that were left out, and OmittedCost adds them up.
+	Omitted     int
+	OmittedCost profile.Cost
+	// Other is the cost of the same path in the tree compared with.
+	Other profile.Cost
+}
+
+// Detail bounds an outline.
+type Detail struct {
+	Nodes int     // about how many it may have; the costliest are kept
+	Share float64 // of the top's cost, below which only the top's own children are kept
+}
+
+// Pairing sets a branch of another recording beside the one outlined.
+type Pairing struct {
+	Branch *Branch // nil if the other recording lacks the path
+	// Counterpart gives the other recording's frame for one of this, or nil.
+	Counterpart func(*query.Frame) *query.Frame
+}
+
+// Follow walks down from b, at each step to the child that the path accepts, for as
+// long as there is one. It returns b and each branch on the way; only the last has children.
+func (b *Branch) Follow(path []func(*query.Frame) bool, detail Detail, other Pairing) []*Outline {
+	var trail []*Outline
+	for _, accepts := range path {
+		children := b.Children()
+		at := slices.IndexFunc(children, func(child *Branch) bool { return accepts(child.Frame) })
+		if at < 0 {
+			break
+		}
+		trail, b = append(trail, newSprout(b, other.Branch).Outline), children[at]
+		if other.Branch != nil {
+			other.Branch = other.Branch.byFrame()[other.Counterpart(b.Frame)]
+		}
+	}
+	return append(trail, b.outline(detail, other))
+}
+
+// outline expands b, the costliest branches first, until detail is used up.
+func (b *Branch) outline(detail Detail, other Pairing) *Outline {
+	least := uint64(detail.Share * float64(b.Total.Period))
+	top := newSprout(b, other.Branch)
+	pending, room := sprouts{top}, detail.Nodes
+	for len(pending) > 0 {
+		next := heap.Pop(&pending).(sprout)
+		others := next.other.byFrame()
+		for _, child := range next.branch.Children() {
+			if room <= 0 || child.Total.Period < least && next.Outline != top.Outline {
+				next.Omitted++
+				next.OmittedCost.Add(child.Total)
+				continue
+			}
+			var paired *Branch
+			if others != nil {
+				paired = others[other.Counterpart(child.Frame)]
+			}
+			grown := newSprout(child, paired)
+			next.Children, room = append(next.Children, grown.Outline), room-1
+			heap.Push(&pending, grown)
+		}
+	}
+	return top.Outline
+}
+
+func (b *Branch) byFrame() map[*query.Frame]*Branch {
+	if b == nil {
+		return nil
+	}
+	children := map[*query.Frame]*Branch{}
+	for _, child := range b.Children() {
+		children[child.Frame] = child
+	}
+	return children
+}
+
+// sprout is a node of an outline whose children are still to be worked out.
+type sprout struct {
+	*Outline
+	branch, other *Branch
+}
+
+func newSprout(b, other *Branch) sprout {
+	s := sprout{&Outline{Frame: b.Frame, Total: b.Total}, b, other}
+	if other != nil {
+		s.Other = other.Total
+	}
+	// Towards the callers, only the first frame is one that samples can land in.
+	if !b.isTop && (b.view.direction == Callees || b.isFirst) {
+		for _, cursor := range b.cursors {
+			s.Self.Add(b.view.tree.Self[cursor.Node])
+		}
+	}
+	return s
+}
+
+type sprouts []sprout
+
+func (s sprouts) Len() int           { return len(s) }
+func (s sprouts) Less(i, j int) bool { return s[i].Total.Period > s[j].Total.Period }
+func (s sprouts) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
+func (s *sprouts) Push(item any)     { *s = append(*s, item.(sprout)) }
+
+func (s *sprouts) Pop() any {
+	last := &(*s)[len(*s)-1]
+	item := *last
+	*last, *s = sprout{}, (*s)[:len(*s)-1]
+	return item
+}

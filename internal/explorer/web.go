@@ -1,0 +1,93 @@
+package explorer
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/timeline"
+	"github.com/hotlens/hotlens/internal/analysis/trust"
+)
+
+// Navigator is an Explorer for a front end that asks many questions under each
+// filter, and changes the filter often. It is safe for concurrent use.
+type Navigator struct {
+	*Explorer
+	indexes Recent[bool, *calltree.Index]
+	calls   Recent[string, *calltree.Calls]
+}
+
+// Navigate returns a navigator with empty caches.
+func (e *Explorer) Navigate() *Navigator { return &Navigator{Explorer: e} }
+
+// Index returns all stacks merged, with or without inlined functions. The first call is the slow one.
+func (n *Navigator) Index(inlined bool) *calltree.Index {
+	index, _ := n.indexes.Get(inlined, func() (*calltree.Index, error) { return calltree.NewIndex(n.Subject(), inlined), nil })
+	return index
+}
+
+// Calls returns the call tree of the samples that a filter chooses, of its first event that has any.
+func (n *Navigator) Calls(filter *query.Filter, inlined bool) (*calltree.Calls, error) {
+	return n.calls.Get(fmt.Sprintf("%#v %t", *filter, inlined), func() (*calltree.Calls, error) {
+		event, _, err := n.Subject().OneEvent(filter)
+		if err != nil {
+			return nil, err
+		}
+		return n.Index(inlined).Weigh(filter, event), nil
+	})
+}
+
+// Functions returns the cost of every frame, and the calls that it comes from. As
+// in a report, a filter on code hides frames and leaves the cost of the others whole.
+func (n *Navigator) Functions(filter *query.Filter, inlined bool) ([]calltree.Function, *calltree.Calls, error) {
+	anyCode := *filter
+	anyCode.DSOs, anyCode.Symbols = nil, nil
+	calls, err := n.Calls(&anyCode, inlined)
+	if err != nil {
+		return nil, nil, err
+	}
+	return slices.DeleteFunc(calls.Functions(), func(f calltree.Function) bool { return !filter.AllowsFrame(f.Frame) }), calls, nil
+}
+
+// Doubts returns the warnings that go with call trees under a filter.
+func (e *Explorer) Doubts(filter *query.Filter) []string {
+	event, _, _ := e.Subject().OneEvent(filter)
+	return e.warnings(filter, event, trust.Concerns{Names: true, Stacks: true})
+}
+
+// Timeline spreads the filter's first event that has samples over time.
+func (e *Explorer) Timeline(options timeline.Options) (*timeline.Timeline, error) {
+	event, _, err := e.Subject().OneEvent(&options.Filter)
+	if err != nil {
+		return nil, err
+	}
+	return timeline.Build(e.Subject(), event, options), nil
+}
+
+// Recent remembers the last few results of a costly question. Those who ask it
+// at the same time share the work. The zero value is empty.
+type Recent[K comparable, V any] struct {
+	mutex   sync.Mutex
+	entries []*recentEntry[K, V] // the latest last
+}
+
+type recentEntry[K comparable, V any] struct {
+	key    K
+	result func() (V, error)
+}
+
+// Get returns the result for a key, from work unless it is remembered.
+// A fault on a mapped file reaches the wire.Guard of everyone who asks.
+func (r *Recent[K, V]) Get(key K, work func() (V, error)) (V, error) {
+	const remembered = 4
+	r.mutex.Lock()
+	entry := &recentEntry[K, V]{key, sync.OnceValues(work)}
+	if at := slices.IndexFunc(r.entries, func(e *recentEntry[K, V]) bool { return e.key == key }); at >= 0 {
+		entry, r.entries = r.entries[at], slices.Delete(r.entries, at, at+1)
+	}
+	r.entries = append(slices.Delete(r.entries, 0, max(0, len(r.entries)+1-remembered)), entry)
+	r.mutex.Unlock()
+	return entry.result()
+}

@@ -1,0 +1,166 @@
+package web
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/ui/structured"
+)
+
+type codeAnswer struct {
+	frame
+	Base         cost          `json:"base"`
+	Self         cost          `json:"self"`
+	Total        cost          `json:"total"`
+	Focus        int           `json:"focus"` // the instruction to open at
+	Instructions []instruction `json:"instructions"`
+	Scopes       []scope       `json:"scopes"`
+	Sites        []site        `json:"sites"`
+	Frames       []frame       `json:"frames"` // of the scopes
+	Files        []file        `json:"files"`
+	Copies       []inlinedCopy `json:"copies"`
+	// Called is the machine code of an inlined function that also has some.
+	Called   []frame  `json:"called"`
+	Warnings []string `json:"warnings"`
+}
+
+type instruction struct {
+	structured.Instruction
+	Site        int32    `json:"site"`                  // into Sites, or -1
+	Destination string   `json:"destination,omitempty"` // the id of the code that a call leads to
+	CalleeIDs   []string `json:"callee_ids,omitempty"`
+}
+
+// scope is the function, or one call inlined into it.
+type scope struct {
+	Frame  int32 `json:"frame"`
+	Caller int32 `json:"caller"` // into Sites, or -1
+}
+
+// site is a line of a scope. Those of one scope are in order of file and line.
+type site struct {
+	Scope   int   `json:"scope"`
+	File    int32 `json:"file"`
+	Line    int   `json:"line"`
+	Self    cost  `json:"self,omitzero"`
+	Inlined cost  `json:"inlined,omitzero"`
+	Total   cost  `json:"total,omitzero"`
+}
+
+// file holds the parts of a source file that lie around the function's lines.
+type file struct {
+	Path     string    `json:"path"`
+	Found    bool      `json:"found"`
+	Excerpts []excerpt `json:"excerpts,omitempty"`
+}
+
+type excerpt struct {
+	First int      `json:"first"`
+	Lines []string `json:"lines"`
+}
+
+type inlinedCopy struct {
+	structured.Copy
+	Host string `json:"host"` // its id
+}
+
+func (s *Site) code(r *request) (any, error) {
+	spot, err := s.spotOf(r.Get("fn"))
+	if err != nil {
+		return nil, err
+	}
+	options := listing.Options{Filter: r.filter, Source: true, Inlined: r.inlined || spot.Inlined != nil, Copy: r.count("copy", 0, 1<<30)}
+	list, warnings, err := s.recording.ListingAt(options, spot)
+	if err != nil {
+		return nil, err
+	}
+	chosen, called := 0, []frame{}
+	for i := range list.Len() {
+		if list.Frame(i) == spot.Inlined {
+			chosen = i
+		} else if list.Len() > 1 {
+			called = append(called, s.frames.describe(list.Frame(i)))
+		}
+	}
+	function := list.NewReader().Function(chosen)
+	answer := s.newCode(function, list.Nest(chosen, function))
+	answer.Base, answer.Called, answer.Warnings = costOf(list.Events[0].Total), called, append(append([]string{}, warnings...), function.Warnings...)
+	return answer, nil
+}
+
+func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswer {
+	documented := structured.NewFunction(f, structured.Detail{})
+	answer := &codeAnswer{
+		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus,
+		Instructions: make([]instruction, len(f.Instructions)), Copies: make([]inlinedCopy, len(f.Copies)),
+	}
+	indexOf := s.flatten(answer, nesting)
+	for i := range f.Instructions {
+		from, to := &f.Instructions[i], &answer.Instructions[i]
+		to.Instruction, to.Site = documented.Instructions[i], indexOf[nesting.SiteOf[i]]
+		to.Frames = nil // the site says it in fewer bytes
+		if spot, known := from.Destination(); known {
+			to.Destination = idAt(spot.Module, spot.Address)
+		}
+		if from.Notes != nil {
+			to.CalleeIDs = each(from.Callees, func(c listing.Callee) string { return idOf(c.Frame) })
+		}
+	}
+	for i, c := range f.Copies {
+		answer.Copies[i] = inlinedCopy{documented.Copies[i], idOf(c.Host)}
+	}
+	return answer
+}
+
+// flatten fills in the scopes, sites, frames and files, and returns the index of each site.
+func (s *Site) flatten(answer *codeAnswer, nesting *listing.Nesting) map[*listing.Site]int32 {
+	type sourceFile struct {
+		path   string
+		source *module.Source
+	}
+	var frames query.Interner[*query.Frame]
+	var files query.Interner[sourceFile]
+	indexOf, numbers := map[*listing.Site]int32{nil: -1}, map[sourceFile][]int{}
+	answer.Scopes, answer.Sites = []scope{}, []site{}
+	for pending := slices.Clone(nesting.Scopes); len(pending) > 0; pending = pending[1:] {
+		for _, at := range pending[0].Sites {
+			in := sourceFile{at.Line.File, at.Line.Source}
+			indexOf[at], numbers[in], pending = int32(len(answer.Sites)), append(numbers[in], at.Line.Number), append(pending, at.Calls...)
+			answer.Sites = append(answer.Sites, site{
+				len(answer.Scopes), files.ID(in), at.Line.Number, costOf(at.Self.At(0)), costOf(at.Inlined.At(0)), costOf(at.Children.At(0)),
+			})
+		}
+		answer.Scopes = append(answer.Scopes, scope{frames.ID(pending[0].Function), indexOf[pending[0].Sites[0].Caller]})
+	}
+	answer.Frames = each(frames.Values, s.frames.describe)
+	answer.Files = each(files.Values, func(f sourceFile) file {
+		if f.source == nil || s.options.NoSource {
+			return file{Path: f.path}
+		}
+		return file{f.path, true, excerptsOf(f.source.Lines, numbers[f])}
+	})
+	return indexOf
+}
+
+// excerptsOf returns the numbered lines with some around them, and the short stretches between.
+func excerptsOf(lines []string, numbers []int) []excerpt {
+	const context, longestGap, longestLine = 3, 30, 1000
+	slices.Sort(numbers)
+	var excerpts []excerpt
+	next := 0 // the line after the last excerpt
+	for _, number := range numbers {
+		if number < 1 || number > len(lines) {
+			continue
+		}
+		if next == 0 || number-context > next+longestGap {
+			next = max(1, number-context)
+			excerpts = append(excerpts, excerpt{First: next})
+		}
+		for last := &excerpts[len(excerpts)-1]; next <= min(number+context, len(lines)); next++ {
+			last.Lines = append(last.Lines, lines[next-1][:min(len(lines[next-1]), longestLine)])
+		}
+	}
+	return excerpts
+}

@@ -1,0 +1,134 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/ui/structured"
+)
+
+// What an offline page holds for each event.
+const (
+	hottestBySelf  = 40
+	hottestInlined = 15
+	hottestByTotal = 20
+	// tableNodes is how much of a tree the page asks for to show callers and callees.
+	tableNodes = 600
+)
+
+// WriteOffline writes the page as one file that needs no server. It holds the summary,
+// the timeline and the trees of each event, and the details of the hottest functions and types.
+func (s *Site) WriteOffline(w io.Writer) error {
+	book := &answerBook{site: s, answers: map[string][]byte{}}
+	described, err := book.add(ask("recording", nil))
+	if err != nil {
+		return err
+	}
+	recording := described[0].(recordingAnswer)
+	for _, e := range recording.Events {
+		var common url.Values
+		if e.Name != recording.Event {
+			if s.options.Filter.Event != "" {
+				continue
+			}
+			common = url.Values{"event": {e.Name}}
+		}
+		if err := book.addEvent(common); err != nil {
+			return err
+		}
+	}
+	// Marshal escapes "<", and writes the packed answers in base64.
+	answers, err := json.Marshal(book.answers)
+	if err != nil {
+		return err
+	}
+	return writePage(w, answers)
+}
+
+type question struct {
+	name       string
+	parameters url.Values
+}
+
+// ask returns a question with the common parameters, and pairs of names and values.
+func ask(name string, common url.Values, pairs ...string) question {
+	q := question{name, url.Values{}}
+	maps.Copy(q.parameters, common)
+	for pair := range slices.Chunk(pairs, 2) {
+		q.parameters.Set(pair[0], pair[1])
+	}
+	return q
+}
+
+// key is what the page looks an answer up by. Nothing is escaped, since Go and browsers do that differently.
+func (q question) key() string {
+	parts := []string{q.name}
+	for _, name := range slices.Sorted(maps.Keys(q.parameters)) {
+		parts = append(parts, name+"="+q.parameters.Get(name))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// answerBook collects answers as gzipped JSON, each alone, so that the page unpacks only what it shows.
+type answerBook struct {
+	site    *Site
+	answers map[string][]byte
+}
+
+// failure stands in for an answer that a server would have refused.
+type failure struct {
+	Error string `json:"error"`
+}
+
+// add returns the answers, and the first failure among them.
+func (b *answerBook) add(questions ...question) ([]any, error) {
+	answers, packed, errs := make([]any, len(questions)), make([]bytes.Buffer, len(questions)), make([]error, len(questions))
+	parallel.Each(len(questions), func(_, i int) {
+		if answers[i], errs[i] = b.site.answer(questions[i].name, questions[i].parameters); errs[i] != nil {
+			answers[i] = failure{errs[i].Error()}
+		}
+		// Neither can fail: the values are plain, and the writer is memory.
+		packer := gzip.NewWriter(&packed[i])
+		_ = structured.Write(packer, answers[i])
+		_ = packer.Close()
+	})
+	for i, q := range questions {
+		b.answers[q.key()] = packed[i].Bytes()
+	}
+	return answers, cmp.Or(errs...)
+}
+
+func (b *answerBook) addEvent(common url.Values) error {
+	lists, err := b.add(
+		ask("functions", common, "order", "self"), ask("functions", common, "order", "inlined"), ask("functions", common, "order", "total"),
+		ask("trust", common), ask("timeline", common), ask("tree", common), ask("tree", common, "up", "1"),
+	)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for i, most := range [...]int{hottestBySelf, hottestInlined, hottestByTotal} {
+		rows := lists[i].(functionsAnswer).Rows
+		ids = append(ids, each(rows[:min(len(rows), most)], func(row functionRow) string { return row.ID })...)
+	}
+	slices.Sort(ids)
+	var details []question
+	for _, id := range slices.Compact(ids) {
+		nodes := strconv.Itoa(tableNodes)
+		details = append(details, ask("code", common, "fn", id),
+			ask("tree", common, "fn", id, "nodes", nodes), ask("tree", common, "fn", id, "nodes", nodes, "up", "1"))
+	}
+	// Code that cannot be listed is no failure of the export: the page gives the reason in its place.
+	_, _ = b.add(details...)
+	return nil
+}

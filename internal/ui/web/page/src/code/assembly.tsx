@@ -1,0 +1,113 @@
+import { useMemo } from "preact/hooks";
+import type { Access, Instruction } from "../data/answers";
+import { classes, hex, selfOf, totalOf } from "../data/format";
+import { amend, here, view, visit } from "../data/route";
+import { List } from "../parts/list";
+import { Arrows, routeJumps } from "./arrows";
+import { CostCells, CostHeadings, heatOf, Minimap, type Scale } from "./heat";
+import { drawPieces, highlightInstruction } from "./highlight";
+import type { Listing } from "./model";
+
+export const selectInstruction = (instruction?: Instruction) =>
+  instruction && amend({ at: instruction.address, line: undefined });
+
+/** Where a call or a jump leads. */
+function onwardOf(listing: Listing, { destination, jump }: Instruction): string | undefined {
+  if (destination) return view("code", { fn: destination });
+  return listing.instructionAt(jump) && here({ at: jump, line: undefined });
+}
+
+export const typeAddressOf = ({ type_id, data }: Instruction) =>
+  type_id && view("types", { type: type_id, offset: String(data?.offset ?? 0) });
+
+export const describeAccess = ({ type, offset = 0, field }: Access) =>
+  field ? `${type} · ${field}` : offset ? `${type} +${hex(offset)}` : type;
+
+interface Props {
+  listing: Listing;
+  scale: Scale;
+  selected?: Instruction;
+  /** The instructions of the selected line, or those that a search found. */
+  linked: Set<Instruction>;
+}
+
+export function Assembly({ listing, scale, selected, linked }: Props) {
+  const jumps = useMemo(() => routeJumps(listing), [listing]);
+  const selectedRow = listing.rowAt.get(selected?.address ?? "") ?? -1;
+  // The selection goes into the address first, so that Back returns to it.
+  const leave = (from: Instruction | undefined, to: (instruction: Instruction) => string | undefined) => {
+    selectInstruction(from);
+    const address = from && to(from);
+    if (address) visit(address);
+  };
+  const onward = (instruction: Instruction) => onwardOf(listing, instruction);
+  const link = (instruction: Instruction, to: typeof onward) => ({
+    href: to(instruction),
+    tabIndex: -1,
+    onClick(event: MouseEvent) {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      leave(instruction, to);
+    },
+  });
+  const marks = [...new Set([...listing.hottest, ...linked])].map((instruction) => ({
+    row: listing.rowAt.get(instruction.address) ?? 0,
+    heat: heatOf(totalOf(instruction), scale.peak),
+    linked: linked.has(instruction),
+    select: () => selectInstruction(instruction),
+  }));
+  const digits = listing.code.instructions.reduce((most, { address }) => Math.max(most, address.length - 2), 0);
+  return (
+    <div class={classes("pane assembly", scale.hasStacks && "stacks")} style={{ "--digits": digits }}>
+      <CostHeadings scale={scale} title="Instructions" />
+      <List
+        label="Instructions"
+        rows={listing.assembly}
+        selected={selectedRow}
+        selectable={(row) => !row.heading}
+        onSelect={(row) => selectInstruction(row.instruction)}
+        classOf={(row) => (row.heading ? "label" : linked.has(row.instruction) && "linked")}
+        keys={{
+          Enter: () => leave(selected, onward),
+          ArrowRight: () => leave(selected, onward),
+          ArrowLeft: () => history.back(),
+          T: () => leave(selected, typeAddressOf),
+        }}
+        overlay={(first, end) => <Arrows jumps={jumps} first={first} end={end} selected={selectedRow} />}
+        takesFocus
+      >
+        {({ instruction, heading }) => {
+          if (heading) return [<CostCells key="costs" scale={scale} />, <b key="name">{heading}</b>];
+          const { data, callees, address } = instruction;
+          const text = drawPieces(highlightInstruction(instruction.text));
+          return (
+            <>
+              <CostCells self={selfOf(instruction)} total={totalOf(instruction)} scale={scale} />
+              <span class="address">{address.slice(2)}</span>
+              <span class="text">
+                {onward(instruction) ? (
+                  <a class={instruction.destination ? "call" : "jump"} {...link(instruction, onward)}>
+                    {text}
+                  </a>
+                ) : (
+                  text
+                )}
+              </span>
+              {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.sym).join(", ")}</span>}
+              {data?.type && (
+                <a
+                  class={classes("access", data.samples > 0 && "charged", !instruction.type_id && "plain")}
+                  {...link(instruction, typeAddressOf)}
+                >
+                  {describeAccess(data)}
+                  {data.evidence === "inferred" && " ?"}
+                </a>
+              )}
+            </>
+          );
+        }}
+      </List>
+      <Minimap rows={listing.assembly.length} marks={marks} />
+    </div>
+  );
+}

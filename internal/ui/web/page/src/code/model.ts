@@ -1,0 +1,114 @@
+import type { Code, Frame, Instruction, Site, SourceFile } from "../data/answers";
+import { highlight, type Piece } from "./highlight";
+
+/** A line of the assembly pane: an instruction, or a heading before it. */
+export interface AssemblyRow {
+  index: number;
+  instruction: Instruction;
+  heading?: string;
+}
+
+/** A line of the source pane. */
+export type SourceRow = { depth: number } & (
+  | { kind: "line"; file: number; line: number; site?: number }
+  | { kind: "heading"; file: number; frame?: Frame }
+  | { kind: "gap" }
+);
+
+/** A function arranged for drawing. */
+export class Listing {
+  readonly assembly: AssemblyRow[] = [];
+  /** The index of an instruction's row, by its address. */
+  readonly rowAt = new Map<string, number>();
+  /** The instructions that have any cost, the hottest first. */
+  readonly hottest: Instruction[];
+  private readonly sitesOf = new Map<number, number[]>();
+  private readonly callsAt = new Map<number, number[]>();
+  private readonly coloured = new Map<object, Piece[][]>();
+
+  constructor(readonly code: Code) {
+    const add = (groups: Map<number, number[]>, key: number, item: number) =>
+      groups.get(key)?.push(item) ?? groups.set(key, [item]);
+    for (const [i, site] of code.sites.entries()) add(this.sitesOf, site.scope, i);
+    for (const [i, scope] of code.scopes.entries()) add(this.callsAt, scope.caller, i);
+    const hosts = new Map(code.copies.map((copy) => [copy.copy, copy.sym]));
+    for (const instruction of code.instructions) {
+      const { copy, label, part } = instruction;
+      for (const heading of [copy && `copy ${copy}, in ${hosts.get(copy)}`, (label ?? part) && `${label ?? part}:`]) {
+        if (heading) this.assembly.push({ index: this.assembly.length, instruction, heading });
+      }
+      this.rowAt.set(instruction.address, this.assembly.length);
+      this.assembly.push({ index: this.assembly.length, instruction });
+    }
+    this.hottest = code.instructions.filter((i) => i.children_samples > 0).sort((a, b) => b.children_period - a.children_period);
+  }
+
+  instructionAt(address?: string): Instruction | undefined {
+    return this.assembly[this.rowAt.get(address ?? "") ?? -1]?.instruction;
+  }
+
+  /** A site and the sites that it was inlined at, innermost first. */
+  chain(site: number): number[] {
+    const chain = [];
+    for (let at = site; this.code.sites[at]; at = this.code.scopes[this.site(at).scope]?.caller ?? -1) chain.push(at);
+    return chain;
+  }
+
+  site = (index: number) => this.code.sites[index] as Site;
+  file = (index: number) => this.code.files[index] as SourceFile;
+  frameOf = (scope: number) => this.code.frames[this.code.scopes[scope]?.frame ?? -1];
+  /** The scopes inlined at a site. */
+  calls = (site: number) => this.callsAt.get(site) ?? [];
+
+  /** The instructions of a site, with those inlined there. */
+  instructionsOf(site: number): Set<Instruction> {
+    const within = new Set([site]);
+    for (const at of within)
+      for (const scope of this.calls(at)) for (const inner of this.sitesOf.get(scope) ?? []) within.add(inner);
+    return new Set(site < 0 ? [] : this.code.instructions.filter((instruction) => within.has(instruction.site)));
+  }
+
+  /** A line's text, coloured on first use. */
+  text(file: number, line: number): Piece[] | undefined {
+    const { excerpts, path } = this.file(file);
+    const excerpt = excerpts?.find(({ first, lines }) => first <= line && line < first + lines.length);
+    if (!excerpt) return undefined;
+    if (!this.coloured.has(excerpt)) this.coloured.set(excerpt, highlight(excerpt.lines, path));
+    return this.coloured.get(excerpt)?.[line - excerpt.first];
+  }
+
+  /** The source, with the calls at the open sites expanded in place. */
+  source(open: Set<number>): SourceRow[] {
+    const rows: SourceRow[] = [];
+    const addScope = (scope: number, depth: number) => {
+      const byFile = new Map<number, Map<number, number>>();
+      for (const site of this.sitesOf.get(scope) ?? []) {
+        const { file, line } = this.site(site);
+        byFile.set(file, (byFile.get(file) ?? new Map()).set(line, site));
+      }
+      for (const [file, sites] of byFile) {
+        rows.push({ kind: "heading", depth, file, frame: this.frameOf(scope) });
+        let previous = 0;
+        for (const line of this.linesToShow(file, [...sites.keys()], depth === 0 ? 3 : 0)) {
+          if (previous && line > previous + 1 && this.file(file).found) rows.push({ kind: "gap", depth });
+          const site = sites.get(line);
+          rows.push({ kind: "line", depth, file, line, site });
+          if (site !== undefined && open.has(site)) for (const call of this.calls(site)) addScope(call, depth + 1);
+          previous = line;
+        }
+      }
+    };
+    for (const scope of this.calls(-1)) addScope(scope, 0);
+    return rows;
+  }
+
+  private linesToShow(file: number, withCode: number[], context: number): number[] {
+    const from = (withCode.find((line) => line > 0) ?? 0) - context;
+    const to = (withCode.at(-1) ?? 0) + context;
+    const lines = new Set(withCode);
+    for (const { first, lines: texts } of this.file(file).excerpts ?? []) {
+      for (let line = Math.max(from, first); line <= to && line < first + texts.length; line++) lines.add(line);
+    }
+    return [...lines].sort((a, b) => a - b);
+  }
+}

@@ -1,0 +1,124 @@
+import { useMemo } from "preact/hooks";
+import { baseName, NO_COST, sum } from "../data/format";
+import { amend, useRoute, view } from "../data/route";
+import { List } from "../parts/list";
+import { Twisty } from "../parts/treetable";
+import { CostCells, CostHeadings, heatOf, Minimap, type Scale } from "./heat";
+import { drawPieces } from "./highlight";
+import type { Listing, SourceRow } from "./model";
+
+const siteOf = (row: SourceRow) => (row.kind === "line" ? row.site : undefined);
+
+export const selectSite = (site?: number) => site !== undefined && amend({ line: String(site), at: undefined });
+
+export function Source({ listing, scale, selected }: { listing: Listing; scale: Scale; selected: number }) {
+  const opened = useRoute().open;
+  const chosen = useMemo(() => opened?.split(".").map(Number) ?? [], [opened]);
+  const callers = useMemo(() => listing.chain(selected).slice(1), [listing, selected]);
+  const open = useMemo(() => new Set([...chosen, ...callers]), [chosen, callers]);
+  const rows = useMemo(() => listing.source(open), [listing, open]);
+
+  // Moving within the source keeps open what the last instruction opened, so that rows stay where they are.
+  function select(site: number | undefined, wanted = site !== undefined && open.has(site)) {
+    if (site === undefined) return;
+    amend({ open: [...[...open].filter((other) => other !== site), ...(wanted ? [site] : [])].join(".") || undefined });
+    selectSite(site);
+  }
+  const marks = rows.flatMap((row, index) => {
+    const site = siteOf(row);
+    const total = site === undefined ? undefined : listing.site(site).total;
+    return total ? { row: index, heat: heatOf(total, scale.peak), linked: false, select: () => select(site) } : [];
+  });
+  const expand = (wanted: boolean) => listing.calls(selected).length > 0 && selected >= 0 && select(selected, wanted);
+  return (
+    <div class="pane source">
+      <CostHeadings scale={scale} title="Source" />
+      <List
+        label="Source"
+        rows={rows}
+        selected={rows.findIndex((row) => siteOf(row) === selected)}
+        selectable={(row) => siteOf(row) !== undefined}
+        onSelect={(row) => select(siteOf(row))}
+        classOf={(row) =>
+          `${row.kind === "heading" ? "scope" : row.kind}${row.depth ? " nested" : ""}${siteOf(row) === undefined ? " idle" : ""}`
+        }
+        keys={{
+          Enter: () => expand(!open.has(selected)),
+          ArrowRight: () => expand(true),
+          ArrowLeft: () => (open.has(selected) ? expand(false) : select(callers[0])),
+        }}
+      >
+        {(row) => {
+          const index = siteOf(row);
+          const site = index === undefined ? undefined : listing.site(index);
+          return (
+            <>
+              <CostCells self={sum(site?.self, site?.inlined)} total={site?.total ?? NO_COST} scale={scale} />
+              <span class="indent" style={{ "--depth": row.depth }} />
+              {row.kind === "gap" && <span class="number">⋯</span>}
+              {row.kind === "heading" && <Heading listing={listing} row={row} />}
+              {row.kind === "line" && (
+                <Line
+                  listing={listing}
+                  row={row}
+                  open={open.has(index ?? -1)}
+                  toggle={() => select(index, !open.has(index ?? -1))}
+                />
+              )}
+            </>
+          );
+        }}
+      </List>
+      <Minimap rows={rows.length} marks={marks} />
+    </div>
+  );
+}
+
+function Heading({ listing, row: { frame, file, depth } }: { listing: Listing; row: SourceRow & { kind: "heading" } }) {
+  const { path, found } = listing.file(file);
+  return (
+    <span class="where" title={path}>
+      {depth > 0 && frame && (
+        <a href={view("code", { fn: frame.id })} tabIndex={-1} title="Show all copies of this function">
+          {frame.name}
+        </a>
+      )}
+      {depth > 0 && " inlined from "}
+      {baseName(path) || "an unknown file"}
+      {!found && " (no source)"}
+    </span>
+  );
+}
+
+function Line({
+  listing,
+  row,
+  open,
+  toggle,
+}: {
+  listing: Listing;
+  row: SourceRow & { kind: "line" };
+  open: boolean;
+  toggle(): void;
+}) {
+  const calls = row.site === undefined ? [] : listing.calls(row.site);
+  const pieces = listing.text(row.file, row.line);
+  return (
+    <>
+      <span class="number">{row.line || ""}</span>
+      <Twisty open={open} hidden={calls.length === 0} toggle={toggle} />
+      <span class="text">
+        {pieces ? (
+          drawPieces(pieces)
+        ) : (
+          <span class="t-comment">{row.line ? `line ${row.line}` : "code that belongs to no line"}</span>
+        )}
+      </span>
+      {calls.length > 0 && !open && (
+        <button type="button" class="note" tabIndex={-1} title="Expand the inlined code" onClick={toggle}>
+          {calls.map((scope) => listing.frameOf(scope)?.name).join(", ")}
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,50 @@
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import type { Answers, Recording, SampledEvent } from "./answers";
+import { embedded } from "./embedded";
+import { filterOf, useRoute } from "./route";
+import { keyOf, type Params, remembering, server } from "./source";
+
+const carried = document.getElementById("answers")?.textContent;
+export const source = remembering(carried ? embedded(JSON.parse(carried)) : server);
+
+export interface Asked<T> {
+  /** While loading, this is the answer to the question asked before. */
+  answer?: T;
+  error?: Error;
+  loading: boolean;
+  /** The parameters that the answer is for. */
+  params: Params;
+}
+
+/** Asks a question whenever its parameters change. */
+export function useAnswer<Q extends keyof Answers>(question: Q, params: Params): Asked<Answers[Q]> {
+  const key = keyOf(question, params);
+  const [last, setLast] = useState<{ key?: string; params: Params; answer?: Answers[Q]; error?: Error }>({ params });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the key stands for the question and its parameters
+  useEffect(() => {
+    let wanted = true;
+    source.ask(question, params).then(
+      (answer) => wanted && setLast({ key, params, answer }),
+      (error) => wanted && setLast({ key, params, error }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [key]);
+  const loading = last.key !== key;
+  return { answer: last.answer, error: loading ? undefined : last.error, loading, params: last.params };
+}
+
+/** Asks under the filter that the address holds. */
+export function useFiltered<Q extends keyof Answers>(question: Q, params: Params = {}): Asked<Answers[Q]> {
+  return useAnswer(question, { ...filterOf(useRoute()), ...params });
+}
+
+export const RecordingContext = createContext<Recording>({ name: "", events: [], event: "", inlined: true });
+
+export function useEvent(): SampledEvent | undefined {
+  const recording = useContext(RecordingContext);
+  const name = useRoute().event ?? recording.event;
+  return recording.events.find((event) => event.name === name);
+}

@@ -1,0 +1,41 @@
+import type { Cost, Costs, SampledEvent } from "./answers";
+
+export const NO_COST: Cost = [0, 0];
+
+export const selfOf = (c: { samples: number; period: number }): Cost => [c.samples, c.period];
+export const totalOf = (c: Costs): Cost => [c.children_samples, c.children_period];
+export const sum = (a: Cost = NO_COST, b: Cost = NO_COST): Cost => [a[0] + b[0], a[1] + b[1]];
+
+/** From 0 to 1, by period as on the command line. */
+export const share = (part: Cost, whole: Cost) => (whole[1] ? part[1] / whole[1] : 0);
+export const percent = (part: Cost, whole: Cost) => `${(100 * share(part, whole)).toFixed(2)}%`;
+
+// Making a number format is slow, and toLocaleString makes one for each call.
+const grouped = new Intl.NumberFormat("en-US");
+export const count = (n: number) => grouped.format(n);
+export const counted = (n: number, noun: string, plural = `${noun}s`) => `${count(n)} ${n === 1 ? noun : plural}`;
+
+const TIME_UNITS = [
+  [1e9, "s"],
+  [1e6, "ms"],
+  [1e3, "µs"],
+] as const;
+
+/** Shows nanoseconds to three digits, or down to a resolution. */
+export function duration(ns: number, resolution = ns / 100): string {
+  const [size, unit] = TIME_UNITS.find(([size]) => Math.abs(ns) >= size) ?? [1, "ns"];
+  const decimals = Math.max(0, Math.ceil(Math.log10(size / Math.max(1, Math.abs(resolution))) - 1e-9));
+  return ns === 0 ? "0" : `${(ns / size).toFixed(decimals)} ${unit}`;
+}
+
+export const period = (value: number, event?: SampledEvent) =>
+  event?.is_time ? duration(Math.round(value)) : count(Math.round(value));
+
+export const amount = (cost: Cost, event?: SampledEvent) =>
+  `${counted(cost[0], "sample")} · ${period(cost[1], event)}${event?.is_time ? "" : " events"}`;
+
+export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+export const hex = (n: number) => `0x${n.toString(16)}`;
+
+/** Joins the class names whose conditions hold. */
+export const classes = (...names: (string | false | undefined)[]) => names.filter(Boolean).join(" ");

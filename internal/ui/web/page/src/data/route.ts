@@ -1,0 +1,73 @@
+// The page's state is the part of its address after #.
+
+import { createContext } from "preact";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { definedPairs, type Params } from "./source";
+
+export type Route = Params;
+
+const FILTER = ["event", "time", "comm", "pid", "tid", "inline"];
+const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "unit", "fn", "type"];
+// Browsers ignore a page that rewrites its address on every repeat of a held key.
+const WRITE_INTERVAL_MS = 100;
+
+const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const pick = (route: Route, names: string[]): Route => Object.fromEntries(names.map((name) => [name, route[name]]));
+const hashOf = (route: Route) => `#${new URLSearchParams(definedPairs(route))}`;
+
+let current = read();
+let notify = (_: Route) => {};
+let writeTimer: number | undefined;
+
+function write() {
+  if (hashOf(read()) !== hashOf(current)) history.replaceState(null, "", hashOf(current));
+}
+
+addEventListener("hashchange", () => {
+  current = read();
+  notify(current);
+});
+
+/** Changes the state without a step in the history: for a selection or a search. */
+export function amend(changes: Route) {
+  current = { ...current, ...changes };
+  notify(current);
+  if (writeTimer !== undefined) return;
+  write();
+  writeTimer = setTimeout(() => {
+    writeTimer = undefined;
+    write();
+  }, WRITE_INTERVAL_MS);
+}
+
+/** Goes to an address that `here` or `view` gave, so that Back returns. */
+export function visit(hash: string) {
+  write();
+  if (hash === hashOf(current)) return;
+  history.pushState(null, "", hash);
+  current = read();
+  notify(current);
+}
+
+/** The address of this view with some changes. */
+export const here = (changes: Route) => hashOf({ ...current, ...changes });
+
+/** The address of another view, under the same filter. */
+export const view = (name: string | undefined, params: Route = {}) =>
+  hashOf({ ...pick(current, KEPT_ACROSS_VIEWS), view: name, ...params });
+
+export const go = (changes: Route) => visit(here(changes));
+
+export const filterOf = (route: Route) => pick(route, FILTER);
+
+export const RouteContext = createContext(current);
+export const useRoute = () => useContext(RouteContext);
+
+/** For the root of the page, which provides the route to the rest. */
+export function useCurrentRoute(): Route {
+  const [route, setRoute] = useState(current);
+  useLayoutEffect(() => {
+    notify = setRoute;
+  }, []);
+  return route;
+}

@@ -1,0 +1,72 @@
+import { useContext } from "preact/hooks";
+import type { Cost, Frame } from "../data/answers";
+import { useFiltered } from "../data/ask";
+import { percent } from "../data/format";
+import { here, useRoute } from "../data/route";
+import { Choice, Panel, Search } from "../parts/controls";
+import { Loaded } from "../parts/states";
+import { DarkContext } from "../parts/theme";
+import { NoStacks } from "../views/calls";
+import { FlameGraph, Legend } from "./graph";
+import { colorOf } from "./paint";
+
+export function KindLegend() {
+  const dark = useContext(DarkContext);
+  const color = (differences: Partial<Frame>) => colorOf({ name: "main", dso: "", kind: "function", ...differences }, dark);
+  return (
+    <Legend
+      entries={[
+        ["program", color({})],
+        ["inlined", color({ kind: "inlined" })],
+        ["library", color({ dso: "lib.so" })],
+        ["kernel", color({ kernel: true })],
+        ["label", color({ kind: "label" })],
+      ]}
+    />
+  );
+}
+
+export function Direction() {
+  return (
+    <Choice
+      name="up"
+      options={[
+        [undefined, "Top down"],
+        ["1", "Inverted"],
+      ]}
+    />
+  );
+}
+
+/** The exact share of a search, which frames too narrow to draw are part of. */
+function Matches({ search, base }: { search: string; base: Cost }) {
+  const { answer, error } = useFiltered("matches", { search });
+  return answer && !error ? <span class="matches">in {percent(answer, base)} of the cost</span> : null;
+}
+
+export function FlameView() {
+  const { up, path, focus, search } = useRoute();
+  const asked = useFiltered("tree", { up, path, fn: focus });
+  return (
+    <Panel
+      title="Flame graph"
+      tools={
+        <>
+          <Direction />
+          {focus && (
+            <a class="chip" href={here({ focus: undefined, path: undefined })}>
+              {up ? "callers of" : "from"} {asked.answer?.frames.find((frame) => frame.id === focus)?.name} <b>×</b>
+            </a>
+          )}
+          {path && <a href={here({ path: undefined })}>Reset zoom</a>}
+          <span class="spacer" />
+          {search && asked.answer && <Matches search={search} base={asked.answer.base} />}
+          <Search label="Highlight" />
+        </>
+      }
+    >
+      <NoStacks />
+      <Loaded asked={asked}>{(tree) => <FlameGraph tree={tree} legend={<KindLegend />} />}</Loaded>
+    </Panel>
+  );
+}

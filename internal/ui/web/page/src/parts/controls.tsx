@@ -1,0 +1,93 @@
+import type { ComponentChildren } from "preact";
+import type { Cost, Frame } from "../data/answers";
+import { useEvent } from "../data/ask";
+import { amount, classes, percent, share } from "../data/format";
+import { amend, here, useRoute, view } from "../data/route";
+
+export const hasCode = (frame: Frame) => frame.kind !== "unnamed" && frame.kind !== "end";
+
+/** Where a click on a function leads: to its code if it has any. */
+export const addressOf = (frame: Frame) => view(hasCode(frame) ? "code" : "callers", { fn: frame.id });
+
+export function FrameName({ frame, href }: { frame: Frame; href?: string }) {
+  const Name = href ? "a" : "span";
+  return (
+    <span class={`frame ${frame.kind}`}>
+      <Name class="name" href={href} title={frame.name} tabIndex={-1}>
+        {frame.name}
+      </Name>
+      {(frame.kind === "inlined" || frame.kind === "label") && <span class="tag">{frame.kind}</span>}
+    </span>
+  );
+}
+
+/** Links to the other views of a function. */
+export function FrameLinks({ frame }: { frame: Frame }) {
+  const current = useRoute().view;
+  return (
+    <span class="links">
+      {current !== "code" && hasCode(frame) && <a href={view("code", { fn: frame.id })}>Code</a>}
+      {current !== "callers" && <a href={view("callers", { fn: frame.id })}>Callers</a>}
+      <a href={view("flame", { fn: frame.id, focus: frame.id })}>Flame graph from here</a>
+    </span>
+  );
+}
+
+/** A percentage over a bar of that length. */
+export function Bar({ cost, base, quiet }: { cost: Cost; base: Cost; quiet?: boolean }) {
+  const event = useEvent();
+  if (cost[0] === 0) return <span class="bar" />;
+  return (
+    <span class={classes("bar", quiet && "quiet")} style={{ "--share": share(cost, base) }} title={amount(cost, event)}>
+      {percent(cost, base)}
+    </span>
+  );
+}
+
+/** Buttons that set one parameter of the address. */
+export function Choice({ name, options }: { name: string; options: [value: string | undefined, label: string][] }) {
+  const chosen = useRoute()[name];
+  return (
+    <span class="choice">
+      {options.map(([value, label]) => (
+        <a key={label} href={here({ [name]: value, path: undefined })} aria-current={value === chosen}>
+          {label}
+        </a>
+      ))}
+    </span>
+  );
+}
+
+export function Search({ label, onEnter }: { label: string; onEnter?: (backwards: boolean) => void }) {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={`${label}  ( / )`}
+      spellcheck={false}
+      value={useRoute().search ?? ""}
+      onInput={(event) => amend({ search: event.currentTarget.value || undefined })}
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && onEnter) onEnter(event.shiftKey);
+        else if (event.key === "Enter" || event.key === "Escape") document.querySelector<HTMLElement>("main .keyed")?.focus();
+      }}
+    />
+  );
+}
+
+export function Panel(props: {
+  title: ComponentChildren;
+  tools?: ComponentChildren;
+  name?: string;
+  children: ComponentChildren;
+}) {
+  return (
+    <section class={classes("panel", props.name)}>
+      <header>
+        <h2>{props.title}</h2>
+        {props.tools}
+      </header>
+      {props.children}
+    </section>
+  );
+}

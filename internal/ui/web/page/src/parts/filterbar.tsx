@@ -1,0 +1,62 @@
+import { useContext } from "preact/hooks";
+import { RecordingContext, source, useEvent } from "../data/ask";
+import { counted, duration } from "../data/format";
+import { go, here, useRoute } from "../data/route";
+import { parseRange } from "./timeline";
+
+function Chip({ name, text }: { name: string; text: string }) {
+  return (
+    <a class="chip" href={here({ [name]: undefined })} title="Remove this filter">
+      {text} <b>×</b>
+    </a>
+  );
+}
+
+/** What every view is filtered by. */
+export function FilterBar() {
+  const recording = useContext(RecordingContext);
+  const route = useRoute();
+  const event = useEvent();
+  const time = parseRange(route.time);
+  const inlined = route.inline ? route.inline === "1" : recording.inlined;
+  return (
+    <div class="filters">
+      <select
+        aria-label="Event"
+        value={event?.name}
+        disabled={recording.events.length < 2}
+        onChange={({ currentTarget: { value } }) => go({ event: value === recording.event ? undefined : value })}
+      >
+        {recording.events.map(({ name, total }) => (
+          <option key={name} value={name}>
+            {name} · {counted(total[0], "sample")}
+          </option>
+        ))}
+      </select>
+      {recording.flags?.map((flag) => (
+        <code key={flag} class="chip fixed" title="From the command line">
+          {flag}
+        </code>
+      ))}
+      {time && <Chip name="time" text={time.map((end) => duration(end, (time[1] - time[0]) / 20)).join(" – ")} />}
+      {route.pid && <Chip name="pid" text={`process ${route.pid}`} />}
+      {route.tid && <Chip name="tid" text={`thread ${route.tid}`} />}
+      {route.comm !== undefined && <Chip name="comm" text={`threads named ${route.comm}`} />}
+      {time && route.zoom !== route.time && <a href={here({ zoom: route.time })}>Zoom in</a>}
+      {route.zoom && <a href={here({ zoom: undefined })}>Zoom out</a>}
+      <span class="spacer" />
+      {source.live ? (
+        <label>
+          <input
+            type="checkbox"
+            checked={inlined}
+            onChange={() => go({ inline: route.inline ? undefined : String(Number(!inlined)), line: undefined, open: undefined })}
+          />
+          Inlined functions
+        </label>
+      ) : (
+        <span class="muted">Exported page: the hottest functions and types, without filters</span>
+      )}
+    </div>
+  );
+}

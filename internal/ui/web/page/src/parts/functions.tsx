@@ -1,0 +1,49 @@
+import type { Frame, Functions } from "../data/answers";
+import { useEvent } from "../data/ask";
+import { count } from "../data/format";
+import { amend, useRoute, visit } from "../data/route";
+import { addressOf, Bar, FrameName } from "./controls";
+import { List } from "./list";
+import { NoSamples, Notice } from "./states";
+
+/** Functions with their costs. The selected one is the address's `fn`. */
+export function FunctionList({ functions, linked, selected }: { functions: Functions; linked?: boolean; selected?: string }) {
+  const { rows, base } = functions;
+  const { search } = useRoute();
+  const hasStacks = useEvent()?.has_stacks;
+  if (rows.length === 0) return search ? <Notice title={`No function matches “${search}”`} /> : <NoSamples />;
+  const at = rows.findIndex((row) => row.id === selected);
+  const open = (frame: Frame | undefined = rows[at]) => frame && visit(addressOf(frame));
+  return (
+    <>
+      <div class="row heading">
+        <span class="bar">Self</span>
+        {hasStacks && <span class="bar">Total</span>}
+        <span class="frame">Function</span>
+        <span class="dso">Binary</span>
+      </div>
+      <List
+        label="Functions"
+        rows={rows}
+        selected={at}
+        onSelect={(row) => amend({ fn: row.id })}
+        keys={{ Enter: open, a: open }}
+        takesFocus
+      >
+        {(row) => (
+          <>
+            <Bar cost={row.self} base={base} />
+            {hasStacks && <Bar cost={row.total} base={base} quiet />}
+            <FrameName frame={row} href={linked ? addressOf(row) : undefined} />
+            <span class="dso">{row.dso}</span>
+          </>
+        )}
+      </List>
+      {functions.count > rows.length && (
+        <footer>
+          The first {count(rows.length)} of {count(functions.count)}. Search to find the others.
+        </footer>
+      )}
+    </>
+  );
+}

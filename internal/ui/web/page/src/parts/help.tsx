@@ -1,0 +1,61 @@
+import type { Ref } from "preact";
+
+const KEYS: [where: string, keys: [string, string][]][] = [
+  [
+    "Everywhere",
+    [
+      ["1 … 8", "Go to a view"],
+      ["/", "Search"],
+      ["q", "Go back"],
+      ["Tab", "Go to the next pane"],
+      ["?", "Show these keys"],
+    ],
+  ],
+  [
+    "Lists, trees and flame graphs",
+    [
+      ["↑ ↓ ← →", "Move, collapse and expand"],
+      ["Enter", "Open the function; in a flame graph, zoom"],
+      ["Esc", "Zoom out"],
+      ["a", "Show the function's code"],
+      ["e", "Expand the hot path"],
+    ],
+  ],
+  [
+    "Code",
+    [
+      ["Enter →", "Follow a call or a jump; expand an inlined call"],
+      ["H", "Go to the hottest instruction"],
+      ["] [", "Go to the next colder or hotter one"],
+      ["n N", "Go to the next match, or the line's next instructions"],
+      ["T", "Open the type that the instruction touches"],
+    ],
+  ],
+  [
+    "Timeline",
+    [
+      ["− +", "Shorten or lengthen the range"],
+      ["← →", "Move it"],
+    ],
+  ],
+];
+
+export function Help({ dialog }: { dialog: Ref<HTMLDialogElement> }) {
+  return (
+    <dialog ref={dialog} aria-label="Keys">
+      {KEYS.map(([where, keys]) => (
+        <section key={where}>
+          <h2>{where}</h2>
+          {keys.map(([key, action]) => (
+            <p key={key}>
+              <kbd>{key}</kbd> {action}
+            </p>
+          ))}
+        </section>
+      ))}
+      <form method="dialog">
+        <button type="submit">Close</button>
+      </form>
+    </dialog>
+  );
+}

@@ -1,0 +1,89 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { classes } from "../data/format";
+import { onKey, reveal, useFirstFocus, useViewport } from "./viewport";
+
+export const ROW_HEIGHT = 22;
+const SPARE_ROWS = 12;
+
+interface Props<Row> {
+  label: string;
+  rows: Row[];
+  /** The index of the selected row, which is kept in view, or -1. */
+  selected: number;
+  onSelect(row: Row): void;
+  selectable?(row: Row): boolean;
+  /** What keys other than those that move do. */
+  keys?: Record<string, (() => unknown) | undefined>;
+  takesFocus?: boolean;
+  classOf?(row: Row): string | false | undefined;
+  /** Draws over the rows from first up to end. */
+  overlay?(first: number, end: number): ComponentChildren;
+  children(row: Row): ComponentChildren;
+}
+
+/** A list of any length, of which only the visible rows exist. */
+export function List<Row>(props: Props<Row>) {
+  const { rows, selected, selectable = () => true } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const id = useId();
+  const { top, height } = useViewport(box);
+  useFirstFocus(box, props.takesFocus ?? false);
+  useLayoutEffect(() => {
+    if (!box.current || selected < 0) return;
+    reveal(box.current, selected * ROW_HEIGHT, ROW_HEIGHT);
+    box.current.dispatchEvent(new Event("scroll")); // draws the new rows in this frame, not the next
+  }, [selected]);
+
+  function move(distance: number) {
+    const target = Math.max(0, Math.min(rows.length - 1, selected + distance));
+    const onward = distance > 0 ? rows.slice(target) : rows.slice(0, target + 1).reverse();
+    const row = onward.find(selectable) ?? (distance > 0 ? rows.findLast(selectable) : rows.find(selectable));
+    if (row !== undefined) props.onSelect(row);
+  }
+  const page = Math.floor(height / ROW_HEIGHT) - 1;
+  const moves = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page, End: rows.length, Home: -rows.length };
+  const keys = {
+    ...Object.fromEntries(Object.entries(moves).map(([key, distance]) => [key, () => move(distance)])),
+    ...props.keys,
+  };
+
+  const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
+  const end = Math.min(rows.length, Math.ceil((top + height) / ROW_HEIGHT) + SPARE_ROWS);
+  const drawn = [];
+  for (let i = first; i < end; i++) {
+    const row = rows[i] as Row;
+    drawn.push(
+      // biome-ignore lint/a11y/useKeyWithClickEvents: the list handles the keys for its rows
+      <div
+        key={i}
+        id={`${id}-${i}`}
+        role="option"
+        tabIndex={-1}
+        aria-selected={i === selected}
+        class={classes("row", props.classOf?.(row))}
+        style={{ top: `${i * ROW_HEIGHT}px` }}
+        onFocus={() => box.current?.focus({ preventScroll: true })}
+        onClick={(event) => selectable(row) && !(event.target as Element).closest("a, button") && props.onSelect(row)}
+      >
+        {props.children(row)}
+      </div>,
+    );
+  }
+  return (
+    <div
+      ref={box}
+      class="list keyed"
+      role="listbox"
+      tabIndex={0}
+      aria-label={props.label}
+      aria-activedescendant={`${id}-${selected}`}
+      onKeyDown={(event) => onKey(event, keys)}
+    >
+      <div class="rows" style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
+        {drawn}
+        {props.overlay?.(first, end)}
+      </div>
+    </div>
+  );
+}

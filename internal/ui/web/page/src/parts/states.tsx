@@ -1,0 +1,73 @@
+import type { ComponentChildren } from "preact";
+import type { Asked } from "../data/ask";
+import { NotIncluded } from "../data/embedded";
+import { classes } from "../data/format";
+import { filterOf, here, useRoute } from "../data/route";
+import { definedPairs } from "../data/source";
+
+/** Shows a message of hotlens, in which backquotes mark commands. */
+export function Message({ text }: { text: string }) {
+  return <>{text.split("`").map((part, i) => (i % 2 ? <code key={part}>{part}</code> : part))}</>;
+}
+
+export function Notice({ title, kind, children }: { title: string; kind?: "error"; children?: ComponentChildren }) {
+  return (
+    <div class={classes("notice", kind)} role={kind ? "alert" : "status"}>
+      <strong>{title}</strong>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+function ClearFilter() {
+  const set = definedPairs(filterOf(useRoute()));
+  if (set.length === 0) return null;
+  return <a href={here(Object.fromEntries(set.map(([name]) => [name, undefined])))}>Clear the filter</a>;
+}
+
+export function NoSamples() {
+  return (
+    <Notice title="No samples here">
+      <ClearFilter />
+    </Notice>
+  );
+}
+
+export function Failure({ error }: { error: Error }) {
+  if (error instanceof NotIncluded) {
+    return (
+      <Notice title="Not in this exported page">
+        It holds the hottest functions and types. For the rest, and for filters, run <code>hotlens web</code> on the recording.{" "}
+        <ClearFilter />
+      </Notice>
+    );
+  }
+  return (
+    <Notice title="This cannot be shown" kind="error">
+      <Message text={error.message} /> <ClearFilter />
+    </Notice>
+  );
+}
+
+/** Draws an answer, or why there is none yet. An outdated answer stays, dimmed, until the next arrives. */
+export function Loaded<T>({ asked, children }: { asked: Asked<T>; children: (answer: T) => ComponentChildren }) {
+  return (
+    <div class="loaded" aria-busy={asked.loading}>
+      {asked.error && <Failure error={asked.error} />}
+      {!asked.error && asked.answer === undefined && <div class="notice waiting">Loading…</div>}
+      {!asked.error && asked.answer !== undefined && children(asked.answer)}
+    </div>
+  );
+}
+
+export function Warnings({ list }: { list: string[] }) {
+  return (
+    <>
+      {list.map((warning) => (
+        <p class="warning" key={warning}>
+          <Message text={warning} />
+        </p>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,160 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Tree } from "../data/answers";
+import { source, useFiltered } from "../data/ask";
+import { counted, share } from "../data/format";
+import { amend, useRoute, view, visit } from "../data/route";
+import type { Params } from "../data/source";
+import { descend, lineage, pathOf, type TreeNode, unpackTree } from "../data/tree";
+import { addressOf, Bar, FrameName } from "./controls";
+import { List } from "./list";
+import { Failure, Loaded, NoSamples } from "./states";
+
+interface Row {
+  node: TreeNode;
+  indent: number;
+  /** The row stands for the node's omitted children. */
+  isRest?: boolean;
+}
+
+interface Props {
+  params: Params;
+  /** The parameter of the address that holds the path to the selected row. */
+  selection: string;
+  /** Where a click on a name leads; by default to its code. */
+  linkTo?: string;
+}
+
+/** A call tree that expands on demand. */
+export function TreeTable(props: Props) {
+  const asked = useFiltered("tree", props.params);
+  return <Loaded asked={asked}>{(tree) => <Table {...props} tree={tree} params={asked.params} />}</Loaded>;
+}
+
+/** The way down for as long as one child has most of the cost. */
+function hotPath(top: TreeNode): TreeNode[] {
+  const MOST_OPENED = 24;
+  const path = [top];
+  for (let next = top.children[0]; next && path.length < MOST_OPENED; next = next.children[0]) {
+    if (next.parent !== top && share(next.total, next.parent?.total ?? top.total) < 0.5) break;
+    path.push(next);
+  }
+  return path;
+}
+
+function visibleRows(top: TreeNode, open: Set<TreeNode>): Row[] {
+  const rows: Row[] = [];
+  const pending: Row[] = [{ node: top, indent: -1 }];
+  for (let row = pending.pop(); row; row = pending.pop()) {
+    const { node } = row;
+    if (node !== top || row.isRest) rows.push(row);
+    if (row.isRest || !open.has(node)) continue;
+    // An only child is not indented, or deep stacks would leave the screen.
+    const indent = row.indent + (node === top || node.children.length + node.omitted > 1 || !isOnlyChild(node) ? 1 : 0);
+    if (node.omitted) pending.push({ node, indent, isRest: true });
+    for (const child of node.children.toReversed()) pending.push({ node: child, indent });
+  }
+  return rows;
+}
+
+const isOnlyChild = (node: TreeNode) => node.parent?.children.length === 1 && !node.parent.omitted;
+
+function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
+  const path = useRoute()[selection];
+  const { top, open } = useMemo(() => {
+    const top = unpackTree(tree);
+    return { top, open: new Set(hotPath(top)) };
+  }, [tree]);
+  const [, redraw] = useState({});
+  const [error, setError] = useState<Error>();
+
+  async function complete(node: TreeNode) {
+    if (!source.live) return;
+    const finer = await source.ask("tree", { ...params, path: pathOf(node), wide: "1" }).then(unpackTree, setError);
+    if (!finer) return;
+    const known = new Map(node.children.map((child) => [child.frame?.id, child]));
+    node.children = finer.children.map((child) => known.get(child.frame?.id) ?? Object.assign(child, { parent: node }));
+    Object.assign(node, { omitted: finer.omitted, omittedCost: finer.omittedCost });
+    redraw({});
+  }
+
+  function setOpen(node: TreeNode, wanted: boolean) {
+    if (wanted) open.add(node);
+    else open.delete(node);
+    if (wanted && node.omitted) complete(node);
+    select(node);
+    redraw({});
+  }
+
+  const select = (node?: TreeNode) => node?.frame && amend({ [selection]: pathOf(node) });
+  const selected = path ? descend(top, path) : (top.children[0] ?? top);
+  for (const ancestor of lineage(selected).slice(0, -1)) open.add(ancestor);
+  // An address can lead deeper than the first answer went.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each step down runs this once
+  useEffect(() => {
+    if (path && pathOf(selected) !== path && selected.omitted) complete(selected);
+  }, [selected, path]);
+
+  if (error) return <Failure error={error} />;
+  if (top.total[0] === 0) return <NoSamples />;
+  const rows = visibleRows(top, open);
+  const hrefOf = ({ frame }: TreeNode) => frame && (linkTo ? view(linkTo, { fn: frame.id }) : addressOf(frame));
+  const keys = {
+    ArrowRight: () => (open.has(selected) && !selected.omitted ? select(selected.children[0]) : setOpen(selected, true)),
+    ArrowLeft: () => (open.has(selected) && selected.children.length > 0 ? setOpen(selected, false) : select(selected.parent)),
+    Enter: () => visit(hrefOf(selected) ?? ""),
+    a: () => selected.frame && visit(addressOf(selected.frame)),
+    e: () => {
+      for (const node of hotPath(selected)) open.add(node);
+      redraw({});
+    },
+  };
+  return (
+    <>
+      <div class="row heading">
+        <span class="bar">Total</span>
+        <span class="bar">Self</span>
+        <span class="frame">Function</span>
+        <span class="dso">Binary</span>
+      </div>
+      <List
+        label="Call tree"
+        rows={rows}
+        selected={rows.findIndex((row) => row.node === selected && !row.isRest)}
+        selectable={(row) => !row.isRest}
+        onSelect={(row) => select(row.node)}
+        keys={keys}
+        takesFocus={!linkTo}
+      >
+        {({ node, indent, isRest }) => (
+          <>
+            <Bar cost={isRest ? node.omittedCost : node.total} base={tree.base} quiet />
+            <Bar cost={isRest ? [0, 0] : node.self} base={tree.base} />
+            <span class="indent" style={{ "--depth": indent }} />
+            {isRest && (
+              <button type="button" class="rest" tabIndex={-1} disabled={!source.live} onClick={() => complete(node)}>
+                {counted(node.omitted, "smaller branch", "smaller branches")}
+                {!source.live && ", not in this exported page"}
+              </button>
+            )}
+            {!isRest && node.frame && (
+              <>
+                <Twisty
+                  open={open.has(node)}
+                  hidden={node.children.length + node.omitted === 0}
+                  toggle={() => setOpen(node, !open.has(node))}
+                />
+                <FrameName frame={node.frame} href={hrefOf(node)} />
+                <span class="dso">{node.frame.dso}</span>
+              </>
+            )}
+          </>
+        )}
+      </List>
+    </>
+  );
+}
+
+export function Twisty({ open, hidden, toggle }: { open: boolean; hidden: boolean; toggle(): void }) {
+  if (hidden) return <span class="twisty" />;
+  return <button type="button" class="twisty" tabIndex={-1} aria-label="Expand" aria-expanded={open} onClick={toggle} />;
+}

@@ -1,0 +1,46 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+
+/** Follows the size and scroll position of an element, for views that draw only what shows. */
+export function useViewport(element: RefObject<HTMLElement | null>) {
+  const [viewport, setViewport] = useState({ top: 0, width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const box = element.current;
+    if (!box) return;
+    const measure = () => setViewport({ top: box.scrollTop, width: box.clientWidth, height: box.clientHeight });
+    const observer = new ResizeObserver(measure);
+    observer.observe(box);
+    box.addEventListener("scroll", measure, { passive: true });
+    measure();
+    return () => {
+      observer.disconnect();
+      box.removeEventListener("scroll", measure);
+    };
+  }, [element]);
+  return viewport;
+}
+
+/** Scrolls a stretch into view. One that lies far off comes to rest a third of the way down. */
+export function reveal(box: HTMLElement, top: number, height: number) {
+  const above = box.scrollTop - (top - height);
+  const below = top + 2 * height - (box.scrollTop + box.clientHeight);
+  if (Math.max(above, below) > 3 * height) box.scrollTop = top - box.clientHeight / 3;
+  else if (above > 0) box.scrollTop -= above;
+  else if (below > 0) box.scrollTop += below;
+}
+
+/** Gives a view the keyboard when it appears, unless someone is typing. */
+export function useFirstFocus(element: RefObject<HTMLElement | null>, wanted = true) {
+  useLayoutEffect(() => {
+    if (wanted && !document.activeElement?.matches("input, select")) element.current?.focus({ preventScroll: true });
+  }, [element, wanted]);
+}
+
+/** Runs the action for a key, unless the key is a shortcut of the browser's. */
+export function onKey(event: KeyboardEvent, actions: Record<string, (() => unknown) | undefined>) {
+  const action = actions[event.key];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  event.stopPropagation();
+  action();
+}

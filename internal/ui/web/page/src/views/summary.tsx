@@ -1,0 +1,127 @@
+import type { Trust } from "../data/answers";
+import { type Asked, useEvent, useFiltered } from "../data/ask";
+import { amount, count, counted, duration, NO_COST, selfOf, sum } from "../data/format";
+import { useRoute } from "../data/route";
+import { Bar, Choice, Panel, Search } from "../parts/controls";
+import { FunctionList } from "../parts/functions";
+import { Loaded, Message, Notice, Warnings } from "../parts/states";
+
+export function Summary() {
+  const { order, search, fn } = useRoute();
+  const event = useEvent();
+  const functions = useFiltered("functions", { order: order ?? "self", search });
+  const trust = useFiltered("trust");
+  const orders: [string | undefined, string][] = [
+    [undefined, "Self"],
+    ["total", "Total"],
+    ["inlined", "Inlined"],
+  ];
+  return (
+    <div class="summary">
+      <Panel
+        title="Hottest functions"
+        name="hottest"
+        tools={
+          <>
+            <span class="muted shown">{functions.answer && amount(functions.answer.shown, event)}</span>
+            <span class="spacer" />
+            <Choice name="order" options={orders} />
+            <Search label="Find a function" />
+          </>
+        }
+      >
+        <Loaded asked={functions}>
+          {(answer) =>
+            answer.count === 0 && order === "inlined" && !search ? (
+              <Notice title="No inlined function has samples here">They show for binaries that have debug information.</Notice>
+            ) : (
+              <FunctionList functions={answer} selected={fn} linked />
+            )
+          }
+        </Loaded>
+      </Panel>
+      <div class="side">
+        <TrustPanel asked={trust} />
+        {trust.answer && <Binaries trust={trust.answer} />}
+        {trust.answer && <Facts trust={trust.answer} />}
+      </div>
+    </div>
+  );
+}
+
+function TrustPanel({ asked }: { asked: Asked<Trust> }) {
+  const MOST_SHOWN = 3;
+  return (
+    <Panel title="How far to trust this" name="trust">
+      <Loaded asked={asked}>
+        {({ trust, consequences, warnings }) => {
+          const findings = trust.map(({ percent, cause, remedy }, i) => (
+            <div key={cause} class="finding">
+              <strong>
+                {percent.toFixed(1)}% of the cost {consequences[i]}
+              </strong>
+              <p>
+                <Message text={`${cause}; ${remedy}`} />
+              </p>
+            </div>
+          ));
+          return (
+            <>
+              <Warnings list={warnings} />
+              {findings.length + warnings.length === 0 && <p class="finding fine">Nothing is missing or doubtful.</p>}
+              {findings.slice(0, MOST_SHOWN)}
+              {findings.length > MOST_SHOWN && (
+                <details>
+                  <summary>{counted(findings.length - MOST_SHOWN, "smaller doubt")}</summary>
+                  {findings.slice(MOST_SHOWN)}
+                </details>
+              )}
+            </>
+          );
+        }}
+      </Loaded>
+    </Panel>
+  );
+}
+
+function Binaries({ trust: { binaries } }: { trust: Trust }) {
+  const MOST_SHOWN = 6;
+  const base = binaries.map(selfOf).reduce(sum, NO_COST);
+  const rows = binaries.map((binary) => (
+    <div key={binary.path} class="row" title={binary.path}>
+      <Bar cost={selfOf(binary)} base={base} />
+      <span class="frame">
+        <span class="name">{binary.dso}</span>
+      </span>
+      <span class="dso">{binary.status !== "found" ? binary.status : binary.debug_info ? "debug info" : "symbols only"}</span>
+    </div>
+  ));
+  return (
+    <Panel title="Binaries">
+      {rows.slice(0, MOST_SHOWN)}
+      {rows.length > MOST_SHOWN && (
+        <details>
+          <summary>{count(rows.length - MOST_SHOWN)} more</summary>
+          {rows.slice(MOST_SHOWN)}
+        </details>
+      )}
+    </Panel>
+  );
+}
+
+function Facts({ trust: { recording, events } }: { trust: Trust }) {
+  const name = useEvent()?.name;
+  const event = events.find((other) => other.name === name);
+  const rate = event?.frequency ? `${count(event.frequency)} Hz` : event?.fixed_period && `every ${count(event.fixed_period)}`;
+  const facts = {
+    Command: recording.command_line?.join(" "),
+    Length: `${duration((recording.end_ns ?? 0) - (recording.start_ns ?? 0))}, ${counted(recording.processes, "process", "processes")}`,
+    Sampling: [rate, event?.stacks ? `${event.stacks} stacks` : "no stacks"].filter(Boolean).join(", "),
+    Machine: [recording.arch, recording.cpu_name].filter(Boolean).join(", "),
+  };
+  return (
+    <Panel title="Recording">
+      <dl>{Object.entries(facts).map(([fact, value]) => value && [<dt key="name">{fact}</dt>, <dd key="value">{value}</dd>])}</dl>
+    </Panel>
+  );
+}

@@ -1,0 +1,130 @@
+// Package web is the browser UI: a page, and the answers to its questions. A server
+// gives those on demand, and an offline page carries the likeliest with it.
+// The questions and answers are private to the page, whose source is in the folder page.
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// Options say what the page shows.
+type Options struct {
+	// Filter is where the page starts. The page can narrow it, and choose another event.
+	Filter   query.Filter
+	NoInline bool // start without inlined functions
+	NoSource bool // leave out the text of source files
+	// Before, if set, is an earlier recording to compare with.
+	Before *explorer.Explorer
+}
+
+// Site answers the page's questions about one recording. It is safe for concurrent use.
+type Site struct {
+	options   Options
+	recording *explorer.Navigator
+	frames    frameIDs
+}
+
+// New reads the recording's samples and names, so that the first view need not wait.
+// Its warnings are those that a report would have.
+func New(recording *explorer.Explorer, options Options) (*Site, []string, error) {
+	s := &Site{options: options, recording: recording.Navigate()}
+	if _, err := s.recording.Calls(&options.Filter, !options.NoInline); err != nil {
+		return nil, nil, err
+	}
+	return s, s.recording.Doubts(&options.Filter), nil
+}
+
+// request is a question's parameters, and the filter that they ask for.
+type request struct {
+	url.Values
+	filter  query.Filter
+	inlined bool
+}
+
+// requestError is a fault in a question, as opposed to one in the recording.
+type requestError struct{ error }
+
+var errNoSuchQuestion = errors.New("there is no such page; reload it")
+
+// answer returns a value to be sent as JSON.
+func (s *Site) answer(question string, parameters url.Values) (result any, err error) {
+	ask := map[string]func(*request) (any, error){
+		"recording": s.describe, "trust": s.trust, "timeline": s.timeline, "functions": s.functions,
+		"tree": s.tree, "matches": s.matches, "code": s.code,
+	}[question]
+	if ask == nil {
+		return nil, errNoSuchQuestion
+	}
+	r, err := s.parse(parameters)
+	if err != nil {
+		return nil, requestError{err}
+	}
+	if fault := wire.Guard(func() { result, err = ask(r) }); fault != nil {
+		return nil, fault
+	}
+	return result, err
+}
+
+func (s *Site) parse(parameters url.Values) (*request, error) {
+	r := &request{Values: parameters, filter: s.options.Filter, inlined: !s.options.NoInline}
+	if r.Has("inline") {
+		r.inlined = r.Get("inline") == "1"
+	}
+	if r.Has("event") {
+		r.filter.Event = r.Get("event")
+	}
+	if r.Has("comm") {
+		r.filter.Comms = []string{r.Get("comm")}
+	}
+	for name, ids := range map[string]*[]int32{"pid": &r.filter.PIDs, "tid": &r.filter.TIDs} {
+		if !r.Has(name) {
+			continue
+		}
+		*ids = nil
+		for text := range strings.SplitSeq(r.Get(name), ",") {
+			id, err := strconv.ParseInt(text, 10, 32)
+			if err != nil {
+				return nil, fmt.Errorf("the %s %q in the address is not a number", name, text)
+			}
+			*ids = append(*ids, int32(id))
+		}
+	}
+	if r.Has("time") {
+		chosen, err := s.parseRange(r.Get("time"))
+		if err != nil {
+			return nil, err
+		}
+		subject := s.recording.Subject()
+		r.filter.Narrow(chosen, subject.Start, subject.End)
+	}
+	return r, nil
+}
+
+// parseRange reads FROM-TO in nanoseconds since the first sample, which JavaScript's numbers hold exactly.
+func (s *Site) parseRange(text string) (query.TimeRange, error) {
+	first, last, _ := strings.Cut(text, "-")
+	from, fromErr := strconv.ParseUint(first, 10, 62)
+	to, toErr := strconv.ParseUint(last, 10, 62)
+	start := s.recording.Subject().Start
+	if fromErr != nil || toErr != nil || from > to || start+to < start {
+		return query.TimeRange{}, requestError{fmt.Errorf("%q in the address is not a range of time", text)}
+	}
+	return query.TimeRange{From: start + from, To: start + to}, nil
+}
+
+// count returns a parameter that counts something, within [0, most].
+func (r *request) count(name string, usual, most int) int {
+	value, err := strconv.Atoi(r.Get(name))
+	if err != nil || value < 0 {
+		return usual
+	}
+	return min(value, most)
+}
