@@ -1,0 +1,129 @@
+package module_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/testenv"
+)
+
+func TestEveryPackagingGivesNamesFramesAndTypes(t *testing.T) {
+	const split = "objcopy --only-keep-debug shop shop.dbg; strip shop; "
+	const twins = "cp shop twin; "
+	for _, c := range []struct{ name, tool, flags, repackage string }{
+		{"zdebug", "", "", "objcopy --compress-debug-sections=zlib-gnu shop"},
+		{"zstd", "", "", "objcopy --compress-debug-sections=zstd shop"},
+		{"debuglink with the binary's name", "", "", split + "put shop.dbg .debug/shop; objcopy --add-gnu-debuglink=.debug/shop shop"},
+		{"debuglink by checksum", "", "-Wl,--build-id=none", split + "objcopy --add-gnu-debuglink=shop.dbg shop; put shop.dbg .debug/shop.dbg; shop -g -O0 -Wl,--build-id=none -o shop.dbg"},
+		{"debug file under another name", "", "", split + "put shop.dbg far/a/b/whatever"},
+		{"dwz, relative", "dwz", "-gdwarf-4", twins + "mkdir shared; dwz -m shared/common -r shop twin"},
+		{"dwz 5, moved", "dwz", "", twins + "dwz -5 -m common -M /nowhere/common shop twin; put common far/x/renamed; rm common"},
+		{"dwz behind a debuglink", "dwz", "", twins + "dwz -m $PWD/common shop twin; " + split + "objcopy --add-gnu-debuglink=shop.dbg shop"},
+		{"dwo with type units", "", "-gsplit-dwarf -fdebug-types-section", ""},
+		{"dwo 4 with type units", "", "-gsplit-dwarf -gdwarf-4 -fdebug-types-section", ""},
+		{"dwo moved, a stale one in its place", "", "-gsplit-dwarf", "put shop.dwo far/obj/shop.dwo; mv shop kept; shop -g -O0 -gsplit-dwarf -o shop; mv kept shop"},
+		{"dwp 4", "dwp", "-gsplit-dwarf -gdwarf-4", "dwp -e shop; rm *.dwo"},
+		{"dwp 5, moved", "llvm-dwp-19", "-gsplit-dwarf", "mkdir far/p; llvm-dwp-19 shop.dwo -o far/p/shop.dwp; rm *.dwo"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := compiledScene(t, strings.Fields(c.tool)...)
+			s.sh("mkdir far; shop -g %s -o shop", c.flags)
+			s.sampleAll("shop", "total", !strings.Contains(c.flags, "none"))
+			s.sh("%s", c.repackage)
+			s.options.SearchPaths = []string{s.path("far")}
+			o := s.open()
+			s.wantShop(o, true)
+			s.wantEqual("problems", fmt.Sprint(o.modules[0].DWARF().Problems()), "[]")
+		})
+	}
+}
+
+func TestMissingSplitFileIsReported(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t)
+	s.sh("shop -g -gsplit-dwarf -o shop; rm *.dwo")
+	s.sampleAll("shop", "total", true)
+	if problems := s.open().modules[0].DWARF().Problems(); len(problems) != 1 || !errors.As(problems[0], new(*dwarf.MissingSplitError)) {
+		t.Errorf("the problems are %v", problems)
+	}
+}
+
+func TestStrippedCodeKeepsItsBounds(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t, "xz")
+	s.sh("shop -o shop; objcopy --only-keep-debug shop mini; xz mini")
+	s.sampleAll("shop", "total", true)
+	start := s.symbol("shop", "total").Value
+	s.sh("strip shop")
+	o := s.open()
+	s.wantEqual("from .eh_frame", slices.Compact(o.symbols()), []string{fmt.Sprintf("sub_%x", start)})
+	s.wantEqual("stripped", o.modules[0].IsStripped(), true)
+
+	s.sh("cp shop bare; objcopy --add-section .gnu_debugdata=mini.xz bare new; mv new shop")
+	o = s.open()
+	s.wantEqual("from MiniDebugInfo", slices.Compact(o.symbols()), []string{"total"})
+	s.wantEqual("stripped", o.modules[0].IsStripped(), false)
+}
+
+// The DWARF of the same build, before stripping, is the oracle.
+func TestStrippedGoHasNamesLinesAndInlinedCalls(t *testing.T) {
+	for _, c := range []struct{ name, settings, flags string }{
+		{"amd64", "GOARCH=amd64", ""}, {"position-independent", "GOARCH=amd64", "-buildmode=pie"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := compiledScene(t)
+			testenv.Tool(t, "go")
+			s.sh("CGO_ENABLED=0 %s go build %s -o sums src/sums.go", c.settings, c.flags)
+			s.sampleAll("sums", "main.sum", false)
+			s.sampleAll("sums", "runtime.gcDrain", false)
+			whole := s.openWith(s.options)
+			s.sh("objcopy --strip-all sums bare; mv bare sums")
+			bare := s.open()
+			s.wantEqual("debug information", bare.modules[0].DebugInfoAt(), "")
+			s.wantEqual("symbols", bare.symbols(), whole.symbols())
+			frames := func(p spot) string { return p.Frames }
+			if !slices.Contains(bare.distinct(frames), "main.square sums.go:4 < main.norm sums.go:6 < main.sum sums.go:11") {
+				t.Errorf("no nested inlined call among %q", bare.distinct(frames))
+			}
+			// DWARF keeps only the changes of line that start a statement, so the lines of the leaves may differ.
+			callers := func(p spot) string {
+				name, _, _ := strings.Cut(p.Frames, " ")
+				_, rest, _ := strings.Cut(p.Frames, " < ")
+				return name + " < " + rest
+			}
+			for i := range whole.spots {
+				if got, want := callers(bare.spots[i]), callers(whole.spots[i]); got != want {
+					t.Fatalf("sample %d is in %s, want %s", i, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestThousandRunsOfOneBuildShareAModule(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t)
+	s.sh("shop -g -o shop")
+	total, id := s.symbol("shop", "total").Value, s.buildID("shop")
+	for run := range int32(1000) {
+		// Only the first copy still exists, as after a build that ran its tools in scratch folders.
+		path, base := s.path("shop"), loadBase+uint64(run)<<20
+		if run > 0 {
+			path = s.path(fmt.Sprintf("run%d/shop", run))
+		}
+		s.BuildIDs[path] = id
+		s.Exec(absentPID+run, "shop")
+		s.Map(absentPID+run, base, 1<<16, 0, path)
+		s.Sample(perftest.Sample{PID: absentPID + run, IP: base + total})
+	}
+	o := s.openWith(s.options)
+	s.wantEqual("modules", len(slices.Compact(o.modules)), 1)
+	s.wantEqual("symbols", slices.Compact(o.symbols()), []string{"total"})
+}
