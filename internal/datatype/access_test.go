@@ -93,10 +93,10 @@ func TestInstructionBeforeASample(t *testing.T) {
 	} {
 		f := analyzer.Function(p.address(t, c.function))
 		i := 0
-		for !strings.Contains(p.text(f.graph.Insts[i].Addr), c.sampled) {
+		for !strings.Contains(p.text(f.insts[i].address), c.sampled) {
 			i++
 		}
-		got := f.Before(f.graph.Insts[i+c.skip].Addr)
+		got := f.Before(f.insts[i+c.skip].address)
 		if got.Kind != c.kind || c.charged != "" && !strings.Contains(p.text(got.Address), c.charged) {
 			t.Errorf("%+v: got %+v", c, got)
 		}

@@ -16,12 +16,23 @@ type part struct {
 	tag   *int64
 }
 
+// draft is memory in which to build a type, since most turn out to be known from another unit.
+type draft struct {
+	parts   []part
+	members []Member
+}
+
 func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 	s := t.start(e)
 	if s.Kind = KindStruct; e.Tag() == dwarf.TagUnionType {
 		s.Kind = KindUnion
 	}
-	parts := make([]part, 0, 16)
+	d, _ := t.drafts.Get().(*draft)
+	if d == nil {
+		d = new(draft)
+	}
+	defer t.drafts.Put(d)
+	parts := d.parts[:0]
 	var tag *int64
 	var parameter dwarf.Ref // the first of a template
 	w := e.Walk()
@@ -64,7 +75,9 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 	if s.Language == dwarf.LanguageRust && strings.HasPrefix(s.Name, "alloc::raw_vec::RawVec<") {
 		s.holds = parameter
 	}
+	s.Members = d.members
 	s.setMembers(parts)
+	d.parts, d.members = parts, s.Members
 	return t.finish(s)
 }
 
@@ -126,10 +139,11 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 }
 
 func (s *shape) setMembers(parts []part) {
-	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.Offset, b.Offset) })
-	s.Members, s.parts = make([]Member, len(parts)), make([]*shape, len(parts))
-	s.ends = make([]int64, len(parts))
-	natural, end := int64(1), int64(0)
+	if byOffset := func(a, b part) int { return cmp.Compare(a.Offset, b.Offset) }; !slices.IsSortedFunc(parts, byOffset) {
+		slices.SortStableFunc(parts, byOffset)
+	}
+	s.Members, s.parts = slices.Grow(s.Members[:0], len(parts))[:len(parts)], make([]*shape, len(parts))
+	natural := int64(1)
 	for i, p := range parts {
 		if p.Type.Kind == KindOpaque && s.Kind == KindStruct { // It reaches to whatever is next.
 			p.Size = max(0, s.Size-p.Offset)
@@ -137,8 +151,7 @@ func (s *shape) setMembers(parts []part) {
 				p.Size = parts[next].Offset - p.Offset
 			}
 		}
-		end = max(end, p.Offset+p.Size)
-		s.Members[i], s.parts[i], s.ends[i], s.open = p.Member, p.shape, end, p.shape.open && s.Kind == KindStruct
+		s.Members[i], s.parts[i], s.open = p.Member, p.shape, p.shape.open && s.Kind == KindStruct
 		if s.Kind == KindEnum {
 			s.tags = append(s.tags, p.tag)
 		}

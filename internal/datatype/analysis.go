@@ -25,6 +25,7 @@ type analysis struct {
 	entry    dwarf.Entry
 	language dwarf.Language
 	abi      *disasm.ABI
+	decoded  []disasm.Inst
 	graph    *disasm.Graph
 	calls    map[int]callee // by instruction; also tail calls
 
@@ -42,18 +43,18 @@ type analysis struct {
 	buffers         [][]view // free for reuse
 }
 
-func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []Access) {
+func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range) {
 	start := ranges[0].Start
-	insts := an.decode(ranges)
-	if len(insts) == 0 {
-		return nil, nil
-	}
 	a, _ := an.spare.Get().(*analysis)
 	if a == nil {
 		a = &analysis{Function: new(ssa.Function)}
 	}
 	defer an.spare.Put(a)
-	*a = analysis{Function: a.Function, facts: a.facts, buffers: a.buffers, outline: outline{scopes: a.scopes[:0], variables: a.variables[:0]},
+	insts := an.decode(a.decoded[:0], ranges)
+	if len(insts) == 0 {
+		return
+	}
+	*a = analysis{decoded: insts, Function: a.Function, facts: a.facts, buffers: a.buffers, outline: outline{scopes: a.scopes[:0], variables: a.variables[:0]},
 		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
 	var thisOffset int64
 	if !a.entry.Valid() {
@@ -76,12 +77,12 @@ func (an *Analyzer) analyze(name string, ranges []addr.Range) (*disasm.Graph, []
 		a.claimSignatures(name, thisOffset)
 		a.solve()
 	}
-	return a.graph, a.accesses()
+	f.Accesses = a.accesses()
+	f.insts = skid{f, a.graph}.instructions()
 }
 
-func (an *Analyzer) decode(ranges []addr.Range) []disasm.Inst {
+func (an *Analyzer) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.Inst {
 	ranges = slices.SortedFunc(slices.Values(ranges), func(a, b addr.Range) int { return cmp.Compare(a.Start, b.Start) })
-	var insts []disasm.Inst
 	var done addr.ELF
 	for _, r := range ranges {
 		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize && len(insts) < maxFunctionSize {

@@ -11,7 +11,14 @@ import (
 // guessContainer explains accesses outside a pointer's type: by a downcast, container_of, or an array.
 func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 	var b ballot
+	var reach int64
+	for _, d := range group {
+		reach = max(reach, known.offset+d.offset+1)
+	}
 	enter := func(outer *shape) {
+		if !outer.open && outer.Size < reach {
+			return
+		}
 		offsets := a.offsetsOf(outer, known.shape.Type)
 		if len(offsets) > maxEmbeddings {
 			return
@@ -34,7 +41,7 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 		return elements.view, true
 	}
 	// Which instance of a template is meant shows in the function's other variables.
-	if !common {
+	if !common && a.language != dwarf.LanguageC {
 		for _, outer := range a.allMentions() {
 			enter(outer)
 		}

@@ -80,7 +80,7 @@ type Function struct {
 	Accesses []Access // by address; at most one for each instruction
 
 	once  sync.Once
-	graph *disasm.Graph
+	insts []instruction // by address
 }
 
 // Function returns the analysis of the function that holds an address, or nil
@@ -92,8 +92,8 @@ func (a *Analyzer) Function(at addr.ELF) *Function {
 	}
 	a.loaded.Do(a.data.LoadLocations)
 	f := a.functions.get(ranges[0].Start, func() *Function { return new(Function) })
-	f.once.Do(func() { f.graph, f.Accesses = a.analyze(name, ranges) })
-	if f.graph == nil {
+	f.once.Do(func() { a.analyze(f, name, ranges) })
+	if f.insts == nil {
 		return nil
 	}
 	return f

@@ -18,6 +18,9 @@ type doubt struct {
 // maxDoubts is how many of a pointer's accesses a guess is tested against.
 const maxDoubts = 24
 
+// maxFailures is how many searches with good evidence may fail before a pointer is given up.
+const maxFailures = 4
+
 // guess finds types for the pointers that were cast with no variable to show
 // it, and reports whether it found any. A guess must fit all nearby accesses
 // exactly, and be the only one of its sort that does.
@@ -44,8 +47,9 @@ func (a *analysis) guess() (news bool) {
 
 func (a *analysis) guessNode(doubts []doubt) (news bool) {
 	var group []doubt
+	failures := 0
 	for i, d := range doubts {
-		if news && !a.isDoubtful(d.inst) {
+		if failures == maxFailures || news && !a.isDoubtful(d.inst) {
 			continue
 		}
 		// Accesses on other paths may see the pointer as another type.
@@ -58,6 +62,8 @@ func (a *analysis) guessNode(doubts []doubt) (news bool) {
 		if v, ok := a.guessFor(group); ok {
 			v.evidence, v.origin.at = EvidenceInferred, a.Graph.Insts[d.inst].Addr
 			news = a.claim(ssa.Value{Node: d.node}, v, siteAt(d.inst, rankUsed)) || news
+		} else if len(group) > 2 {
+			failures++
 		}
 	}
 	return news

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/dwarf"
@@ -24,7 +25,6 @@ type shape struct {
 	parts  []*shape // for each member
 	tags   []*int64 // for each member of an enum, its discriminant; nil if it has none
 	elem   *shape
-	ends   []int64 // for each member, the furthest end of it and those before it
 	height int
 	open   bool // it ends in a flexible array, or in C's old idiom of one element
 
@@ -44,6 +44,7 @@ type typeTable struct {
 	names  cache[dwarf.Ref, string]
 	types  cache[typeKey, *Type]
 	void   *shape
+	drafts sync.Pool // of *draft
 }
 
 type typeKey struct {
@@ -164,7 +165,7 @@ func (t *typeTable) start(e dwarf.Entry) *shape {
 	}}
 }
 
-// finish replaces the shape's Type by the one that all equal types share.
+// finish replaces the shape's Type by the one that all equal types share, and keeps no part of it.
 func (t *typeTable) finish(s *shape) *shape {
 	s.Align = max(s.Align, 1)
 	var h maphash.Hash
@@ -181,7 +182,15 @@ func (t *typeTable) finish(s *shape) *shape {
 		maphash.WriteComparable(&h, [...]int64{int64(m.Type.hash), m.Offset, m.Size, m.BitOffset, m.BitSize, int64(m.Role)})
 	}
 	s.hash = h.Sum64()
-	s.Type = t.types.store(typeKey{s.Name, s.hash}, s.Type)
+	draft := s.Type
+	s.Type = t.types.get(typeKey{s.Name, s.hash}, func() *Type {
+		kept := *draft
+		kept.Members, kept.ends = slices.Clone(draft.Members), make([]int64, len(draft.Members))
+		for i, m := range kept.Members {
+			kept.ends[i] = max(kept.ends[max(i-1, 0)], m.Offset+m.Size)
+		}
+		return &kept
+	})
 	return s
 }
 
@@ -212,7 +221,7 @@ func (t *typeTable) buildTypedef(e dwarf.Entry, s *shape) *shape {
 	}
 	named := *s.Type
 	named.Name = t.nameOf(e.Ref)
-	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, ends: s.ends, open: s.open, tags: s.tags, elem: s.elem, height: s.height})
+	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, open: s.open, tags: s.tags, elem: s.elem, height: s.height})
 }
 
 func (t *typeTable) buildArray(e dwarf.Entry, elem *shape) *shape {

@@ -1,6 +1,8 @@
 package datatype
 
 import (
+	"sort"
+
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/disasm"
 )
@@ -24,73 +26,113 @@ const (
 	PreviousReturn                       // this follows a call, so the callee's return
 )
 
+// instruction is all that a Function keeps of one.
+type instruction struct {
+	address addr.ELF
+	previous
+}
+
+type previous struct {
+	inst int32
+	kind PreviousKind
+}
+
 // Before returns the instruction that ran before the one at an address.
 func (f *Function) Before(a addr.ELF) Previous {
-	g := f.graph
-	i, ok := g.Find(a)
-	if !ok {
+	i := sort.Search(len(f.insts), func(i int) bool { return f.insts[i].address >= a })
+	if i == len(f.insts) || f.insts[i].address != a {
 		return Previous{}
 	}
-	b := g.BlockOf(i)
-	if i > g.Blocks[b].First {
-		return f.ranAs(i - 1)
+	p := f.insts[i].previous
+	if p.kind == PreviousHere || p.kind == PreviousInferred {
+		return Previous{p.kind, f.insts[p.inst].address}
+	}
+	return Previous{Kind: p.kind}
+}
+
+// skid finds what ran before each instruction of a function whose accesses are known.
+type skid struct {
+	*Function
+	*disasm.Graph
+}
+
+func (s skid) instructions() []instruction {
+	insts := make([]instruction, len(s.Insts))
+	for b := range s.Blocks {
+		first, end := s.Blocks[b].First, s.Blocks[b].End
+		insts[first] = instruction{s.Insts[first].Addr, s.beforeBlock(int32(b))}
+		for i := first + 1; i < end; i++ {
+			insts[i] = instruction{s.Insts[i].Addr, s.ranAs(i - 1)}
+		}
+	}
+	return insts
+}
+
+func (s skid) beforeBlock(b int32) previous {
+	block := &s.Blocks[b]
+	if len(block.Preds) == 1 && b != s.Entry {
+		return s.ranAs(s.Blocks[block.Preds[0]].End - 1)
 	}
 	var all, loops, data agreement
-	var harmless Previous
-	if b == g.Entry {
-		all.add(f, Previous{Kind: PreviousCaller})
+	var harmless previous
+	if b == s.Entry {
+		all.add(previous{kind: PreviousCaller}, nil)
 	}
-	for _, pred := range g.Blocks[b].Preds {
-		if g.Blocks[pred].Reachable || !g.Blocks[b].Reachable { // Padding never runs.
-			previous := f.ranAs(g.Blocks[pred].End - 1)
-			if all.add(f, previous); g.IsBackEdge(pred, b) {
-				loops.add(f, previous)
-			}
-			if access := f.AccessAt(previous.Address); access != nil && !access.onStack {
-				data.add(f, previous)
-			} else if previous.Kind == PreviousHere && (harmless.Kind == PreviousUnknown || access == nil) {
-				harmless = previous
-			}
+	for _, pred := range block.Preds {
+		if !s.Blocks[pred].Reachable && block.Reachable {
+			continue // Padding never runs.
+		}
+		var access *Access
+		p := s.ranAs(s.Blocks[pred].End - 1)
+		if in := &s.Insts[p.inst]; p.kind == PreviousHere && in.Mem.Flags != 0 {
+			access = s.AccessAt(in.Addr)
+		}
+		if all.add(p, access); s.IsBackEdge(pred, b) {
+			loops.add(p, access)
+		}
+		if access != nil && !access.onStack {
+			data.add(p, access)
+		} else if p.kind == PreviousHere && (harmless.kind == PreviousUnknown || access == nil) {
+			harmless = p
 		}
 	}
 	switch {
 	case !all.broken:
-		return all.Previous
-	case !loops.broken && loops.Kind == PreviousHere:
-		return Previous{PreviousInferred, loops.Address}
-	case b == g.Entry || data.broken:
-	case data.Kind == PreviousHere: // Only memory outside the stack stalls for long.
-		return Previous{PreviousInferred, data.Address}
-	case harmless.Kind == PreviousHere:
-		return Previous{PreviousInferred, harmless.Address}
+		return all.previous
+	case !loops.broken && loops.kind == PreviousHere:
+		return previous{loops.inst, PreviousInferred}
+	case b == s.Entry || data.broken:
+	case data.kind == PreviousHere: // Only memory outside the stack stalls for long.
+		return previous{data.inst, PreviousInferred}
+	case harmless.kind == PreviousHere:
+		return previous{harmless.inst, PreviousInferred}
 	}
-	return Previous{}
+	return previous{}
 }
 
 // ranAs returns what a sample that follows an instruction is charged to.
-func (f *Function) ranAs(i int) Previous {
-	insts := f.graph.Insts
-	switch in := &insts[i]; {
+func (s skid) ranAs(i int) previous {
+	switch in := &s.Insts[i]; {
 	case in.Flow == disasm.FlowCall:
-		return Previous{Kind: PreviousReturn}
-	case in.Flow == disasm.FlowBranch && i > 0 && insts[i-1].Fusible && f.graph.BlockOf(i-1) == f.graph.BlockOf(i):
+		return previous{kind: PreviousReturn}
+	case in.Flow == disasm.FlowBranch && i > 0 && s.Insts[i-1].Fusible && s.BlockOf(i-1) == s.BlockOf(i):
 		i-- // The compare and the jump retire as one.
 	}
-	return Previous{PreviousHere, insts[i].Addr}
+	return previous{int32(i), PreviousHere}
 }
 
 // agreement keeps the first of several answers, and whether another touches different data.
 type agreement struct {
-	Previous
+	previous
+	access *Access
 	broken bool
 }
 
-func (a *agreement) add(f *Function, p Previous) {
-	if a.Kind == PreviousUnknown {
-		a.Previous = p
+func (a *agreement) add(p previous, access *Access) {
+	if a.kind == PreviousUnknown {
+		a.previous, a.access = p, access
 	}
-	first, other := f.AccessAt(a.Address), f.AccessAt(p.Address)
-	same := first == other || first != nil && other != nil &&
-		first.Outcome == other.Outcome && first.Type == other.Type && first.Offset == other.Offset
-	a.broken = a.broken || a.Kind != p.Kind || !same
+	same := a.access == access || a.access != nil && access != nil &&
+		a.access.Outcome == access.Outcome && a.access.Type == access.Type && a.access.Offset == access.Offset
+	a.broken = a.broken || a.kind != p.kind || !same
 }

@@ -16,7 +16,8 @@ type Type struct {
 	Elem     *Type    // of an array
 	Count    int64    // of an array; 0 if it is flexible
 
-	hash uint64 // of all the above
+	hash uint64  // of all the above
+	ends []int64 // for each member, the furthest end of it and those before it
 }
 
 // Kind is the sort of a type.
