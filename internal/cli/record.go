@@ -48,7 +48,7 @@ cycles or else a timer, the kernel if permitted, and DWARF stacks.`,
 func (f *recordFlags) define(command *cobra.Command) {
 	flags, o := command.Flags(), &f.options
 	flags.SetInterspersed(false) // what follows the command is its own
-	flags.StringVarP(&o.Output, "output", "o", "perf.data", "write to `FILE`; an existing one becomes FILE.old")
+	flags.StringVarP(&o.Output, "output", "o", "perf.data", "write to `FILE`, or - for a pipe; an existing one becomes FILE.old")
 	flags.FuncP("pid", "p", "record these running processes (`PID,...`), with their threads and children", appendIDs(&o.Processes))
 	flags.FuncP("tid", "t", "record only these running threads (`TID,...`)", appendIDs(&o.Threads))
 	flags.BoolVarP(&o.SystemWide, "all-cpus", "a", false, "record everything on all CPUs")
@@ -138,8 +138,8 @@ func (f *recordFlags) check(args []string) error {
 		return usagef("give a frequency (-F) or a period (-c), not both")
 	case o.Compression < 0 || o.Compression > highestLevel:
 		return usagef("the level of -z is from 1 to %d, not %d", highestLevel, o.Compression)
-	case o.Output == "-" || o.Output == "":
-		return usagef("record writes to a file, not to a pipe; name one with -o FILE")
+	case o.Output == "" || o.Output == "-" && isTerminal(f.Out):
+		return usagef("give -o a file, or - and a pipe")
 	}
 	return nil
 }
@@ -155,9 +155,17 @@ func (f *recordFlags) run(args []string) error {
 	if f.framePointers && o.CallGraph.Method == "" {
 		o.CallGraph.Method = record.FramePointers
 	}
+	commandOut := f.Out
+	if o.Output == "-" {
+		o.Output, o.Pipe, commandOut = "standard output", f.Out, f.Err
+	}
+	// A reader that goes away must be an error to report, not the end of the recorder.
+	closedPipes := make(chan os.Signal, 1)
+	signal.Notify(closedPipes, syscall.SIGPIPE)
+	defer signal.Stop(closedPipes)
 	if len(args) > 0 {
 		o.Command = exec.Command(args[0], args[1:]...)
-		o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = f.In, f.Out, f.Err
+		o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = f.In, commandOut, f.Err
 		if errors.Is(o.Command.Err, exec.ErrDot) {
 			o.Command.Err = nil // the user's own PATH has the current folder
 		}

@@ -191,11 +191,10 @@ func (f *File) addWaits(source *Event, waits []wait) {
 	}
 	event := &Event{Index: len(f.Events), Leader: len(f.Events), Name: OffCPUEvent, IsWaiting: true, Attr: Attr{
 		Type: TypeSoftware, Config: SoftwareContextSwitches, Period: 1,
-		// With a call chain, even if of one frame, so that views of stacks show the event.
-		SampleType: SampleTID | SampleTime | SamplePeriod | SampleCallchain,
+		SampleType: SampleTID | SampleTime | SamplePeriod,
 	}}
 	if source != nil {
-		event.SampleType |= source.SampleType & SampleStackUser
+		event.SampleType |= source.SampleType & (SampleCallchain | SampleStackUser)
 		event.UserStackSize = source.UserStackSize
 	}
 	if waits[0].cpu >= 0 {

@@ -3,7 +3,6 @@ package perfdata
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"slices"
 
@@ -92,28 +91,33 @@ type Writer struct {
 // NewWriter starts a recording that is readable, as unfinished, from here on.
 // level is a zstd level, or 0 for no compression.
 func NewWriter(sink Sink, events []*Request, level int, observer Observer) (*Writer, error) {
-	file := &File{Order: wire.LittleEndian, eventByID: map[uint64]*Event{}, deferred: map[deferredKey][]byte{}}
-	w := &Writer{sink: sink, events: events, observer: observer, level: level, parser: scanner{file: file, names: map[string]string{}}}
+	w, err := newWriter(sink, events, level, observer)
+	if err != nil {
+		return nil, err
+	}
 	var ids, attrs []byte
 	for _, event := range events {
-		own := pack(nil, event.IDs)
-		attrs = pack(attrs, event.Encode(), int64(fileHeaderSize+len(ids)), int64(len(own)))
-		ids = append(ids, own...)
-		file.addEvent(event.Attr, own)
+		attrs = pack(attrs, event.Encode(), int64(fileHeaderSize+len(ids)), int64(8*len(event.IDs)))
+		ids = pack(ids, event.IDs)
 	}
-	file.indexEvents()
 	w.attrsAt = int64(fileHeaderSize + len(ids))
 	w.recordsAt = w.attrsAt + int64(len(attrs))
-	w.ends = []int64{w.recordsAt}
+	w.ends[0] = w.recordsAt
+	_, err = sink.WriteAt(slices.Concat(w.header(w.recordsAt, 0), ids, attrs), 0)
+	return w, err
+}
+
+func newWriter(sink Sink, events []*Request, level int, observer Observer) (w *Writer, err error) {
+	file := &File{Order: wire.LittleEndian, eventByID: map[uint64]*Event{}, deferred: map[deferredKey][]byte{}}
+	for _, event := range events {
+		file.addEvent(event.Attr, pack(nil, event.IDs))
+	}
+	file.indexEvents()
+	w = &Writer{sink: sink, events: events, observer: observer, level: level, parser: scanner{file: file, names: map[string]string{}}, ends: []int64{0}}
 	if level > 0 {
-		var err error
 		w.encoder, err = zstd.NewWriter(&w.piece, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(level)),
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false))
-		if err != nil {
-			return nil, fmt.Errorf("start compressing: %w", err)
-		}
 	}
-	_, err := sink.WriteAt(slices.Concat(w.header(w.recordsAt, 0), ids, attrs), 0)
 	return w, err
 }
 
@@ -185,12 +189,12 @@ func (w *Writer) flush(endsRound bool) {
 			// Writing to memory cannot fail.
 			_, _ = w.encoder.Write(piece)
 			_ = w.encoder.Flush()
-			w.framed = append(appendHeader(w.framed, recordCompressed, 0, w.piece.Len()), w.piece.Bytes()...)
+			w.framed = appendRecord(w.framed, recordCompressed, 0, w.piece.Bytes())
 			w.piece.Reset()
 		}
 	}
 	if endsRound {
-		*out = appendHeader(*out, recordFinishedRound, 0, 0)
+		*out = appendRecord(*out, recordFinishedRound, 0, nil)
 	}
 	if w.err == nil {
 		if _, w.err = w.sink.WriteAt(*out, w.Size()); w.err == nil {
@@ -200,8 +204,8 @@ func (w *Writer) flush(endsRound bool) {
 	w.pending, w.framed = w.pending[:0], w.framed[:0]
 }
 
-func appendHeader(dst []byte, kind uint32, misc uint16, bodySize int) []byte {
-	return binary.LittleEndian.AppendUint64(dst, uint64(kind)|uint64(misc)<<32|uint64(recordHeaderSize+bodySize)<<48)
+func appendRecord(dst []byte, kind uint32, misc uint16, body []byte) []byte {
+	return append(binary.LittleEndian.AppendUint64(dst, uint64(kind)|uint64(misc)<<32|uint64(recordHeaderSize+len(body))<<48), body...)
 }
 
 // Size returns the number of bytes written.
@@ -214,6 +218,11 @@ func (w *Writer) Losses() Losses { return w.parser.file.Losses }
 // has run out of room, it gives up the last records for that: the recording is then
 // whole but ends early, and cut says why. Only with err is it unfinished.
 func (w *Writer) Finish(about *Description) (cut, err error) {
+	if _, piped := w.sink.(pipe); piped {
+		w.pending = appendBuildIDs(w.pending, about.BuildIDs)
+		w.flush(true)
+		return nil, w.err
+	}
 	cut = w.EndRound()
 	features := w.features(about)
 	for slack := int64(0); ; slack = max(4096, 4*slack) {

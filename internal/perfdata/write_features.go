@@ -46,12 +46,8 @@ func (w *Writer) features(d *Description) map[int][]byte {
 	for _, name := range slices.Sorted(maps.Keys(d.PMUs)) {
 		features[featurePMUs] = packString(pack(features[featurePMUs], d.PMUs[name]), name)
 	}
-	for _, entry := range d.BuildIDs {
-		var id [maxBuildIDSize + 4]byte
-		id[maxBuildIDSize] = byte(copy(id[:maxBuildIDSize], entry.ID))
-		const host = int32(-1)
-		body := pack(nil, host, id, padded(entry.Path))
-		features[featureBuildID] = append(appendHeader(features[featureBuildID], 0, miscBuildIDSize|uint16(entry.Mode), len(body)), body...)
+	if len(d.BuildIDs) > 0 {
+		features[featureBuildID] = appendBuildIDs(nil, d.BuildIDs)
 	}
 	w.describeEvents(features)
 	if d.Tracing != nil {
@@ -67,9 +63,19 @@ func (w *Writer) features(d *Description) map[int][]byte {
 	if w.encoder != nil {
 		// The last field sizes the buffer that perf unpacks one piece into.
 		const version, zstdMethod = 0, 1
-		features[featureCompressed] = pack(nil, []uint32{version, zstdMethod, uint32(w.level), uint32(w.unpackedLen / w.Size()), 128 << 10})
+		features[featureCompressed] = pack(nil, []uint32{version, zstdMethod, uint32(w.level), uint32(w.unpackedLen / max(1, w.Size())), 128 << 10})
 	}
 	return features
+}
+
+func appendBuildIDs(dst []byte, entries []BuildID) []byte {
+	for _, entry := range entries {
+		var id [maxBuildIDSize + 4]byte
+		id[maxBuildIDSize] = byte(copy(id[:maxBuildIDSize], entry.ID))
+		const host = int32(-1)
+		dst = appendRecord(dst, recordBuildID, miscBuildIDSize|uint16(entry.Mode), pack(nil, host, id, padded(entry.Path)))
+	}
+	return dst
 }
 
 func (w *Writer) describeEvents(features map[int][]byte) {

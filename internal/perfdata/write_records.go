@@ -1,7 +1,5 @@
 package perfdata
 
-import "slices"
-
 // The records here are those that a recorder makes up, about what the kernel does
 // not report. Their time is 0, which comes before all else.
 
@@ -38,7 +36,7 @@ func (w *Writer) synthesize(kind uint32, misc uint16, id uint64, body []byte) {
 	if l.trailerID != 0 {
 		copy(trailer[l.trailerSize-l.trailerID:], pack(nil, id))
 	}
-	w.Copy(slices.Concat(appendHeader(nil, kind, misc, len(body)+len(trailer)), body, trailer))
+	w.Copy(appendRecord(nil, kind, misc, append(body, trailer...)))
 }
 
 // padded returns text with a terminator, in a multiple of 8 bytes.

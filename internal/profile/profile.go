@@ -8,13 +8,17 @@ import (
 	"github.com/hotlens/hotlens/internal/perfdata"
 )
 
-// Dense ids, each an index into a table.
 type (
-	ModuleID   uint32 // into the module.Set that the profile was loaded with
-	LocationID uint32 // into Profile.Locations
-	StackID    uint32 // into Profile.Stacks
-	ThreadID   uint32 // into Profile.Threads
-	EventID    uint16 // into Profile.Events
+	// ModuleID is an index into the module.Set that the profile was loaded with.
+	ModuleID uint32
+	// LocationID is an index into Profile.Locations.
+	LocationID uint32
+	// StackID is an index into Profile.Stacks.
+	StackID uint32
+	// ThreadID is an index into Profile.Threads.
+	ThreadID uint32
+	// EventID is an index into Profile.Events.
+	EventID uint16
 )
 
 // Profile holds all samples of a recording.

@@ -11,27 +11,27 @@ import (
 // output is the file being recorded to. It has a name of its own until it is whole,
 // so that an earlier recording is never lost to one that fails.
 type output struct {
-	*os.File
-	path     string
-	isDevice bool // such as /dev/null, which is written to directly
+	path      string
+	file      *os.File // nil for a pipe
+	temporary string   // empty for a device such as /dev/null, which is written to directly
 }
 
-func createOutput(path string) (*output, error) {
-	o := &output{path: path}
-	info, err := os.Stat(path)
+func (o *output) create() error {
+	info, err := os.Stat(o.path)
 	switch {
 	case err != nil || info.Mode().IsRegular():
-		o.File, err = os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.part")
+		if o.file, err = os.CreateTemp(filepath.Dir(o.path), filepath.Base(o.path)+".*.part"); err == nil {
+			o.temporary = o.file.Name()
+		}
 	case info.Mode()&fs.ModeCharDevice != 0:
-		o.File, err = os.OpenFile(path, os.O_WRONLY, 0)
-		o.isDevice = true
+		o.file, err = os.OpenFile(o.path, os.O_WRONLY, 0)
 	default:
 		err = errors.New("it is not a file")
 	}
 	if err != nil {
-		return nil, o.explain(err)
+		return o.explain(err)
 	}
-	return o, nil
+	return nil
 }
 
 func (o *output) explain(err error) error {
@@ -47,25 +47,27 @@ func withoutPath(err error) error {
 
 // discard removes a file that was not published.
 func (o *output) discard() {
-	if o.Close() == nil && !o.isDevice {
-		_ = os.Remove(o.Name())
+	if _ = o.file.Close(); o.temporary != "" {
+		_ = os.Remove(o.temporary)
 	}
 }
 
 // publish gives the file its name, and an earlier one the suffix .old.
 func (o *output) publish() error {
-	err := o.Close()
-	if o.isDevice {
-		return err
+	temporary := o.temporary
+	if temporary == "" {
+		return nil
 	}
+	o.temporary = "" // from here on it is worth keeping, under any name
+	err := o.file.Close()
 	if info, statErr := os.Stat(o.path); err == nil && statErr == nil && info.Size() > 0 {
 		err = os.Rename(o.path, o.path+".old")
 	}
 	if err == nil {
-		err = os.Rename(o.Name(), o.path)
+		err = os.Rename(temporary, o.path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot name the recording %s (%w); look for it in %s", o.path, err, o.Name())
+		return fmt.Errorf("cannot name the recording %s (%w); look for it in %s", o.path, err, temporary)
 	}
 	return nil
 }

@@ -34,22 +34,23 @@ type planner struct {
 	notes    []string // on the choices made
 }
 
-func softwareEvent(config uint64) *perfdata.Request {
+// dummyEvent returns the least that can be asked of the kernel: it counts nothing.
+func dummyEvent() *perfdata.Request {
 	return &perfdata.Request{Attr: perfdata.Attr{
-		Type: perfdata.TypeSoftware, Config: config, Period: 1,
+		Type: perfdata.TypeSoftware, Config: perfdata.SoftwareDummy, Period: 1,
 		Flags: perfdata.FlagDisabled | perfdata.FlagExcludeKernel | perfdata.FlagExcludeHypervisor,
 	}}
 }
 
 // accepts tries a harmless event with one change.
 func (p *planner) accepts(change func(*perfdata.Request)) bool {
-	r := softwareEvent(perfdata.SoftwareDummy)
+	r := dummyEvent()
 	change(r)
 	return p.try(r, p.cpus[0]) == nil
 }
 
 func (p *planner) plan() ([]*counter, error) {
-	if err := p.try(softwareEvent(perfdata.SoftwareDummy), p.cpus[0]); err != nil {
+	if err := p.try(dummyEvent(), p.cpus[0]); err != nil {
 		return nil, p.system.explainRefusal(err, nil, p.Options)
 	}
 	if p.Clock != nil && !p.accepts(func(r *perfdata.Request) { r.Flags, r.Clock = r.Flags|perfdata.FlagUseClock, *p.Clock }) {

@@ -4,6 +4,7 @@ package record
 
 import (
 	"fmt"
+	"io"
 	"math/bits"
 	"os"
 	"os/exec"
@@ -15,6 +16,8 @@ import (
 // Options say what to record, and how. A zero field asks for the best that the machine allows.
 type Options struct {
 	Output string
+	// Pipe, if set, is written to instead, and Output only names it.
+	Pipe io.Writer
 
 	// Command is run, and ends the recording. It is what is sampled unless a target below is set.
 	Command    *exec.Cmd

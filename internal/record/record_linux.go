@@ -43,8 +43,10 @@ func Run(options *Options) (*Summary, error) {
 		return nil, err
 	}
 	defer r.sampler.close()
-	if r.output, err = createOutput(o.Output); err != nil {
-		return nil, err
+	if r.output = (&output{path: o.Output}); o.Pipe == nil {
+		if err := r.output.create(); err != nil {
+			return nil, err
+		}
 	}
 	defer r.output.discard()
 	r.binaries = newBinaries(r.system)
@@ -120,17 +122,21 @@ func (r *recorder) start(description string) (err error) {
 	counters := r.sampler.counters
 	requests := make([]*perfdata.Request, len(counters))
 	for i, c := range counters {
-		request := c.Request
-		requests[i] = &request
-	}
-	if r.writer, err = perfdata.NewWriter(r.output, requests, r.Compression, r.binaries); err != nil {
-		return r.output.explain(err)
+		requests[i] = new(c.Request) // a copy, which outlives the counter
 	}
 	r.about = r.system.describe(r.Options)
 	r.about.Tracing = r.system.tracing(counters)
 	var now unix.Timespec
 	if unix.ClockGettime(counters[0].Clock, &now) == nil {
 		r.about.WallTime, r.about.ClockTime = uint64(time.Now().UnixNano()), uint64(now.Nano())
+	}
+	if r.Pipe != nil {
+		r.writer, err = perfdata.NewPipeWriter(r.Pipe, requests, r.Compression, r.binaries, r.about)
+	} else {
+		r.writer, err = perfdata.NewWriter(r.output.file, requests, r.Compression, r.binaries)
+	}
+	if err != nil {
+		return r.output.explain(err)
 	}
 	if slices.ContainsFunc(counters, func(c *counter) bool { return !c.Flags.Has(perfdata.FlagExcludeKernel) }) {
 		r.describeKernel()
@@ -216,7 +222,7 @@ func (r *recorder) finish() (*Summary, error) {
 		return nil, err
 	}
 	r.warnOfLosses()
-	if !r.NoCache && !r.output.isDevice {
+	if !r.NoCache && r.Output != os.DevNull {
 		r.keep(builds)
 	}
 	if cut != nil {

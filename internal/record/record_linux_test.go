@@ -127,6 +127,20 @@ func TestPerfReadsAndUnwindsTheRecording(t *testing.T) {
 	}
 }
 
+func TestAPipeIsReadLikeAFile(t *testing.T) {
+	for _, level := range []int{0, 1} {
+		var pipe bytes.Buffer
+		o := &Options{Command: actor("spin"), Pipe: &pipe, Compression: level, NoCache: true}
+		summary, _ := record(t, o)
+		if err := os.WriteFile(o.Output, pipe.Bytes(), 0o600); err != nil || timeIn(readBack(t, o.Output), "cpu-clock", "spin;spinFor;") == 0 {
+			t.Errorf("level %d: the work is missing: %v", level, err)
+		}
+		if got := strings.Count(testenv.RunInput(t, "", pipe.String(), "perf", "script", "-i", "-", "-F", "event"), "cpu-clock"); got != int(summary.Samples) {
+			t.Errorf("level %d: perf shows %d samples of %d", level, got, summary.Samples)
+		}
+	}
+}
+
 func TestARecordingOutlivesItsBinary(t *testing.T) {
 	self, err := os.ReadFile(actor().Path)
 	program := filepath.Join(t.TempDir(), "program")
@@ -165,15 +179,18 @@ func TestARunningProcessIsRecordedWithItsChildren(t *testing.T) {
 }
 
 func TestWholeCPUsAreRecorded(t *testing.T) {
-	if err := (&recorder{Options: &Options{SystemWide: true}}).try(softwareEvent(perfdata.SoftwareDummy), 0); err != nil {
+	if err := (&recorder{Options: &Options{SystemWide: true}}).try(dummyEvent(), 0); err != nil {
 		t.Skipf("this user may not: %v", err)
 	}
 	o := &Options{SystemWide: true, Command: actor("spin"), CallGraph: CallGraph{Method: NoStacks}, NoCache: true, OffCPU: true}
-	record(t, o)
+	summary, _ := record(t, o)
 	samples := readBack(t, o.Output)
 	own := slices.DeleteFunc(slices.Clone(samples), func(s seen) bool { return s.pid != os.Getpid() })
 	if timeIn(samples, "cpu-clock", "spin;") == 0 || timeIn(own, "offcpu-time", "[blocked, no stack];") == 0 {
 		t.Error("the command's work or the recorder's waiting is missing")
+	}
+	if got := strings.Count(testenv.Run(t, "", "perf", "script", "-i", o.Output, "-F", "event,ip,dso"), "cpu-clock:"); got != int(summary.Samples) {
+		t.Errorf("perf shows %d samples of %d", got, summary.Samples)
 	}
 }
 

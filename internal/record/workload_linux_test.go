@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,7 +15,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -88,11 +88,12 @@ func cpuTime() time.Duration {
 }
 
 //go:noinline
-func spin(rounds int) (x int) {
+func spin(rounds int) {
+	x := 0
 	for i := range rounds {
 		x = x*3 + i
 	}
-	return x
+	runtime.KeepAlive(x)
 }
 
 //go:noinline
@@ -106,19 +107,22 @@ const napTime = 200 * time.Millisecond
 
 //go:noinline
 func nap() {
-	for left := unix.NsecToTimespec(int64(napTime)); unix.Nanosleep(&left, &left) != nil; {
+	for left := unix.NsecToTimespec(int64(napTime)); ; {
+		if unix.Nanosleep(&left, &left) == nil {
+			return
+		}
 	}
 }
 
 func needRecording(t testing.TB) {
 	t.Helper()
-	if err := (&recorder{Options: &Options{}}).try(softwareEvent(perfdata.SoftwareDummy), -1); err != nil {
+	if err := (&recorder{Options: &Options{}}).try(dummyEvent(), -1); err != nil {
 		testenv.Unavailable(t, "perf_event_open is not allowed: %v", err)
 	}
 	t.Setenv("HOME", t.TempDir())
 }
 
-// BenchmarkOverhead records a second of fixed work at 4000 Hz. It gives the CPU time
+// BenchmarkOverhead records fixed work at 4000 Hz. It gives the CPU time
 // of the work, which the kernel's sampling adds to, and that of the recorder itself.
 func BenchmarkOverhead(b *testing.B) {
 	needRecording(b)
