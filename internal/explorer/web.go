@@ -85,7 +85,8 @@ func (r *Recent[K, V]) Get(key K, work func() (V, error)) (V, error) {
 	r.mutex.Lock()
 	entry := &recentEntry[K, V]{key, sync.OnceValues(work)}
 	if at := slices.IndexFunc(r.entries, func(e *recentEntry[K, V]) bool { return e.key == key }); at >= 0 {
-		entry, r.entries = r.entries[at], slices.Delete(r.entries, at, at+1)
+		entry = r.entries[at]
+		r.entries = slices.Delete(r.entries, at, at+1)
 	}
 	r.entries = append(slices.Delete(r.entries, 0, max(0, len(r.entries)+1-remembered)), entry)
 	r.mutex.Unlock()
