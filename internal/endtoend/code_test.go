@@ -289,6 +289,8 @@ func TestOtherArchitecturesGetReportsAndAClearRefusal(t *testing.T) {
 		equal(t, "status", status, 1)
 		matches(t, stderr, "i386 is code for 32-bit x86, and only x86-64 and arm64 can be annotated")
 	}
+	_, stderr, _ := attempt("annotate", "-i", data, "--symfs", t.TempDir())
+	matches(t, stderr, "is code for 32-bit x86")
 }
 
 func TestCPlusPlusNames(t *testing.T) {

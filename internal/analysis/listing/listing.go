@@ -3,6 +3,7 @@ package listing
 
 import (
 	"cmp"
+	"debug/elf"
 	"fmt"
 	"slices"
 
@@ -166,6 +167,9 @@ func New(s *query.Subject, options Options) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkArchitecture(s); err != nil {
+		return nil, err
+	}
 	first := s.Events[chosen[0]]
 	events := slices.DeleteFunc(slices.Clone(chosen), func(e profile.EventID) bool {
 		return e != chosen[0] && (!options.Grouped || s.Events[e].Leader != first.Leader)
@@ -191,6 +195,20 @@ func New(s *query.Subject, options Options) (*Listing, error) {
 		l.chargeData(events)
 	}
 	return l, nil
+}
+
+// checkArchitecture refuses a recording that could not be annotated even with all its binaries at hand.
+func checkArchitecture(s *query.Subject) error {
+	var refusal error
+	for _, m := range s.UsedModules() {
+		if m.Arch() != nil || m.Machine() == elf.EM_NONE {
+			return nil
+		}
+		if refusal == nil {
+			refusal = m.CheckCode(0)
+		}
+	}
+	return refusal
 }
 
 // dropUndecodable leaves out the functions whose code is not at hand, with a
