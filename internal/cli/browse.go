@@ -108,9 +108,9 @@ func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) 
 	if err != nil {
 		return err
 	}
-	defer keyboard.release()
 	r.meter.stop()
 	err = browser.Run(keyboard.Reader, r.Out)
+	keyboard.release()
 
 	const signalBase = 128 // as shells report a death by signal
 	status := statusResult

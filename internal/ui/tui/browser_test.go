@@ -109,6 +109,17 @@ func checkScreen(s *session) {
 
 var styles = regexp.MustCompile(`\x1b\[(0[0-9;]*)?m`)
 
+func TestEveryViewOnTinyScreens(t *testing.T) {
+	recording := openDemo(t)
+	for _, size := range []tea.WindowSizeMsg{{Width: 1, Height: 1}, {Width: 1, Height: 12}, {Width: 2, Height: 3}, {Width: 12, Height: 9}} {
+		s := start(t, recording, usual())
+		s.Update(size)
+		for key := range strings.FieldsSeq("s end enter s enter c e h q i q a T S q up d A q enter q f") {
+			checkScreen(s.keys(key))
+		}
+	}
+}
+
 func TestRandomKeys(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		if err := seed.Value.Set("1"); err != nil {
@@ -118,7 +129,7 @@ func TestRandomKeys(t *testing.T) {
 	recordings := []*explorer.Explorer{openDemo(t), openDemo(t), openCalls(t), openBuilt(t, withFixtures(perftest.Clock(0)))}
 	rapid.Check(t, func(t *rapid.T) {
 		s := start(t, rapid.SampledFrom(recordings).Draw(t, "recording"), usual())
-		for range 40 {
+		for range 80 {
 			if rapid.IntRange(0, 9).Draw(t, "resize") == 5 {
 				s.Update(tea.WindowSizeMsg{Width: rapid.IntRange(1, 140).Draw(t, "width"), Height: rapid.IntRange(1, 30).Draw(t, "height")})
 			}

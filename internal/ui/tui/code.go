@@ -42,7 +42,7 @@ func (r codeRequest) answer(recording *explorer.Explorer) (c code, err error) {
 	}
 	c.request.index = min(r.index, c.listing.Len()-1)
 	c.Function = c.listing.NewReader().Function(c.request.index)
-	c.hot, c.doubts = c.InstructionsByCost(), union(c.doubts, c.Function.Warnings)
+	c.hot, c.doubts = c.InstructionsByCost(), union(c.doubts, c.Warnings)
 	return c, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -102,6 +103,9 @@ func (v *codeView) arrange(width int) (l line) {
 	}
 	if len(v.Copies) > 0 {
 		where.addf(faint, " · inlined at %s", counted(len(v.Copies), "place"))
+	}
+	if v.withSource && len(v.Lines) > 0 && !slices.ContainsFunc(v.Lines, func(l *listing.Line) bool { return l.Source != nil }) {
+		where.add(faint, " · source not found")
 	}
 	return spread(l, where, width)
 }
@@ -215,8 +219,8 @@ func (v *codeView) sourceContent(row codeRow, room int) (text, note line) {
 	frame, look := v.frameOf(row), source
 	if row.depth > 0 {
 		look = inlined
-		text.add(inlined, strings.Repeat("›", row.depth)+" ")
-		note.add(inlined, frame.Function.Name())
+		text.add(inlined, depthMark(row.depth))
+		note.add(inlined, names.Shorten(frame.Function.Name(), room/2))
 	}
 	code, found := frame.Line.Text()
 	position := v.browser.position(frame.Line.File, frame.Line.Number)
@@ -231,9 +235,19 @@ func (v *codeView) sourceContent(row codeRow, room int) (text, note line) {
 	}
 	// The code matters more than its file's name.
 	if text.width+columnGap+note.width+cells(position) > room {
-		note, position = note.clipped(room/4), ":"+strconv.Itoa(frame.Line.Number)
+		if position = ":" + strconv.Itoa(frame.Line.Number); row.depth > 0 {
+			note = styled(inlined, names.Unqualified(frame.Function.Name())).clipped(room / 4)
+		}
 	}
 	return text, *note.add(faint, position)
+}
+
+func depthMark(depth int) string {
+	const mostRepeated = 3
+	if depth > mostRepeated {
+		return "›" + strconv.Itoa(depth) + " "
+	}
+	return strings.Repeat("›", depth) + " "
 }
 
 func sourceText(code string) string {
@@ -298,7 +312,7 @@ func (v *codeView) detail() (l line) {
 	var chain line
 	for i, frame := range slices.Backward(instruction.Frames) {
 		if i < len(instruction.Frames)-1 {
-			chain.add(faint, " › ").add(inlined, frame.Function.Name()+" ")
+			chain.add(faint, " › ").add(inlined, names.Unqualified(frame.Function.Name())+" ")
 		}
 		chain.add(faint, v.browser.position(frame.Line.File, frame.Line.Number))
 	}

@@ -141,14 +141,15 @@ func (v *layoutView) row(index int) (l line) {
 		field.join(row.remark)
 	} else {
 		l.addRight(faint, strings.TrimPrefix(query.FormatOffset(m.Offset), "+"), offsetWidth+1).addRight(faint, fmt.Sprint(m.Size), offsetWidth)
-		kind, name, _ := strings.Cut(text.Declaration(&m.Member), "  ")
+		kind, name, _ := strings.Cut(strings.Replace(text.Declaration(&m.Member), " (base)", "  (base)", 1), "  ")
 		look := normal
 		if degree := heat(v.share(m.Cost)); degree >= warm {
 			look = degree
 		}
 		field.add(faint, marker(len(m.Members) > 0, len(m.Members) > 0 && v.open[m]))
 		// A long type would push the name, which matters more, out of sight.
-		field.join(styled(dataType, kind).clipped(max(sizeWidth, v.width+v.shift-l.width-field.width-cells(name)-4))).add(look, " "+name)
+		room := max(sizeWidth, v.width+v.shift-l.width-field.width-cells(name)-3)
+		field.join(fitted(dataType, kind, room)).add(look, " "+name)
 	}
 	return *l.add(normal, "  ").join(field.shifted(v.shift))
 }

@@ -121,15 +121,6 @@ func (l line) tail(width int) line {
 	return *part.join(l.shifted(l.width - width + 1))
 }
 
-// squeezed cuts the middle out of a line that is too long: a qualified name ends in what tells it apart.
-func (l line) squeezed(width int) line {
-	if l.width <= width {
-		return l
-	}
-	head := l.cut(0, width/4)
-	return *head.join(l.tail(width - head.width))
-}
-
 // spread puts two lines at the ends of a width. If both do not fit, the right one keeps up to half.
 func spread(left, right line, width int) (l line) {
 	const gap = 2

@@ -24,11 +24,11 @@ type paragraph struct {
 }
 
 func (b *Browser) showPage(name, empty string, paragraphs []paragraph) {
-	b.push(&pageView{pane: pane{scroller: scroller{cursorless: true}, name: name, empty: empty}, browser: b, paragraphs: paragraphs, width: -1})
+	b.push(&pageView{pane: pane{scroller: scroller{cursorless: true}, name: name, empty: empty}, browser: b, paragraphs: paragraphs})
 }
 
 func (v *pageView) arrange(width int) line {
-	if width == v.width {
+	if width == v.width && v.lines != nil {
 		return line{}
 	}
 	v.width, v.lines = width, nil

@@ -94,7 +94,7 @@ func (v *tableView) show(state tableState, table *report.Table, warnings []strin
 		v.rows[i].row = row
 	}
 	v.facts = eventNames(table.Events) + " · " + counted(table.Events[0].Total.Samples, "sample")
-	v.visible, v.width = nil, -1
+	v.visible, v.columns = nil, nil
 	v.flatten()
 	v.reveal(slices.IndexFunc(v.visible, func(n *node) bool {
 		return before != nil && n.row.Who == before.Who && n.row.Where == before.Where && n.row.What == before.What
@@ -288,7 +288,7 @@ func (v *tableView) askLimit() {
 func (v *tableView) offerActions() {
 	var items []menuItem
 	for _, binding := range v.bindings() {
-		if key := binding.keys[0]; len(key) == 1 && strings.Contains("atdkcsLTi", key) {
+		if key := binding.keys[0]; slices.Contains(strings.Fields("a t d k c s L T i"), key) {
 			label := styled(keyName, key+"  ")
 			items = append(items, menuItem{*label.add(normal, binding.help), binding.do})
 		}

@@ -32,7 +32,7 @@ func (l *line) addPercent(percent float64, width int) *line {
 }
 
 func (v *tableView) arrange(width int) line {
-	if width != v.width {
+	if width != v.width || v.columns == nil {
 		v.width = width
 		v.columns = fitColumns(v.naturalColumns(), width-markerWidth)
 	}
@@ -213,10 +213,20 @@ func (v *tableView) lastCell(row *report.Row, c column) line {
 	return cell.shifted(v.shift)
 }
 
-// fittedName leaves out template arguments first, and then the middle of the name.
+// fitted leaves out template arguments first, and then the start of a qualified
+// name or the end of a plain one: what remains tells most.
+func fitted(look style, name string, width int) line {
+	l := styled(look, names.Shorten(name, width))
+	if strings.Contains(name, "/") || strings.Contains(name, "::") {
+		return l.tail(width)
+	}
+	return l.clipped(width)
+}
+
 func fittedName(frame *query.Frame, width int) line {
-	marks := frameName(frame, "").width
-	return frameName(frame, names.Shorten(frame.Name(), max(1, width-marks))).squeezed(width)
+	const shortest = 16 // below this, the name matters more than the marks around it
+	width = max(min(width, shortest), width-frameName(frame, "").width)
+	return frameName(frame, fitted(normal, frame.Name(), width).String())
 }
 
 func (v *tableView) callRow(n *node) (l line) {

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/ui/text"
@@ -127,6 +129,19 @@ func TestWarningsShowUntilRead(t *testing.T) {
 func TestEmptyRecording(t *testing.T) {
 	s := start(t, openBuilt(t, withFixtures(perftest.Clock(0))), usual()).shows("No samples", "has no samples")
 	s.keys("T").shows("No sampled access")
+}
+
+func TestLongNamesKeepWhatTellsMost(t *testing.T) {
+	for name, want := range map[string]string{
+		"short":                                 "short",
+		"a_plain_function_with_a_long_name":     "a_plain_function_with_a…",
+		"cmd/compile/internal/ssagen.Compile":   "…internal/ssagen.Compile",
+		"std::vector<std::pair<int, int>>::pop": "std::vector<...>::pop",
+	} {
+		if got := fittedName(&query.Frame{Module: &module.Module{}, Linked: name}, 24).String(); got != want {
+			t.Errorf("%s becomes %s, want %s", name, got, want)
+		}
+	}
 }
 
 func BenchmarkScrollTable(b *testing.B) {
