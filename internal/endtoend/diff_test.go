@@ -225,7 +225,7 @@ func TestDiffFollowsLinesThatMoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	inPlace := compiled(t, folder, "a.c", now, gcc...)
-	check("code", inPlace, 97)
+	check("code", inPlace, 92)
 	matches(t, fmt.Sprint(compare(t, before, inPlace, "-s", "srcline").Warnings), `the text of a.c is not at hand for both builds`)
 }
 

@@ -118,7 +118,7 @@ func (p *Pair) newEvent(filter *query.Filter, ids [2]profile.EventID) *Event {
 		total := func(of *query.Subject) profile.Cost {
 			return of.Select(filter, ids[side:side+1], nil).Totals[ids[side]]
 		}
-		e.spreads[side] = newSpread(s.Subject, ids[side])
+		e.spreads[side] = newSpread(s.Subject, filter, ids[side])
 		var squared profile.Cost
 		if e.spreads[side].squared != nil {
 			squared = total(e.spreads[side].squared)

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -22,12 +23,15 @@ type lineMatcher struct {
 
 	addresses [2]func() map[sourceFile]addr.ELF
 	aligned   map[[2]sourceFile][]int // nil where text is lacking
-	byPlace   map[string]bool         // the files whose lines were matched without their text
+	code      map[*module.Module]map[fileOf]codeLines
+	byCode    map[fileOf][]match // by the earlier function
+	textless  map[string]bool    // the files whose lines were matched by code
 }
 
 type functionIn struct {
 	Identity
-	base string
+	base   string
+	linked string // tells overloads apart; empty for whichever was met first
 }
 
 type sourceFile struct {
@@ -44,7 +48,10 @@ type fileOf struct {
 func (f fileOf) source() sourceFile { return sourceFile{f.function.Module, f.path} }
 
 func newLineMatcher(p *Pair) *lineMatcher {
-	m := &lineMatcher{Pair: p, functions: map[functionIn]fileOf{}, files: map[string][]fileOf{}, aligned: map[[2]sourceFile][]int{}, byPlace: map[string]bool{}}
+	m := &lineMatcher{
+		Pair: p, functions: map[functionIn]fileOf{}, files: map[string][]fileOf{}, aligned: map[[2]sourceFile][]int{},
+		code: map[*module.Module]map[fileOf]codeLines{}, byCode: map[fileOf][]match{}, textless: map[string]bool{},
+	}
 	for side, s := range p.sides {
 		m.addresses[side] = sync.OnceValue(func() map[sourceFile]addr.ELF { return fileAddresses(s.Subject) })
 	}
@@ -65,11 +72,13 @@ func fileAddresses(s *query.Subject) map[sourceFile]addr.ELF {
 
 // learn notes that a function of the later recording has lines in a file.
 func (m *lineMatcher) learn(function *query.Frame, file string) {
-	key, found := functionIn{m.Identify(function), path.Base(file)}, fileOf{function, file}
+	key, found := functionIn{m.Identify(function), path.Base(file), function.Linked}, fileOf{function, file}
 	if _, known := m.functions[key]; known || file == "" {
 		return
 	}
 	m.functions[key] = found
+	key.linked = ""
+	m.functions[key] = cmp.Or(m.functions[key], found)
 	if !slices.ContainsFunc(m.files[key.base], func(f fileOf) bool { return f.source() == found.source() }) {
 		m.files[key.base] = append(m.files[key.base], found)
 	}
@@ -80,8 +89,11 @@ func (m *lineMatcher) follow(function *query.Frame, file string, line int) (late
 	if m.binaries().unchanged[function.Module] {
 		return file, line, true
 	}
-	earlier, key := fileOf{function, file}, functionIn{m.Identify(function), path.Base(file)}
+	earlier, key := fileOf{function, file}, functionIn{m.Identify(function), path.Base(file), function.Linked}
 	later, sameFunction := m.functions[key]
+	if key.linked = ""; !sameFunction {
+		later, sameFunction = m.functions[key]
+	}
 	if !sameFunction {
 		candidates := slices.DeleteFunc(slices.Clone(m.files[key.base]), func(f fileOf) bool { return m.Identify(f.function).DSO != key.DSO })
 		if len(candidates) == 0 {
@@ -102,15 +114,28 @@ func (m *lineMatcher) follow(function *query.Frame, file string, line int) (late
 	return later.path, laterLine, found
 }
 
-// followPlace keeps a line's distance from the start of its function.
+// followPlace finds a line from the start of its function, and without its text, from its code.
 func (m *lineMatcher) followPlace(earlier, later fileOf, line int) (int, bool) {
-	if m.text(before, earlier.source()) == nil || m.text(after, later.source()) == nil {
-		m.byPlace[path.Base(later.path)] = true
-	}
+	shift := 0
 	if from, to := earlier.function, later.function; from.DeclaredIn == path.Base(earlier.path) && from.DeclaredIn == to.DeclaredIn {
-		line += to.DeclaredAt - from.DeclaredAt
+		shift = to.DeclaredAt - from.DeclaredAt
 	}
-	return line, line > 0
+	matches, known := m.byCode[earlier]
+	if !known && (m.text(before, earlier.source()) == nil || m.text(after, later.source()) == nil) {
+		old, now := m.codeOf(before, earlier), m.codeOf(after, later)
+		matches, m.textless[path.Base(later.path)] = alignCode(old, now, shift), true
+		m.byCode[earlier] = matches
+	}
+	return followMatches(matches, shift, line)
+}
+
+func (m *lineMatcher) codeOf(side int, f fileOf) codeLines {
+	in := f.function.Module
+	if m.code[in] == nil {
+		m.code[in] = readCode(m.sides[side].Subject, in)
+	}
+	delete(m.code[in][f], 0) // code that has no line
+	return m.code[in][f]
 }
 
 func commonEnd(a, b string) int {
@@ -144,14 +169,14 @@ func (m *lineMatcher) alignment(earlier, later sourceFile) []int {
 }
 
 func (m *lineMatcher) warnings() []string {
-	if len(m.byPlace) == 0 {
+	if len(m.textless) == 0 {
 		return nil
 	}
 	const mostNamed = 3
-	files := slices.Sorted(maps.Keys(m.byPlace))
+	files := slices.Sorted(maps.Keys(m.textless))
 	if len(files) > mostNamed {
 		files = append(files[:mostNamed], fmt.Sprintf("%d more", len(files)-mostNamed))
 	}
-	return []string{fmt.Sprintf("the text of %s is not at hand for both builds, so lines are matched by their place within their function; "+
+	return []string{fmt.Sprintf("the text of %s is not at hand for both builds, so lines are matched by their code and their place in the function, which can err near an edit; "+
 		"to match them by text, keep each recording as a bundle (`hotlens export --format bundle`) before you edit", strings.Join(files, ", "))}
 }

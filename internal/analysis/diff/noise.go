@@ -99,27 +99,36 @@ type spread struct {
 	scale   float64
 }
 
-func newSpread(s *query.Subject, event profile.EventID) spread {
-	var sum, squares float64
-	least, most := uint64(math.MaxUint64), uint64(0)
-	for i, period := range s.Samples.Period {
-		if s.Samples.Event[i] == event {
-			sum, squares = sum+float64(period), squares+float64(period)*float64(period)
-			least, most = min(least, period), max(most, period)
-		}
+// newSpread takes only the filter's times and CPUs.
+func newSpread(s *query.Subject, filter *query.Filter, event profile.EventID) spread {
+	each := func(visit func(sample int, period float64)) {
+		s.EachCost(&query.Filter{Times: filter.Times, CPUs: filter.CPUs}, []profile.EventID{event}, func(i int, cost profile.Cost) { visit(i, float64(cost.Period)) })
 	}
+	sum, squares, least, most := 0.0, 0.0, math.Inf(1), 0.0
+	each(func(_ int, period float64) {
+		sum, squares, least, most = sum+period, squares+period*period, min(least, period), max(most, period)
+	})
 	if least >= most {
-		return spread{typical: float64(most)}
+		return spread{typical: most}
 	}
-	result := spread{typical: squares / sum, scale: squares / (1 << 62)}
-	subject, samples := *s, *s.Profile
-	samples.Samples.Period = slices.Clone(s.Samples.Period)
-	for i, period := range s.Samples.Period {
-		if s.Samples.Event[i] == event {
-			samples.Samples.Period[i] = uint64(math.Ceil(float64(period) * float64(period) / result.scale))
+	subject, squared := *s, *s.Profile
+	subject.Profile, squared.Samples.Period = &squared, make([]uint64, s.Samples.Len())
+	result := spread{typical: squares / sum, squared: &subject, scale: squares / (1 << 62)}
+	each(func(i int, period float64) {
+		squared.Samples.Period[i] = uint64(math.Ceil(period * period / result.scale))
+	})
+	if s.Events[event].IsInterval && len(filter.Times) > 0 {
+		// The squares are of intervals that are clipped already, so each becomes a point within the times.
+		squared.Events, squared.Samples.Time = slices.Clone(s.Events), slices.Clone(s.Samples.Time)
+		squared.Events[event].IsInterval = false
+		var inside uint64
+		for _, r := range filter.Times {
+			if r = r.Within(s.Start, s.End); r.From <= r.To {
+				inside = r.From
+			}
 		}
+		each(func(i int, _ float64) { squared.Samples.Time[i] = inside })
 	}
-	subject.Profile, result.squared = &samples, &subject
 	return result
 }
 

@@ -49,24 +49,32 @@ func (p *Pair) Tree(options Options, leastShare float64) (*Tree, error) {
 		})
 	}
 	parallel.Each(len(p.sides), func(_, side int) {
-		m.trees[side] = buildTree(p.sides[side].Subject, steps[side], event.ids[side], &options)
+		s := p.sides[side].Subject
+		stacks, builder := chosenStacks(s, event.ids[side], &options), calltree.NewBuilder(s, steps[side])
+		m.trees[side] = builder.Build(stacks)
 		if m.squared[side] = m.trees[side]; event.spreads[side].squared != nil {
-			// The same stacks in the same order give the same nodes.
-			m.squared[side] = buildTree(event.spreads[side].squared, steps[side], event.ids[side], &options)
+			squares := make([]profile.Cost, len(s.Stacks))
+			for _, w := range chosenStacks(event.spreads[side].squared, event.ids[side], &options) {
+				squares[w.Stack] = w.Cost
+			}
+			for i := range stacks {
+				stacks[i].Cost = squares[stacks[i].Stack]
+			}
+			m.squared[side] = builder.Build(stacks) // the same stacks in the same order give the same nodes
 		}
 	})
 	return &Tree{Event: event, Root: m.merge(), Warnings: warnings}, nil
 }
 
-func buildTree(s *query.Subject, steps *query.PerLocation[int32], event profile.EventID, options *Options) *calltree.Tree {
-	var stacks []query.Weighted
-	if buckets := s.Select(&options.Filter, []profile.EventID{event}, nil).Buckets; len(buckets) > 0 {
-		frames := s.Frames(options.Inlined)
-		stacks = slices.DeleteFunc(buckets[0].Stacks, func(w query.Weighted) bool {
-			return !slices.ContainsFunc(frames.At(s.Leaf(w.Stack)), options.Filter.AllowsFrame)
-		})
+func chosenStacks(s *query.Subject, event profile.EventID, options *Options) []query.Weighted {
+	buckets := s.Select(&options.Filter, []profile.EventID{event}, nil).Buckets
+	if len(buckets) == 0 {
+		return nil
 	}
-	return calltree.NewBuilder(s, steps).Build(stacks)
+	frames := s.Frames(options.Inlined)
+	return slices.DeleteFunc(buckets[0].Stacks, func(w query.Weighted) bool {
+		return !slices.ContainsFunc(frames.At(s.Leaf(w.Stack)), options.Filter.AllowsFrame)
+	})
 }
 
 type merger struct {
