@@ -17,6 +17,7 @@ const (
 	formatFolded = "folded"
 	formatSVG    = "svg"
 	formatPprof  = "pprof"
+	formatHTML   = "html"
 	formatBundle = "bundle"
 )
 
@@ -31,6 +32,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Use:   "export --format FORMAT",
 		Short: "Write the profile for another tool, or for someone else",
 		Example: `  hotlens export --format svg -o flame.svg          # a flame graph for a bug report
+  hotlens export --format html -o profile.html      # the browser UI as one offline file
   hotlens export --format bundle -o slow.hotlens    # all that hotlens needs on another machine
   hotlens export --format pprof -i a.data -i b.data -o both.pprof
   hotlens export --format folded | flamegraph.pl > flame.svg`,
@@ -38,7 +40,7 @@ func (a *app) exportCommand() *cobra.Command {
 	}
 	f := &exportFlags{reading: a.newReading(command, "")}
 	command.Flags().StringVarP(&f.output, "output", "o", "-", "write to this `FILE`, which appears whole or not at all")
-	defineChoice(command, &f.format, "format", "", "the format to write", formatFolded, formatSVG, formatPprof, formatBundle)
+	defineChoice(command, &f.format, "format", "", "the format to write", formatFolded, formatSVG, formatPprof, formatBundle, formatHTML)
 	defineChoice(command, &f.weight, "weight", "", "what folded and svg count (default samples; period for off-CPU time)", "samples", "period")
 	f.source.define(command.Flags(), "source", "", "leave source files out of a bundle or a page")
 	command.RunE = func(*cobra.Command, []string) error {
@@ -94,6 +96,8 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 	switch f.format {
 	case formatBundle:
 		return recording.WriteBundle(w, f.source.or(true))
+	case formatHTML:
+		return export.HTML(w, recording, export.HTMLOptions{Filter: f.filter, NoInline: !inlined, NoSource: !f.source.or(true)})
 	case formatPprof:
 		samples, warnings, err := recording.Labelled(&f.filter, inlined)
 		if err != nil {

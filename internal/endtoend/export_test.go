@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,4 +115,16 @@ func TestRepeatedInputsMerge(t *testing.T) {
 		equal(t, "rows", got, []string{"cpu-clock bfd third 1", "cycles bfd first 4", "cycles bfd second 1", "cycles lld first 1"})
 	}
 	equal(t, "a bundle of both", folded(t, exported(t, "bundle", "-i", one, "-i", two)), []string{"prog;caller;first 3", "prog;caller;second 1", "prog;first 2"})
+}
+
+func TestFlameGraphZoomsAndSearchesInABrowser(t *testing.T) {
+	svg := hotlens(t, "export", "--format", "svg", "-i", counted(t, "bfd", map[string]int{"first": 3, "second": 1}))
+	const visit = `<script>frames.find((frame) => frame.name === "second").element.onclick(); find("first");</script></svg>`
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "a.svg"), []byte(strings.Replace(svg, "</svg>", visit, 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	page := testenv.Run(t, folder, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--disable-component-update",
+		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+filepath.Join(folder, "browser"), "--dump-dom", "file://"+filepath.Join(folder, "a.svg"))
+	matches(t, page, `<title>second\n[^<]*</title><rect x="0" y="\d+" width="1200"`, `<g class="hidden found"><title>first\n`, `first: 75.00%`)
 }

@@ -19,10 +19,13 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		path = target
 	}
 	var err error
-	if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
-		err = fill(path, os.O_WRONLY, write)
-	} else {
-		err = replace(path, write)
+	switch info, statErr := os.Stat(path); {
+	case statErr != nil:
+		err = replace(path, 0o666, write)
+	case info.Mode().IsRegular():
+		err = replace(path, info.Mode().Perm(), write) // a private file stays private
+	default:
+		err = fill(path, os.O_WRONLY, 0, write)
 	}
 	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 		return fmt.Errorf("cannot write %s: %w; choose another place with -o", path, pathErr.Err)
@@ -30,18 +33,18 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return err
 }
 
-func replace(path string, write func(io.Writer) error) error {
+func replace(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".hotlens-%x.part", rand.Uint64()))
 	defer removeOnInterrupt(temporary)()
 	defer os.Remove(temporary) // by then it has been renamed, unless something failed
-	if err := fill(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+	if err := fill(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode, write); err != nil {
 		return err
 	}
 	return os.Rename(temporary, path)
 }
 
-func fill(path string, flags int, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, flags, 0o666)
+func fill(path string, flags int, mode fs.FileMode, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, flags, mode)
 	if err != nil {
 		return err
 	}
@@ -55,7 +58,11 @@ func fill(path string, flags int, write func(io.Writer) error) error {
 // removeOnInterrupt deletes a file if a signal is about to end the program, until stop is called.
 func removeOnInterrupt(path string) (stop func()) {
 	signals, done := make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	for _, each := range [...]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(each) { // as under nohup, where the program must go on
+			signal.Notify(signals, each)
+		}
+	}
 	go func() {
 		select {
 		case received := <-signals:

@@ -26,15 +26,15 @@ type hue struct {
 func (h hue) fill(name string) string {
 	hash := fnv.New32a()
 	_, _ = io.WriteString(hash, name)
-	shade := int(hash.Sum32() % 33)
-	return fmt.Sprintf("#%02x%02x%02x", h.r-shade/4, h.g-shade, h.b-shade)
+	shade := int(hash.Sum32() % 25)
+	return fmt.Sprintf("#%02x%02x%02x", h.r-shade/3, h.g-shade*2/3, h.b-shade)
 }
 
 var (
-	userHue    = hue{"user code", 252, 186, 122}
-	inlinedHue = hue{"inlined", 253, 226, 156}
+	userHue    = hue{"user code", 253, 178, 126}
+	inlinedHue = hue{"inlined", 254, 230, 160}
 	kernelHue  = hue{"kernel", 160, 206, 250}
-	otherHue   = hue{"thread, unnamed or cut", 214, 226, 230}
+	otherHue   = hue{"thread, unnamed or cut", 216, 224, 236}
 )
 
 func hueOf(frame *query.Frame) hue {

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/ui/plain"
@@ -29,7 +30,7 @@ var flameScript string
 
 const flameStyle = `text{font:11px ui-monospace,Menlo,"DejaVu Sans Mono",monospace;fill:#1f2328}
 .note,.title{font:12px system-ui,sans-serif;fill:#59636e}.title{font-size:17px;font-weight:600;fill:#1f2328}
-#frames g,#search{cursor:pointer}#frames text{pointer-events:none}#frames g:hover rect{stroke:#1f2328}
+#frames g,#search{cursor:pointer}#frames text{pointer-events:none}#frames rect{stroke:#fff;stroke-width:.4}#frames g:hover rect{stroke:#1f2328;stroke-width:1}
 #frames .found rect{fill:#d2a8ff}.caller{opacity:.55}.hidden{display:none}#search{fill:#0969da}`
 
 // box is a frame. Its start and width are parts of the whole.
@@ -48,11 +49,26 @@ type graph struct {
 	boxes           []box
 }
 
-func (g *graph) write(w io.Writer) error {
-	rows := 1
+// trimSpires drops the tops of thin, deep stacks, which would push all else off the
+// first screen. It returns the number of rows that remain.
+func (g *graph) trimSpires() int {
+	const thinShare, thinRows = 0.005, 6
+	rows, solid := 1, 0
 	for _, b := range g.boxes {
-		rows = max(rows, b.depth+1)
+		if rows = max(rows, b.depth+1); b.width >= thinShare {
+			solid = max(solid, b.depth+1)
+		}
 	}
+	if rows <= solid+thinRows {
+		return rows
+	}
+	g.boxes = slices.DeleteFunc(g.boxes, func(b box) bool { return b.depth >= solid+thinRows })
+	g.legend = append(g.legend, swatch{fmt.Sprintf("%d rows above, of frames under %g%%, are not drawn", rows-solid-thinRows, 100*thinShare), "none"})
+	return solid + thinRows
+}
+
+func (g *graph) write(w io.Writer) error {
+	rows := g.trimSpires()
 	const width = graphWidth + 2*margin
 	bottom := headerHeight + rows*rowHeight
 	out := bufio.NewWriterSize(w, 64<<10) // which keeps its first error for Flush

@@ -19,6 +19,9 @@ var kindNames = [...]string{
 	module.KernelModule: "kernel_module", module.Generated: "generated", module.Marker: "stack_end", module.JITDump: "jitdump",
 }
 
+// namedMarker is the kind of a module from module.Set.AddMarker, with its frame's name as its path.
+const namedMarker = "marker"
+
 func convert[To, From ~string](texts []From) []To {
 	var converted []To
 	for _, text := range texts {
@@ -91,6 +94,9 @@ func describeModules(manifest *bundle.Manifest, modules *module.Set) {
 			Kind: kindNames[m.Kind], InKernel: m.InKernel, Path: bundle.Text(m.Path), BuildID: hex.EncodeToString([]byte(m.BuildID)), PID: m.PID,
 			Base: uint64(m.Base), Size: m.Size, Offset: uint64(m.Offset), Anchor: bundle.Text(m.Anchor), Monotonic: m.Monotonic,
 		}
+		if m.Kind == module.Marker && m.ID != module.StackEnds {
+			described.Kind, described.Path = namedMarker, bundle.Text(m.Symbols().Symbols[0].Name)
+		}
 		relations := m.Relations()
 		if process := relations.Process; len(process) > 0 {
 			if _, known := processes[&process[0]]; !known {
@@ -115,6 +121,8 @@ func restoreModules(manifest *bundle.Manifest, modules *module.Set) ([]*module.M
 		kind := slices.Index(kindNames[:], m.Kind)
 		id, err := hex.DecodeString(m.BuildID)
 		switch {
+		case m.Kind == namedMarker:
+			restored[i] = modules.AddMarker(string(m.Path))
 		case kind < 0 || err != nil:
 			return nil, fmt.Errorf("module %d has an unknown kind or a malformed build id", i)
 		case module.Kind(kind) == module.Marker:

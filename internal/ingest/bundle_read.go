@@ -24,7 +24,7 @@ type bundled struct {
 // Unbundle adds a bundle's modules to a set that is sealed with its files. file is the bundle's FileOf.
 func Unbundle(b *bundle.Bundle, file *perfdata.File, modules *module.Set) (Source, error) {
 	restored, err := restoreModules(&b.Manifest, modules)
-	if err != nil {
+	if err = errors.Join(err, module.CheckSealed(b.Files)); err != nil {
 		return nil, bundle.Damaged(file.Name, err)
 	}
 	source := &bundled{Bundle: b, described: &Recording{file: file}, frames: make([]Frame, len(b.Frames)), end: b.Recording.End}

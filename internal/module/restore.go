@@ -3,6 +3,7 @@ package module
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 )
@@ -18,6 +19,27 @@ func (m *Module) Relations() Relations { return Relations{m.process, m.lostDump}
 
 // Relate belongs to loading, like Set.Add.
 func (m *Module) Relate(r Relations) { m.process, m.lostDump = r.Process, r.StandsInFor }
+
+// CheckSealed refuses files that Seal cannot have made, before a set relies on them.
+func CheckSealed(files fs.FS) error {
+	var index sealedIndex
+	text, err := fs.ReadFile(files, indexName)
+	if err == nil {
+		err = json.Unmarshal(text, &index)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", indexName, err)
+	}
+	for _, answers := range index {
+		for _, found := range answers {
+			// Only a file that was found can be in doubt.
+			if p := found.Problem; p != nil && (p.Kind > Reused || p.Kind > Unreadable && found.Path == "") {
+				return fmt.Errorf("%s has a problem of unknown kind %d", indexName, p.Kind)
+			}
+		}
+	}
+	return nil
+}
 
 // UniteSealed returns the files from several calls of Seal as those of one. Where
 // they disagree, the first that found a file is believed.
