@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 
 var (
 	fullAccuracy = flag.String("accuracy", "", "run the whole accuracy benchmark, keeping its builds and a list of the misses in this `folder`")
+	coverageOf   = flag.String("coverage", "", "count the typed accesses in this `binary[:debug file]`")
 	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
 )
 
@@ -102,6 +104,33 @@ func measureAccuracy(t *testing.T, dir string) (total int, rightPercent, wrongPe
 		t.Fatal(err)
 	}
 	return total, 100 * right / float64(total), 100 * wrong / float64(total)
+}
+
+// TestCoverage reports how many accesses get a type in a binary for which there is no truth.
+func TestCoverage(t *testing.T) {
+	paths := strings.Split(cmp.Or(*coverageOf, "testdata/plain-x86.elf"), ":")
+	p := openWithDebug(t, paths[0], paths[len(paths)-1])
+	analyzer, counts, total, typed := New(p), map[string]int{}, 0, 0
+	for _, entry := range p.functions() {
+		if f := analyzer.Function(entry); f != nil {
+			for _, access := range f.Accesses {
+				switch {
+				case access.Outcome == Typed:
+					counts[access.Evidence.String()]++
+					typed++
+				case access.Outcome != Unresolved || access.Reason == Constant:
+					continue
+				default:
+					counts[string(access.Reason)]++
+				}
+				total++
+			}
+		}
+	}
+	t.Logf("%d accesses, %.1f%% typed: %v", total, 100*float64(typed)/float64(total), counts)
+	if typed < total*9/10 {
+		t.Error("want at least 90% typed")
+	}
 }
 
 func describeAccess(a *Access) string {

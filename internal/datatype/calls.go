@@ -146,7 +146,8 @@ func (a *analysis) callEffect(inst int) ssa.Call {
 	for _, p := range c.signature.parameters {
 		effect.Arguments |= p.reg.Set()
 	}
-	if c.signature.resultsKnown {
+	// gcc declares built-in functions such as malloc with no result.
+	if c.signature.resultsKnown && c.local {
 		effect.Results = 0
 		for _, p := range c.signature.results {
 			effect.Results |= p.reg.Set()

@@ -73,7 +73,7 @@ func (a *analysis) tryBias(m *match, wrap bool) {
 			return
 		}
 	}
-	if m.fit == fitNone || !m.inArray && m.spot.stride > 1 {
+	if m.fit == fitNone || !m.inArray && m.spot.stride > 1 || m.fit < fitExact && m.skipped > maxBias*m.probe.size {
 		a.tryOnlyArray(m)
 	}
 }

@@ -100,7 +100,7 @@ func (a *analysis) resolveArrivals(incoming []view, arrivals []arrival, inst int
 		one = a.resolveSpaces(append(one[:0], incoming[from.first:from.end]...), inst)
 		from.first = len(resolved)
 		for _, v := range one {
-			if v.low == 0 && v.high == v.shape.Size {
+			if v.low == 0 && v.high == v.shape.Size && !v.alias {
 				v.high = 0
 			}
 			resolved = append(resolved, v.derived())

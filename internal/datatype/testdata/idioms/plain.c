@@ -149,6 +149,13 @@ APART struct slot *fresh(uint64_t hash) {
     return slot;
 }
 
+// want pushed: slots next
+APART void pushed(struct index *index) {
+    struct slot *first = *index->slots;
+    *index->slots = malloc(sizeof *first);
+    (*index->slots)->next = first;
+}
+
 // want on_the_stack: priority deadline
 APART long on_the_stack(int priority) {
     struct task task;
