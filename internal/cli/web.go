@@ -61,9 +61,9 @@ func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, ho
 	options := web.Options{Filter: f.filter, NoInline: !f.inline.or(true)}
 	if f.before != "" {
 		earlier := *f.reading
-		earlier.input, earlier.demo = f.before, false
+		earlier.demo = false
 		var err error
-		if options.Before, err = earlier.open(); err != nil {
+		if options.Before, err = earlier.openPaths(f.before); err != nil {
 			return err
 		}
 		defer options.Before.Close()

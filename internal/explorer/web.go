@@ -15,8 +15,8 @@ import (
 // filter, and changes the filter often. It is safe for concurrent use.
 type Navigator struct {
 	*Explorer
-	indexes Recent[bool, *calltree.Index]
-	calls   Recent[string, *calltree.Calls]
+	indexes recent[bool, *calltree.Index]
+	calls   recent[string, *calltree.Calls]
 }
 
 // Navigate returns a navigator with empty caches.
@@ -24,13 +24,18 @@ func (e *Explorer) Navigate() *Navigator { return &Navigator{Explorer: e} }
 
 // Index returns all stacks merged, with or without inlined functions. The first call is the slow one.
 func (n *Navigator) Index(inlined bool) *calltree.Index {
-	index, _ := n.indexes.Get(inlined, func() (*calltree.Index, error) { return calltree.NewIndex(n.Subject(), inlined), nil })
+	index, _ := n.indexes.get(inlined, func() (*calltree.Index, error) { return calltree.NewIndex(n.Subject(), inlined), nil })
 	return index
 }
 
 // Calls returns the call tree of the samples that a filter chooses, of its first event that has any.
 func (n *Navigator) Calls(filter *query.Filter, inlined bool) (*calltree.Calls, error) {
-	return n.calls.Get(fmt.Sprintf("%#v %t", *filter, inlined), func() (*calltree.Calls, error) {
+	// A pointer within a value prints as its address, which suits only the types: each exists once.
+	plain, data := *filter, query.DataFilter{}
+	if plain.Data != nil {
+		plain.Data, data = nil, *filter.Data
+	}
+	return n.calls.get(fmt.Sprintf("%#v %#v %t", plain, data, inlined), func() (*calltree.Calls, error) {
 		event, _, err := n.Subject().OneEvent(filter)
 		if err != nil {
 			return nil, err
@@ -66,9 +71,9 @@ func (e *Explorer) Timeline(options timeline.Options) (*timeline.Timeline, error
 	return timeline.Build(e.Subject(), event, options), nil
 }
 
-// Recent remembers the last few results of a costly question. Those who ask it
+// recent remembers the last few results of a costly question. Those who ask it
 // at the same time share the work. The zero value is empty.
-type Recent[K comparable, V any] struct {
+type recent[K comparable, V any] struct {
 	mutex   sync.Mutex
 	entries []*recentEntry[K, V] // the latest last
 }
@@ -78,9 +83,9 @@ type recentEntry[K comparable, V any] struct {
 	result func() (V, error)
 }
 
-// Get returns the result for a key, from work unless it is remembered.
+// get returns the result for a key, from work unless it is remembered.
 // A fault on a mapped file reaches the wire.Guard of everyone who asks.
-func (r *Recent[K, V]) Get(key K, work func() (V, error)) (V, error) {
+func (r *recent[K, V]) get(key K, work func() (V, error)) (V, error) {
 	const remembered = 4
 	r.mutex.Lock()
 	entry := &recentEntry[K, V]{key, sync.OnceValues(work)}

@@ -156,19 +156,18 @@ func (c *Calls) Through(accept func(*query.Frame) bool) profile.Cost {
 
 // View returns the top of a tree. With no focus that is the top-down tree, towards
 // the callees, or the bottom-up one. With a focus, the top's only child is that frame.
-// frames is Frames, or a copy in which frames to be merged are the same.
-func (c *Calls) View(frames []*query.Frame, direction Direction, focus *query.Frame) *Branch {
+func (c *Calls) View(direction Direction, focus *query.Frame) *Branch {
 	if focus == nil && direction == Callees {
-		return c.tree.TopDown(frames)
+		return c.tree.TopDown(c.Frames)
 	}
 	var cursors []Cursor
 	for node := NodeID(1); int(node) < c.tree.Len(); node++ {
 		switch {
 		case focus == nil && !c.tree.Self[node].IsZero():
 			cursors = append(cursors, Cursor{node, c.tree.Self[node]})
-		case focus != nil && c.outermost[node] && frames[c.tree.Step(node)] == focus:
+		case focus != nil && c.outermost[node] && c.Frames[c.tree.Step(node)] == focus:
 			cursors = append(cursors, Cursor{node, c.tree.Total[node]})
 		}
 	}
-	return c.tree.View(frames, direction, cursors)
+	return c.tree.View(c.Frames, direction, cursors)
 }

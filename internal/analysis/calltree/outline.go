@@ -17,8 +17,6 @@ type Outline struct {
 	// Omitted counts the children that were left out, and OmittedCost adds them up.
 	Omitted     int
 	OmittedCost profile.Cost
-	// Other is the cost of the same path in the tree compared with.
-	Other profile.Cost
 }
 
 // Detail bounds an outline.
@@ -27,16 +25,9 @@ type Detail struct {
 	Share float64 // of the top's cost, below which only the top's own children are kept
 }
 
-// Pairing sets a branch of another recording beside the one outlined.
-type Pairing struct {
-	Branch *Branch // nil if the other recording lacks the path
-	// Counterpart gives the other recording's frame for one of this, or nil.
-	Counterpart func(*query.Frame) *query.Frame
-}
-
 // Follow walks down from b, at each step to the child that the path accepts, for as
 // long as there is one. It returns b and each branch on the way; only the last has children.
-func (b *Branch) Follow(path []func(*query.Frame) bool, detail Detail, other Pairing) []*Outline {
+func (b *Branch) Follow(path []func(*query.Frame) bool, detail Detail) []*Outline {
 	var trail []*Outline
 	for _, accepts := range path {
 		children := b.Children()
@@ -44,33 +35,25 @@ func (b *Branch) Follow(path []func(*query.Frame) bool, detail Detail, other Pai
 		if at < 0 {
 			break
 		}
-		trail, b = append(trail, newSprout(b, other.Branch).Outline), children[at]
-		if other.Branch != nil {
-			other.Branch = other.Branch.byFrame()[other.Counterpart(b.Frame)]
-		}
+		trail, b = append(trail, newSprout(b).Outline), children[at]
 	}
-	return append(trail, b.outline(detail, other))
+	return append(trail, b.outline(detail))
 }
 
 // outline expands b, the costliest branches first, until detail is used up.
-func (b *Branch) outline(detail Detail, other Pairing) *Outline {
+func (b *Branch) outline(detail Detail) *Outline {
 	least := uint64(detail.Share * float64(b.Total.Period))
-	top := newSprout(b, other.Branch)
+	top := newSprout(b)
 	pending, room := sprouts{top}, detail.Nodes
 	for len(pending) > 0 {
 		next := heap.Pop(&pending).(sprout)
-		others := next.other.byFrame()
 		for _, child := range next.branch.Children() {
 			if room <= 0 || child.Total.Period < least && next.Outline != top.Outline {
 				next.Omitted++
 				next.OmittedCost.Add(child.Total)
 				continue
 			}
-			var paired *Branch
-			if others != nil {
-				paired = others[other.Counterpart(child.Frame)]
-			}
-			grown := newSprout(child, paired)
+			grown := newSprout(child)
 			next.Children, room = append(next.Children, grown.Outline), room-1
 			heap.Push(&pending, grown)
 		}
@@ -78,28 +61,14 @@ func (b *Branch) outline(detail Detail, other Pairing) *Outline {
 	return top.Outline
 }
 
-func (b *Branch) byFrame() map[*query.Frame]*Branch {
-	if b == nil {
-		return nil
-	}
-	children := map[*query.Frame]*Branch{}
-	for _, child := range b.Children() {
-		children[child.Frame] = child
-	}
-	return children
-}
-
 // sprout is a node of an outline whose children are still to be worked out.
 type sprout struct {
 	*Outline
-	branch, other *Branch
+	branch *Branch
 }
 
-func newSprout(b, other *Branch) sprout {
-	s := sprout{&Outline{Frame: b.Frame, Total: b.Total}, b, other}
-	if other != nil {
-		s.Other = other.Total
-	}
+func newSprout(b *Branch) sprout {
+	s := sprout{&Outline{Frame: b.Frame, Total: b.Total}, b}
 	// Towards the callers, only the first frame is one that samples can land in.
 	if !b.isTop && (b.view.direction == Callees || b.isFirst) {
 		for _, cursor := range b.cursors {

@@ -45,7 +45,7 @@ func Span(s *query.Subject) (from, to uint64) {
 }
 
 func waitsOf(s *query.Subject) []profile.EventID {
-	if i := slices.IndexFunc(s.Events, func(e profile.Event) bool { return e.Name == profile.OffCPUEvent }); i >= 0 {
+	if i := slices.IndexFunc(s.Events, func(e profile.Event) bool { return e.IsInterval }); i >= 0 {
 		return []profile.EventID{profile.EventID(i)}
 	}
 	return nil

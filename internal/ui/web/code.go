@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
@@ -31,6 +32,8 @@ type instruction struct {
 	Site        int32    `json:"site"`                  // into Sites, or -1
 	Destination string   `json:"destination,omitempty"` // the id of the code that a call leads to
 	CalleeIDs   []string `json:"callee_ids,omitempty"`
+	TypeID      string   `json:"type_id,omitempty"`
+	Member      string   `json:"member,omitempty"` // the path to it in that type
 }
 
 // scope is the function, or one call inlined into it.
@@ -71,7 +74,7 @@ func (s *Site) code(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := listing.Options{Filter: r.filter, Source: true, Inlined: r.inlined || spot.Inlined != nil, Copy: r.count("copy", 0, 1<<30)}
+	options := listing.Options{Filter: r.filter, Source: true, Types: true, Inlined: r.inlined || spot.Inlined != nil, Copy: r.count("copy", 0, 1<<30)}
 	list, warnings, err := s.recording.ListingAt(options, spot)
 	if err != nil {
 		return nil, err
@@ -86,7 +89,7 @@ func (s *Site) code(r *request) (any, error) {
 	}
 	function := list.NewReader().Function(chosen)
 	answer := s.newCode(function, list.Nest(chosen, function))
-	answer.Base, answer.Called, answer.Warnings = costOf(list.Events[0].Total), called, append(append([]string{}, warnings...), function.Warnings...)
+	answer.Base, answer.Called, answer.Warnings = costOf(list.Events[0].Total), called, append(orEmpty(warnings), function.Warnings...)
 	return answer, nil
 }
 
@@ -106,6 +109,9 @@ func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswe
 		}
 		if from.Notes != nil {
 			to.CalleeIDs = each(from.Callees, func(c listing.Callee) string { return idOf(c.Frame) })
+			if data := from.Data; data != nil && data.Outcome == datatype.Typed {
+				to.TypeID, to.Member = s.typeID(f.Frame.Module, data.Type), pathText(data.Path)
+			}
 		}
 	}
 	for i, c := range f.Copies {

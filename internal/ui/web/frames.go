@@ -28,15 +28,25 @@ type frame struct {
 type frameIDs struct{ known sync.Map }
 
 func (ids *frameIDs) describe(f *query.Frame) frame {
-	kind := [...]string{query.Function: "function", query.Label: "label", query.ColdPart: "cold", query.Source: "inlined", query.Unnamed: "unnamed"}[f.Kind]
-	if f.IsStackEnd() {
-		kind = "end"
-	}
 	id := idOf(f)
 	if f.Kind == query.Source {
 		ids.known.LoadOrStore(id, f)
 	}
-	return frame{id, f.GroupName(), f.Module.Name, kind, f.Module.InKernel}
+	return frame{id, f.GroupName(), f.Module.Name, kindOf(f), f.Module.InKernel}
+}
+
+func kindOf(f *query.Frame) string {
+	if f.IsStackEnd() {
+		return "end"
+	}
+	return [...]string{query.Function: "function", query.Label: "label", query.ColdPart: "cold", query.Source: "inlined", query.Unnamed: "unnamed"}[f.Kind]
+}
+
+// hashed returns a short text that stands for some values.
+func hashed(values ...any) string {
+	hash := fnv.New64a()
+	fmt.Fprintln(hash, values...)
+	return strconv.FormatUint(hash.Sum64(), 36)
 }
 
 // idOf gives MODULE-ADDRESS for a symbol, MODULE-iHASH for a source function and MODULE-u for unnamed code.
@@ -45,9 +55,7 @@ func idOf(f *query.Frame) string {
 	case query.Unnamed:
 		return fmt.Sprintf("%d-u", f.Module.ID)
 	case query.Source:
-		hash := fnv.New64a()
-		fmt.Fprintf(hash, "%s\x00%s\x00%d", f.Linked, f.DeclaredIn, f.DeclaredAt)
-		return fmt.Sprintf("%d-i%s", f.Module.ID, strconv.FormatUint(hash.Sum64(), 36))
+		return fmt.Sprintf("%d-i%s", f.Module.ID, hashed(f.Linked, f.DeclaredIn, f.DeclaredAt))
 	}
 	return idAt(f.Module, f.Address)
 }

@@ -22,6 +22,8 @@ const (
 	hottestBySelf  = 40
 	hottestInlined = 15
 	hottestByTotal = 20
+	hottestTypes   = 20
+	hottestFields  = 4 // of each type, with a flame graph and the code that touches it most
 	// tableNodes is how much of a tree the page asks for to show callers and callees.
 	tableNodes = 600
 )
@@ -121,6 +123,11 @@ func (b *answerBook) addEvent(common url.Values) error {
 		rows := lists[i].(functionsAnswer).Rows
 		ids = append(ids, each(rows[:min(len(rows), most)], func(row functionRow) string { return row.ID })...)
 	}
+	touching, err := b.addTypes(common)
+	if err != nil {
+		return err
+	}
+	ids = append(ids, touching...)
 	slices.Sort(ids)
 	var details []question
 	for _, id := range slices.Compact(ids) {
@@ -131,4 +138,31 @@ func (b *answerBook) addEvent(common url.Values) error {
 	// Code that cannot be listed is no failure of the export: the page gives the reason in its place.
 	_, _ = b.add(details...)
 	return nil
+}
+
+// addTypes returns the functions that touch the hottest fields most.
+func (b *answerBook) addTypes(common url.Values) (functions []string, err error) {
+	list, err := b.add(ask("types", common))
+	if err != nil {
+		return nil, err
+	}
+	rows := list[0].(typesAnswer).Rows
+	layouts, err := b.add(each(rows[:min(len(rows), hottestTypes)], func(row typeRow) question { return ask("type", common, "type", row.ID) })...)
+	if err != nil {
+		return nil, err
+	}
+	var flames []question
+	for _, answer := range layouts {
+		t := answer.(layoutAnswer)
+		flames = append(flames, ask("tree", common, "data", t.ID))
+		touched := slices.DeleteFunc(t.Members, func(m member) bool { return len(m.Sites) == 0 })
+		slices.SortStableFunc(touched, func(x, y member) int { return cmp.Compare(y.Cost[1], x.Cost[1]) })
+		for _, m := range touched[:min(len(touched), hottestFields)] {
+			if functions = append(functions, m.Sites[0].Function.ID); m.Path != "" {
+				flames = append(flames, ask("tree", common, "data", t.ID, "member", m.Path))
+			}
+		}
+	}
+	_, err = b.add(flames...)
+	return functions, err
 }

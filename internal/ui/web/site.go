@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/explorer"
@@ -27,9 +28,11 @@ type Options struct {
 
 // Site answers the page's questions about one recording. It is safe for concurrent use.
 type Site struct {
-	options   Options
-	recording *explorer.Navigator
-	frames    frameIDs
+	options    Options
+	recording  *explorer.Navigator
+	frames     frameIDs
+	typeIDs    sync.Map             // of knownType, by the ids that the page was given
+	comparison *explorer.Comparison // nil with no earlier recording
 }
 
 // New reads the recording's samples and names, so that the first view need not wait.
@@ -38,6 +41,9 @@ func New(recording *explorer.Explorer, options Options) (*Site, []string, error)
 	s := &Site{options: options, recording: recording.Navigate()}
 	if _, err := s.recording.Calls(&options.Filter, !options.NoInline); err != nil {
 		return nil, nil, err
+	}
+	if options.Before != nil {
+		s.comparison = explorer.Compare(options.Before, recording)
 	}
 	return s, s.recording.Doubts(&options.Filter), nil
 }
@@ -58,7 +64,8 @@ var errNoSuchQuestion = errors.New("there is no such page; reload it")
 func (s *Site) answer(question string, parameters url.Values) (result any, err error) {
 	ask := map[string]func(*request) (any, error){
 		"recording": s.describe, "trust": s.trust, "timeline": s.timeline, "functions": s.functions,
-		"tree": s.tree, "matches": s.matches, "code": s.code,
+		"tree": s.tree, "matches": s.matches, "code": s.code, "types": s.types, "type": s.layout,
+		"changes": s.changes, "changed-lines": s.changedLines, "changed-tree": s.changedTree,
 	}[question]
 	if ask == nil {
 		return nil, errNoSuchQuestion
@@ -128,3 +135,19 @@ func (r *request) count(name string, usual, most int) int {
 	}
 	return min(value, most)
 }
+
+// parts returns the parts of a parameter that is a path.
+func (r *request) parts(name string) []string {
+	return strings.FieldsFunc(r.Get(name), func(c rune) bool { return c == '.' })
+}
+
+// each converts a list. The result is never nil, which JSON would write as null.
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

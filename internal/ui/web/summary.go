@@ -33,6 +33,7 @@ type event struct {
 	Total     cost   `json:"total"`
 	HasStacks bool   `json:"has_stacks"`
 	IsTime    bool   `json:"is_time"`
+	IsWait    bool   `json:"is_wait"`
 }
 
 func (s *Site) describe(r *request) (any, error) {
@@ -47,7 +48,7 @@ func (s *Site) describe(r *request) (any, error) {
 	}
 	for id, e := range subject.Events {
 		if !e.Total.IsZero() || id == int(first) {
-			answer.Events = append(answer.Events, event{e.Name, costOf(e.Total), e.HasStacks, e.IsTime})
+			answer.Events = append(answer.Events, event{e.Name, costOf(e.Total), e.HasStacks, e.IsTime, e.IsInterval})
 		}
 	}
 	return answer, nil
@@ -133,14 +134,8 @@ func (s *Site) timeline(r *request) (any, error) {
 	return timelineAnswer{options.From - subject.Start, options.To - subject.Start, convert(result.All), each(result.Tracks, convert), result.Omitted}, nil
 }
 
-// each converts a list. The result is never nil, which JSON would write as null.
-func each[From, To any](list []From, convert func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = convert(item)
-	}
-	return converted
-}
+// mostRows bounds a list of functions. A search finds the rest.
+const mostRows = 1000
 
 type functionsAnswer struct {
 	Base  cost          `json:"base"` // of percentages
@@ -157,7 +152,6 @@ type functionRow struct {
 
 // functions lists symbols or inlined functions by their own cost, or both by their total.
 func (s *Site) functions(r *request) (any, error) {
-	const mostRows = 1000
 	functions, calls, err := s.recording.Functions(&r.filter, r.inlined)
 	if err != nil {
 		return nil, err
@@ -183,6 +177,9 @@ func nameMatcher(text string) func(*query.Frame) bool {
 
 // matches gives the cost of the stacks that hold a name.
 func (s *Site) matches(r *request) (any, error) {
+	if err := s.narrowToData(r); err != nil {
+		return nil, err
+	}
 	calls, err := s.recording.Calls(&r.filter, r.inlined)
 	if err != nil {
 		return nil, err

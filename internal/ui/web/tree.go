@@ -1,10 +1,9 @@
 package web
 
 import (
-	"strings"
-
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 
 // treeAnswer serves flame graphs and tree tables alike.
@@ -14,6 +13,8 @@ type treeAnswer struct {
 	// Trail leads from the top of the view to the branch asked for, and its last node
 	// has the children. It stops early if the rest of the path has no samples.
 	Trail []*node `json:"trail"`
+	// Touching names the type or field that the samples were narrowed to.
+	Touching string `json:"touching,omitempty"`
 }
 
 // node has short keys because a flame graph has thousands.
@@ -21,15 +22,18 @@ type node struct {
 	Frame       int32   `json:"f"` // into Frames; -1 at the top of a view
 	Total       cost    `json:"t"`
 	Self        cost    `json:"s,omitzero"`
-	Other       cost    `json:"o,omitzero"`
 	Omitted     int     `json:"n,omitzero"`
 	OmittedCost cost    `json:"r,omitzero"`
 	Children    []*node `json:"c,omitempty"`
+	// Change is set in a comparison, whose Total is the later cost.
+	Change *structured.Change `json:"d,omitempty"`
 }
 
-// detailOf keeps what is about a pixel wide, unless the page asks for less.
+// leastShare of a flame graph is about a pixel wide.
+const leastShare = 1.0 / 2000
+
 func detailOf(r *request) calltree.Detail {
-	const mostNodes, leastShare = 12000, 1.0 / 2000
+	const mostNodes = 12000
 	return calltree.Detail{Nodes: r.count("nodes", mostNodes, mostNodes), Share: leastShare}
 }
 
@@ -40,11 +44,10 @@ func directionOf(r *request) calltree.Direction {
 	return calltree.Callees
 }
 
-func pathOf(r *request) []string {
-	return strings.FieldsFunc(r.Get("path"), func(c rune) bool { return c == '.' })
-}
-
 func (s *Site) tree(r *request) (any, error) {
+	if err := s.narrowToData(r); err != nil {
+		return nil, err
+	}
 	calls, err := s.recording.Calls(&r.filter, r.inlined)
 	if err != nil {
 		return nil, err
@@ -53,21 +56,23 @@ func (s *Site) tree(r *request) (any, error) {
 	trail := []*calltree.Outline{top}
 	// A function that no stack passes through has an empty tree.
 	if focus := among(calls.Frames, r.Get("fn")); focus != nil || !r.Has("fn") {
-		trail = calls.View(calls.Frames, directionOf(r), focus).Follow(each(pathOf(r), withID), detailOf(r), calltree.Pairing{})
+		trail = calls.View(directionOf(r), focus).Follow(each(r.parts("path"), withID), detailOf(r))
 	}
-	return s.newTree(costOf(calls.Event.Total), trail), nil
+	answer := s.newTree(costOf(calls.Event.Total), trail)
+	answer.Touching = nameOfData(r.filter.Data)
+	return answer, nil
 }
 
 func (s *Site) newTree(base cost, trail []*calltree.Outline) treeAnswer {
 	var frames query.Interner[*query.Frame]
 	var convert func(*calltree.Outline) *node
 	convert = func(o *calltree.Outline) *node {
-		n := &node{-1, costOf(o.Total), costOf(o.Self), costOf(o.Other), o.Omitted, costOf(o.OmittedCost), each(o.Children, convert)}
+		n := &node{Frame: -1, Total: costOf(o.Total), Self: costOf(o.Self), Omitted: o.Omitted, OmittedCost: costOf(o.OmittedCost), Children: each(o.Children, convert)}
 		if o.Frame != nil {
 			n.Frame = frames.ID(o.Frame)
 		}
 		return n
 	}
 	nodes := each(trail, convert)
-	return treeAnswer{base, each(frames.Values, s.frames.describe), nodes}
+	return treeAnswer{Base: base, Frames: each(frames.Values, s.frames.describe), Trail: nodes}
 }

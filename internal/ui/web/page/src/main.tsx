@@ -2,6 +2,7 @@
 import { type ComponentType, render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { CodeView } from "./code/view";
+import { CompareView } from "./compare/view";
 import type { Recording } from "./data/answers";
 import { RecordingContext, useAnswer } from "./data/ask";
 import { baseName } from "./data/format";
@@ -13,6 +14,7 @@ import { Loaded, Notice } from "./parts/states";
 import { DarkContext, useTheme } from "./parts/theme";
 import { Timeline } from "./parts/timeline";
 import { onKey } from "./parts/viewport";
+import { TypesView } from "./types/view";
 import { BottomUp, Callers, TopDown } from "./views/calls";
 import { Summary } from "./views/summary";
 import "./style/page.css";
@@ -24,6 +26,8 @@ const VIEWS: [name: string | undefined, title: string, View: ComponentType][] = 
   ["bottom-up", "Bottom up", BottomUp],
   ["callers", "Callers", Callers],
   ["code", "Code", CodeView],
+  ["types", "Types", TypesView],
+  ["compare", "Compare", CompareView],
 ];
 
 function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme(): void }) {
@@ -65,7 +69,7 @@ function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme():
         </button>
       </header>
       <FilterBar />
-      <Timeline />
+      {current !== "compare" && <Timeline />}
       <main>{View ? <View /> : <Notice title="There is no such view">Choose one above.</Notice>}</main>
       <Help dialog={help} />
     </>

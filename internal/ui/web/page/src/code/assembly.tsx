@@ -17,11 +17,13 @@ function onwardOf(listing: Listing, { destination, jump }: Instruction): string 
   return listing.instructionAt(jump) && here({ at: jump, line: undefined });
 }
 
-export const typeAddressOf = ({ type_id, data }: Instruction) =>
-  type_id && view("types", { type: type_id, offset: String(data?.offset ?? 0) });
+export const typeAddressOf = ({ type_id, member }: Instruction) => type_id && view("types", { type: type_id, member });
 
 export const describeAccess = ({ type, offset = 0, field }: Access) =>
   field ? `${type} · ${field}` : offset ? `${type} +${hex(offset)}` : type;
+
+/** A jump within a function need not repeat its name. */
+const withoutOwnName = (text: string) => text.replace(/<.*(\+0x[\da-f]+)>$/, "<$1>");
 
 interface Props {
   listing: Listing;
@@ -79,7 +81,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
         {({ instruction, heading }) => {
           if (heading) return [<CostCells key="costs" scale={scale} />, <b key="name">{heading}</b>];
           const { data, callees, address } = instruction;
-          const text = drawPieces(highlightInstruction(instruction.text));
+          const text = drawPieces(highlightInstruction(instruction.jump ? withoutOwnName(instruction.text) : instruction.text));
           return (
             <>
               <CostCells self={selfOf(instruction)} total={totalOf(instruction)} scale={scale} />

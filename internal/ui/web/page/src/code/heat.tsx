@@ -3,8 +3,9 @@ import { classes, count, NO_COST, percent, share } from "../data/format";
 
 /** How the costs of a listing are shown. */
 export interface Scale {
-  /** What percentages are of. */
-  base: Cost;
+  /** What the percentages of own and of total cost are of. */
+  selfBase: Cost;
+  totalBase: Cost;
   /** The cost that gets the deepest colour. */
   peak: Cost;
   inSamples: boolean;
@@ -22,7 +23,7 @@ function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; qui
       style={{ "--heat": heatOf(cost, scale.peak) }}
       title={`${count(cost[0])} samples`}
     >
-      {scale.inSamples ? count(cost[0]) : percent(cost, scale.base)}
+      {scale.inSamples ? count(cost[0]) : percent(cost, quiet ? scale.totalBase : scale.selfBase)}
     </span>
   );
 }

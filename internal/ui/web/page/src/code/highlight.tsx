@@ -48,6 +48,5 @@ export function highlightInstruction(text: string): Piece[] {
 }
 
 export function drawPieces(pieces: Piece[]): ComponentChildren {
-  // biome-ignore lint/correctness/useJsxKeyInIterable: pieces have no identity
   return pieces.map(([text, kind]) => (kind ? <span class={`t-${kind}`}>{text}</span> : text));
 }

@@ -1,4 +1,5 @@
-import type { Code, Frame, Instruction, Site, SourceFile } from "../data/answers";
+import type { Code, Cost, Frame, Instruction, Site, SourceFile } from "../data/answers";
+import { NO_COST } from "../data/format";
 import { highlight, type Piece } from "./highlight";
 
 /** A line of the assembly pane: an instruction, or a heading before it. */
@@ -22,6 +23,7 @@ export class Listing {
   readonly rowAt = new Map<string, number>();
   /** The instructions that have any cost, the hottest first. */
   readonly hottest: Instruction[];
+  readonly hottestLine: Cost;
   private readonly sitesOf = new Map<number, number[]>();
   private readonly callsAt = new Map<number, number[]>();
   private readonly coloured = new Map<object, Piece[][]>();
@@ -31,6 +33,7 @@ export class Listing {
       groups.get(key)?.push(item) ?? groups.set(key, [item]);
     for (const [i, site] of code.sites.entries()) add(this.sitesOf, site.scope, i);
     for (const [i, scope] of code.scopes.entries()) add(this.callsAt, scope.caller, i);
+    this.hottestLine = code.sites.reduce((most, { total = NO_COST }) => (total[1] > most[1] ? total : most), NO_COST);
     const hosts = new Map(code.copies.map((copy) => [copy.copy, copy.sym]));
     for (const instruction of code.instructions) {
       const { copy, label, part } = instruction;

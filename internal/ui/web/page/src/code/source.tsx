@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import { source } from "../data/ask";
 import { baseName, NO_COST, sum } from "../data/format";
 import { amend, useRoute, view } from "../data/route";
 import { List } from "../parts/list";
@@ -85,7 +86,7 @@ function Heading({ listing, row: { frame, file, depth } }: { listing: Listing; r
       )}
       {depth > 0 && " inlined from "}
       {baseName(path) || "an unknown file"}
-      {!found && " (no source)"}
+      {!found && (depth > 0 || !source.live ? " (no source)" : " was not found; name its folder with --source-path")}
     </span>
   );
 }
@@ -108,11 +109,7 @@ function Line({
       <span class="number">{row.line || ""}</span>
       <Twisty open={open} hidden={calls.length === 0} toggle={toggle} />
       <span class="text">
-        {pieces ? (
-          drawPieces(pieces)
-        ) : (
-          <span class="t-comment">{row.line ? `line ${row.line}` : "code that belongs to no line"}</span>
-        )}
+        {pieces ? drawPieces(pieces) : row.line === 0 && <span class="t-comment">code that belongs to no line</span>}
       </span>
       {calls.length > 0 && !open && (
         <button type="button" class="note" tabIndex={-1} title="Expand the inlined code" onClick={toggle}>

@@ -55,7 +55,13 @@ function Annotated({ code }: { code: Code }) {
   const listing = useMemo(() => new Listing(code), [code]);
   const { site, instruction, found, linked } = useSelection(listing);
   const peak = listing.hottest[0] ? totalOf(listing.hottest[0]) : NO_COST;
-  const scale: Scale = { base: unit ? code.base : code.total, peak, inSamples: unit === "samples", hasStacks };
+  const scale: Scale = {
+    selfBase: unit ? code.base : code.self,
+    totalBase: unit ? code.base : code.total,
+    peak,
+    inSamples: unit === "samples",
+    hasStacks,
+  };
 
   const step = (list: Instruction[], by: number) =>
     selectInstruction(list.at(((instruction ? list.indexOf(instruction) : -1) + by) % list.length));
@@ -99,7 +105,7 @@ function Annotated({ code }: { code: Code }) {
       {code.copies.length > 0 && <Copies code={code} />}
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it takes the keys that the lists within it pass on */}
       <div class="panes" onKeyDown={(event) => onKey(event, keys)}>
-        {code.sites.length > 0 && <Source listing={listing} scale={scale} selected={site} />}
+        {code.sites.length > 0 && <Source listing={listing} scale={{ ...scale, peak: listing.hottestLine }} selected={site} />}
         <Assembly listing={listing} scale={scale} selected={instruction} linked={linked} />
       </div>
       {instruction && <Details listing={listing} instruction={instruction} />}

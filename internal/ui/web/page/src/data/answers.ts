@@ -15,6 +15,7 @@ export interface SampledEvent {
   total: Cost;
   has_stacks: boolean;
   is_time: boolean;
+  is_wait: boolean;
 }
 
 export interface Recording {
@@ -77,7 +78,7 @@ export interface PackedNode {
   f: number;
   t: Cost;
   s?: Cost;
-  o?: Cost;
+  d?: Change;
   n?: number;
   r?: Cost;
   c?: PackedNode[];
@@ -87,6 +88,7 @@ export interface Tree {
   base: Cost;
   frames: Frame[];
   trail: PackedNode[];
+  touching?: string;
 }
 
 export interface Costs {
@@ -119,6 +121,7 @@ export interface Instruction extends Costs {
   callee_ids?: string[];
   data?: Access;
   type_id?: string;
+  member?: string;
 }
 
 export interface Site {
@@ -159,6 +162,92 @@ export interface Code extends Frame {
   warnings: string[];
 }
 
+export interface TypeRow {
+  id: string;
+  name: string;
+  dso: string;
+  size: number;
+  cost: Cost;
+  has_advice: boolean;
+}
+
+export interface Types {
+  base: Cost;
+  rows: TypeRow[];
+  untyped: Cost;
+  moves_data: boolean;
+  warnings: string[];
+}
+
+export interface TouchSite {
+  function: Frame;
+  source: string;
+  file: string;
+  line: number;
+  address: string;
+  cost: Cost;
+  writes: boolean;
+  is_guess: boolean;
+}
+
+export interface Member {
+  path: string;
+  depth: number;
+  name: string;
+  declaration: string;
+  offset: number;
+  size: number;
+  hole: number;
+  padding: number;
+  is_struct: boolean;
+  cost: Cost;
+  reads: Cost;
+  writes: Cost;
+  sites: TouchSite[];
+}
+
+export interface Layout extends TypeRow {
+  base: Cost;
+  cache_line: number;
+  unused: number;
+  members: Member[];
+  advice: string[];
+  reordered: Member[];
+}
+
+export interface Change {
+  before: number;
+  after: number;
+  before_samples: number;
+  after_samples: number;
+  low: number;
+  high: number;
+  significant: boolean;
+}
+
+export interface Changes {
+  total: Change;
+  confidence: number;
+  rows: (Change & { name: string; dso: string })[];
+  count: number;
+  warnings: string[];
+}
+
+export interface ChangedLine extends Change {
+  file?: string;
+  before_line?: number;
+  after_line?: number;
+  before_text?: string;
+  after_text?: string;
+  edited?: boolean;
+}
+
+export interface ChangedLines extends Change {
+  total: Change;
+  lines: ChangedLine[];
+  warnings: string[];
+}
+
 export interface Answers {
   recording: Recording;
   trust: Trust;
@@ -167,4 +256,9 @@ export interface Answers {
   tree: Tree;
   matches: Cost;
   code: Code;
+  types: Types;
+  type: Layout;
+  changes: Changes;
+  "changed-lines": ChangedLines;
+  "changed-tree": Tree;
 }

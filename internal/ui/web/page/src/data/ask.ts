@@ -21,7 +21,6 @@ export interface Asked<T> {
 export function useAnswer<Q extends keyof Answers>(question: Q, params: Params): Asked<Answers[Q]> {
   const key = keyOf(question, params);
   const [last, setLast] = useState<{ key?: string; params: Params; answer?: Answers[Q]; error?: Error }>({ params });
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the key stands for the question and its parameters
   useEffect(() => {
     let wanted = true;
     source.ask(question, params).then(

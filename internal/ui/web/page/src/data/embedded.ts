@@ -1,5 +1,6 @@
 import type { Answers, Functions, Tree } from "./answers";
 import { type DataSource, keyOf, type Params } from "./source";
+import { follow } from "./tree";
 
 /** How much of a function's callers and callees an exported page holds: `tableNodes` in offline.go. */
 export const TABLE_NODES = "600";
@@ -20,17 +21,6 @@ async function unpack(base64: string): Promise<unknown> {
   const answer = JSON.parse(text);
   if (answer.error) throw new Error(answer.error);
   return answer;
-}
-
-/** Zooms into the tree at hand, where a server would give more detail. */
-function follow(tree: Tree, path: string): Tree {
-  const trail = [...tree.trail];
-  for (const id of path.split(".")) {
-    const next = trail.at(-1)?.c?.find((child) => tree.frames[child.f]?.id === id);
-    if (!next) break;
-    trail.push(next);
-  }
-  return { ...tree, trail: trail.map((node, i) => (i < trail.length - 1 ? { ...node, c: undefined, n: undefined } : node)) };
 }
 
 function search(functions: Functions, text: string): Functions {

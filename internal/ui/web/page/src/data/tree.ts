@@ -1,4 +1,4 @@
-import type { Cost, Frame, PackedNode, Tree } from "./answers";
+import type { Change, Cost, Frame, PackedNode, Tree } from "./answers";
 import { NO_COST } from "./format";
 
 export interface TreeNode {
@@ -8,7 +8,7 @@ export interface TreeNode {
   children: TreeNode[];
   total: Cost;
   self: Cost;
-  other: Cost;
+  change?: Change;
   omitted: number;
   omittedCost: Cost;
 }
@@ -22,7 +22,7 @@ export function unpackTree(tree: Tree): TreeNode {
       children: [],
       total: packed.t,
       self: packed.s ?? NO_COST,
-      other: packed.o ?? NO_COST,
+      change: packed.d,
       omitted: packed.n ?? 0,
       omittedCost: packed.r ?? NO_COST,
     };
@@ -59,4 +59,15 @@ export function descend(top: TreeNode, path: string): TreeNode {
     node = next;
   }
   return node;
+}
+
+/** Zooms into the tree at hand. */
+export function follow(tree: Tree, path: string): Tree {
+  const trail = [...tree.trail];
+  for (const id of path.split(".")) {
+    const next = trail.at(-1)?.c?.find((child) => tree.frames[child.f]?.id === id);
+    if (!next) break;
+    trail.push(next);
+  }
+  return { ...tree, trail: trail.map((node, i) => (i < trail.length - 1 ? { ...node, c: undefined, n: undefined } : node)) };
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Tree } from "../data/answers";
+import type { Frame, Tree } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { amount, percent } from "../data/format";
 import { go, useRoute, visit } from "../data/route";
@@ -18,8 +18,9 @@ interface Props {
   /** Says what a node costs, in place of the usual. */
   describe?(node: TreeNode): ComponentChildren;
   legend: ComponentChildren;
-  /** False where the frames are those of another recording, and so lead nowhere. */
-  linked?: boolean;
+  /** The address of a frame's code, and its links, in place of the usual. */
+  codeOf?(frame: Frame): string | undefined;
+  links?(frame: Frame): ComponentChildren;
 }
 
 /** A flame graph that grows downward. The address's `path` is its zoom. */
@@ -27,7 +28,7 @@ export function FlameGraph(props: Props) {
   return props.tree.trail[0]?.t[0] ? <Graph {...props} /> : <NoSamples />;
 }
 
-function Graph({ tree, palette = byKind, describe, legend, linked = true }: Props) {
+function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, links }: Props) {
   const { search } = useRoute();
   const event = useEvent();
   const dark = useContext(DarkContext);
@@ -44,15 +45,20 @@ function Graph({ tree, palette = byKind, describe, legend, linked = true }: Prop
   useFirstFocus(scroller);
   useLayoutEffect(() => {
     const CALLERS_IN_VIEW = 4;
-    if (scroller.current && zoomed) scroller.current.scrollTop = (zoomLevel - CALLERS_IN_VIEW) * LEVEL_HEIGHT;
-  }, [zoomed, zoomLevel]);
+    // A long trunk of frames that all stacks share would push the rest out of sight.
+    const fork = levels.findIndex((boxes) => boxes.every((box) => box.width < 0.9));
+    if (scroller.current) scroller.current.scrollTop = ((zoomLevel || fork) - CALLERS_IN_VIEW) * LEVEL_HEIGHT;
+  }, [levels, zoomLevel]);
   useLayoutEffect(() => {
     const marked = [hovered, cursor === moved ? cursor : undefined];
     if (canvas.current) paint(canvas.current, { ...viewport, levels, zoomLevel, dark, palette, search, marked });
   }, [viewport, levels, zoomLevel, dark, palette, search, hovered, cursor, moved]);
 
   const zoomTo = (node?: TreeNode) => node && go({ path: pathOf(node) });
-  const open = (node?: TreeNode) => linked && node?.frame && visit(addressOf(node.frame));
+  const open = (node?: TreeNode) => {
+    const address = node?.frame && codeOf(node.frame);
+    if (address) visit(address);
+  };
   function move(down: number, pick: (boxes: Box[], from: Box) => Box | undefined) {
     const next = cursor && pick(levels[cursor.level + down] ?? [], cursor);
     if (!next || !scroller.current) return;
@@ -115,16 +121,14 @@ function Graph({ tree, palette = byKind, describe, legend, linked = true }: Prop
           >
             <FrameName frame={hovered.node.frame} />
             {costOf(hovered.node)}
-            <span class="muted">
-              {hovered.node.frame.dso} · click to zoom{linked && ", Ctrl-click for its code"}
-            </span>
+            <span class="muted">{hovered.node.frame.dso} · click to zoom, Ctrl-click for its code</span>
           </div>
         )}
       </div>
       <footer aria-live="polite">
         {cursor?.node.frame ? <FrameName frame={cursor.node.frame} /> : "all"}
         {cursor && costOf(cursor.node)}
-        {linked && cursor?.node.frame && <FrameLinks frame={cursor.node.frame} />}
+        {cursor?.node.frame && (links ? links(cursor.node.frame) : <FrameLinks frame={cursor.node.frame} />)}
         <span class="spacer" />
         {legend}
       </footer>

@@ -10,7 +10,7 @@ import { NoStacks } from "../views/calls";
 import { FlameGraph, Legend } from "./graph";
 import { colorOf } from "./paint";
 
-export function KindLegend() {
+function KindLegend() {
   const dark = useContext(DarkContext);
   const color = (differences: Partial<Frame>) => colorOf({ name: "main", dso: "", kind: "function", ...differences }, dark);
   return (
@@ -26,7 +26,7 @@ export function KindLegend() {
   );
 }
 
-export function Direction() {
+function Direction() {
   return (
     <Choice
       name="up"
@@ -40,13 +40,14 @@ export function Direction() {
 
 /** The exact share of a search, which frames too narrow to draw are part of. */
 function Matches({ search, base }: { search: string; base: Cost }) {
-  const { answer, error } = useFiltered("matches", { search });
+  const { data, member } = useRoute();
+  const { answer, error } = useFiltered("matches", { search, data, member });
   return answer && !error ? <span class="matches">in {percent(answer, base)} of the cost</span> : null;
 }
 
 export function FlameView() {
-  const { up, path, focus, search } = useRoute();
-  const asked = useFiltered("tree", { up, path, fn: focus });
+  const { up, path, focus, search, data, member } = useRoute();
+  const asked = useFiltered("tree", { up, path, fn: focus, data, member });
   return (
     <Panel
       title="Flame graph"
@@ -56,6 +57,11 @@ export function FlameView() {
           {focus && (
             <a class="chip" href={here({ focus: undefined, path: undefined })}>
               {up ? "callers of" : "from"} {asked.answer?.frames.find((frame) => frame.id === focus)?.name} <b>×</b>
+            </a>
+          )}
+          {data && (
+            <a class="chip" href={here({ data: undefined, member: undefined, path: undefined })}>
+              touching {asked.answer?.touching} <b>×</b>
             </a>
           )}
           {path && <a href={here({ path: undefined })}>Reset zoom</a>}

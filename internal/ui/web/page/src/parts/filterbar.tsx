@@ -1,7 +1,7 @@
 import { useContext } from "preact/hooks";
 import { RecordingContext, source, useEvent } from "../data/ask";
 import { counted, duration } from "../data/format";
-import { go, here, useRoute } from "../data/route";
+import { go, here, type Route, useRoute } from "../data/route";
 import { parseRange } from "./timeline";
 
 function Chip({ name, text }: { name: string; text: string }) {
@@ -15,7 +15,9 @@ function Chip({ name, text }: { name: string; text: string }) {
 /** What every view is filtered by. */
 export function FilterBar() {
   const recording = useContext(RecordingContext);
-  const route = useRoute();
+  const whole = useRoute();
+  // A time or a thread of one recording means nothing in the other.
+  const route: Route = whole.view === "compare" ? { inline: whole.inline } : whole;
   const event = useEvent();
   const time = parseRange(route.time);
   const inlined = route.inline ? route.inline === "1" : recording.inlined;

@@ -31,6 +31,7 @@ const KEYS: [where: string, keys: [string, string][]][] = [
       ["T", "Open the type that the instruction touches"],
     ],
   ],
+  ["Types", [["f", "Show a flame graph of who touches the member"]]],
   [
     "Timeline",
     [

@@ -43,7 +43,7 @@ function Tracks({ timeline }: { timeline: Answer }) {
   const adjust = (a: number, b: number) => clamp(a) < clamp(b) && amend({ time: formatRange([clamp(a), clamp(b)]) });
   const peak = useMemo(() => tracks.reduce((most, track) => Math.max(most, ...track.periods), 1), [tracks]);
   const slice = length / all.periods.length;
-  const isOffCPU = useEvent()?.name === "offcpu-time";
+  const isOffCPU = useEvent()?.is_wait ?? false;
   return (
     <div class="tracks">
       <div class="track axis">

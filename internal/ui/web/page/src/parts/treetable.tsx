@@ -69,7 +69,7 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
 
   async function complete(node: TreeNode) {
     if (!source.live) return;
-    const finer = await source.ask("tree", { ...params, path: pathOf(node), wide: "1" }).then(unpackTree, setError);
+    const finer = await source.ask("tree", { ...params, path: pathOf(node) }).then(unpackTree, setError);
     if (!finer) return;
     const known = new Map(node.children.map((child) => [child.frame?.id, child]));
     node.children = finer.children.map((child) => known.get(child.frame?.id) ?? Object.assign(child, { parent: node }));
@@ -89,7 +89,6 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
   const selected = path ? descend(top, path) : (top.children[0] ?? top);
   for (const ancestor of lineage(selected).slice(0, -1)) open.add(ancestor);
   // An address can lead deeper than the first answer went.
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each step down runs this once
   useEffect(() => {
     if (path && pathOf(selected) !== path && selected.omitted) complete(selected);
   }, [selected, path]);
@@ -112,7 +111,9 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
     <>
       <div class="row heading">
         <span class="bar">Total</span>
-        <span class="bar">Self</span>
+        <span class="bar" title="Samples that landed in this frame, and in nothing called or inlined from it">
+          Innermost
+        </span>
         <span class="frame">Function</span>
         <span class="dso">Binary</span>
       </div>

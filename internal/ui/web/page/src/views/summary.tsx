@@ -6,6 +6,8 @@ import { Bar, Choice, Panel, Search } from "../parts/controls";
 import { FunctionList } from "../parts/functions";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
 
+import { HottestTypes } from "../types/view";
+
 export function Summary() {
   const { order, search, fn } = useRoute();
   const event = useEvent();
@@ -41,6 +43,7 @@ export function Summary() {
         </Loaded>
       </Panel>
       <div class="side">
+        {(functions.answer || functions.error) && <HottestTypes />}
         <TrustPanel asked={trust} />
         {trust.answer && <Binaries trust={trust.answer} />}
         {trust.answer && <Facts trust={trust.answer} />}

@@ -1,0 +1,105 @@
+import type { TypeRow, Types } from "../data/answers";
+import { useFiltered } from "../data/ask";
+import { count, percent } from "../data/format";
+import { amend, useRoute, view } from "../data/route";
+import { Bar, Panel, Search } from "../parts/controls";
+import { List } from "../parts/list";
+import { Loaded, Notice, Warnings } from "../parts/states";
+import { TypeLayout } from "./layout";
+
+function TypeCells({ row, types, href }: { row: TypeRow; types: Types; href?: string }) {
+  const Name = href ? "a" : "span";
+  return (
+    <>
+      <Bar cost={row.cost} base={types.base} />
+      <span class="frame">
+        <Name class="name" href={href} title={`${row.name} in ${row.dso}`}>
+          {row.name}
+        </Name>
+        {row.has_advice && <span class="tag advised">advice</span>}
+      </span>
+      <span class="dso">{count(row.size)} B</span>
+    </>
+  );
+}
+
+function NoTypes() {
+  return (
+    <Notice title="No sample here touched a known type">
+      Types need debug information; build with <code>-g</code>.
+    </Notice>
+  );
+}
+
+export function HottestTypes() {
+  const MOST_SHOWN = 6;
+  return (
+    <Panel
+      title="Hottest data types"
+      name="types"
+      tools={[
+        <span key="space" class="spacer" />,
+        <a key="all" href={view("types")}>
+          All types
+        </a>,
+      ]}
+    >
+      <Loaded asked={useFiltered("types")}>
+        {(types) =>
+          types.rows.length === 0 ? (
+            <NoTypes />
+          ) : (
+            types.rows.slice(0, MOST_SHOWN).map((row) => (
+              <div key={row.id} class="row">
+                <TypeCells row={row} types={types} href={view("types", { type: row.id })} />
+              </div>
+            ))
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+export function TypesView() {
+  const route = useRoute();
+  const asked = useFiltered("types");
+  const type = route.type ?? asked.answer?.rows[0]?.id;
+  const search = route.search?.toLowerCase() ?? "";
+  return (
+    <div class="split">
+      <Panel title="Types" tools={[<span key="space" class="spacer" />, <Search key="search" label="Find a type" />]}>
+        <Loaded asked={asked}>
+          {(types) => {
+            const rows = types.rows.filter((row) => row.name.toLowerCase().includes(search));
+            return (
+              <>
+                <Warnings list={types.warnings} />
+                {rows.length === 0 && (search ? <Notice title={`No type matches “${route.search}”`} /> : <NoTypes />)}
+                {rows.length > 0 && (
+                  <List
+                    label="Types"
+                    rows={rows}
+                    selected={rows.findIndex((row) => row.id === type)}
+                    onSelect={(row) => amend({ type: row.id, member: undefined, site: undefined })}
+                    takesFocus
+                  >
+                    {(row) => <TypeCells row={row} types={types} />}
+                  </List>
+                )}
+                <footer title={types.moves_data ? "An imprecise sample is charged to the instruction before it" : undefined}>
+                  {percent(types.untyped, types.base)} has no known type{types.moves_data && " · corrected for skid"}
+                </footer>
+              </>
+            );
+          }}
+        </Loaded>
+      </Panel>
+      {type && <LayoutOf type={type} />}
+    </div>
+  );
+}
+
+function LayoutOf({ type }: { type: string }) {
+  return <Loaded asked={useFiltered("type", { type })}>{(layout) => <TypeLayout layout={layout} />}</Loaded>;
+}
