@@ -129,7 +129,7 @@ func firstParameterType(t *testing.T, d *Data, binary string) string {
 }
 
 func TestRustAndGoMatchLLVM(t *testing.T) {
-	for _, command := range []string{"rustc -O -g testdata/words.rs -o OUT", "go build -o OUT testdata/words.go"} {
+	for _, command := range []string{"rustc -O -g testdata/words.rs -o OUT", "env GOOS=linux go build -o OUT testdata/words.go"} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
 			binary := filepath.Join(t.TempDir(), "program")
