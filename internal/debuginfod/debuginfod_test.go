@@ -72,7 +72,9 @@ func TestDownloadIsCachedAndReportsProgress(t *testing.T) {
 	var shown []string
 	settings := debuginfod.Settings{
 		Servers: []string{serve(t, http.NotFound).URL, server.URL + "/prefix/"}, Cache: t.TempDir(), Headers: http.Header{"X-Team": {"tools"}},
-		Progress: func(stage string, done, total int64) { shown = append(shown, fmt.Sprint(stage, " ", done>>10, "/", total>>10)) },
+		Progress: func(stage string, done, total int64) {
+			shown = append(shown, fmt.Sprint(stage, " ", done>>10, "/", total>>10))
+		},
 	}
 	for range 2 {
 		if path, err := fetch(settings); err != nil || path != filepath.Join(settings.Cache, "0123456789abcdef", "executable") {

@@ -36,10 +36,38 @@ func (m *Module) judgeBuild(file *object.File) fitness {
 	switch {
 	case m.BuildID != "" && !sameBuild(m.BuildID, file.BuildID):
 		return otherBuild
-	case file.HasCode():
-		return perfect
+	case m.BuildID == "" && !runsOn(m.set.origin.Machine, file.Machine):
+		return unlike
+	case !file.HasCode():
+		return makeshift
+	// A file that merely has the name must at least have its code where the recording shows it.
+	case m.BuildID == "" && m.Kind == Binary && !slices.Contains(m.paths, file.Path) && !m.fitsMappings(file):
+		return unlike
 	}
-	return makeshift
+	return perfect
+}
+
+// runsOn reports whether a kernel, whose machine may be unknown, can run a program.
+func runsOn(kernel, program elf.Machine) bool {
+	return kernel == elf.EM_NONE || kernel == program || kernel == elf.EM_X86_64 && program == elf.EM_386 || kernel == elf.EM_AARCH64 && program == elf.EM_ARM
+}
+
+// fitsMappings reports whether any recorded mapping lies within the pages of a segment of code.
+func (m *Module) fitsMappings(file *object.File) bool {
+	const largestPage = 64 << 10
+	return len(file.Segments) == 0 || slices.ContainsFunc(file.Segments, func(s elf.ProgHeader) bool {
+		return s.Type == elf.PT_LOAD && s.Flags&elf.PF_X != 0 && slices.ContainsFunc(m.extents, func(e extent) bool {
+			start, end := uint64(e.offset), uint64(e.offset)+e.size
+			// A loader maps the whole file with the rights of its first segment.
+			return start+largestPage > s.Off && start < s.Off+s.Filesz && (end < s.Off+s.Filesz+largestPage || s.Off == 0)
+		})
+	})
+}
+
+// IsOfSystem reports whether the module lies where distributions put their files.
+func (m *Module) IsOfSystem() bool {
+	has := func(folder string) bool { return strings.HasPrefix(m.Path, folder) }
+	return m.InKernel || (has("/usr/") || has("/lib") || has("/bin/") || has("/sbin/")) && !has("/usr/local/")
 }
 
 func (m *Module) findBinary() answer {
@@ -76,14 +104,19 @@ func (m *Module) findBinary() answer {
 		return search.failure(m.livePath()+" was deleted or replaced while it ran, and the recording has no build id to know it by", binaryRemedy)
 	case found.file == nil:
 		return search.failure(s.rooted(m.livePath())+" was not found", binaryRemedy)
-	case id == "" && slices.Contains(m.paths, found.Path) && s.isNewer(found.Path, s.recording) && m.stillMapped() == nil:
+	case id != "" || !slices.Contains(m.paths, found.Path) || m.stillMapped() != nil:
+	case s.isNewer(found.Path, s.recording):
+		found.Problem = &Problem{Changed, found.Path + " has changed since the recording, which has no build id to tell whether it was rebuilt", buildIDRemedy}
+	case m.IsOfSystem() && s.options.Sealed == nil && !s.isThisHost() && s.origin.KernelRelease != "" && !s.mayBeThisKernel():
 		found.Problem = &Problem{
-			Changed, found.Path + " has changed since the recording, which has no build id to tell whether it was rebuilt",
-			"record again, with --buildid-mmap if perf cannot add build ids at the end",
+			Changed, found.Path + " is this machine's, and the recording, made on " + s.origin.Hostname + ", has no build id to compare it with",
+			"give that machine's files with --symfs, or " + buildIDRemedy,
 		}
 	}
 	return found
 }
+
+const buildIDRemedy = "record again, with --buildid-mmap if perf cannot add build ids at the end"
 
 // inferAddresses gives the rule from offsets to addresses for a debug file, or nil.
 // objcopy keeps the addresses and sizes of segments there, but not their offsets. Those
@@ -142,7 +175,7 @@ func (m *Module) findDebugFile() answer {
 		case !file.HasDWARF() && (!file.HasSymtab() || binary.HasSymtab()):
 			return useless
 		case (id == "" || file.BuildID == "") && (link == "" || crc32.ChecksumIEEE(file.Data()) != checksum):
-			return otherBuild
+			return unlike
 		case file.HasDWARF():
 			return perfect
 		}

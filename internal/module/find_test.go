@@ -65,6 +65,21 @@ func TestWithoutBuildIDANewerFileIsDoubted(t *testing.T) {
 	s.wantProblem(s.open().spots[0].Doubt, module.Changed, "has changed since the recording")
 }
 
+func TestWithoutBuildIDAFileMustFitTheRecording(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t)
+	s.sh("mkdir out; shop -g -o out/shop")
+	s.Map(absentPID, loadBase, 1<<20, 1<<20, "/nowhere/shop")
+	s.Sample(perftest.Sample{PID: absentPID, IP: loadBase})
+	s.wantProblem(s.open().spots[0].Problem, module.WrongBuild, "does not match")
+
+	s = compiledScene(t)
+	s.sh("shop -g -o shop")
+	s.sampleAll("shop", "total", false)
+	s.Arch = "aarch64"
+	s.wantProblem(s.open().spots[0].Problem, module.WrongBuild, "does not match")
+}
+
 func TestDeletedFileIsNotItsSuccessor(t *testing.T) {
 	t.Parallel()
 	for _, withBuildID := range []bool{false, true} {
@@ -103,7 +118,7 @@ func (s *scene) start(line string, total uint64, afterwards string) {
 	for line := range strings.Lines(s.sh("cat /proc/%d/maps", pid)) {
 		var start, end, offset uint64
 		if _, err := fmt.Sscanf(line, "%x-%x r-xp %x", &start, &end, &offset); err == nil && strings.Contains(line, "shop") {
-			s.Map(pid, start, end-start, offset, strings.TrimSpace(line[strings.Index(line, "/"):]))
+			s.Map(pid, start, end-start, offset, strings.TrimSpace(strings.SplitN(line, " ", 6)[5]))
 			s.Sample(perftest.Sample{PID: pid, IP: start - offset + total})
 		}
 	}

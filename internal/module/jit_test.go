@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -91,6 +90,7 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 	if s.sh("cd out; perf record -q -N -k 1 -F 500 -e cpu-clock:u -o perf.data node --perf-prof spin.js >/dev/null 2>&1 || echo refused") != "" {
 		t.Skip("perf may not record here")
 	}
+	s.only = func(m *module.Module) bool { return m.Kind == module.JITDump || m.IsInjected() }
 	inSpin := func() (spots []string) {
 		for _, found := range s.openWith(s.options).spots {
 			if strings.Contains(found.Symbol, "*spin") {
@@ -105,8 +105,5 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 		t.Fatalf("the samples in spin are %q", direct)
 	}
 	s.sh("cd out; perf --buildid-dir ../cache inject --jit -i perf.data -o injected; mv injected perf.data")
-	if _, err := os.Stat(s.path("out/perf.data")); err != nil {
-		t.Fatal(err)
-	}
 	s.wantEqual("after perf inject", inSpin(), direct)
 }

@@ -124,11 +124,9 @@ func (s *Set) readKallsyms(where place, needsSameAddress bool) (answer, *object.
 	return found, list
 }
 
-func (s *Set) isThisKernel() bool { return s.options.Sealed == nil && s.mayBeThisKernel() }
-
 func (s *Set) readHostKallsyms(kernel *Module) (answer, *object.Kallsyms) {
 	otherKernel := answer{Problem: &Problem{WrongBuild, "the recording is of another kernel build than the one running here", vmlinuxRemedy}}
-	if s.options.SymFS != "" && kernel.BuildID == "" || !s.isThisKernel() {
+	if s.options.Sealed != nil || s.options.SymFS != "" && kernel.BuildID == "" || !s.mayBeThisKernel() {
 		return otherKernel, nil
 	}
 	text, err := os.ReadFile(hostKallsyms)
@@ -140,7 +138,7 @@ func (s *Set) readHostKallsyms(kernel *Module) (answer, *object.Kallsyms) {
 		}}, nil
 	case kernel.Base == 0 && !s.mayBeThisBoot():
 		return answer{Problem: &Problem{
-			Missing, "the kernel's address was hidden from perf, and is another after each boot", "record as root, or after `sudo sysctl kernel.kptr_restrict=0`",
+			Missing, "the kernel's address was hidden from perf, and is another after each boot", hiddenRemedy,
 		}}, nil
 	// With no build id to go by, only an equal load address shows that it is the same kernel.
 	case kernel.Base != 0 && kernel.BuildID == "" && list.Anchors[kernel.Anchor] != addr.ELF(kernel.Base):

@@ -12,7 +12,10 @@ import (
 	"github.com/hotlens/hotlens/internal/object"
 )
 
-const vmlinuxRemedy = "name the recorded kernel's image with --vmlinux, or a copy of its /proc/kallsyms with --kallsyms"
+const (
+	vmlinuxRemedy = "name the recorded kernel's image with --vmlinux, or a copy of its /proc/kallsyms with --kallsyms"
+	hiddenRemedy  = "record as root, or after `sudo sysctl kernel.kptr_restrict=0`"
+)
 
 func (m *Module) loadKernel() *image {
 	// If perf could not see where the kernel lay, only the addresses of that boot can tell.
@@ -57,7 +60,7 @@ func (m *Module) findVmlinux() answer {
 	s, id, release := m.set, m.BuildID, m.set.origin.KernelRelease
 	search := search{set: s}
 	judge := func(file *object.File) fitness {
-		if fit := m.judgeBuild(file); fit == otherBuild || file.HasSymtab() {
+		if fit := m.judgeBuild(file); fit < useless || file.HasSymtab() {
 			return fit
 		}
 		return useless
@@ -99,6 +102,9 @@ func uncompressedName(name string) string {
 }
 
 func (m *Module) loadKernelModule() *image {
+	if m.Base == 0 {
+		return &image{problem: &Problem{Missing, "the address of " + m.Name + " was hidden from perf", hiddenRemedy}}
+	}
 	found := m.lookUpELF("binary", m.findKernelModule)
 	if found.file != nil {
 		return &image{file: found.file, symbols: found.file.Imports(), address: shifted(found.file.ModuleBase())}

@@ -87,7 +87,7 @@ const (
 	Missing    ProblemKind = iota // no file was found
 	WrongBuild                    // a file was found, but of another build
 	Unreadable                    // the file is damaged, or may not be read
-	Changed                       // the file is newer than the recording, and no build id can tell more
+	Changed                       // the file is newer than the recording or another machine's, and no build id can tell more
 	Reused                        // several functions had the address, at times that are not known
 )
 

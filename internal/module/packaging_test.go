@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
@@ -73,14 +75,12 @@ func TestStrippedCodeKeepsItsBounds(t *testing.T) {
 
 // The DWARF of the same build, before stripping, is the oracle.
 func TestStrippedGoHasNamesLinesAndInlinedCalls(t *testing.T) {
-	for _, c := range []struct{ name, settings, flags string }{
-		{"amd64", "GOARCH=amd64", ""}, {"position-independent", "GOARCH=amd64", "-buildmode=pie"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
+	for _, mode := range []string{"exe", "pie"} {
+		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			s := compiledScene(t)
 			testenv.Tool(t, "go")
-			s.sh("CGO_ENABLED=0 %s go build %s -o sums src/sums.go", c.settings, c.flags)
+			s.sh("CGO_ENABLED=0 go build -buildmode=%s -o sums src/sums.go", mode)
 			s.sampleAll("sums", "main.sum", false)
 			s.sampleAll("sums", "runtime.gcDrain", false)
 			whole := s.openWith(s.options)
@@ -92,18 +92,47 @@ func TestStrippedGoHasNamesLinesAndInlinedCalls(t *testing.T) {
 			if !slices.Contains(bare.distinct(frames), "main.square sums.go:4 < main.norm sums.go:6 < main.sum sums.go:11") {
 				t.Errorf("no nested inlined call among %q", bare.distinct(frames))
 			}
-			// DWARF keeps only the changes of line that start a statement, so the lines of the leaves may differ.
-			callers := func(p spot) string {
-				name, _, _ := strings.Cut(p.Frames, " ")
-				_, rest, _ := strings.Cut(p.Frames, " < ")
-				return name + " < " + rest
-			}
 			for i := range whole.spots {
-				if got, want := callers(bare.spots[i]), callers(whole.spots[i]); got != want {
+				if got, want := bare.spots[i].Frames, whole.spots[i].Frames; got != want {
 					t.Fatalf("sample %d is in %s, want %s", i, got, want)
 				}
 			}
 		})
+	}
+}
+
+// Go has only .debug_frame, and so has C without unwind tables, where it goes to the debug file.
+func TestDebugFrameAloneGivesWholeStacks(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t)
+	s.sh("shop -g -fno-asynchronous-unwind-tables -fomit-frame-pointer -o shop")
+	bias, total, main := s.MapBinary(t, absentPID, s.path("shop"), loadBase), s.symbol("shop", "total"), s.symbol("shop", "main")
+	code := s.sh("objdump -d --no-show-raw-insn shop | grep -A1 'call.*<total>' | tail -1")
+	var afterCall uint64
+	if _, err := fmt.Sscanf(strings.TrimSpace(code), "%x:", &afterCall); err != nil || afterCall-main.Value >= main.Size {
+		t.Fatalf("objdump gives %q: %v", code, err)
+	}
+	s.sh("objcopy --only-keep-debug shop shop.dbg; strip shop; objcopy --add-gnu-debuglink=shop.dbg shop")
+	const sp, ip = 7, 8
+	event := &s.Events[0]
+	event.SampleType |= perfdata.SampleRegsUser | perfdata.SampleStackUser
+	event.UserRegisters, event.UserStackSize = 1<<sp|1<<ip, 256
+	// Nothing calls main here: a return address of zero ends a stack.
+	stack := append(s.Encode(nil, bias+afterCall), make([]byte, 248)...)
+	s.Sample(perftest.Sample{PID: absentPID, IP: bias + total.Value, ABI: 2, Registers: []uint64{0x7ffc0000, bias + total.Value}, Stack: stack})
+	s.wantEqual("callers", s.open().spots[0].Callers, []string{"main"})
+}
+
+// An address must cost only its own unit, or a large program takes minutes for a few samples.
+func TestOnlySampledUnitsAreOpened(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t)
+	s.sh("echo 'int idle(void) { return 1; }' > idle.c; gcc -g -gsplit-dwarf -c idle.c; shop -g -gsplit-dwarf idle.o -o shop; rm idle.dwo")
+	bias := s.MapBinary(t, absentPID, s.path("shop"), loadBase)
+	s.Sample(perftest.Sample{PID: absentPID, IP: bias + s.symbol("shop", "_start").Value})
+	m := s.openWith(s.options).modules[0]
+	if frames := m.Frames(nil, addr.ELF(s.symbol("shop", "total").Value)); len(frames) == 0 || len(m.DWARF().Problems()) > 0 {
+		t.Errorf("frames %v; problems %v", frames, m.DWARF().Problems())
 	}
 }
 

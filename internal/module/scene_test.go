@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,11 +16,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -36,6 +39,7 @@ type scene struct {
 	dir     string
 	options module.Options
 	release string
+	only    func(*module.Module) bool // the modules whose samples count; nil for all
 }
 
 // absentPID is above the kernel's limit, so no process has it.
@@ -139,6 +143,7 @@ func (s *scene) sampleAll(file, function string, withBuildID bool) {
 type spot struct {
 	Module, FoundAt, Symbol string
 	Frames                  string // "worth shop.c:12 < total shop.c:19"
+	Callers                 []string
 	Field                   string
 	Code                    []byte
 	Source                  *module.Source
@@ -169,7 +174,16 @@ func (s *scene) openWith(options module.Options) *opened {
 	loaded, _ := ingest.Replay(file, o.set).Load(nil)
 	for _, stack := range loaded.Samples.Stack {
 		location := loaded.Locations[loaded.Stacks[stack].Location]
+		if s.only != nil && !s.only(o.set.At(location.Module)) {
+			continue
+		}
 		o.add(o.set.At(location.Module), location.Offset)
+		for stack = loaded.Stacks[stack].Parent; stack != profile.NoStack; stack = loaded.Stacks[stack].Parent {
+			place, found := query.PlaceOf(o.set, loaded.Locations[loaded.Stacks[stack].Location]), &o.spots[len(o.spots)-1]
+			if place.Symbol != object.NoSymbol {
+				found.Callers = append(found.Callers, place.Module.Symbols().Symbols[place.Symbol].Name)
+			}
+		}
 	}
 	return o
 }
@@ -195,8 +209,10 @@ func (o *opened) add(m *module.Module, offset addr.Offset) {
 }
 
 func fieldAt(m *module.Module, a addr.ELF) string {
-	// Go's runtime has many types, and each analyzer would read them again.
-	if analyzer := m.NewAnalyzer(); analyzer != nil && !strings.HasPrefix(m.Name, "sums") {
+	if m.Name == "sums" {
+		return "" // Go's runtime has many types, and each analyzer would read them again
+	}
+	if analyzer := m.NewAnalyzer(); analyzer != nil {
 		if function := analyzer.Function(a); function != nil {
 			if access := function.AccessAt(a); access != nil && access.Type != nil {
 				return access.Type.Name + "." + access.Field
@@ -224,8 +240,8 @@ func (s *scene) open() *opened {
 	if err := os.Rename(away, s.dir); err != nil {
 		s.Fatal(err)
 	}
-	if diff := cmp.Diff(o.spots, again.spots); diff != "" {
-		s.Errorf("sealing changed the answers:\n%s", diff)
+	if !reflect.DeepEqual(o.spots, again.spots) {
+		s.Errorf("sealing changed the answers:\n%s", cmp.Diff(o.spots, again.spots))
 	}
 	return o
 }

@@ -20,6 +20,7 @@ type fitness uint8
 
 const (
 	otherBuild fitness = iota
+	unlike             // another build too, though no build id says so
 	useless            // of the right build, but without what is wanted
 	makeshift          // taken if nothing better turns up
 	perfect
@@ -77,6 +78,8 @@ func (s *search) findELF(judge func(*object.File) fitness, places ...place) *obj
 			continue
 		case fit == otherBuild:
 			s.note(WrongBuild, name+" is another build than the one recorded: its build id differs")
+		case fit == unlike:
+			s.note(WrongBuild, name+" is another build than the one recorded: it does not match")
 		}
 		_ = file.Close()
 	}

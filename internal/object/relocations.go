@@ -51,7 +51,7 @@ type relocation struct {
 	addend uint64
 }
 
-// eachRelocation decodes a section of type SHT_REL or SHT_RELA.
+// eachRelocation decodes a section of relocations, with or without addends.
 func (f *File) eachRelocation(s *Section, visit func(relocation)) {
 	data, _ := f.Contents(s) // a damaged table leaves its slots without names
 	c := wire.NewCursor(data, f.Order)

@@ -134,10 +134,7 @@ func (a *assessor) reread(more ...string) string {
 const publicServer = "https://debuginfod.elfutils.org/"
 
 // isPackaged reports whether a module probably comes from a distribution, and can be asked for.
-func isPackaged(m *module.Module) bool {
-	inSystem := slices.ContainsFunc([]string{"/usr/", "/lib", "/bin/", "/sbin/"}, func(folder string) bool { return strings.HasPrefix(m.Path, folder) })
-	return m.HexBuildID() != "" && (m.InKernel || inSystem && !strings.HasPrefix(m.Path, "/usr/local/"))
-}
+func isPackaged(m *module.Module) bool { return m.HexBuildID() != "" && m.IsOfSystem() }
 
 // findCommand returns a command that looks for a module's files in the likeliest further place.
 func (a *assessor) findCommand(m *module.Module) string {

@@ -1,0 +1,24 @@
+package trust
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/perfdata"
+)
+
+func TestRecordCommandChangesOneOptionAndNeverTheWorkload(t *testing.T) {
+	for _, c := range []struct{ recorded, name, value, want string }{
+		{"", "-m", "16M", "perf record -m 16M -- COMMAND"},
+		{"/usr/bin/perf record -g ./app -g -m 1", "--call-graph", "fp", "perf record --call-graph fp -- ./app -g -m 1"},
+		{"perf record -agF999 --output=x -p 7", "-F", "99", "perf record -a -g --output x -p 7 -F 99"},
+		{"perf record --count 5 -z1 --call-graph dwarf -- sh -c it's", "-c", "20", `perf record -z1 --call-graph dwarf -c 20 -- sh -c 'it'\''s'`},
+		{"perf record -e {a,b}:S --user-regs=ip app", "", "", "perf record -e '{a,b}:S' --user-regs=ip -- app"},
+		{"/opt/hotlens record -- app", "--call-graph", "dwarf,32768", "hotlens record --call-graph dwarf,32768 -- app"},
+		{"perf record -e", "-k", "1", "perf record -e -k 1"},
+	} {
+		if got := parseRecordCommand(&perfdata.Header{CommandLine: strings.Fields(c.recorded)}).with(c.name, c.value); got != c.want {
+			t.Errorf("%q:\n got %s\nwant %s", c.recorded, got, c.want)
+		}
+	}
+}
