@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -63,10 +62,9 @@ func (f *reportFlags) browse(recording *explorer.Explorer) error {
 	columns, keys := f.columns()
 	options := tui.Options{
 		Columns: columns, GraphValue: f.graph.value,
-		Report:  report.Options{Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true), Grouped: f.group.or(true)},
+		Report:  f.options(columns, keys),
 		Listing: listing.Options{Source: true, Inlined: f.inline.or(true), Grouped: f.group.or(true)},
 	}
-	options.Report.Children = f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead}))
 	// Branches open on request, so none is hidden unless a threshold is given.
 	if options.Report.Graph = f.graph.options(options.Report.Children, f.limit); options.Report.Graph != nil && f.graph.threshold == nil {
 		options.Report.Graph.Threshold = f.limit

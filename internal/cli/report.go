@@ -156,6 +156,14 @@ func (f *reportFlags) columns() (columns []text.Column, keys report.Keys) {
 	return columns, keys
 }
 
+func (f *reportFlags) options(columns []text.Column, keys report.Keys) report.Options {
+	return report.Options{
+		Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true), Grouped: f.group.or(true),
+		// Data has no callers, so its keys give a plain list unless more is asked for.
+		Children: f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
+	}
+}
+
 func (f *reportFlags) show(recording *explorer.Explorer) error {
 	isText := f.format == formatText
 	if isText && (f.header || f.headerOnly) {
@@ -164,12 +172,8 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 		}
 	}
 	columns, keys := f.columns()
-	options := report.Options{
-		Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true),
-		// Data has no callers, so its keys give a plain list unless more is asked for.
-		Children:  f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
-		Inclusive: !isText, ByChildren: isText, Grouped: isText && f.group.or(true),
-	}
+	options := f.options(columns, keys)
+	options.Inclusive, options.ByChildren, options.Grouped = !isText, isText, isText && options.Grouped
 	if isText && !keys.NeedTypes() || f.format != formatCSV && f.graph.given {
 		options.Graph = f.graph.options(options.Children, f.limit)
 	}

@@ -176,14 +176,7 @@ func (f *functionWriter) position(file string, line int) string {
 
 // writeSource writes the part of an inline chain that differs from the one above, outermost first.
 func (f *functionWriter) writeSource(frames, shown []listing.Frame) {
-	depth := 0
-	for depth < min(len(frames), len(shown)) && frames[len(frames)-1-depth] == shown[len(shown)-1-depth] {
-		depth++
-	}
-	if depth == len(frames) && len(shown) > depth {
-		depth = max(0, depth-1) // back from an inlined call, on the line that made it
-	}
-	for ; depth < len(frames); depth++ {
+	for depth := listing.SharedDepth(frames, shown); depth < len(frames); depth++ {
 		frame := frames[len(frames)-1-depth]
 		f.out = append(f.out, f.blank+"  "...)
 		for range depth {
