@@ -254,28 +254,6 @@ func (a *analysis) calleeOf(inst int, target ssa.Value) callee {
 	return c
 }
 
-// virtualMethod returns the function in a slot of a class's vtable, as a type.
-func (an *Analyzer) virtualMethod(class *shape, slot int64) *shape {
-	for ; class.HasMembers(); class = class.parts[0] {
-		for e := range class.entry.Entry().Children {
-			for _, expr := range e.Value(dwarf.AttrVtableElemLocation).Locations {
-				for op := range expr.Ops {
-					// clang gives every destructor slot 0.
-					if op.Code == dwarf.OpConst && op.Number == slot && !strings.HasPrefix(e.Name(), "~") {
-						return an.types.shapes.get(e.Ref, func() *shape {
-							return &shape{Type: &Type{Name: "(method)", Kind: KindFunction, Align: 1}, entry: e.Ref}
-						})
-					}
-				}
-			}
-		}
-		if len(class.Members) == 0 || class.Members[0].Role != RoleBase {
-			break
-		}
-	}
-	return nil
-}
-
 // resultViews appends the views of what a call returns.
 func (a *analysis) resultViews(views []view, n *ssa.Node) []view {
 	inst := int(n.Inst)

@@ -164,6 +164,9 @@ func (a *analysis) heldAt(views []view, found *match, v view) []view {
 
 // sumViews appends the views of the operand that is a pointer, moved by the other.
 func (a *analysis) sumViews(views []view, n *ssa.Node) []view {
+	if base, ok := a.virtualBaseIn(n); ok {
+		return append(views, base)
+	}
 	pointer, index, ok := a.splitSum(n)
 	if !ok {
 		return views

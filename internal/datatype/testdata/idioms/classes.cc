@@ -16,6 +16,10 @@ struct Animal { virtual ~Animal(); virtual Keeper *keeper() const; long decoy0; 
 struct Listed { long decoy1; long number; };
 struct Marker {};
 struct Bird : Animal, Listed, Marker { ~Bird() override; char decoy2[24]; float span; };
+struct Fed { long decoy; long meals; };
+struct Pet : virtual Fed { Pet(); virtual ~Pet(); long decoy0, decoy1; };
+Pet::Pet() = default;
+Pet::~Pet() = default;
 template <class T> struct Chain { long decoy; Chain *rest; T first; };
 Animal::~Animal() = default;
 Bird::~Bird() = default;
@@ -34,6 +38,9 @@ APART float cast_down(Listed *listed) { return static_cast<Bird *>(listed)->span
 
 // want virtual_result: _vptr wage
 APART long virtual_result(const Animal &animal) { return animal.keeper()->wage + 1; }
+
+// want virtual_base: meals
+APART long virtual_base(const Pet &pet) { return pet.meals; }
 
 // want chained: rest first
 APART int chained(const Chain<int> *chain) {
