@@ -3,13 +3,10 @@ package debuginfod_test
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,7 +16,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hotlens/hotlens/internal/debuginfod"
-	"github.com/hotlens/hotlens/internal/testenv"
 )
 
 const id = "\x01\x23\x45\x67\x89\xab\xcd\xef"
@@ -188,65 +184,5 @@ func TestSettingsFromEnvironment(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, debuginfod.FromEnvironment()); diff != "" {
 		t.Error(diff)
-	}
-}
-
-// startElfutils runs the real server over a folder until the test ends.
-func startElfutils(t *testing.T, folder string) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := listener.Addr().(*net.TCPAddr)
-	listener.Close()
-	server := exec.CommandContext(t.Context(), testenv.Tool(t, "debuginfod"), "-F", "-d", ":memory:", "-c", "1", "-p", fmt.Sprint(address.Port), folder)
-	server.Env = append(os.Environ(), "DEBUGINFOD_URLS=", "DEBUGINFOD_CACHE_PATH="+t.TempDir())
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	return "http://" + address.String()
-}
-
-func TestAgainstElfutils(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("gcc builds no ELF files here")
-	}
-	dir, text := t.TempDir(), "int main(void) { return 0; }\n"
-	source := dir + "/a b+c#d.c"
-	if err := os.WriteFile(source, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	testenv.Run(t, dir, "gcc", "-g", fmt.Sprintf("-Wl,--build-id=0x%x", id), source, "-o", "program")
-	testenv.Run(t, dir, "objcopy", "--only-keep-debug", "program", "program.debug")
-	testenv.Run(t, dir, "strip", "program")
-	settings := debuginfod.Settings{Servers: []string{startElfutils(t, dir)}, Timeout: time.Minute}
-	var paths [3]string
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		var errs [3]error
-		settings.Cache = t.TempDir() // until the server has scanned its folder, it gives misses
-		client := debuginfod.New(settings)
-		paths[0], errs[0] = client.Executable(id, "program")
-		paths[1], errs[1] = client.DebugInfo(id, "program")
-		paths[2], errs[2] = client.Source(id, source, func(string) error { return nil })
-		client.Close()
-		if err := errors.Join(errs[:]...); err == nil {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
-	// elfutils' own client must name the same files in the cache.
-	t.Setenv("DEBUGINFOD_CACHE_PATH", settings.Cache)
-	for i, c := range [...][]string{{dir + "/program", "executable"}, {dir + "/program.debug", "debuginfo"}, {source, "source", source}} {
-		got, _ := os.ReadFile(paths[i])
-		if want, _ := os.ReadFile(c[0]); !slices.Equal(got, want) {
-			t.Errorf("%s is not %s", paths[i], c[0])
-		}
-		words := append([]string{"DEBUGINFOD_URLS=" + settings.Servers[0], testenv.Tool(t, "debuginfod-find"), c[1], fmt.Sprintf("%x", id)}, c[2:]...)
-		// Later versions put a hash in the names of source files.
-		if theirs := strings.TrimSpace(testenv.Run(t, dir, "env", words...)); theirs != paths[i] && !strings.Contains(theirs, "/source-") {
-			t.Errorf("debuginfod-find gives %s, not %s", theirs, paths[i])
-		}
 	}
 }

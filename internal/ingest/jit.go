@@ -51,7 +51,7 @@ func (h *history) mapJITDump(s *space, identity module.Identity, c *perfdata.Cha
 // whenever its rights change, which must not hide the functions that a jitdump put there.
 func (h *history) mapGeneratedCode(s *space, m mapping) {
 	first := -1
-	if h.modules.HasJITDumps() {
+	if h.modules.HasJITDump(h.modules.At(m.module).PID) {
 		first = slices.IndexFunc(s.mappings, func(other mapping) bool { return h.kindOf(&other) == module.JITDump })
 	}
 	if first < 0 {

@@ -75,8 +75,8 @@ func (m *Module) loadJITDump() *image {
 // had it been found. Like Set.Add, it belongs to loading.
 func (m *Module) StandInFor(dump *Module) { m.lostDump = dump }
 
-// HasJITDumps reports whether any module so far is a JITDump.
-func (s *Set) HasJITDumps() bool { return s.hasJITDumps }
+// HasJITDump reports whether a process has mapped a jitdump so far.
+func (s *Set) HasJITDump(pid int32) bool { return s.withJITDump[pid] }
 
 // Placements returns where a JITDump module's functions lay over time, and whether
 // those times are on the recording's clock. An offset in the module is a function's Address.

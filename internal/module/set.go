@@ -50,7 +50,7 @@ type Set struct {
 	byKey   map[moduleKey]*Module
 
 	recording   string // its path; empty for a stream
-	hasJITDumps bool
+	withJITDump map[int32]bool
 
 	// Each of these is computed on first use.
 	kallsyms    func() symbolList
@@ -80,7 +80,7 @@ const (
 
 // NewSet returns a set with only the standard modules in it.
 func NewSet(options Options, origin Origin) *Set {
-	s := &Set{options: options, origin: origin, byKey: map[moduleKey]*Module{}}
+	s := &Set{options: options, origin: origin, byKey: map[moduleKey]*Module{}, withJITDump: map[int32]bool{}}
 	s.kallsyms, s.core = sync.OnceValue(s.loadKallsyms), sync.OnceValue(s.openCore)
 	s.debuginfod, s.index = sync.OnceValue(s.connect), sync.OnceValue(s.readIndex)
 	s.filesByName, s.filesByID = sync.OnceValue(s.walkSearchPaths), sync.OnceValue(s.readBuildIDs)
@@ -114,12 +114,15 @@ func (s *Set) Add(identity Identity) *Module {
 		s.byKey[key] = m
 	}
 	m.addMapping(&identity)
+	if m.Kind == JITDump {
+		s.withJITDump[identity.PID] = true
+	}
 	return m
 }
 
 func (s *Set) append(identity Identity) *Module {
 	m := newModule(s, profile.ModuleID(len(s.modules)), identity)
-	s.modules, s.hasJITDumps = append(s.modules, m), s.hasJITDumps || m.Kind == JITDump
+	s.modules = append(s.modules, m)
 	return m
 }
 
