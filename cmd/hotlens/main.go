@@ -3,10 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/hotlens/hotlens/internal/cli"
+	"github.com/hotlens/hotlens/internal/memory"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	ballast := memory.PrepareHeap()
+	status := cli.Main(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }

@@ -1,5 +1,7 @@
 package profile
 
+import "slices"
+
 // The tables below are open-addressed and hold ids only. They are several times
 // faster than Go maps, and loading spends most of its time in them.
 
@@ -44,10 +46,14 @@ func (t *LocationTable) grow() {
 }
 
 // StackTable gives equal stacks one id. The zero value is empty.
+//
+// Most stacks are added right after their parent, as the rest of a path that is new.
+// Those are found by looking there, and never enter the hash table.
 type StackTable struct {
 	Stacks []Stack // starts with the entry of NoStack once anything is interned
 	slots  []uint32
 	shift  uint
+	hashed int
 }
 
 func (t *StackTable) slotOf(s Stack) uint64 {
@@ -57,30 +63,43 @@ func (t *StackTable) slotOf(s Stack) uint64 {
 
 // Intern returns the id of a stack, adding it if it is new.
 func (t *StackTable) Intern(s Stack) StackID {
-	if 2*len(t.Stacks) >= len(t.slots) {
+	if 2*t.hashed >= len(t.slots) {
 		t.grow()
+	}
+	if next := s.Parent + 1; int(next) == len(t.Stacks) {
+		return t.add(s)
+	} else if t.Stacks[next] == s {
+		return next
 	}
 	mask := uint64(len(t.slots) - 1)
 	for slot := t.slotOf(s); ; slot = (slot + 1) & mask {
 		if id := t.slots[slot]; id == 0 {
 			t.slots[slot] = uint32(len(t.Stacks))
-			t.Stacks = append(t.Stacks, s)
-			return StackID(len(t.Stacks) - 1)
+			t.hashed++
+			return t.add(s)
 		} else if t.Stacks[id] == s {
 			return StackID(id)
 		}
 	}
 }
 
+func (t *StackTable) add(s Stack) StackID {
+	if len(t.Stacks) == cap(t.Stacks) {
+		t.Stacks = slices.Grow(t.Stacks, len(t.Stacks)) // append would grow by only a quarter
+	}
+	t.Stacks = append(t.Stacks, s)
+	return StackID(len(t.Stacks) - 1)
+}
+
 func (t *StackTable) grow() {
 	t.slots, t.shift = doubled(t.shift)
-	// Growing in step with the slots spares append's many small copies.
-	t.Stacks = append(make([]Stack, 0, len(t.slots)/2), t.Stacks...)
 	if len(t.Stacks) == 0 {
 		t.Stacks = append(t.Stacks, Stack{})
 	}
 	for id := 1; id < len(t.Stacks); id++ {
-		place(t.slots, t.slotOf(t.Stacks[id]), uint32(id))
+		if s := t.Stacks[id]; int(s.Parent) != id-1 {
+			place(t.slots, t.slotOf(s), uint32(id))
+		}
 	}
 }
 

@@ -81,8 +81,11 @@ func (b *Blob) Release(part []byte) {
 		return
 	}
 	start := int(uintptr(unsafe.Pointer(unsafe.SliceData(part))) - uintptr(unsafe.Pointer(unsafe.SliceData(b.Data))))
+	// Touching a page can map all of the huge page around it, and so bring back
+	// what was given up just before. Starting from its beginning covers that.
+	const hugePage = 2 << 20
 	// Only advice: if it fails, the pages stay resident and nothing else changes.
-	_ = unix.Madvise(b.Data[start&^(os.Getpagesize()-1):start+len(part)], unix.MADV_DONTNEED)
+	_ = unix.Madvise(b.Data[start&^(hugePage-1):start+len(part)], unix.MADV_DONTNEED)
 }
 
 // Close unmaps the file. No slice or string taken from Data may be used afterwards.

@@ -1,0 +1,29 @@
+package memory
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+const (
+	preparedHeap = 256 << 20
+	ballastSize  = 24 << 20
+)
+
+// PrepareHeap suits the heap to a short run that allocates a lot at once. Call it first
+// thing in main, and keep the result alive.
+//
+// The runtime offers no way to ask for huge pages, but it reuses address space. So a
+// block that is advised and then freed, untouched, leaves the heap on huge pages.
+// The result is never touched either: it only spares the collections of a tiny heap.
+func PrepareHeap() (ballast []byte) {
+	if runtime.GOOS != "linux" || os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	ballast = make([]byte, ballastSize)
+	runtime.KeepAlive(Make[byte](preparedHeap, preparedHeap))
+	runtime.GC()
+	return ballast
+}
