@@ -24,24 +24,23 @@ func (e *Explorer) Navigate() *Navigator { return &Navigator{Explorer: e} }
 
 // Index returns all stacks merged, with or without inlined functions. The first call is the slow one.
 func (n *Navigator) Index(inlined bool) *calltree.Index {
-	index, _ := n.indexes.get(inlined, func() (*calltree.Index, error) { return calltree.NewIndex(n.Subject(), inlined), nil })
-	return index
+	return n.indexes.get(inlined, func() *calltree.Index { return calltree.NewIndex(n.Subject(), inlined) })
 }
 
 // Calls returns the call tree of the samples that a filter chooses, of its first event that has any.
 func (n *Navigator) Calls(filter *query.Filter, inlined bool) (*calltree.Calls, error) {
+	event, _, err := n.Subject().OneEvent(filter)
+	if err != nil {
+		return nil, err
+	}
 	// A pointer within a value prints as its address, which suits only the types: each exists once.
 	plain, data := *filter, query.DataFilter{}
 	if plain.Data != nil {
 		plain.Data, data = nil, *filter.Data
 	}
-	return n.calls.get(fmt.Sprintf("%#v %#v %t", plain, data, inlined), func() (*calltree.Calls, error) {
-		event, _, err := n.Subject().OneEvent(filter)
-		if err != nil {
-			return nil, err
-		}
-		return n.Index(inlined).Weigh(filter, event), nil
-	})
+	plain.Event = ""
+	key := fmt.Sprintf("%#v %#v %d %t", plain, data, event, inlined)
+	return n.calls.get(key, func() *calltree.Calls { return n.Index(inlined).Weigh(filter, event) }), nil
 }
 
 // Functions returns the cost of every frame, and the calls that it comes from. As
@@ -80,15 +79,15 @@ type recent[K comparable, V any] struct {
 
 type recentEntry[K comparable, V any] struct {
 	key    K
-	result func() (V, error)
+	result func() V
 }
 
 // get returns the result for a key, from work unless it is remembered.
 // A fault on a mapped file reaches the wire.Guard of everyone who asks.
-func (r *recent[K, V]) get(key K, work func() (V, error)) (V, error) {
+func (r *recent[K, V]) get(key K, work func() V) V {
 	const remembered = 4
 	r.mutex.Lock()
-	entry := &recentEntry[K, V]{key, sync.OnceValues(work)}
+	entry := &recentEntry[K, V]{key, sync.OnceValue(work)}
 	if at := slices.IndexFunc(r.entries, func(e *recentEntry[K, V]) bool { return e.key == key }); at >= 0 {
 		entry = r.entries[at]
 		r.entries = slices.Delete(r.entries, at, at+1)

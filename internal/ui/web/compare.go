@@ -29,8 +29,12 @@ type changeRow struct {
 // are those of the later recording alone, so only the command line's filter holds.
 func (s *Site) comparing(r *request) (diff.Options, error) {
 	options := diff.Options{Filter: s.options.Filter, Inlined: r.inlined}
-	if options.Filter.Event = r.filter.Event; s.comparison == nil {
+	if s.comparison == nil {
 		return options, requestError{errors.New("there is nothing to compare with; run `hotlens web --before FILE`")}
+	}
+	// Unless the earlier recording has the event by name, leave it to the comparison to pair like with like.
+	if _, err := r.filter.ChooseEvents(s.options.Before.Subject().Events); err == nil || r.Has("event") {
+		options.Filter.Event = r.filter.Event
 	}
 	return options, nil
 }

@@ -29,7 +29,11 @@ func (s *Server) URL(listening *net.TCPAddr) string {
 	if host.IP.IsUnspecified() {
 		host.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return "http://" + host.String() + "/" + s.token + "/"
+	address := "http://" + host.String() + "/" + s.token + "/"
+	if s.site.comparison != nil {
+		address += "#view=compare"
+	}
+	return address
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

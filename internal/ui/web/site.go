@@ -4,6 +4,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -29,6 +30,7 @@ type Options struct {
 // Site answers the page's questions about one recording. It is safe for concurrent use.
 type Site struct {
 	options    Options
+	event      string // the one to start with
 	recording  *explorer.Navigator
 	frames     frameIDs
 	typeIDs    sync.Map             // of knownType, by the ids that the page was given
@@ -39,9 +41,11 @@ type Site struct {
 // Its warnings are those that a report would have.
 func New(recording *explorer.Explorer, options Options) (*Site, []string, error) {
 	s := &Site{options: options, recording: recording.Navigate()}
-	if _, err := s.recording.Calls(&options.Filter, !options.NoInline); err != nil {
+	calls, err := s.recording.Calls(&options.Filter, !options.NoInline)
+	if err != nil {
 		return nil, nil, err
 	}
+	s.event = calls.Event.Name
 	if options.Before != nil {
 		s.comparison = explorer.Compare(options.Before, recording)
 	}
@@ -60,13 +64,17 @@ type requestError struct{ error }
 
 var errNoSuchQuestion = errors.New("there is no such page; reload it")
 
-// answer returns a value to be sent as JSON.
-func (s *Site) answer(question string, parameters url.Values) (result any, err error) {
-	ask := map[string]func(*request) (any, error){
+func (s *Site) questions() map[string]func(*request) (any, error) {
+	return map[string]func(*request) (any, error){
 		"recording": s.describe, "trust": s.trust, "timeline": s.timeline, "functions": s.functions,
 		"tree": s.tree, "matches": s.matches, "code": s.code, "types": s.types, "type": s.layout,
 		"changes": s.changes, "changed-lines": s.changedLines, "changed-tree": s.changedTree,
-	}[question]
+	}
+}
+
+// answer returns a value to be sent as JSON.
+func (s *Site) answer(question string, parameters url.Values) (result any, err error) {
+	ask := s.questions()[question]
 	if ask == nil {
 		return nil, errNoSuchQuestion
 	}
@@ -85,9 +93,8 @@ func (s *Site) parse(parameters url.Values) (*request, error) {
 	if r.Has("inline") {
 		r.inlined = r.Get("inline") == "1"
 	}
-	if r.Has("event") {
-		r.filter.Event = r.Get("event")
-	}
+	// Naming the event spares warnings about the others, which the page has a menu for.
+	r.filter.Event = cmp.Or(r.Get("event"), s.event)
 	if r.Has("comm") {
 		r.filter.Comms = []string{r.Get("comm")}
 	}

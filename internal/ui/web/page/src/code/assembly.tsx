@@ -4,7 +4,7 @@ import { classes, hex, selfOf, totalOf } from "../data/format";
 import { amend, here, view, visit } from "../data/route";
 import { List } from "../parts/list";
 import { Arrows, routeJumps } from "./arrows";
-import { CostCells, CostHeadings, heatOf, Minimap, type Scale } from "./heat";
+import { CostCells, CostHeadings, figureOf, heatOf, Minimap, type Scale } from "./heat";
 import { drawPieces, highlightInstruction } from "./highlight";
 import type { Listing } from "./model";
 
@@ -96,13 +96,11 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                 )}
               </span>
               {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.sym).join(", ")}</span>}
-              {data?.type && (
-                <a
-                  class={classes("access", data.samples > 0 && "charged", !instruction.type_id && "plain")}
-                  {...link(instruction, typeAddressOf)}
-                >
+              {data && instruction.type_id && (
+                <a class={classes("access", data.samples > 0 && "charged")} {...link(instruction, typeAddressOf)}>
                   {describeAccess(data)}
                   {data.evidence === "inferred" && " ?"}
+                  {data.samples > 0 && <small title="Charged to this access"> {figureOf(selfOf(data), scale)}</small>}
                 </a>
               )}
             </>

@@ -1,5 +1,6 @@
 import type { Cost } from "../data/answers";
 import { classes, count, NO_COST, percent, share } from "../data/format";
+import { ROW_HEIGHT } from "../parts/list";
 
 /** How the costs of a listing are shown. */
 export interface Scale {
@@ -15,6 +16,9 @@ export interface Scale {
 /** From 0 to 1. The root keeps small costs visible beside a large one. */
 export const heatOf = (cost: Cost, peak: Cost) => Math.min(1, Math.sqrt(share(cost, peak)));
 
+export const figureOf = (cost: Cost, scale: Scale, isTotal = false) =>
+  scale.inSamples ? count(cost[0]) : percent(cost, isTotal ? scale.totalBase : scale.selfBase);
+
 function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; quiet?: boolean }) {
   if (cost[0] === 0) return <span class="heat" />;
   return (
@@ -23,7 +27,7 @@ function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; qui
       style={{ "--heat": heatOf(cost, scale.peak) }}
       title={`${count(cost[0])} samples`}
     >
-      {scale.inSamples ? count(cost[0]) : percent(cost, quiet ? scale.totalBase : scale.selfBase)}
+      {figureOf(cost, scale, quiet)}
     </span>
   );
 }
@@ -70,7 +74,7 @@ export function Minimap({ rows, marks }: { rows: number; marks: Mark[] }) {
     slots.set(slot, { ...(mark.heat > known.heat ? mark : known), linked: mark.linked || known.linked });
   }
   return (
-    <div class="minimap" aria-hidden="true">
+    <div class="minimap" aria-hidden="true" style={{ maxHeight: `${rows * ROW_HEIGHT}px` }}>
       {[...slots].map(([slot, { heat, linked, select }]) => (
         <i
           key={slot}

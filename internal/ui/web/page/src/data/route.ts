@@ -19,14 +19,21 @@ let current = read();
 let notify = (_: Route) => {};
 let writeTimer: number | undefined;
 
+let written = current;
+
 function write() {
-  if (hashOf(read()) !== hashOf(current)) history.replaceState(null, "", hashOf(current));
+  if (written !== current) history.replaceState(null, "", hashOf(current));
+  written = current;
 }
 
-addEventListener("hashchange", () => {
+function follow() {
   current = read();
+  written = current;
   notify(current);
-});
+}
+
+// Unlike hashchange, this fires as the address changes, before a late write could undo that.
+addEventListener("popstate", follow);
 
 /** Changes the state without a step in the history: for a selection or a search. */
 export function amend(changes: Route) {
@@ -45,8 +52,7 @@ export function visit(hash: string) {
   write();
   if (hash === hashOf(current)) return;
   history.pushState(null, "", hash);
-  current = read();
-  notify(current);
+  follow();
 }
 
 /** The address of this view with some changes. */

@@ -63,7 +63,7 @@ export function List<Row>(props: Props<Row>) {
         aria-selected={i === selected}
         class={classes("row", props.classOf?.(row))}
         style={{ top: `${i * ROW_HEIGHT}px` }}
-        onFocus={() => box.current?.focus({ preventScroll: true })}
+        onFocusIn={() => box.current?.focus({ preventScroll: true })}
         onClick={(event) => selectable(row) && !(event.target as Element).closest("a, button") && props.onSelect(row)}
       >
         {props.children(row)}

@@ -47,7 +47,10 @@ function Tracks({ timeline }: { timeline: Answer }) {
   return (
     <div class="tracks">
       <div class="track axis">
-        <span class="who">{counted(tracks.length + omitted, "thread")}</span>
+        <span class="who">
+          {counted(tracks.length + omitted, "thread")}
+          {tracks.some((track) => track.waiting) && "; blue is time off the CPU"}
+        </span>
         <Ticks from={from} to={to} />
       </div>
       <div class="lanes">
@@ -165,7 +168,7 @@ function Graph({ track, peak, slice, isOffCPU }: { track: Track; peak: number; s
   );
   return (
     <svg viewBox={`0 0 ${track.periods.length} 1`} preserveAspectRatio="none" aria-hidden="true">
-      <path class="waiting" d={waiting} />
+      <path class="waiting" d={waiting} transform="matrix(1 0 0 -1 0 1)" />
       <path class={isOffCPU ? "waiting" : "busy"} d={busy} />
     </svg>
   );

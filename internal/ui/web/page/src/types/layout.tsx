@@ -105,8 +105,9 @@ export function TypeLayout({ layout }: { layout: Layout }) {
                   <a class="name" href={codeOf(site)} tabIndex={-1} title={`${site.address} in ${site.function.name}`}>
                     {site.source}
                   </a>
-                  <span class="muted">
+                  <span class="muted cut">
                     {site.writes ? "writes" : "reads"} {site.member !== selected && site.member.name}
+                    {site.source !== site.function.name && ` in ${site.function.name}`}
                   </span>
                   {site.is_guess && <span class="tag">a guess</span>}
                 </span>

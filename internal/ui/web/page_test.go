@@ -1,0 +1,230 @@
+package web
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+)
+
+const (
+	selectedLine        = ".source [aria-selected=true]"
+	selectedInstruction = ".assembly [aria-selected=true]"
+	selectedRow         = "main [aria-selected=true]"
+)
+
+// TestPage shares one browser among its parts, because starting it is the slow step.
+func TestPage(t *testing.T) {
+	tab := startBrowser(t).tab
+	for name, part := range map[string]func(browser){
+		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "filtering": filterViews,
+		"from a field to its code": followField, "flame graph": zoomFlame, "trees": expandTrees, "hostile names": keepNamesText,
+		"empty and failed": explainNothing, "offline": workOffline, "comparing": compareRecordings,
+	} {
+		t.Run(name, func(t *testing.T) { part(browser{t, tab}) })
+	}
+}
+
+func (b browser) loadDemo(fragment string) {
+	b.load(serve(b, newSite(b, openDemo(b), Options{})) + fragment)
+}
+
+func followCall(b browser) {
+	b.loadDemo("")
+	b.click(".hottest a", "main")
+	b.click(".assembly a.call", "<fill>")
+	b.sees(".code h2", "fill")
+	b.back()
+	b.sees(selectedInstruction, "<fill>")
+	b.press("H")
+	b.sees(selectedInstruction, "<revenue>")
+	b.press(kb.Enter)
+	b.sees(".code h2", "revenue")
+	b.sees(".arrows .loop[d^=M]", "")
+	b.click(".assembly a.jump", "jne")
+	b.sees(selectedInstruction, "cmpb $0x0,(%rdi)")
+	b.press("q")
+	b.sees(selectedInstruction, "jne")
+	b.back()
+	b.sees(".code h2", "main")
+	b.back()
+	b.sees("h2", "Hottest functions")
+}
+
+func linkLine(b browser) {
+	b.loadDemo("#view=code")
+	b.sees(selectedLine, "if (orders[i].open)")
+	b.sees(selectedLine+" .t-keyword", "if")
+	b.click(".source .text", "total += line_total")
+	b.sees(".assembly .linked", "imul")
+	b.lacks(".assembly .linked", "cmpb")
+	b.lacks(".source .row", "cents / 8")
+	b.click(".assembly .text", "sar")
+	b.sees(selectedLine+".nested", "cents / 8")
+	b.reload()
+	b.sees(selectedLine+".nested", "cents / 8")
+	b.click(".source .twisty[aria-expanded=true]", "")
+	b.lacks(".source .nested", "")
+	b.press(kb.Enter)
+	b.sees(".source .nested", "return order->quantity")
+}
+
+func listCopies(b browser) {
+	b.loadDemo("#order=inlined")
+	b.click(".hottest a", "line_total")
+	b.sees(".copies", "Inlined in 2 places")
+	b.sees(".assembly .label", "in main")
+	b.click(".copies a", "copy 2")
+	b.lacks(".assembly .label", "in main")
+	b.sees(".assembly .label", "in revenue")
+}
+
+func filterViews(b browser) {
+	b.load(serve(b, newSite(b, twoPhases(b, 300), Options{})))
+	b.sees(".hottest .row", "75.00%75.00%revenue")
+	b.drag(0.02, 0.2)
+	b.sees(".hottest .row", "100.00%100.00%fill")
+	b.lacks(".hottest .row", "revenue")
+	b.press("3")
+	b.sees("main .row", "100.00%100.00%fill")
+	b.reload()
+	b.sees("main .row", "100.00%100.00%fill")
+	b.click(".filters .chip", "µs")
+	b.sees("main .row", "revenue")
+	b.click(".thread", "<i>second</i>")
+	b.lacks("main .row", "fill")
+	b.sees("main .row", "75.00%75.00%revenue")
+	b.click(".process", "pid")
+	b.sees("main .row", "fill")
+	b.do(chromedp.Focus("select"))
+	b.press(kb.ArrowDown)
+	b.sees("main .row", "100.00%100.00%main")
+	b.back()
+	b.sees("main .row", "fill")
+}
+
+func followField(b browser) {
+	b.loadDemo("")
+	b.click(".types a", "struct order")
+	b.sees(".advice", "lie on 3 cache lines")
+	b.sees(`.hole[title="7 unused bytes"]`, "")
+	b.click(".cacheline:nth-child(3) .block", "cents")
+	b.sees(".touches h2", "cents")
+	b.click(".touches a", "Flame graph")
+	b.sees(".chip", "touching struct order.cents")
+	b.back()
+	b.click(".touches a", "line_total")
+	b.sees(selectedInstruction, "0xb8(%rdi)")
+	b.click(".assembly .access", "quantity")
+	b.sees(".members [aria-selected=true]", "int quantity")
+}
+
+func zoomFlame(b browser) {
+	b.load(serve(b, newSite(b, twoPhases(b, 300), Options{})) + "#view=flame")
+	at := b.boxOf("canvas", "")
+	b.do(chromedp.MouseClickXY(at.X+0.9*at.Width, at.Y+50))
+	b.sees("footer", "fill25.00%")
+	b.reload()
+	b.sees("footer", "fill25.00%")
+	b.press(kb.Escape)
+	b.sees("footer", "all100.00%")
+	b.press(kb.ArrowDown)
+	b.sees("footer", "main100.00%")
+	b.click(".choice a", "Inverted")
+	b.sees("footer", "all100.00%")
+	b.do(chromedp.MouseClickXY(at.X+0.1*at.Width, at.Y+30))
+	b.sees("footer", "revenue75.00%")
+	// chromedp types a key's letter even if the page has taken the key.
+	b.press("/", kb.Backspace, "fil")
+	b.sees(".matches", "25.00%")
+}
+
+func expandTrees(b browser) {
+	// The second stack is too light for the first answer.
+	s := newBuilder(b, demoBinary)
+	s.add(1, perftest.Sample{Period: 1e6}, "main", "revenue")
+	s.add(1, perftest.Sample{Period: 1}, "main", "fill", "_start")
+	b.load(serve(b, newSite(b, s.open(b), Options{NoInline: true})) + "#view=top-down")
+	b.click(".rest", "1 smaller branch")
+	b.click("main .row:nth-child(3) .bar", "")
+	b.sees(selectedRow, "fill")
+	b.press(kb.ArrowRight)
+	b.sees("main .row", "_start")
+	b.press(kb.ArrowDown)
+	b.sees(selectedRow, "_start")
+	b.reload()
+	b.sees(selectedRow, "_start")
+	b.press("5")
+	b.click(".up a", "main")
+	b.sees(".down .row", "revenue")
+}
+
+func (b browser) loadOffline(site *Site) {
+	file := must(os.Create(filepath.Join(b.TempDir(), "page.html")))(b)
+	defer file.Close()
+	if err := site.WriteOffline(file); err != nil {
+		b.Fatal(err)
+	}
+	b.load("file://" + file.Name())
+}
+
+func keepNamesText(b browser) {
+	site := newSite(b, openDemo(b, "revenue", "<img a>", "line_total", "</script >", "quantity", "<img id>"), Options{})
+	for _, load := range []func(){func() { b.load(serve(b, site)) }, func() { b.loadOffline(site) }} {
+		load()
+		for _, view := range [][2]string{{"1", "<img a>"}, {"3", "<img a>"}, {"4", "</script >"}, {"5", "<img a>"}, {"6", "long <img a>(const"}, {"7", "int <img id>"}} {
+			b.sees("nav", "Summary")
+			b.press(view[0])
+			b.sees("main", view[1])
+			b.lacks("img", "")
+		}
+		if !evaluate[bool](b, `performance.getEntriesByType("resource").every(entry => entry.name.startsWith(location.origin + location.pathname))`) {
+			b.Error("the page made an outside request")
+		}
+	}
+}
+
+func explainNothing(b browser) {
+	b.loadDemo("#tid=1")
+	b.sees(".hottest .notice", "No samples here")
+	b.click(".notice a", "Clear the filter")
+	b.sees(".hottest .row", "revenue")
+	b.loadDemo("#view=code&fn=99-1")
+	b.sees("[role=alert]", "names no function")
+	b.load(serve(b, newSite(b, newBuilder(b, demoBinary).open(b), Options{})))
+	b.sees(".trust", "has no samples")
+	for _, key := range []string{"2", "3", "4", "5", "6"} {
+		b.press(key)
+		b.sees("main .notice", "No samples here")
+	}
+}
+
+func workOffline(b browser) {
+	b.loadOffline(newSite(b, openDemo(b), Options{}))
+	b.click(".hottest a", "revenue")
+	b.sees(selectedLine, "if (orders[i].open)")
+	b.click(".assembly .access", "cents")
+	b.click(".touches a", "Flame graph")
+	at := b.boxOf("canvas", "")
+	b.do(chromedp.MouseClickXY(at.X+10, at.Y+70))
+	b.sees("footer .name", "revenue")
+	evaluate[chromedp.Void](b, `location.hash = "time=1-2"`)
+	b.sees(".hottest .notice", "Not in this exported page")
+}
+
+func compareRecordings(b browser) {
+	b.load(serve(b, newSite(b, twoPhases(b, 700), Options{Before: twoPhases(b, 300)})))
+	b.sees(selectedRow+" .worse", "+100.00%")
+	b.sees(selectedRow, "revenue")
+	b.sees("main .row:has(.noise)", "fill")
+	b.sees(".lines .row:has(.worse)", "for (long i = 0; i < count; i++)")
+	b.click(".choice a", "Flame graph, before")
+	at := b.boxOf("canvas", "")
+	// Before, fill had the last quarter; after, only an eighth.
+	b.do(chromedp.MouseClickXY(at.X+0.8*at.Width, at.Y+50))
+	b.sees("footer", "fill100,000 → 100,000")
+}
