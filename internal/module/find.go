@@ -36,7 +36,8 @@ func (m *Module) judgeBuild(file *object.File) fitness {
 	switch {
 	case m.BuildID != "" && !sameBuild(m.BuildID, file.BuildID):
 		return otherBuild
-	case m.BuildID == "" && !runsOn(m.set.origin.Machine, file.Machine):
+	// Every machine has its own file at such a path.
+	case m.BuildID == "" && m.IsOfSystem() && !runsOn(m.set.origin.Machine, file.Machine):
 		return unlike
 	case !file.HasCode():
 		return makeshift

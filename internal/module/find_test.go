@@ -74,9 +74,10 @@ func TestWithoutBuildIDAFileMustFitTheRecording(t *testing.T) {
 	s.wantProblem(s.open().spots[0].Problem, module.WrongBuild, "does not match")
 
 	s = compiledScene(t)
-	s.sh("shop -g -o shop")
-	s.sampleAll("shop", "total", false)
-	s.Arch = "aarch64"
+	s.sh("mkdir -p usr/bin; shop -g -o usr/bin/shop")
+	s.Map(absentPID, loadBase, 4096, 4096, "/usr/bin/shop")
+	s.Sample(perftest.Sample{PID: absentPID, IP: loadBase})
+	s.Arch, s.options.SymFS = "aarch64", s.dir
 	s.wantProblem(s.open().spots[0].Problem, module.WrongBuild, "does not match")
 }
 
