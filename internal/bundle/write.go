@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -48,7 +49,7 @@ func NewWriter(output io.Writer) *Writer {
 
 func (w *Writer) start(name string, method uint16) {
 	if w.flush(); w.err == nil {
-		w.unpacked.Writer, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: method})
+		w.unpacked.Writer, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: method, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
 	}
 }
 

@@ -74,12 +74,13 @@ func (c *Comparison) warnings(filter *query.Filter, event *diff.Event, concerns 
 }
 
 // CheckHotBinaries fails if a program or library with at least a percentage of either
-// recording's cost is not at hand: a regression could hide in its one row.
+// recording's cost is not at hand as recorded: a regression could hide in its one row.
 // The kernel and generated code do not count, since a CI job can seldom name them.
 func (c *Comparison) CheckHotBinaries(filter *query.Filter, event *diff.Event, percent float64) (err error) {
 	c.eachSide(event, func(e *Explorer, id profile.EventID) {
 		for _, finding := range trust.Assess(e.Subject(), e.file, filter, id, trust.Concerns{Names: true}).Findings {
-			if m := finding.Module; err == nil && m != nil && m.Kind == module.Binary && m.Problem() != nil && finding.Share >= percent {
+			m := finding.Module
+			if err == nil && m != nil && m.Kind == module.Binary && (m.Problem() != nil || finding.Kind == trust.ChangedBinary) && finding.Share >= percent {
 				err = fmt.Errorf("%s has %.1f%% of the cost of %s and cannot be compared: %s; %s", m.Name, finding.Share, e.file.Name, finding.Cause, finding.Remedy)
 			}
 		}

@@ -29,6 +29,12 @@ type bundler struct {
 	frameIDs  map[Frame]profile.LocationID
 	frames    []bundle.Frame
 	stacks    profile.StackTable // with a frame in place of each location
+	last      []stackStep        // the last stack, outermost first; the next usually starts the same way
+}
+
+type stackStep struct {
+	frame Frame
+	stack profile.StackID
 }
 
 // WriteBundle writes a source's samples, and the files that its modules answer from.
@@ -68,7 +74,12 @@ func (b *bundler) convert(s *Sample) bundle.Sample {
 		b.threadIDs[s.Thread], b.threads = thread, append(b.threads, bundle.Thread{PID: s.Thread.PID, TID: s.Thread.TID, Name: bundle.Text(s.Thread.Name)})
 	}
 	stack := profile.NoStack
-	for _, frame := range slices.Backward(s.Frames) {
+	for depth := range s.Frames {
+		frame := s.Frames[len(s.Frames)-1-depth]
+		if depth < len(b.last) && b.last[depth].frame == frame {
+			stack = b.last[depth].stack
+			continue
+		}
 		id, known := b.frameIDs[frame]
 		if !known {
 			id = profile.LocationID(len(b.frames))
@@ -76,6 +87,7 @@ func (b *bundler) convert(s *Sample) bundle.Sample {
 			b.frames = append(b.frames, bundle.Frame{Module: uint32(frame.Module), IsReturn: frame.IsReturn, Offset: uint64(frame.Offset), PC: uint64(frame.PC)})
 		}
 		stack = b.stacks.Intern(profile.Stack{Parent: stack, Location: id})
+		b.last = append(b.last[:depth], stackStep{frame, stack})
 	}
 	stored := bundle.Sample{
 		Time: s.Time, Period: s.Period, Event: uint32(s.Event.Index), Sampler: uint32(s.Sampler.Index), Thread: thread, Stack: uint32(stack), CPU: s.CPU,

@@ -7,17 +7,17 @@ const gone = -1
 
 // aligner matches the lines of two versions of a text.
 type aligner struct {
-	old, new []string
+	old, now []string
 	to, from []int // indexes into the other version, or gone
 }
 
-// align returns the index in new of each line of old, or gone. As in Heckel's
+// align returns the index in now of each line of old, or gone. As in Heckel's
 // algorithm, a line that each version has once is an anchor wherever it has moved
 // to, and takes its equal neighbours along. Spacing is ignored. What lies between
 // two matches is aligned in the same way, and failing that counts as edited in place.
-func align(old, new []string) []int {
-	a := &aligner{old: squeezed(old), new: squeezed(new), to: allGone(len(old)), from: allGone(len(new))}
-	whole := gap{0, len(old), 0, len(new)}
+func align(old, now []string) []int {
+	a := &aligner{old: squeezed(old), now: squeezed(now), to: allGone(len(old)), from: allGone(len(now))}
+	whole := gap{0, len(old), 0, len(now)}
 	a.anchor(whole)
 	const rounds = 4 // each looks into the gaps that the last has left
 	for range rounds {
@@ -48,12 +48,12 @@ func allGone(n int) []int {
 	return indexes
 }
 
-// gap is old[oldStart:oldEnd] and new[newStart:newEnd].
+// gap is old[oldStart:oldEnd] and now[newStart:newEnd].
 type gap struct{ oldStart, oldEnd, newStart, newEnd int }
 
 // join matches two lines if they exist, are free and are equal.
 func (a *aligner) join(i, j int) bool {
-	if i < 0 || j < 0 || i >= len(a.old) || j >= len(a.new) || a.to[i] != gone || a.from[j] != gone || a.old[i] != a.new[j] {
+	if i < 0 || j < 0 || i >= len(a.old) || j >= len(a.now) || a.to[i] != gone || a.from[j] != gone || a.old[i] != a.now[j] {
 		return false
 	}
 	a.to[i], a.from[j] = j, i
@@ -61,7 +61,7 @@ func (a *aligner) join(i, j int) bool {
 }
 
 func (a *aligner) anchor(g gap) {
-	olds, news := uniqueLines(a.old, g.oldStart, g.oldEnd), uniqueLines(a.new, g.newStart, g.newEnd)
+	olds, news := uniqueLines(a.old, g.oldStart, g.oldEnd), uniqueLines(a.now, g.newStart, g.newEnd)
 	var anchors []int
 	for i := g.oldStart; i < g.oldEnd; i++ {
 		if j, known := news[a.old[i]]; known && a.old[i] != "" && olds[a.old[i]] == i && a.join(i, j) {
@@ -115,7 +115,7 @@ func (a *aligner) gaps() []gap {
 			i++
 		}
 		g.oldEnd, g.newEnd = i, g.newStart
-		for g.newEnd < len(a.new) && a.from[g.newEnd] == gone {
+		for g.newEnd < len(a.now) && a.from[g.newEnd] == gone {
 			g.newEnd++
 		}
 		gaps = append(gaps, g)
@@ -134,7 +134,7 @@ func (a *aligner) pairEdited(g gap) {
 	for i, next := g.oldStart, g.newStart; i < g.oldEnd && next < g.newEnd; i++ {
 		best, most := gone, leastLikeness
 		for j := next; j < min(g.newEnd, next+reach); j++ {
-			if like := likeness(a.old[i], a.new[j]); like > most {
+			if like := likeness(a.old[i], a.now[j]); like > most {
 				best, most = j, like
 			}
 		}

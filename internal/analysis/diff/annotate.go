@@ -114,7 +114,7 @@ func (p *Pair) Annotate(symbol string, options Options) (*Annotation, error) {
 		family = append(family, &line.Change)
 	}
 	judge(family, event.typical(), 1-Confidence)
-	result.Warnings = append(warnings, matcher.warnings()...)
+	result.Warnings = slices.Concat(warnings, matcher.warnings())
 	return result, nil
 }
 

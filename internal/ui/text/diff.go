@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/analysis/diff"
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -34,7 +36,7 @@ func Diff(w io.Writer, result *diff.Result, options DiffOptions) error {
 			headings[i] = Heading(key)
 			widths[i] = len(headings[i])
 			for _, row := range table.Rows {
-				widths[i] = max(widths[i], min(widest, utf8.RuneCountInString(plain.String(row.Values[i]))))
+				widths[i] = max(widths[i], min(widest, utf8.RuneCountInString(plain.String(shortValue(key, row.Values[i])))))
 			}
 		}
 		widths[len(widths)-1] = 0
@@ -42,13 +44,24 @@ func Diff(w io.Writer, result *diff.Result, options DiffOptions) error {
 		if !options.Quiet {
 			line = appendValues(append(line, changeHeadings+"  "...), headings, widths)
 		}
+		values := make([]string, len(result.Keys))
 		_, _ = out.Write(line) // a bufio.Writer keeps its first error for Flush
 		for _, row := range table.Rows {
-			_, _ = out.Write(appendValues(options.appendChange(line[:0], table.Event, &row.Change), row.Values, widths))
+			for i, key := range result.Keys {
+				values[i] = shortValue(key, row.Values[i])
+			}
+			_, _ = out.Write(appendValues(options.appendChange(line[:0], table.Event, &row.Change), values, widths))
 		}
 		_ = out.WriteByte('\n')
 	}
 	return out.Flush()
+}
+
+func shortValue(key report.Key, value string) string {
+	if key == report.Type {
+		return query.ShortTypeName(value)
+	}
+	return value
 }
 
 func appendValues(dst []byte, values []string, widths []int) []byte {
