@@ -6,9 +6,11 @@ import (
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/layout"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/timeline"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Navigator is an Explorer for a front end that asks many questions under each
@@ -17,6 +19,7 @@ type Navigator struct {
 	*Explorer
 	indexes recent[bool, *calltree.Index]
 	calls   recent[string, *calltree.Calls]
+	layouts recent[string, layouts]
 }
 
 // Navigate returns a navigator with empty caches.
@@ -33,14 +36,37 @@ func (n *Navigator) Calls(filter *query.Filter, inlined bool) (*calltree.Calls, 
 	if err != nil {
 		return nil, err
 	}
-	// A pointer within a value prints as its address, which suits only the types: each exists once.
-	plain, data := *filter, query.DataFilter{}
-	if plain.Data != nil {
-		plain.Data, data = nil, *filter.Data
+	return n.calls.get(fmt.Sprint(keyOf(*filter, event), inlined), func() *calltree.Calls { return n.Index(inlined).Weigh(filter, event) }), nil
+}
+
+// keyOf is equal for filters that choose the same samples of an event.
+func keyOf(filter query.Filter, event profile.EventID) string {
+	// A pointer within a value prints as its address, which suits only types: each exists once.
+	var data query.DataFilter
+	if filter.Data != nil {
+		data = *filter.Data
 	}
-	plain.Event = ""
-	key := fmt.Sprintf("%#v %#v %d %t", plain, data, event, inlined)
-	return n.calls.get(key, func() *calltree.Calls { return n.Index(inlined).Weigh(filter, event) }), nil
+	filter.Data, filter.Event = nil, ""
+	return fmt.Sprintf("%#v %#v %d", filter, data, event)
+}
+
+type layouts struct {
+	result   *layout.Result
+	warnings []string
+	err      error
+}
+
+// SampledTypes is Types for all that were accessed. The caller must not change the result.
+func (n *Navigator) SampledTypes(filter *query.Filter) (*layout.Result, []string, error) {
+	event, _, err := n.Subject().OneEvent(filter)
+	if err != nil {
+		return nil, nil, err
+	}
+	known := n.layouts.get(keyOf(*filter, event), func() (l layouts) {
+		l.result, l.warnings, l.err = n.Types(layout.Options{Filter: *filter})
+		return l
+	})
+	return known.result, known.warnings, known.err
 }
 
 // Functions returns the cost of every frame, and the calls that it comes from. As

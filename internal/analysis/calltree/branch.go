@@ -54,39 +54,63 @@ func (t *Tree) View(frames []*query.Frame, direction Direction, cursors []Cursor
 
 // Children returns the branches that grow from b, the costliest first.
 func (b *Branch) Children() []*Branch {
-	tree := b.view.tree
+	next := b.advance()
 	var children []*Branch
-	byFrame := map[*query.Frame]*Branch{}
-	var last *Branch
-	add := func(cursor Cursor) {
-		if cursor.Cost.IsZero() {
-			return
-		}
-		if frame := b.view.frames[tree.Step(cursor.Node)]; last == nil || last.Frame != frame {
-			if last = byFrame[frame]; last == nil {
-				last = &Branch{Frame: frame, view: b.view, isFirst: b.isTop}
-				byFrame[frame], children = last, append(children, last)
+	var frames query.Interner[*query.Frame]
+	var counts []int
+	childOf, last := make([]int32, len(next)), int32(-1)
+	for i, cursor := range next {
+		if frame := b.view.frames[b.view.tree.Step(cursor.Node)]; last < 0 || children[last].Frame != frame {
+			if last = frames.ID(frame); int(last) == len(children) {
+				children, counts = append(children, &Branch{Frame: frame, view: b.view, isFirst: b.isTop}), append(counts, 0)
 			}
 		}
-		last.Total.Add(cursor.Cost)
-		last.cursors = append(last.cursors, cursor)
+		children[last].Total.Add(cursor.Cost)
+		childOf[i] = last
+		counts[last]++
+	}
+	if len(children) == 1 {
+		children[0].cursors = next
+		return children
+	}
+	// The children share one array, since growing one for each is most of the cost of a large view.
+	room := make([]Cursor, len(next))
+	for i, child := range children {
+		child.cursors, room = room[:0:counts[i]], room[counts[i]:]
+	}
+	for i, cursor := range next {
+		children[childOf[i]].cursors = append(children[childOf[i]].cursors, cursor)
+	}
+	slices.SortFunc(children, func(x, y *Branch) int {
+		if x.Total == y.Total {
+			return query.CompareFrames(x.Frame, y.Frame)
+		}
+		return cmp.Or(cmp.Compare(y.Total.Period, x.Total.Period), cmp.Compare(y.Total.Samples, x.Total.Samples))
+	})
+	return children
+}
+
+// advance returns the cursors one frame on, without those that have no cost.
+func (b *Branch) advance() []Cursor {
+	tree, next := b.view.tree, make([]Cursor, 0, len(b.cursors))
+	add := func(node NodeID, cost profile.Cost) {
+		if node != Root && !cost.IsZero() {
+			next = append(next, Cursor{node, cost})
+		}
 	}
 	for _, cursor := range b.cursors {
 		switch {
 		case b.isTop:
-			add(cursor)
-		case b.view.direction == Callees:
+			add(cursor.Node, cursor.Cost)
+		case b.view.direction == Callers:
+			add(tree.Parent(cursor.Node), cursor.Cost)
+		default:
 			for _, child := range tree.Children(cursor.Node) {
-				add(Cursor{child, tree.Total[child]})
+				add(child, tree.Total[child])
 			}
-		case tree.Parent(cursor.Node) != Root:
-			add(Cursor{tree.Parent(cursor.Node), cursor.Cost})
 		}
 	}
-	slices.SortFunc(children, func(x, y *Branch) int {
-		return cmp.Or(cmp.Compare(y.Total.Period, x.Total.Period), cmp.Compare(y.Total.Samples, x.Total.Samples), query.CompareFrames(x.Frame, y.Frame))
-	})
-	return children
+	return next
 }
 
 // Only returns the tree of the stacks that end at the cursors, each with its cursor's cost.

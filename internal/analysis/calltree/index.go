@@ -62,17 +62,17 @@ type Calls struct {
 
 // Weigh charges the samples that a filter chooses. A filter on code keeps those that landed in it.
 func (x *Index) Weigh(filter *query.Filter, event profile.EventID) *Calls {
-	selection := x.subject.Select(filter, []profile.EventID{event}, nil)
 	c := &Calls{Index: x, Event: x.subject.Events[event], tree: x.shape}
-	c.Event.Total, c.tree.Self = selection.Totals[event], make([]profile.Cost, x.shape.Len())
-	allowed := x.steps(filter.AllowsFrame)
-	for _, bucket := range selection.Buckets {
-		for _, weighted := range bucket.Stacks {
-			if node := x.nodeOf[weighted.Stack]; x.landsIn(node, allowed) {
-				c.tree.Self[node].Add(weighted.Cost)
+	self, stacks := make([]profile.Cost, x.shape.Len()), x.subject.Samples.Stack
+	c.Event.Total = x.subject.Tally(filter, event, func(i int, cost profile.Cost) { self[x.nodeOf[stacks[i]]].Add(cost) })
+	if allowed := x.steps(filter.AllowsFrame); slices.Contains(allowed, false) {
+		for node := range self {
+			if !x.landsIn(NodeID(node), allowed) {
+				self[node] = profile.Cost{}
 			}
 		}
 	}
+	c.tree.Self = self
 	c.tree.addUp()
 	return c
 }
@@ -161,6 +161,9 @@ func (c *Calls) View(direction Direction, focus *query.Frame) *Branch {
 		return c.tree.TopDown(c.Frames)
 	}
 	var cursors []Cursor
+	if focus == nil {
+		cursors = make([]Cursor, 0, min(uint64(c.tree.Len()), c.Shown().Samples))
+	}
 	for node := NodeID(1); int(node) < c.tree.Len(); node++ {
 		switch {
 		case focus == nil && !c.tree.Self[node].IsZero():

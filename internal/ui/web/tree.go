@@ -33,7 +33,7 @@ type node struct {
 const leastShare = 1.0 / 2000
 
 func detailOf(r *request) calltree.Detail {
-	const mostNodes = 12000
+	const mostNodes = 8000
 	return calltree.Detail{Nodes: r.count("nodes", mostNodes, mostNodes), Share: leastShare}
 }
 

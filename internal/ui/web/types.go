@@ -83,7 +83,7 @@ func (s *Site) typeID(m *module.Module, t *datatype.Type) string {
 	stem := fmt.Sprintf("%d-%s", m.ID, hashed(t.Name, t.Size, members))
 	// Types that differ only deep within get their ids in the order that they are met.
 	for id := stem; ; id += "_" {
-		if known, _ := s.typeIDs.LoadOrStore(id, knownType{m, t}); known.(knownType).Type == t {
+		if known, _ := s.typeIDs.LoadOrStore(id, knownType{m, t}); known == (knownType{m, t}) {
 			return id
 		}
 	}
@@ -146,7 +146,7 @@ func nameOfData(data *query.DataFilter) string {
 }
 
 func (s *Site) types(r *request) (any, error) {
-	result, warnings, err := s.recording.Types(layout.Options{Filter: r.filter})
+	result, warnings, err := s.recording.SampledTypes(&r.filter)
 	if err != nil {
 		return nil, err
 	}
@@ -162,11 +162,15 @@ func (s *Site) layout(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, _, err := s.recording.Types(layout.Options{Filter: r.filter, Type: known.Type, Module: known.module})
+	isWanted := func(t *layout.Type) bool { return t.Type == known.Type && t.Module == known.module }
+	result, _, err := s.recording.SampledTypes(&r.filter)
+	if err == nil && !slices.ContainsFunc(result.Types, isWanted) {
+		result, _, err = s.recording.Types(layout.Options{Filter: r.filter, Type: known.Type, Module: known.module})
+	}
 	if err != nil {
 		return nil, err
 	}
-	t := result.Types[0]
+	t := result.Types[slices.IndexFunc(result.Types, isWanted)]
 	answer := layoutAnswer{
 		typeRow: s.newTypeRow(t), Base: costOf(result.Event.Total), CacheLine: result.CacheLine, Unused: t.Unused(),
 		Advice: each(t.Advice.Sharing, text.SharingAdvice), Reordered: []member{},
@@ -178,10 +182,11 @@ func (s *Site) layout(r *request) (any, error) {
 	if reorder := t.Advice.Reorder; reorder != nil {
 		answer.Advice = append(answer.Advice, text.ReorderAdvice(t))
 		for _, placed := range reorder.Members {
-			at := slices.IndexFunc(t.Members, func(m *layout.Member) bool { return m.Name == placed.Name && m.Type == placed.Type })
-			moved := s.newMember(t.Members[at], 1)
-			moved.Offset, moved.Sites = placed.Offset, nil
-			answer.Reordered = append(answer.Reordered, moved)
+			if at := slices.IndexFunc(t.Members, func(m *layout.Member) bool { return m.Name == placed.Name && m.Type == placed.Type }); at >= 0 {
+				moved := s.newMember(t.Members[at], 1)
+				moved.Offset, moved.Sites = placed.Offset, nil
+				answer.Reordered = append(answer.Reordered, moved)
+			}
 		}
 	}
 	return answer, nil

@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import type { Answers, Recording, SampledEvent } from "./answers";
 import { embedded } from "./embedded";
 import { filterOf, useRoute } from "./route";
@@ -21,7 +21,7 @@ export interface Asked<T> {
 export function useAnswer<Q extends keyof Answers>(question: Q, params: Params): Asked<Answers[Q]> {
   const key = keyOf(question, params);
   const [last, setLast] = useState<{ key?: string; params: Params; answer?: Answers[Q]; error?: Error }>({ params });
-  useEffect(() => {
+  useLayoutEffect(() => {
     let wanted = true;
     source.ask(question, params).then(
       (answer) => wanted && setLast({ key, params, answer }),

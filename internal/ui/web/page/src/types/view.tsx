@@ -1,7 +1,7 @@
 import type { TypeRow, Types } from "../data/answers";
-import { useFiltered } from "../data/ask";
+import { useAnswer, useFiltered } from "../data/ask";
 import { count, percent } from "../data/format";
-import { amend, useRoute, view } from "../data/route";
+import { amend, type Route, useRoute, view } from "../data/route";
 import { Bar, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
 import { Loaded, Notice, Warnings } from "../parts/states";
@@ -31,7 +31,7 @@ function NoTypes() {
   );
 }
 
-export function HottestTypes() {
+export function HottestTypes({ filter }: { filter: Route }) {
   const MOST_SHOWN = 6;
   return (
     <Panel
@@ -44,7 +44,7 @@ export function HottestTypes() {
         </a>,
       ]}
     >
-      <Loaded asked={useFiltered("types")}>
+      <Loaded asked={useAnswer("types", filter)}>
         {(types) =>
           types.rows.length === 0 ? (
             <NoTypes />

@@ -1,7 +1,7 @@
 import type { Trust } from "../data/answers";
-import { type Asked, useEvent, useFiltered } from "../data/ask";
+import { type Asked, useAnswer, useEvent, useFiltered } from "../data/ask";
 import { amount, count, counted, duration, NO_COST, selfOf, sum } from "../data/format";
-import { useRoute } from "../data/route";
+import { filterOf, useRoute } from "../data/route";
 import { Bar, Choice, Panel, Search } from "../parts/controls";
 import { FunctionList } from "../parts/functions";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
@@ -12,7 +12,9 @@ export function Summary() {
   const { order, search, fn } = useRoute();
   const event = useEvent();
   const functions = useFiltered("functions", { order: order ?? "self", search });
-  const trust = useFiltered("trust");
+  // The other panels ask once the functions have arrived, so as not to slow those down.
+  const filter = filterOf(functions.params);
+  const trust = useAnswer("trust", filter);
   const orders: [string | undefined, string][] = [
     [undefined, "Self"],
     ["total", "Total"],
@@ -43,7 +45,7 @@ export function Summary() {
         </Loaded>
       </Panel>
       <div class="side">
-        {(functions.answer || functions.error) && <HottestTypes />}
+        {(functions.answer || functions.error) && <HottestTypes filter={filter} />}
         <TrustPanel asked={trust} />
         {trust.answer && <Binaries trust={trust.answer} />}
         {trust.answer && <Facts trust={trust.answer} />}
