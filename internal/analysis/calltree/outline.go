@@ -22,7 +22,8 @@ type Outline struct {
 // Detail bounds an outline.
 type Detail struct {
 	Nodes int     // about how many it may have; the costliest are kept
-	Share float64 // of the top's cost, below which only the top's own children are kept
+	Share float64 // of the top's cost, below which a branch is left out
+	Wide  bool    // keep all of the top's own children, on top of the rest
 }
 
 // Follow walks down from b, at each step to the child that the path accepts, for as
@@ -48,13 +49,16 @@ func (b *Branch) outline(detail Detail) *Outline {
 	for len(pending) > 0 {
 		next := heap.Pop(&pending).(sprout)
 		for _, child := range next.branch.Children() {
-			if room <= 0 || child.Total.Period < least && next.Outline != top.Outline {
+			fits := room > 0 && child.Total.Period >= least
+			if fits {
+				room--
+			} else if !detail.Wide || next.Outline != top.Outline {
 				next.Omitted++
 				next.OmittedCost.Add(child.Total)
 				continue
 			}
 			grown := newSprout(child)
-			next.Children, room = append(next.Children, grown.Outline), room-1
+			next.Children = append(next.Children, grown.Outline)
 			heap.Push(&pending, grown)
 		}
 	}

@@ -115,6 +115,9 @@ func TestPrunedTreesSayWhatTheyOmit(t *testing.T) {
 	if len(main.Children) != 1 || main.Children[0].Total[0] != 300 || main.Omitted != 1 || main.OmittedCost[0] != 100 {
 		t.Errorf("main is %+v; want revenue kept and fill omitted", main)
 	}
+	if wide := answerTo[treeAnswer](t, site, "tree", "nodes=0&up=1&wide=1").Trail[0]; len(wide.Children) != 2 || wide.Children[0].Omitted != 1 {
+		t.Errorf("a wide tree is %+v; want both leaves, without their callers", wide)
+	}
 	zoomed := answerTo[treeAnswer](t, site, "tree", "nodes=2&path="+idNamed(t, site, "main")+".0-gone")
 	if diff := cmp.Diff(map[string]uint64{"/revenue": 300_000, "/fill": 100_000}, paths(zoomed)); diff != "" || len(zoomed.Trail) != 2 {
 		t.Errorf("zoomed to main (-want +got):\n%s", diff)

@@ -34,7 +34,7 @@ const leastShare = 1.0 / 2000
 
 func detailOf(r *request) calltree.Detail {
 	const mostNodes = 8000
-	return calltree.Detail{Nodes: r.count("nodes", mostNodes, mostNodes), Share: leastShare}
+	return calltree.Detail{Nodes: r.count("nodes", mostNodes, mostNodes), Share: leastShare, Wide: r.Has("wide")}
 }
 
 func directionOf(r *request) calltree.Direction {

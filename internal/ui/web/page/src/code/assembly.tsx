@@ -54,7 +54,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
   });
   const marks = [...new Set([...listing.hottest, ...linked])].map((instruction) => ({
     row: listing.rowAt.get(instruction.address) ?? 0,
-    heat: heatOf(totalOf(instruction), scale.peak),
+    heat: heatOf(totalOf(instruction), scale.peak.total),
     linked: linked.has(instruction),
     select: () => selectInstruction(instruction),
   }));

@@ -2,13 +2,18 @@ import type { Cost } from "../data/answers";
 import { classes, count, NO_COST, percent, share } from "../data/format";
 import { ROW_HEIGHT } from "../parts/list";
 
+export interface Peak {
+  self: Cost;
+  total: Cost;
+}
+
 /** How the costs of a listing are shown. */
 export interface Scale {
   /** What the percentages of own and of total cost are of. */
   selfBase: Cost;
   totalBase: Cost;
-  /** The cost that gets the deepest colour. */
-  peak: Cost;
+  /** The costs that get the deepest colours. */
+  peak: Peak;
   inSamples: boolean;
   hasStacks: boolean;
 }
@@ -24,7 +29,7 @@ function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; qui
   return (
     <span
       class={classes("heat", quiet && "quiet")}
-      style={{ "--heat": heatOf(cost, scale.peak) }}
+      style={{ "--heat": heatOf(cost, quiet ? scale.peak.total : scale.peak.self) }}
       title={`${count(cost[0])} samples`}
     >
       {figureOf(cost, scale, quiet)}
@@ -45,11 +50,11 @@ export function CostHeadings({ scale, title }: { scale: Scale; title: string }) 
   return (
     <div class="row heading">
       {scale.hasStacks && (
-        <span class="heat" title="With the cost of calls">
+        <span class="heat" title="With the cost of calls; within a function, as a share of its total">
           Total
         </span>
       )}
-      <span class="heat" title="Samples that landed here, or in code inlined here">
+      <span class="heat" title="What landed here or in code inlined here; within a function, as a share of its self cost">
         Self
       </span>
       <span class="title">{title}</span>

@@ -1,5 +1,6 @@
-import type { Code, Cost, Frame, Instruction, Site, SourceFile } from "../data/answers";
-import { NO_COST } from "../data/format";
+import type { Code, Frame, Instruction, Site, SourceFile } from "../data/answers";
+import { greatest, selfOf, sum, totalOf } from "../data/format";
+import type { Peak } from "./heat";
 import { highlight, type Piece } from "./highlight";
 
 /** A line of the assembly pane: an instruction, or a heading before it. */
@@ -23,7 +24,8 @@ export class Listing {
   readonly rowAt = new Map<string, number>();
   /** The instructions that have any cost, the hottest first. */
   readonly hottest: Instruction[];
-  readonly hottestLine: Cost;
+  readonly linePeak: Peak;
+  readonly instructionPeak: Peak;
   private readonly sitesOf = new Map<number, number[]>();
   private readonly callsAt = new Map<number, number[]>();
   private readonly coloured = new Map<object, Piece[][]>();
@@ -33,7 +35,11 @@ export class Listing {
       groups.get(key)?.push(item) ?? groups.set(key, [item]);
     for (const [i, site] of code.sites.entries()) add(this.sitesOf, site.scope, i);
     for (const [i, scope] of code.scopes.entries()) add(this.callsAt, scope.caller, i);
-    this.hottestLine = code.sites.reduce((most, { total = NO_COST }) => (total[1] > most[1] ? total : most), NO_COST);
+    this.linePeak = {
+      self: greatest(code.sites.map((s) => sum(s.self, s.inlined))),
+      total: greatest(code.sites.map((s) => s.total)),
+    };
+    this.instructionPeak = { self: greatest(code.instructions.map(selfOf)), total: greatest(code.instructions.map(totalOf)) };
     const hosts = new Map(code.copies.map((copy) => [copy.copy, copy.sym]));
     for (const instruction of code.instructions) {
       const { copy, label, part } = instruction;

@@ -25,15 +25,16 @@ export function Source({ listing, scale, selected }: { listing: Listing; scale: 
     amend({ open: [...[...open].filter((other) => other !== site), ...(wanted ? [site] : [])].join(".") || undefined });
     selectSite(site);
   }
+  const isMissing = !listing.file(0).found;
   const marks = rows.flatMap((row, index) => {
     const site = siteOf(row);
     const total = site === undefined ? undefined : listing.site(site).total;
-    return total ? { row: index, heat: heatOf(total, scale.peak), linked: false, select: () => select(site) } : [];
+    return total ? { row: index, heat: heatOf(total, scale.peak.total), linked: false, select: () => select(site) } : [];
   });
   const expand = (wanted: boolean) => listing.calls(selected).length > 0 && selected >= 0 && select(selected, wanted);
   return (
-    <div class="pane source">
-      <CostHeadings scale={scale} title="Source" />
+    <div class={isMissing ? "pane source bare" : "pane source"}>
+      <CostHeadings scale={scale} title={isMissing && source.live ? "No source found; see --source-path" : "Source"} />
       <List
         label="Source"
         rows={rows}
@@ -86,7 +87,7 @@ function Heading({ listing, row: { frame, file, depth } }: { listing: Listing; r
       )}
       {depth > 0 && " inlined from "}
       {baseName(path) || "an unknown file"}
-      {!found && (depth > 0 || !source.live ? " (no source)" : " was not found; name its folder with --source-path")}
+      {!found && " (no source)"}
     </span>
   );
 }

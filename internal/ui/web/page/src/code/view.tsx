@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Code, Instruction } from "../data/answers";
 import { useEvent, useFiltered } from "../data/ask";
-import { amount, baseName, counted, NO_COST, percent, selfOf, totalOf } from "../data/format";
+import { amount, baseName, counted, percent, selfOf, totalOf } from "../data/format";
 import { here, useRoute, view } from "../data/route";
 import { Bar, Choice, FrameLinks, FrameName, hasCode, Panel, Search } from "../parts/controls";
 import { Loaded, NoSamples, Warnings } from "../parts/states";
@@ -54,11 +54,10 @@ function Annotated({ code }: { code: Code }) {
   const hasStacks = useEvent()?.has_stacks ?? false;
   const listing = useMemo(() => new Listing(code), [code]);
   const { site, instruction, found, linked } = useSelection(listing);
-  const peak = listing.hottest[0] ? totalOf(listing.hottest[0]) : NO_COST;
   const scale: Scale = {
     selfBase: unit ? code.base : code.self,
     totalBase: unit ? code.base : code.total,
-    peak,
+    peak: listing.instructionPeak,
     inSamples: unit === "samples",
     hasStacks,
   };
@@ -105,7 +104,7 @@ function Annotated({ code }: { code: Code }) {
       {code.copies.length > 0 && <Copies code={code} />}
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it takes the keys that the lists within it pass on */}
       <div class="panes" onKeyDown={(event) => onKey(event, keys)}>
-        {code.sites.length > 0 && <Source listing={listing} scale={{ ...scale, peak: listing.hottestLine }} selected={site} />}
+        {code.sites.length > 0 && <Source listing={listing} scale={{ ...scale, peak: listing.linePeak }} selected={site} />}
         <Assembly listing={listing} scale={scale} selected={instruction} linked={linked} />
       </div>
       {instruction && <Details listing={listing} instruction={instruction} />}
@@ -160,7 +159,7 @@ function Details({ listing, instruction }: { listing: Listing; instruction: Inst
     <footer aria-live="polite">
       <b>{instruction.address}</b>
       <span>{instruction.children_samples ? amount(totalOf(instruction), event) : "no samples"}</span>
-      {data && (
+      {data && (data.reason || instruction.type_id) && (
         <span>
           {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason})`}
           {data.evidence === "inferred" && " (a guess)"}

@@ -34,6 +34,10 @@ export const period = (value: number, event?: SampledEvent) =>
 export const amount = (cost: Cost, event?: SampledEvent) =>
   `${counted(cost[0], "sample")} · ${period(cost[1], event)}${event?.is_time ? "" : " events"}`;
 
+export const bytes = (n: number) => (n < 10240 ? `${n} B` : `${Math.round(n / 1024)} KiB`);
+export const greatest = (costs: (Cost | undefined)[]) =>
+  costs.reduce<Cost>((most, cost) => (cost && cost[1] > most[1] ? cost : most), NO_COST);
+
 export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export const hex = (n: number) => `0x${n.toString(16)}`;
 

@@ -94,7 +94,7 @@ function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, l
           tabIndex={0}
           onKeyDown={(e) => onKey(e, keys)}
         >
-          <div style={{ height: `${levels.length * LEVEL_HEIGHT}px`, minHeight: "100%" }}>
+          <div style={{ height: `${(levels.length + 1) * LEVEL_HEIGHT}px`, minHeight: "100%" }}>
             <canvas
               ref={canvas}
               style={{ width: `${viewport.width}px`, height: `${viewport.height}px`, cursor: hovered ? "pointer" : "" }}

@@ -1,4 +1,5 @@
 import type { Frame } from "../data/answers";
+import { share } from "../data/format";
 import type { TreeNode } from "../data/tree";
 import { type Box, LEVEL_HEIGHT } from "./layout";
 
@@ -16,10 +17,10 @@ export const grey = (dark: boolean) => (dark ? "hsl(220 8% 27%)" : "hsl(220 10% 
 export function colorOf(frame: Pick<Frame, "name" | "dso" | "kind" | "kernel"> | undefined, dark: boolean): string {
   if (!frame || frame.kind === "unnamed" || frame.kind === "end") return grey(dark);
   const [first, range] = frame.kernel ? [205, 25] : /\.so\b/.test(frame.dso) ? [135, 40] : [16, 26];
-  const hue = frame.kind === "label" ? 275 : first + range * scatter(frame.name);
+  const hue = frame.kind === "label" ? 275 : first + range * scatter(frame.name) * (dark ? 0.7 : 1);
   const saturation = first === 16 && frame.kind !== "label" ? 92 : 52;
-  if (frame.kind === "inlined") return dark ? `hsl(${hue} ${saturation * 0.4}% 24%)` : `hsl(${hue} ${saturation}% 88%)`;
-  return dark ? `hsl(${hue} ${saturation * 0.7}% 35%)` : `hsl(${hue} ${saturation}% 71%)`;
+  if (frame.kind === "inlined") return dark ? `hsl(${hue} ${saturation * 0.42}% 27%)` : `hsl(${hue} ${saturation}% 88%)`;
+  return dark ? `hsl(${hue} ${saturation * 0.75}% ${first === 16 ? 42 : 35}%)` : `hsl(${hue} ${saturation}% 71%)`;
 }
 
 export const byKind: Palette = (node, dark) => colorOf(node.frame, dark);
@@ -55,7 +56,19 @@ export function paint(canvas: HTMLCanvasElement, scene: Scene) {
   };
   for (const box of levels.slice(Math.floor(top / LEVEL_HEIGHT), Math.ceil((top + height) / LEVEL_HEIGHT)).flat()) {
     const [x, y, w, h] = place(box);
-    const { frame } = box.node;
+    const { frame, total, omittedCost } = box.node;
+    // Without this, callees too narrow to draw would look like the frame's own cost.
+    const omitted = w * share(omittedCost, total);
+    if (omitted >= 1) {
+      pen.globalAlpha = 0.6;
+      pen.fillStyle = grey(dark);
+      pen.fillRect(
+        x + w * box.node.children.reduce((drawn, child) => drawn + share(child.total, total), 0),
+        y + LEVEL_HEIGHT,
+        omitted,
+        h,
+      );
+    }
     const found = search && frame?.name.toLowerCase().includes(search);
     pen.globalAlpha = box.level < scene.zoomLevel || (search && !found) ? 0.45 : 1;
     pen.fillStyle = found ? (dark ? "#a3379a" : "#f08ce6") : scene.palette(box.node, dark);

@@ -21,6 +21,7 @@ function KindLegend() {
         ["library", color({ dso: "lib.so" })],
         ["kernel", color({ kernel: true })],
         ["label", color({ kind: "label" })],
+        ["unnamed or too narrow", color({ kind: "unnamed" })],
       ]}
     />
   );

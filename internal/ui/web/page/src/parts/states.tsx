@@ -62,12 +62,12 @@ export function Loaded<T>({ asked, children }: { asked: Asked<T>; children: (ans
 
 export function Warnings({ list }: { list: string[] }) {
   return (
-    <>
+    <div class="warnings">
       {list.map((warning) => (
         <p class="warning" key={warning}>
           <Message text={warning} />
         </p>
       ))}
-    </>
+    </div>
   );
 }

@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Tree } from "../data/answers";
 import { source, useFiltered } from "../data/ask";
+import { TABLE_NODES } from "../data/embedded";
 import { counted, share } from "../data/format";
 import { amend, useRoute, view, visit } from "../data/route";
 import type { Params } from "../data/source";
@@ -49,14 +50,15 @@ function visibleRows(top: TreeNode, open: Set<TreeNode>): Row[] {
     if (node !== top || row.isRest) rows.push(row);
     if (row.isRest || !open.has(node)) continue;
     // An only child is not indented, or deep stacks would leave the screen.
-    const indent = row.indent + (node === top || node.children.length + node.omitted > 1 || !isOnlyChild(node) ? 1 : 0);
+    const indent = row.indent + (continuesChain(node.children[0]) ? 0 : 1);
     if (node.omitted) pending.push({ node, indent, isRest: true });
     for (const child of node.children.toReversed()) pending.push({ node: child, indent });
   }
   return rows;
 }
 
-const isOnlyChild = (node: TreeNode) => node.parent?.children.length === 1 && !node.parent.omitted;
+const isOnlyChild = (node?: TreeNode) => node?.parent?.children.length === 1 && !node.parent.omitted;
+const continuesChain = (node?: TreeNode) => isOnlyChild(node) && isOnlyChild(node?.parent);
 
 function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
   const path = useRoute()[selection];
@@ -69,7 +71,9 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
 
   async function complete(node: TreeNode) {
     if (!source.live) return;
-    const finer = await source.ask("tree", { ...params, path: pathOf(node) }).then(unpackTree, setError);
+    const finer = await source
+      .ask("tree", { ...params, path: pathOf(node), nodes: TABLE_NODES, wide: "1" })
+      .then(unpackTree, setError);
     if (!finer) return;
     const known = new Map(node.children.map((child) => [child.frame?.id, child]));
     node.children = finer.children.map((child) => known.get(child.frame?.id) ?? Object.assign(child, { parent: node }));
@@ -86,12 +90,13 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
   }
 
   const select = (node?: TreeNode) => node?.frame && amend({ [selection]: pathOf(node) });
-  const selected = path ? descend(top, path) : (top.children[0] ?? top);
+  const reached = descend(top, path ?? "");
+  const selected = reached === top ? (top.children[0] ?? top) : reached;
   for (const ancestor of lineage(selected).slice(0, -1)) open.add(ancestor);
   // An address can lead deeper than the first answer went.
   useEffect(() => {
-    if (path && pathOf(selected) !== path && selected.omitted) complete(selected);
-  }, [selected, path]);
+    if (path && pathOf(reached) !== path && reached.omitted) complete(reached);
+  }, [reached, path]);
 
   if (error) return <Failure error={error} />;
   if (top.total[0] === 0) return <NoSamples />;
@@ -144,6 +149,7 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
                   hidden={node.children.length + node.omitted === 0}
                   toggle={() => setOpen(node, !open.has(node))}
                 />
+                {continuesChain(node) && <span class="muted">↳</span>}
                 <FrameName frame={node.frame} href={hrefOf(node)} />
                 <span class="dso">{node.frame.dso}</span>
               </>

@@ -1,6 +1,6 @@
 import { heatOf } from "../code/heat";
 import type { Cost, Member } from "../data/answers";
-import { classes, counted, hex, NO_COST, percent, sum } from "../data/format";
+import { classes, counted, greatest, hex, NO_COST, percent, sum } from "../data/format";
 import { amend } from "../data/route";
 
 /** Some bytes of a type: a member, or a hole if it has none. */
@@ -54,7 +54,7 @@ interface Props {
 /** A type as rows of cache lines. Lines that lie wholly within one member are left out. */
 export function CacheLines({ leaves, size, lineSize, total, selected }: Props) {
   const blocks = blocksOf(leaves, size);
-  const peak = blocks.reduce((most, { cost }) => (cost[1] > most[1] ? cost : most), NO_COST);
+  const peak = greatest(blocks.map((block) => block.cost));
   const lines = new Map<number, Block[]>();
   for (const block of blocks) {
     const [first, last] = [Math.floor(block.start / lineSize), Math.floor((block.end - 1) / lineSize)];

@@ -1,6 +1,6 @@
 import type { TypeRow, Types } from "../data/answers";
 import { useAnswer, useFiltered } from "../data/ask";
-import { count, percent } from "../data/format";
+import { bytes, percent } from "../data/format";
 import { amend, type Route, useRoute, view } from "../data/route";
 import { Bar, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
@@ -16,9 +16,10 @@ function TypeCells({ row, types, href }: { row: TypeRow; types: Types; href?: st
         <Name class="name" href={href} title={`${row.name} in ${row.dso}`}>
           {row.name}
         </Name>
+        {types.rows.some((other) => other.name === row.name && other.dso !== row.dso) && <span class="muted cut">{row.dso}</span>}
         {row.has_advice && <span class="tag advised">advice</span>}
       </span>
-      <span class="dso">{count(row.size)} B</span>
+      <span class="dso">{bytes(row.size)}</span>
     </>
   );
 }
