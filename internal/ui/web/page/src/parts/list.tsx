@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { classes } from "../data/format";
 import { onKey, reveal, useFirstFocus, useViewport } from "./viewport";
 
@@ -50,10 +50,17 @@ export function List<Row>(props: Props<Row>) {
 
   const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
   const end = Math.min(rows.length, Math.ceil((top + height) / ROW_HEIGHT) + SPARE_ROWS);
+  // Scrolling leaves the props as they are, and Preact skips a row that it is given again.
+  const known = useMemo(() => new Map<number, ComponentChildren>(), [props]);
+  for (const i of known.keys()) if (i < first || i >= end) known.delete(i);
   const drawn = [];
   for (let i = first; i < end; i++) {
-    const row = rows[i] as Row;
-    drawn.push(
+    if (!known.has(i)) known.set(i, drawRow(rows[i] as Row, i));
+    drawn.push(known.get(i));
+  }
+
+  function drawRow(row: Row, i: number) {
+    return (
       // biome-ignore lint/a11y/useKeyWithClickEvents: the list handles the keys for its rows
       <div
         key={i}
@@ -67,7 +74,7 @@ export function List<Row>(props: Props<Row>) {
         onClick={(event) => selectable(row) && !(event.target as Element).closest("a, button") && props.onSelect(row)}
       >
         {props.children(row)}
-      </div>,
+      </div>
     );
   }
   return (
