@@ -2,6 +2,7 @@ package datatype
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,32 @@ func TestInstructionBeforeASample(t *testing.T) {
 		got := f.Before(f.insts[i+c.skip].address)
 		if got.Kind != c.kind || c.charged != "" && !strings.Contains(p.text(got.Address), c.charged) {
 			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
+func TestSampledAnswersAsTheWholeFunctionDoes(t *testing.T) {
+	for _, binary := range []string{"testdata/plain-x86.elf", "testdata/plain-arm64.elf"} {
+		p := open(t, binary)
+		analyzer, compared := New(p), 0
+		for _, entry := range p.functions() {
+			whole := analyzer.Function(entry)
+			if whole == nil {
+				continue
+			}
+			for _, inst := range whole.insts {
+				at := []addr.ELF{inst.address}
+				exact, late := analyzer.Sampled(entry, Samples{Exact: at}), analyzer.Sampled(entry, Samples{Late: at})
+				before := whole.Before(at[0])
+				if late.Before(at[0]) != before || !reflect.DeepEqual(late.AccessAt(before.Address), whole.AccessAt(before.Address)) ||
+					!reflect.DeepEqual(exact.AccessAt(at[0]), whole.AccessAt(at[0])) {
+					t.Errorf("%s: the answers differ at %#x", binary, at[0])
+				}
+				compared++
+			}
+		}
+		if compared < 200 {
+			t.Errorf("%s: compared only %d instructions", binary, compared)
 		}
 	}
 }

@@ -43,18 +43,19 @@ type analysis struct {
 	buffers         [][]view // free for reuse
 }
 
-func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range) {
+func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range, only *Samples) {
 	start := ranges[0].Start
 	a, _ := an.spare.Get().(*analysis)
 	if a == nil {
-		a = &analysis{Function: new(ssa.Function)}
+		a = &analysis{Function: new(ssa.Function), graph: new(disasm.Graph), calls: map[int]callee{}}
 	}
 	defer an.spare.Put(a)
 	insts := an.decode(a.decoded[:0], ranges)
 	if len(insts) == 0 {
 		return
 	}
-	*a = analysis{decoded: insts, Function: a.Function, facts: a.facts, buffers: a.buffers, outline: outline{scopes: a.scopes[:0], variables: a.variables[:0]},
+	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers,
+		outline:  outline{scopes: a.scopes[:0], variables: a.variables[:0]},
 		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
 	var thisOffset int64
 	if !a.entry.Valid() {
@@ -68,17 +69,37 @@ func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range) {
 		a.abi = an.arch.GoABI()
 	}
 	a.findCallees(insts, ranges)
-	a.graph = disasm.NewGraph(an.arch, insts, start, an.binary.Read)
-	a.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: an.cfa})
-	a.facts = ssa.Zeroed(a.facts, len(a.Nodes))
+	a.graph.Rebuild(an.arch, insts, start, an.binary.Read)
+	s := skid{f, a.graph}
+	asked, late := s.concerned(only)
+	if slices.ContainsFunc(asked, func(i int) bool { return insts[i].Mem.Present() }) {
+		a.findTypes(name, thisOffset)
+	}
+	f.Accesses = a.accesses(asked)
+	f.insts = s.instructions(late)
+}
+
+func (a *analysis) findTypes(name string, thisOffset int64) {
+	a.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: a.cfa})
+	a.facts = recycled(a.facts, len(a.Nodes))
 	if a.entry.Valid() && !a.damaged {
 		a.findNeeded()
 		a.claimVariables()
 		a.claimSignatures(name, thisOffset)
 		a.solve()
 	}
-	f.Accesses = a.accesses()
-	f.insts = skid{f, a.graph}.instructions()
+}
+
+// recycled returns n empty facts that keep the memory of the old ones' lists.
+func recycled(facts []fact, n int) []fact {
+	if n > cap(facts) {
+		return make([]fact, n)
+	}
+	facts = facts[:n]
+	for i := range facts {
+		facts[i] = fact{claims: facts[i].claims[:0], views: facts[i].views[:0]}
+	}
+	return facts
 }
 
 func (an *Analyzer) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.Inst {

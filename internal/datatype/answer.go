@@ -10,21 +10,15 @@ import (
 	"github.com/hotlens/hotlens/internal/dwarf"
 )
 
-// accesses returns the answer for every instruction that touches memory.
-func (a *analysis) accesses() []Access {
-	insts, count := a.Graph.Insts, 0
-	for i := range insts {
-		if insts[i].Mem.Is(disasm.MemRead | disasm.MemWrite | disasm.MemStack) {
-			count++
-		}
-	}
-	accesses := make([]Access, 0, count)
+// accesses returns the answers for instructions that touch memory.
+func (a *analysis) accesses(asked []int) []Access {
+	accesses := make([]Access, 0, len(asked))
 	tables := map[int]bool{}
-	for _, table := range a.Graph.Tables {
+	for _, table := range a.graph.Tables {
 		tables[table.Load] = true
 	}
-	for i := range insts {
-		in := &insts[i]
+	for _, i := range asked {
+		in := &a.graph.Insts[i]
 		access := Access{Address: in.Addr, Size: int(in.Mem.Size), Read: in.Mem.Is(disasm.MemRead), Write: in.Mem.Is(disasm.MemWrite)}
 		switch {
 		case in.Mem.Present() && a.isCanary(i):
@@ -33,11 +27,9 @@ func (a *analysis) accesses() []Access {
 			if a.answer(&access, i); access.Outcome == Unresolved && tables[i] {
 				a.answerSynthetic(&access, "(jump table)")
 			}
-		case in.Mem.Is(disasm.MemStack):
+		default:
 			access.Write = in.Op == disasm.OpPush || in.Flow == disasm.FlowCall || in.Flow == disasm.FlowTrap
 			access.Size, access.Read, access.Outcome = pointerSize, !access.Write, StackOperation
-		default:
-			continue
 		}
 		access.onStack = access.Outcome >= StackOperation || a.isOnStack(a.Addresses[i])
 		accesses = append(accesses, access)

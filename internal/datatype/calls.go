@@ -22,7 +22,7 @@ type callee struct {
 // findCallees also marks the calls that never return as traps, so that the
 // graph has no edge from them to whatever the compiler placed next.
 func (a *analysis) findCallees(insts []disasm.Inst, own []addr.Range) {
-	a.calls = map[int]callee{}
+	clear(a.calls)
 	for i := range insts {
 		in := &insts[i]
 		if in.Flow != disasm.FlowCall && in.Flow != disasm.FlowJump {

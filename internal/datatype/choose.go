@@ -198,12 +198,16 @@ func (a *analysis) isUnlikely(m *match, views []view) bool {
 	if m.within != 0 && m.fit == fitPart && m.leaf.Kind != KindOpaque && !m.shape.isScalar() {
 		return true
 	}
+	if m.rank == rankElsewhere && views[m.position].isGuess() {
+		return true // A guess holds only on its own path.
+	}
 	for i := range views {
 		v := &views[i]
 		if v.rank < rankUsed || !v.shape.HasMembers() || v.offset < v.shape.Size || v.array || v.shape.Type == m.shape.Type {
 			continue
 		}
-		if m.shape.isScalar() || m.fit == fitPart || m.rank == rankElsewhere && a.isCommonHeader(v.shape) {
+		// The head of a list lies in a variable, and its items do not.
+		if m.shape.isScalar() || m.fit == fitPart || m.origin.kind == fromGlobal || m.rank == rankElsewhere && a.isCommonHeader(v.shape) {
 			return true
 		}
 	}
@@ -241,6 +245,10 @@ func (a *analysis) outermost(inner *match, views []view, p probe) match {
 		v := &views[i]
 		// A type claimed on another path may be a downcast that does not hold on this one.
 		if i == inner.position || v.shape.Size < outer.shape.Size || v.shape.isScalar() || v.rank < min(inner.rank, rankUsed) && !inner.shape.isScalar() {
+			continue
+		}
+		// Another path's cast of a pointer that walks an array says nothing of this one.
+		if v.rank == rankElsewhere && !inner.alias && inner.rank >= rankDeclared {
 			continue
 		}
 		if m, ok := a.try(v, p); ok && a.isInside(&outer, &m) && m.evidence != EvidenceInferred {

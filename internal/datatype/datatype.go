@@ -92,8 +92,29 @@ func (a *Analyzer) Function(at addr.ELF) *Function {
 	}
 	a.loaded.Do(a.data.LoadLocations)
 	f := a.functions.get(ranges[0].Start, func() *Function { return new(Function) })
-	f.once.Do(func() { a.analyze(f, name, ranges) })
+	f.once.Do(func() { a.analyze(f, name, ranges, nil) })
 	if f.insts == nil {
+		return nil
+	}
+	return f
+}
+
+// Samples are the addresses in one function where samples landed.
+type Samples struct {
+	Exact []addr.ELF // those that AccessAt will be asked about
+	Late  []addr.ELF // those that Before will be asked about
+}
+
+// Sampled is Function with only the accesses that samples can be charged to. Its
+// answers are the same, but it costs less, and the analyzer does not keep it.
+func (a *Analyzer) Sampled(at addr.ELF, samples Samples) *Function {
+	name, ranges, ok := a.binary.FunctionAt(at)
+	if !ok || len(ranges) == 0 {
+		return nil
+	}
+	a.loaded.Do(a.data.LoadLocations)
+	f := new(Function)
+	if a.analyze(f, name, ranges, &samples); f.insts == nil {
 		return nil
 	}
 	return f

@@ -39,7 +39,12 @@ func (a *analysis) guess() (news bool) {
 		for n < len(doubts) && doubts[n].node == doubts[0].node {
 			n++
 		}
-		news = a.guessNode(doubts[:n]) || news
+		// What derives from a pointer that was just guessed waits for that guess to reach it.
+		if id := doubts[0].node; a.facts[a.Nodes[id].A.Node].changed >= a.guessed {
+			a.touch(&a.facts[id])
+		} else {
+			news = a.guessNode(doubts[:n]) || news
+		}
 		doubts = doubts[n:]
 	}
 	return news
@@ -105,6 +110,7 @@ func (a *analysis) guessFor(group []doubt) (view, bool) {
 		}
 	}
 	if known != nil {
+		known = nearestBefore(known, views, d.offset)
 		if v, ok := a.guessContainer(*known, group); ok || known.rank >= rankUsed && known.stride == 0 {
 			return v, ok
 		}
@@ -113,6 +119,19 @@ func (a *analysis) guessFor(group []doubt) (view, bool) {
 		return v, true
 	}
 	return a.guessFromScope(views, group)
+}
+
+// nearestBefore returns known, or the struct that surely lies between its end and an access at an offset
+// from the pointer. An object that follows a header is what such an access extends.
+func nearestBefore(known *view, views []view, offset int64) *view {
+	for i := range views {
+		v := &views[i]
+		if v.shape != nil && v.shape.HasMembers() && v.rank >= rankDeclared && v.high == 0 && !v.isGuess() && !v.array &&
+			known.offset-v.offset >= known.shape.Size && v.offset+offset >= 0 {
+			known = v
+		}
+	}
+	return known
 }
 
 // ballot collects the candidates of one sort.
@@ -132,7 +151,7 @@ func (a *analysis) consider(b *ballot, v view, group []doubt) {
 		m, ok := a.try(&moved, d.probe)
 		exact := m.fit == fitExact && (m.agrees || d.probe.class != classPointer) || m.fit == fitSeveral && (d.probe.size >= pointerSize || i > 0 || m.inBitfield)
 		// Anything fits a flexible array.
-		if !ok || !exact || m.spot.stride != 0 || m.probe.stride == 0 && m.probe.offset >= v.shape.Size {
+		if !ok || !exact || m.either || m.spot.stride != 0 || m.probe.stride == 0 && m.probe.offset >= v.shape.Size {
 			return
 		}
 		if i == 0 {

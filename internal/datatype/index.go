@@ -18,6 +18,7 @@ type index struct {
 	data          *dwarf.Data
 	seed          maphash.Seed
 	units, bodies cache[*dwarf.Unit, *unitIndex]
+	drafts        sync.Pool // of *unitIndex, in which lists grow before they are kept
 
 	once sync.Once
 	all  unitIndex
@@ -59,13 +60,21 @@ func (x *index) unitWithBodies(u *dwarf.Unit) *unitIndex { return x.read(&x.bodi
 func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, bodies bool) *unitIndex {
 	found := known.get(u, func() *unitIndex { return new(unitIndex) })
 	found.once.Do(func() {
+		draft, _ := x.drafts.Get().(*unitIndex)
+		if draft == nil {
+			draft = new(unitIndex)
+		}
+		defer x.drafts.Put(draft)
+		*draft = unitIndex{types: draft.types[:0], externals: draft.externals[:0], globals: draft.globals[:0]}
 		nestsTypes := u.Language() != dwarf.LanguageC
 		for w := u.Root().Walk(); w.Next(); {
-			x.note(found, w.Entry, !bodies)
+			x.note(draft, w.Entry, !bodies)
 			if tag := w.Entry.Tag(); !bodies && tag != dwarf.TagNamespace && (!nestsTypes || !isTagged(tag)) {
 				w.SkipChildren()
 			}
 		}
+		found.types, found.externals, found.globals = slices.Clone(draft.types), slices.Clone(draft.externals), slices.Clone(draft.globals)
+		found.threaded, found.goTypes = draft.threaded, draft.goTypes
 		found.sort()
 	})
 	return found
@@ -112,7 +121,12 @@ func symbolName(e dwarf.Entry) string { return cmp.Or(e.LinkageName(), e.Name())
 // sort keeps equal items in file order.
 func (u *unitIndex) sort() {
 	for _, list := range [...][]named{u.types, u.externals} {
-		slices.SortStableFunc(list, func(a, b named) int { return cmp.Compare(a.hash, b.hash) })
+		slices.SortFunc(list, func(a, b named) int {
+			if a.hash != b.hash {
+				return cmp.Compare(a.hash, b.hash)
+			}
+			return cmp.Compare(a.ref.Offset(), b.ref.Offset())
+		})
 	}
 	u.sortAddresses()
 }
@@ -129,6 +143,11 @@ func (x *index) everything() *unitIndex {
 		units := x.data.AllUnits()
 		x.each = make([]*unitIndex, len(units))
 		parallel.Each(len(units), func(_, i int) { x.each[i] = x.unit(units[i]) })
+		count := 0
+		for _, u := range x.each {
+			count += len(u.globals)
+		}
+		x.all.globals = make([]global, 0, count)
 		for _, u := range x.each {
 			x.all.globals = append(x.all.globals, u.globals...)
 			x.all.threaded = append(x.all.threaded, u.threaded...)

@@ -30,6 +30,15 @@ func (a *analysis) scopeAt(inst int) int32 {
 	return a.innermost[inst]
 }
 
+// functionAt returns the scope of the innermost function, inlined or not, at an instruction.
+func (a *analysis) functionAt(inst int) int32 {
+	s := a.scopeAt(inst)
+	for s > 0 && !a.scopes[s].isInlined() {
+		s = a.scopes[s].parent
+	}
+	return s
+}
+
 func (a *analysis) isWithin(inst int, outer int32) bool {
 	s := a.scopeAt(inst)
 	for s > outer {
@@ -85,6 +94,12 @@ func (a *analysis) mentionsIn(index int32) []mention {
 		concrete = append(concrete, e.Value(dwarf.AttrAbstractOrigin).Ref())
 		if pointee := a.structBehind(e); pointee != nil {
 			s.mentions = append(s.mentions, mention{shape: pointee, variable: e, isParameter: e.Tag() == dwarf.TagFormalParameter})
+		}
+	}
+	// gcc moves the outermost variables of an inlined function into a block.
+	for inner := index + 1; int(inner) < len(a.scopes) && a.scopes[inner].depth > s.depth; inner++ {
+		for i := a.scopes[inner].lastVariable; i > 0 && a.scopes[inner].parent == index; i = a.variables[i-1].previous {
+			concrete = append(concrete, a.variables[i-1].entry.Value(dwarf.AttrAbstractOrigin).Ref())
 		}
 	}
 	// clang leaves out of a copy the variables that it optimised away.

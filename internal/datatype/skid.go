@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -29,7 +30,7 @@ const (
 // instruction is all that a Function keeps of one.
 type instruction struct {
 	address addr.ELF
-	previous
+	Previous
 }
 
 type previous struct {
@@ -43,11 +44,7 @@ func (f *Function) Before(a addr.ELF) Previous {
 	if i == len(f.insts) || f.insts[i].address != a {
 		return Previous{}
 	}
-	p := f.insts[i].previous
-	if p.kind == PreviousHere || p.kind == PreviousInferred {
-		return Previous{p.kind, f.insts[p.inst].address}
-	}
-	return Previous{Kind: p.kind}
+	return f.insts[i].Previous
 }
 
 // skid finds what ran before each instruction of a function whose accesses are known.
@@ -56,13 +53,55 @@ type skid struct {
 	*disasm.Graph
 }
 
-func (s skid) instructions() []instruction {
-	insts := make([]instruction, len(s.Insts))
-	for b := range s.Blocks {
-		first, end := s.Blocks[b].First, s.Blocks[b].End
-		insts[first] = instruction{s.Insts[first].Addr, s.beforeBlock(int32(b))}
-		for i := first + 1; i < end; i++ {
-			insts[i] = instruction{s.Insts[i].Addr, s.ranAs(i - 1)}
+// concerned returns, in order, the instructions whose accesses matter to some samples
+// and those that the samples land late on. With no samples, all do.
+func (s skid) concerned(samples *Samples) (asked, late []int) {
+	if samples == nil {
+		late = make([]int, len(s.Insts))
+		for i := range late {
+			late[i] = i
+		}
+		asked = slices.Clone(late)
+	} else {
+		asked, late = s.indexes(samples.Exact), s.indexes(samples.Late)
+		for _, i := range late {
+			if block := &s.Blocks[s.BlockOf(i)]; i > block.First {
+				asked = append(asked, int(s.ranAs(i-1).inst))
+			} else {
+				for _, pred := range block.Preds {
+					asked = append(asked, int(s.ranAs(s.Blocks[pred].End-1).inst))
+				}
+			}
+		}
+		slices.Sort(asked)
+	}
+	return slices.DeleteFunc(slices.Compact(asked), func(i int) bool {
+		return !s.Insts[i].Mem.Is(disasm.MemRead | disasm.MemWrite | disasm.MemStack)
+	}), late
+}
+
+func (s skid) indexes(addresses []addr.ELF) (insts []int) {
+	for _, a := range addresses {
+		if i, ok := s.Find(a); ok {
+			insts = append(insts, i)
+		}
+	}
+	slices.Sort(insts)
+	return slices.Compact(insts)
+}
+
+func (s skid) instructions(late []int) []instruction {
+	insts := make([]instruction, len(late))
+	for n, i := range late {
+		var p previous
+		if b := s.BlockOf(i); i > s.Blocks[b].First {
+			p = s.ranAs(i - 1)
+		} else {
+			p = s.beforeBlock(b)
+		}
+		insts[n] = instruction{s.Insts[i].Addr, Previous{Kind: p.kind}}
+		if p.kind == PreviousHere || p.kind == PreviousInferred {
+			insts[n].Address = s.Insts[p.inst].Addr
 		}
 	}
 	return insts
@@ -114,7 +153,7 @@ func (s skid) beforeBlock(b int32) previous {
 func (s skid) ranAs(i int) previous {
 	switch in := &s.Insts[i]; {
 	case in.Flow == disasm.FlowCall:
-		return previous{kind: PreviousReturn}
+		return previous{int32(i), PreviousReturn}
 	case in.Flow == disasm.FlowBranch && i > 0 && s.Insts[i-1].Fusible && s.BlockOf(i-1) == s.BlockOf(i):
 		i-- // The compare and the jump retire as one.
 	}

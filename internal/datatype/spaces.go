@@ -1,6 +1,8 @@
 package datatype
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/disasm"
@@ -21,7 +23,28 @@ func (a *analysis) targetsOf(address ssa.Value, inst int) []view {
 			}
 		}
 	}
+	if a.readsRawMemory(address, inst) {
+		views = slices.DeleteFunc(views, func(v view) bool { return v.rank < rankLive && !v.isGuess() && a.isClaimedOutside(&v, inst) })
+	}
 	return a.resolveSpaces(views, inst)
+}
+
+// readsRawMemory reports whether an instruction reads through a pointer that its own inlined function loaded
+// as bytes or void. An allocator does so with its free list, before its caller gives the block a type.
+func (a *analysis) readsRawMemory(address ssa.Value, inst int) bool {
+	in, n := &a.Graph.Insts[inst], &a.Nodes[address.Node]
+	if n.Kind != ssa.Load || n.A.Node == ssa.Frame || address.Offset < 0 || in.Mem.Is(disasm.MemWrite) || in.Mem.Size != pointerSize {
+		return false
+	}
+	f := &a.facts[address.Node]
+	raw := len(f.views) == 0 && f.isVoid || len(f.views) > 0 && onlyBytes(f.views)
+	return raw && len(f.claims) > 0 && a.isWithin(int(n.Inst), a.functionAt(inst))
+}
+
+// isClaimedOutside reports whether a view comes from other code than the inlined function that holds an instruction.
+func (a *analysis) isClaimedOutside(v *view, inst int) bool {
+	at, found := a.Graph.Find(v.origin.at)
+	return found && !a.isWithin(at, a.functionAt(inst))
 }
 
 // resolveSpaces replaces each view of a space by views of the variables that an access there may touch.
@@ -61,7 +84,7 @@ func inSpace(variable, space view) view {
 }
 
 func (a *analysis) appendLocals(views []view, frame view, inst int) []view {
-	claims := a.facts[ssa.Frame].claims
+	claims, first, owned := a.facts[ssa.Frame].claims, len(views), false
 	for i := range claims {
 		c := &claims[i]
 		end := c.high
@@ -81,7 +104,11 @@ func (a *analysis) appendLocals(views []view, frame view, inst int) []view {
 		// A temporary that is known only on other paths may share its slot with anything.
 		if v.rank > rankElsewhere || v.rank > 0 && c.high != 0 {
 			views = append(views, inSpace(v, frame))
+			owned = owned || frame.stride == 0 && c.isHomeAt(inst)
 		}
+	}
+	if owned { // Variables of other scopes share the slot.
+		return views[:first+len(slices.DeleteFunc(views[first:], func(v view) bool { return v.rank < min(frame.rank, rankLive) }))]
 	}
 	return views
 }

@@ -130,6 +130,11 @@ type site struct {
 	fleeting bool
 }
 
+// isHomeAt reports whether a variable on the stack is in scope at an instruction, and more than passing through.
+func (c *claim) isHomeAt(inst int) bool {
+	return slices.ContainsFunc(c.sites, func(s site) bool { return s.has(inst) && s.strength == rankLive && !s.fleeting })
+}
+
 // Bounds on the work for one value.
 const (
 	maxClaims      = 128

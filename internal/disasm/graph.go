@@ -44,15 +44,24 @@ type Graph struct {
 	Tables []JumpTable
 
 	blockOf []int32
+	edges   []edge  // room for jumps
+	links   []int32 // room for Preds and Succs
 }
 
 // NewGraph builds the graph of the function that is entered at entry. insts
 // must be sorted by address and may have gaps, as between a function and its
 // .cold part; the graph keeps the slice. With a nil read, no tables are found.
 func NewGraph(arch Arch, insts []Inst, entry addr.ELF, read Reader) *Graph {
-	g := &Graph{Insts: insts, Entry: -1, blockOf: make([]int32, len(insts))}
+	g := new(Graph)
+	g.Rebuild(arch, insts, entry, read)
+	return g
+}
+
+// Rebuild is NewGraph in the memory of a graph that is no longer in use.
+func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
+	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], Order: g.Order[:0], blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
 	if len(insts) == 0 {
-		return g
+		return
 	}
 	first, _ := g.Find(entry)
 	first = min(first, len(insts)-1)
@@ -62,8 +71,9 @@ func NewGraph(arch Arch, insts []Inst, entry addr.ELF, read Reader) *Graph {
 	for round := 0; read != nil && round < maxRounds && g.findTables(arch.ABI(), read); round++ {
 		g.link(first)
 	}
-	return g
 }
+
+func resized(old []int32, n int) []int32 { return slices.Grow(old[:0], n)[:n] }
 
 // Find returns the index of the instruction that starts at a, or else of the first one after a.
 func (g *Graph) Find(a addr.ELF) (int, bool) {
@@ -93,8 +103,11 @@ type edge struct{ from, to int32 }
 
 // jumps returns the edges of the taken jumps, sorted by their origin.
 func (g *Graph) jumps() []edge {
-	var edges []edge
-	tables := g.Tables
+	count := len(g.Insts) / 8
+	for _, table := range g.Tables {
+		count += len(table.Targets)
+	}
+	edges, tables := slices.Grow(g.edges[:0], count), g.Tables
 	add := func(from int, target addr.ELF) {
 		if to, ok := g.landing(target); ok {
 			edges = append(edges, edge{int32(from), int32(to)})
@@ -111,6 +124,7 @@ func (g *Graph) jumps() []edge {
 			add(i, in.Target)
 		}
 	}
+	g.edges = edges
 	return edges
 }
 
@@ -118,8 +132,10 @@ func (g *Graph) jumps() []edge {
 func (g *Graph) link(entry int) {
 	jumps := g.jumps()
 	g.cut(entry, jumps)
-	succs := make([]int32, 0, len(jumps)+len(g.Blocks))
-	predCounts := make([]int32, len(g.Blocks))
+	most := len(jumps) + len(g.Blocks)
+	g.links = resized(g.links, 2*most+len(g.Blocks))
+	succs, preds, predCounts := g.links[:0], g.links[most:], g.links[2*most:]
+	clear(predCounts)
 	for b := range g.Blocks {
 		block := &g.Blocks[b]
 		last, start := &g.Insts[block.End-1], len(succs)
@@ -138,7 +154,6 @@ func (g *Graph) link(entry int) {
 			predCounts[to]++
 		}
 	}
-	preds := make([]int32, len(succs))
 	for b, n := range predCounts {
 		g.Blocks[b].Preds, preds = preds[:0:n], preds[n:]
 	}
@@ -167,7 +182,7 @@ func (g *Graph) cut(entry int, jumps []edge) {
 		}
 		count += int(leads[i])
 	}
-	g.Blocks = make([]Block, 0, count)
+	g.Blocks = slices.Grow(g.Blocks[:0], count)
 	for i, lead := range leads {
 		if lead != 0 {
 			g.Blocks = append(g.Blocks, Block{First: i})
@@ -182,7 +197,7 @@ func (g *Graph) walk() {
 	type frame struct{ block, next int32 }
 	var stack []frame
 	var clock int32
-	g.Order = make([]int32, 0, len(g.Blocks))
+	g.Order = slices.Grow(g.Order[:0], len(g.Blocks))
 	push := func(b int32, reachable bool) {
 		if block := &g.Blocks[b]; block.enter == 0 {
 			clock++

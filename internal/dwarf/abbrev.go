@@ -3,6 +3,8 @@ package dwarf
 import (
 	"errors"
 	"sync"
+
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // maxAttrs bounds the work for one entry, since an attribute may take no bytes.
@@ -29,7 +31,7 @@ const variableSize = -1
 func (a *abbrev) mayHave(attr Attr) bool { return a.present[attr>>6&1]>>(attr&63)&1 != 0 }
 
 type abbrevTable struct {
-	dense  []abbrev // codes from 1, as nearly all compilers number them
+	dense  []*abbrev // codes from 1, as nearly all compilers number them
 	sparse map[uint64]*abbrev
 }
 
@@ -38,7 +40,7 @@ func (t *abbrevTable) find(code uint64) *abbrev {
 	case t == nil:
 		return nil
 	case code-1 < uint64(len(t.dense)):
-		return &t.dense[code-1]
+		return t.dense[code-1]
 	}
 	return t.sparse[code]
 }
@@ -47,6 +49,7 @@ func (t *abbrevTable) find(code uint64) *abbrev {
 type abbrevCache struct {
 	mutex  sync.Mutex
 	tables map[abbrevKey]*lazy[*abbrevTable]
+	shared map[encoding]map[string]*abbrev // by their bytes
 }
 
 type abbrevKey struct {
@@ -58,7 +61,7 @@ func (f *file) abbrevTable(offset uint64, e encoding) *abbrevTable {
 	cache, key := &f.abbrevs, abbrevKey{offset, e}
 	cache.mutex.Lock()
 	if cache.tables == nil {
-		cache.tables = map[abbrevKey]*lazy[*abbrevTable]{}
+		cache.tables, cache.shared = map[abbrevKey]*lazy[*abbrevTable]{}, map[encoding]map[string]*abbrev{}
 	}
 	table := cache.tables[key]
 	if table == nil {
@@ -70,61 +73,81 @@ func (f *file) abbrevTable(offset uint64, e encoding) *abbrevTable {
 }
 
 func (f *file) readAbbrevs(offset uint64, e encoding) *abbrevTable {
-	c := f.cursor(secAbbrev, offset)
+	section, c := f.section(secAbbrev), f.cursor(secAbbrev, offset)
 	table := &abbrevTable{}
-	var arena []attrSpec
+	var room [256]*abbrev
 	var scratch [maxAttrs]attrSpec
+	dense := room[:0]
 	for c.Remaining() > 0 {
 		code := c.ULEB()
 		if code == 0 {
 			break
 		}
-		a := abbrev{tag: Tag(c.ULEB()), hasChildren: c.U8() != 0}
-		specs := scratch[:0]
-		for {
-			spec := attrSpec{attr: Attr(c.ULEB()), form: form(c.ULEB())}
-			if spec.attr == 0 && spec.form == 0 {
-				break
-			}
-			if len(specs) == maxAttrs {
-				c.Fail(errors.New("an entry has too many attributes"))
-				break
-			}
-			if spec.form == formImplicitConst {
-				spec.implicit = c.SLEB()
-			}
-			spec.size = e.sizeOf(spec.form)
-			if spec.size == variableSize || a.size == variableSize {
-				a.size = variableSize
-			} else {
-				a.size += int32(spec.size)
-			}
-			a.present[spec.attr>>6&1] |= 1 << (spec.attr & 63)
-			specs = append(specs, spec)
+		start := c.Offset()
+		a, specs := readAbbrev(&c, e, scratch[:0])
+		if c.Failed() {
+			break
 		}
-		if len(arena) < len(specs) {
-			arena = make([]attrSpec, max(len(specs), 64))
+		shared := f.abbrevs.share(section[start:c.Offset()], e, a, specs)
+		if code == uint64(len(dense))+1 {
+			dense = append(dense, shared)
+			continue
 		}
-		n := copy(arena, specs)
-		a.specs, arena = arena[:n], arena[n:]
-		table.add(code, a)
+		if table.sparse == nil {
+			table.sparse = map[uint64]*abbrev{}
+		}
+		table.sparse[code] = shared
 	}
 	if c.Failed() {
 		f.damaged(secAbbrev, offset, c.Err())
 		return nil
 	}
+	table.dense = append(table.dense, dense...)
 	return table
 }
 
-func (t *abbrevTable) add(code uint64, a abbrev) {
-	if code == uint64(len(t.dense))+1 {
-		t.dense = append(t.dense, a)
-		return
+// readAbbrev reads what follows a code. It returns the attributes apart, appended to specs.
+func readAbbrev(c *wire.Cursor, e encoding, specs []attrSpec) (abbrev, []attrSpec) {
+	a := abbrev{tag: Tag(c.ULEB()), hasChildren: c.U8() != 0}
+	for {
+		spec := attrSpec{attr: Attr(c.ULEB()), form: form(c.ULEB())}
+		if spec.attr == 0 && spec.form == 0 {
+			return a, specs
+		}
+		if len(specs) == maxAttrs {
+			c.Fail(errors.New("an entry has too many attributes"))
+			return a, specs
+		}
+		if spec.form == formImplicitConst {
+			spec.implicit = c.SLEB()
+		}
+		spec.size = e.sizeOf(spec.form)
+		if spec.size == variableSize || a.size == variableSize {
+			a.size = variableSize
+		} else {
+			a.size += int32(spec.size)
+		}
+		a.present[spec.attr>>6&1] |= 1 << (spec.attr & 63)
+		specs = append(specs, spec)
 	}
-	if t.sparse == nil {
-		t.sparse = map[uint64]*abbrev{}
+}
+
+// share returns the one copy of an abbreviation, which most of a file's tables repeat.
+func (cache *abbrevCache) share(encoded []byte, e encoding, a abbrev, specs []attrSpec) *abbrev {
+	cache.mutex.Lock()
+	defer cache.mutex.Unlock()
+	known := cache.shared[e]
+	if known == nil {
+		known = map[string]*abbrev{}
+		cache.shared[e] = known
 	}
-	t.sparse[code] = new(a)
+	shared := known[string(encoded)]
+	if shared == nil {
+		shared = new(a)
+		shared.specs = append(shared.specs, specs...)
+		known[string(encoded)] = shared
+	}
+	return shared
 }
 
 func (e encoding) sizeOf(f form) int8 {

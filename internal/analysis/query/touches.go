@@ -56,13 +56,12 @@ func (s *Subject) TouchesNear(skid Skid, wanted func(profile.LocationID) bool) *
 			*slot, landed = pending, append(landed, stack.Location)
 		}
 	}
-	s.analyze(landed)
-
-	r := touchResolver{Subject: s, places: s.Places()}
+	// Whoever wants only some functions goes on to list all their accesses.
+	r := touchResolver{Subject: s, places: s.Places(), functions: t.analyze(landed, wanted != nil)}
 	entries := false
 	for _, location := range landed {
 		if t.byLocation[0][location] == pending {
-			t.byLocation[0][location] = r.at(r.places[location], r.places[location].Address, false)
+			t.byLocation[0][location] = r.at(r.landedIn(r.places[location]), r.places[location], r.places[location].Address, false)
 		}
 		if t.byLocation[1][location] == pending {
 			t.byLocation[1][location] = r.before(r.places[location])
@@ -113,28 +112,53 @@ func (t *Touches) entryOf(sample int) entry {
 }
 
 // analyze runs the engine over the locations' functions on all cores, the largest first.
-func (s *Subject) analyze(locations []profile.LocationID) {
-	places, seen := s.Places(), map[*Frame]bool{}
-	var functions []*Frame
+// Unless whole is set, it asks only about the instructions that the samples need.
+func (t *Touches) analyze(locations []profile.LocationID, whole bool) map[*Frame]*datatype.Function {
+	s := t.subject
+	places, samples := s.Places(), map[*Frame]*datatype.Samples{}
+	var frames []*Frame
 	for _, location := range locations {
-		if place := places[location]; place.Symbol != object.NoSymbol {
-			if frame := s.SymbolFrame(place.Module, place.Function()); !seen[frame] {
-				seen[frame], functions = true, append(functions, frame)
-			}
+		place := places[location]
+		if place.Symbol == object.NoSymbol || !place.Found {
+			continue
+		}
+		frame := s.SymbolFrame(place.Module, place.Function())
+		if samples[frame] == nil {
+			samples[frame], frames = new(datatype.Samples), append(frames, frame)
+		}
+		in := samples[frame]
+		if t.byLocation[0][location] == pending {
+			in.Exact = append(in.Exact, place.Address)
+		}
+		if t.byLocation[1][location] == pending {
+			in.Late = append(in.Late, place.Address)
 		}
 	}
 	size := func(f *Frame) addr.ELF { return f.Module.Symbols().Symbols[f.Symbol].End - f.Address }
-	slices.SortFunc(functions, func(a, b *Frame) int { return cmp.Compare(size(b), size(a)) })
-	parallel.Each(len(functions), func(_, i int) {
-		s.Accesses(Place{Module: functions[i].Module, Address: functions[i].Address, Found: true})
+	slices.SortFunc(frames, func(a, b *Frame) int { return cmp.Compare(size(b), size(a)) })
+	functions := make([]*datatype.Function, len(frames))
+	parallel.Each(len(frames), func(_, i int) {
+		switch m, at := frames[i].Module, frames[i].Address; {
+		case s.Analyzer(m) == nil || m.CheckCode(at) != nil:
+		case whole:
+			functions[i] = s.Analyzer(m).Function(at)
+		default:
+			functions[i] = s.Analyzer(m).Sampled(at, *samples[frames[i]])
+		}
 	})
+	byFrame := make(map[*Frame]*datatype.Function, len(frames))
+	for i, frame := range frames {
+		byFrame[frame] = functions[i]
+	}
+	return byFrame
 }
 
 type touchResolver struct {
 	*Subject
-	places   []Place
-	touches  Interner[Touch]
-	standIns map[standIn]*datatype.Access
+	places    []Place
+	functions map[*Frame]*datatype.Function // where samples landed
+	touches   Interner[Touch]
+	standIns  map[standIn]*datatype.Access
 }
 
 type standIn struct {
@@ -154,9 +178,16 @@ func (r *touchResolver) unplaced(p Place, outcome datatype.Outcome, reason datat
 	return r.touches.ID(Touch{Module: p.Module, Address: p.Address, Access: r.standIns[key], Unplaced: true})
 }
 
+// landedIn returns the analysis of the function at a sample's place, or nil.
+func (r *touchResolver) landedIn(p Place) *datatype.Function {
+	if p.Symbol == object.NoSymbol || !p.Found || p.Module.CheckCode(p.Address) != nil {
+		return nil
+	}
+	return r.functions[r.SymbolFrame(p.Module, p.Function())]
+}
+
 // at returns the touch of an instruction in the function at a place.
-func (r *touchResolver) at(p Place, instruction addr.ELF, guessed bool) int32 {
-	function := r.Accesses(p)
+func (r *touchResolver) at(function *datatype.Function, p Place, instruction addr.ELF, guessed bool) int32 {
 	if function == nil {
 		return r.unplaced(p, datatype.Unresolved, NoCode)
 	}
@@ -164,13 +195,13 @@ func (r *touchResolver) at(p Place, instruction addr.ELF, guessed bool) int32 {
 }
 
 func (r *touchResolver) before(p Place) int32 {
-	function := r.Accesses(p)
+	function := r.landedIn(p)
 	if function == nil {
 		return r.unplaced(p, datatype.Unresolved, NoCode)
 	}
 	switch previous := function.Before(p.Address); previous.Kind {
 	case datatype.PreviousHere, datatype.PreviousInferred:
-		return r.at(p, previous.Address, previous.Kind == datatype.PreviousInferred)
+		return r.at(function, p, previous.Address, previous.Kind == datatype.PreviousInferred)
 	case datatype.PreviousCaller:
 		return atEntry
 	case datatype.PreviousReturn:
@@ -189,7 +220,7 @@ func (r *touchResolver) call(key entry) int32 {
 		caller := r.places[key.caller]
 		// A direct call to somewhere else came on through a PLT stub or a tail call.
 		if inst, ok := callAt(caller); ok && (inst.Indirect || caller.Module == callee.Module && inst.Target == callee.Address) {
-			return r.at(caller, inst.Addr, false)
+			return r.at(r.Accesses(caller), caller, inst.Addr, false)
 		}
 	}
 	return r.unplaced(callee, datatype.Unresolved, AmbiguousSkid)

@@ -34,8 +34,10 @@ func (s locationSet) add(l Location) {
 	}
 }
 
-func newFlow(g *disasm.Graph, abi *disasm.ABI) flow {
-	f := flow{blocks: make([]block, len(g.Blocks), len(g.Blocks)+2)}
+// connect computes the flow of a graph, in the memory of the one before.
+func (f *flow) connect(g *disasm.Graph, abi *disasm.ABI) {
+	most := len(g.Blocks) + len(g.Tables) + 2
+	*f = flow{blocks: Zeroed(f.blocks, most)[:len(g.Blocks)], order: slices.Grow(f.order[:0], most), dominions: f.dominions}
 	for b := range g.Blocks {
 		f.blocks[b].succs = g.Blocks[b].Succs
 	}
@@ -43,7 +45,6 @@ func newFlow(g *disasm.Graph, abi *disasm.ABI) flow {
 	f.addHubs(g, abi)
 	f.sort(g)
 	f.findDominators()
-	return f
 }
 
 func (f *flow) add(succs []int32) int32 {
@@ -169,7 +170,7 @@ func (f *flow) findDominators() {
 		}
 	}
 	// Number the tree: leave counts descendants first, then becomes the end of their interval.
-	f.dominions = make([]Dominion, len(f.blocks))
+	f.dominions = Zeroed(f.dominions, len(f.blocks))
 	for _, b := range slices.Backward(f.order) {
 		if f.dominions[b].leave++; f.blocks[b].dominator >= 0 {
 			f.dominions[f.blocks[b].dominator].leave += f.dominions[b].leave

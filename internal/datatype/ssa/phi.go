@@ -9,7 +9,7 @@ func (f *Function) joinPhis() {
 			work = append(work, ID(id))
 		}
 	}
-	var arena []Operand
+	arena := f.operands
 	for len(work) > 0 {
 		id := work[len(work)-1]
 		work = work[:len(work)-1]
@@ -18,7 +18,8 @@ func (f *Function) joinPhis() {
 			continue
 		}
 		if need := len(f.blocks[n.block].preds); cap(arena) < need {
-			arena = make([]Operand, 0, max(need, 512))
+			f.operands = make([]Operand, 0, max(need, 512, 2*cap(f.operands)))
+			arena = f.operands
 		}
 		n.Operands = f.appendOperands(arena, n)
 		arena = n.Operands[len(n.Operands):]

@@ -106,8 +106,9 @@ type Function struct {
 	targets   map[int]Value // of indirect calls
 	registers [disasm.RegSlots + 1]Location
 	locations int
-	values    []Value // what states and definitions refer to
-	atEntry   []int32 // for each block, the value in each location
+	values    []Value   // what states and definitions refer to
+	atEntry   []int32   // for each block, the value in each location
+	operands  []Operand // room for those of phis
 	defined   []definition
 	definedBy []definitions // for each instruction
 }
@@ -124,10 +125,10 @@ type definitions struct{ first, end int32 }
 // in the memory of the one that f held before.
 func (f *Function) Build(input Input) {
 	*f = Function{
-		Input: input, targets: map[int]Value{}, stack: stack{pointers: f.pointers},
+		Input: input, targets: map[int]Value{}, flow: f.flow, stack: stack{pointers: f.pointers, slots: f.slots[:0], taken: f.taken[:0]}, operands: f.operands,
 		Nodes: f.Nodes, Addresses: f.Addresses, values: f.values, atEntry: f.atEntry, defined: f.defined, definedBy: f.definedBy,
 	}
-	f.flow = newFlow(input.Graph, input.ABI)
+	f.connect(input.Graph, input.ABI)
 	f.trackStack()
 	f.numberLocations()
 	f.execute()
