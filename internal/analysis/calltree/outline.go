@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
@@ -47,19 +48,22 @@ func (b *Branch) outline(detail Detail) *Outline {
 	top := newSprout(b)
 	pending, room := sprouts{top}, detail.Nodes
 	for len(pending) > 0 {
-		next := heap.Pop(&pending).(sprout)
-		for _, child := range next.branch.Children() {
-			fits := room > 0 && child.Total.Period >= least
-			if fits {
-				room--
-			} else if !detail.Wide || next.Outline != top.Outline {
-				next.Omitted++
-				next.OmittedCost.Add(child.Total)
-				continue
+		batch := pending.takeCostliest()
+		children := make([][]*Branch, len(batch))
+		parallel.Each(len(batch), func(_, i int) { children[i] = batch[i].branch.Children() })
+		for i, parent := range batch {
+			for _, child := range children[i] {
+				if room > 0 && child.Total.Period >= least {
+					room--
+				} else if !detail.Wide || parent.Outline != top.Outline {
+					parent.Omitted++
+					parent.OmittedCost.Add(child.Total)
+					continue
+				}
+				grown := newSprout(child)
+				parent.Children = append(parent.Children, grown.Outline)
+				heap.Push(&pending, grown)
 			}
-			grown := newSprout(child)
-			next.Children = append(next.Children, grown.Outline)
-			heap.Push(&pending, grown)
 		}
 	}
 	return top.Outline
@@ -83,6 +87,15 @@ func newSprout(b *Branch) sprout {
 }
 
 type sprouts []sprout
+
+// takeCostliest removes those with at least half the greatest cost, to be worked out side by side.
+func (s *sprouts) takeCostliest() []sprout {
+	var batch []sprout
+	for least := (*s)[0].Total.Period / 2; len(*s) > 0 && (*s)[0].Total.Period >= least; {
+		batch = append(batch, heap.Pop(s).(sprout))
+	}
+	return batch
+}
 
 func (s sprouts) Len() int           { return len(s) }
 func (s sprouts) Less(i, j int) bool { return s[i].Total.Period > s[j].Total.Period }

@@ -150,6 +150,7 @@ func expandTrees(b browser) {
 	s.add(1, perftest.Sample{Period: 1}, "main", "fill", "_start")
 	b.load(serve(b, newSite(b, s.open(b), Options{NoInline: true})) + "#view=top-down")
 	b.click(".rest", "1 smaller branch")
+	b.sees("main .row", "fill")
 	b.click("main .row:nth-child(3) .bar", "")
 	b.sees(selectedRow, "fill")
 	b.press(kb.ArrowRight)

@@ -58,7 +58,7 @@ function visibleRows(top: TreeNode, open: Set<TreeNode>): Row[] {
 }
 
 const isOnlyChild = (node?: TreeNode) => node?.parent?.children.length === 1 && !node.parent.omitted;
-const continuesChain = (node?: TreeNode) => isOnlyChild(node) && isOnlyChild(node?.parent);
+const continuesChain = (node?: TreeNode) => isOnlyChild(node) && isOnlyChild(node?.parent) && !!node?.parent?.parent?.frame;
 
 function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
   const path = useRoute()[selection];
