@@ -79,6 +79,13 @@ func TestBrowserOnATerminal(t *testing.T) {
 	screen.awaitRestored()
 }
 
+func TestBinaryFormatsAreNotWrittenToATerminal(t *testing.T) {
+	screen := newTerminal(t)
+	screen.run("hotlens export --demo --format pprof; echo status=$?")
+	screen.await("pprof is binary")
+	screen.await("status=2")
+}
+
 func TestBrowserTakesKeysBesideAPipedRecording(t *testing.T) {
 	recording, err := filepath.Abs("../demo/testdata/orders.data")
 	if err != nil {

@@ -23,7 +23,6 @@ type reading struct {
 	*app
 	input            string
 	repeated         []string // every -i, of which input is the first
-	streams          bool     // the command is script
 	demo             bool
 	filter           query.Filter
 	files            module.Options
@@ -34,7 +33,7 @@ type reading struct {
 
 // newReading adds those flags to a command. See defineFilter for shorts.
 func (a *app) newReading(command *cobra.Command, shorts string) *reading {
-	r := &reading{app: a, input: defaultInput, color: "auto", streams: command.Name() == "script"}
+	r := &reading{app: a, input: defaultInput, color: "auto"}
 	flags := command.Flags()
 	flags.FuncP("input", "i", "the recording: a `FILE`, packed or not, a bundle, a --threads directory, or - for standard input; repeat it to merge several (default perf.data)",
 		func(path string) error {
@@ -134,9 +133,6 @@ func (r *reading) run(body func(*explorer.Explorer) error) error {
 		return err
 	}
 	defer recording.Close()
-	if r.streams && !recording.IsPerfData() {
-		return errors.New("script reads a single perf.data, and neither a bundle nor several recordings; use `hotlens export --format folded`")
-	}
 	return body(recording)
 }
 

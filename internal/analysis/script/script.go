@@ -56,14 +56,14 @@ type scripter struct {
 }
 
 // Each calls visit for each sample that the filter chooses, until it fails. It returns warnings.
-func Each(recording *ingest.Recording, modules *module.Set, namer *query.Namer, options Options, visit func(*Sample) error) ([]string, error) {
+func Each(recording ingest.Source, modules *module.Set, namer *query.Namer, options Options, visit func(*Sample) error) ([]string, error) {
 	events := recording.Events()
 	chosen, err := options.Filter.ChooseEvents(events)
 	if err != nil {
 		return nil, err
 	}
 	s := &scripter{Options: options, modules: modules, namer: namer, chains: namer.NewChainReader(), known: map[profile.Location]*location{}}
-	stream := recording.Stream()
+	stream := recording.Sequence()
 	scope := options.Filter.Scope(stream.Start, stream.End)
 	var sample Sample
 	return stream.Each(func(raw *ingest.Sample) error {
