@@ -31,6 +31,6 @@ func (e *Explorer) ListingAt(options listing.Options, spot listing.Spot) (*listi
 	if err != nil {
 		return nil, nil, err
 	}
-	concerns := trust.Concerns{DebugInfo: options.Source || options.Types, Within: result.Modules(), Stacks: true}
+	concerns := trust.Concerns{DebugInfo: options.Source || options.Types, Within: result.Modules(), Stacks: true, Types: options.Types}
 	return result, e.warnings(&options.Filter, event, concerns, result.Warnings...), nil
 }

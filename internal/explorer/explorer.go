@@ -40,13 +40,14 @@ type Input struct {
 // and its results stay valid until Close. Every answer comes with the warnings
 // that concern it.
 type Explorer struct {
-	parts     []*part
-	file      *perfdata.File
-	modules   *module.Set
-	source    ingest.Source
-	recording *ingest.Recording // the source, if that is a single perf.data
-	namer     *query.Namer
-	progress  progress.Func
+	parts    []*part
+	file     *perfdata.File
+	modules  *module.Set
+	source   ingest.Source
+	namer    *query.Namer
+	progress progress.Func
+
+	anticipation *anticipation
 	// load reads the samples, on first use.
 	load func() (*query.Subject, []string)
 }
@@ -59,7 +60,10 @@ func Open(options Options) (*Explorer, error) {
 		return nil, err
 	}
 	e.file, e.namer = e.source.File(), query.NewNamer(e.modules, !options.NoDemangle)
-	e.recording, _ = e.source.(*ingest.Recording)
+	e.anticipation = newAnticipation(e.modules)
+	if recording, ok := e.source.(*ingest.Recording); ok {
+		recording.Meet = e.anticipation.meet
+	}
 	e.load = sync.OnceValues(func() (*query.Subject, []string) {
 		loaded, warnings := e.source.Load(e.progress)
 		if loaded.Samples.Len() == 0 {
@@ -79,6 +83,9 @@ func explainNoSamples(file *perfdata.File) string {
 
 // Close releases the recording and all binaries.
 func (e *Explorer) Close() (err error) {
+	if e.anticipation != nil {
+		e.anticipation.work.Wait()
+	}
 	if e.modules != nil {
 		err = e.modules.Close()
 	}
@@ -87,9 +94,6 @@ func (e *Explorer) Close() (err error) {
 	}
 	return err
 }
-
-// IsPerfData reports whether the samples come from a single perf.data, as Script needs.
-func (e *Explorer) IsPerfData() bool { return e.recording != nil }
 
 // Subject returns the loaded samples, for a front end to list events and threads.
 func (e *Explorer) Subject() *query.Subject {

@@ -11,11 +11,12 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/script"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Report groups cost by sort keys.
 func (e *Explorer) Report(options report.Options) (*report.Report, []string, error) {
-	subject := e.Subject()
+	subject := e.subjectFor(e.needOf(&options))
 	options.CacheLine = e.cacheLine()
 	result, err := report.Build(subject, options)
 	if err != nil {
@@ -25,14 +26,29 @@ func (e *Explorer) Report(options report.Options) (*report.Report, []string, err
 	return result, e.warnings(&options.Filter, event, trust.Concerns{
 		Names:     options.Keys.NeedNames() || options.Graph != nil && subject.Events[event].HasStacks,
 		DebugInfo: options.Keys.NeedDebugInfo(),
+		Types:     options.Keys.NeedTypes(),
 		Stacks:    options.Children || options.Inclusive || options.Graph != nil,
 	}), err
+}
+
+func (e *Explorer) needOf(options *report.Options) need {
+	stacks := slices.ContainsFunc(e.source.Events(), func(event profile.Event) bool { return event.HasStacks })
+	showsFrames := stacks && (options.Graph != nil || options.Children && options.Keys.Has(report.Symbol))
+	switch {
+	case options.Inlined && (showsFrames || options.Keys.Has(report.Function)):
+		return needsInlines
+	case options.Keys.Has(report.SourceLine, report.SourceFile):
+		return needsLines
+	case showsFrames || options.Keys.NeedNames():
+		return needsNames
+	}
+	return needsNothing
 }
 
 // Listing chooses functions to annotate. It also returns the warnings with an
 // error, since a missing binary often explains an unknown name.
 func (e *Explorer) Listing(options listing.Options) (*listing.Listing, []string, error) {
-	subject := e.Subject()
+	subject := e.subjectFor(needsNames)
 	event, _, err := subject.OneEvent(&options.Filter)
 	if err != nil {
 		return nil, nil, err
@@ -42,13 +58,17 @@ func (e *Explorer) Listing(options listing.Options) (*listing.Listing, []string,
 		return nil, e.warnings(&options.Filter, event, trust.Concerns{Names: true}), err
 	}
 	modules := result.Modules()
-	concerns := trust.Concerns{Names: options.Symbol == "", DebugInfo: (options.Source || options.Types) && len(modules) > 0, Within: modules, Stacks: true}
+	concerns := trust.Concerns{Names: options.Symbol == "", DebugInfo: (options.Source || options.Types) && len(modules) > 0, Within: modules, Stacks: true, Types: options.Types}
 	return result, e.warnings(&options.Filter, event, concerns, result.Warnings...), nil
 }
 
 // Stacks returns the stacks of one event, merged by name.
 func (e *Explorer) Stacks(filter *query.Filter, inlined bool) (*calltree.Named, []string, error) {
-	subject := e.Subject()
+	need := needsNames
+	if inlined {
+		need = needsInlines
+	}
+	subject := e.subjectFor(need)
 	event, warnings, err := subject.OneEvent(filter)
 	if err != nil {
 		return nil, nil, err
@@ -73,6 +93,6 @@ func (e *Explorer) File() *perfdata.File { return e.file }
 
 // Script calls visit for one sample after another.
 func (e *Explorer) Script(options script.Options, visit func(*script.Sample) error) ([]string, error) {
-	warnings, err := script.Each(e.recording, e.modules, e.namer, options, visit)
+	warnings, err := script.Each(e.source, e.modules, e.namer, options, visit)
 	return slices.Concat(e.file.Warnings, warnings), err
 }

@@ -20,6 +20,9 @@ import (
 
 // Recording is a recording whose history is known, ready to give its samples.
 type Recording struct {
+	// Meet, if set, is called during Load with the first location found in each module.
+	Meet func(profile.Location)
+
 	file    *perfdata.File
 	history *history
 	machine func() elf.Machine
@@ -77,10 +80,14 @@ func (r *Recording) load(workers int, report progress.Func) (*profile.Profile, [
 		loaders[i] = &loader{resolver: newResolver(r.history, r.machine), samples: &p.Samples, totals: make([]profile.Cost, len(p.Events)), start: forever}
 	}
 	var done atomic.Int64
+	met := make([]atomic.Bool, len(r.history.modules.All()))
 	parallel.EachOn(workers, len(blocks), func(worker, block int) {
 		owners[block] = loaders[worker]
 		runs[block].Count = loaders[worker].loadBlock(block, runs[block].First)
 		blocks[block].Release()
+		if r.Meet != nil {
+			loaders[worker].announce(met, r.Meet)
+		}
 		report.Report("Reading samples", done.Add(int64(blocks[block].Size())), size)
 	})
 

@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"sync/atomic"
+
 	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -17,6 +19,7 @@ type loader struct {
 	totals     []profile.Cost    // by event
 	start, end uint64
 	damaged    int
+	announced  int // how many of its locations announce has seen
 
 	stackBase profile.StackID // what merge added to its stacks' ids
 }
@@ -45,6 +48,16 @@ func (l *loader) loadBlock(block, first int) int {
 	}
 	l.damaged += reader.Damaged
 	return row - first
+}
+
+// announce passes on the new locations that are the first of their modules.
+func (l *loader) announce(met []atomic.Bool, meet func(profile.Location)) {
+	for _, location := range l.locations.Locations[l.announced:] {
+		if first := &met[location.Module]; !first.Load() && !first.Swap(true) {
+			meet(location)
+		}
+	}
+	l.announced = len(l.locations.Locations)
 }
 
 // internStack hashes only the frames in which the stack differs from the thread's last.

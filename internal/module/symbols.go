@@ -37,7 +37,11 @@ func (m *Module) loadSymbols() *object.Table {
 		candidates = append(candidates, table.Symbols()...)
 	}
 	candidates = append(candidates, m.stubs(candidates)...)
-	return object.NewTable(append(candidates, m.unnamedFunctions(object.NewTable(candidates))...))
+	named := object.NewTable(candidates)
+	if unnamed := m.unnamedFunctions(named); len(unnamed) > 0 {
+		return object.NewTable(append(candidates, unnamed...))
+	}
+	return named
 }
 
 // unnamedFunctions makes a symbol of each function that has unwind rules and no

@@ -4,8 +4,12 @@ import "strings"
 
 // hotName returns f for gcc's f.cold (f.cold.7 before gcc 9) and LLVM's f.cold.1.
 func hotName(name string) (string, bool) {
-	if last := name[max(0, len(name)-1):]; last >= "0" && last <= "9" {
-		name = strings.TrimSuffix(strings.TrimRight(name, "0123456789"), ".")
+	end := len(name)
+	for end > 0 && name[end-1]-'0' <= 9 {
+		end--
+	}
+	if end < len(name) {
+		name = strings.TrimSuffix(name[:end], ".")
 	}
 	return strings.CutSuffix(name, ".cold")
 }
@@ -15,9 +19,10 @@ func hotName(name string) (string, bool) {
 // owners gives the symbol that each candidate became.
 func (t *Table) attachColdParts(candidates []Candidate, owners []SymbolID) {
 	hasPart := map[string]bool{}
+	var parts []int
 	for i := range candidates {
 		if name, ok := hotName(candidates[i].Name); ok && owners[i] != NoSymbol && t.Symbols[owners[i]].Kind == Function {
-			hasPart[name] = true
+			hasPart[name], parts = true, append(parts, i)
 		}
 	}
 	if len(hasPart) == 0 {
@@ -47,9 +52,9 @@ func (t *Table) attachColdParts(candidates []Candidate, owners []SymbolID) {
 			}
 		}
 	}
-	for i := range candidates {
-		name, isCold := hotName(candidates[i].Name)
-		if !isCold || owners[i] == NoSymbol || t.Symbols[owners[i]].Name != candidates[i].Name {
+	for _, i := range parts {
+		name, _ := hotName(candidates[i].Name)
+		if t.Symbols[owners[i]].Name != candidates[i].Name {
 			continue
 		}
 		for _, unit := range [...]uint32{candidates[i].Unit, 0, anyUnit} {

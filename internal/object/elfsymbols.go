@@ -102,7 +102,7 @@ func (t *symbolTable) defined() iter.Seq2[rawSymbol, *Section] {
 // CodeSymbols returns the functions and assembler labels of the file.
 func (f *File) CodeSymbols() []Candidate {
 	t := f.bestSymbolTable()
-	candidates := make([]Candidate, 0, t.count())
+	candidates := make([]Candidate, 0, t.count()) // which leaves room for the PLT, whose symbols are undefined here
 	var unit uint32
 	for s, section := range t.defined() {
 		kind := elf.ST_TYPE(s.info)

@@ -73,8 +73,12 @@ func limitLast(list []Candidate) {
 // space, a carriage return or a byte-order mark. They point into text, unless they are Latin-1.
 func Lines(text []byte) func(yield func(string) bool) {
 	return func(yield func(string) bool) {
+		isUTF8 := utf8.Valid(text)
 		for line := range strings.Lines(strings.TrimPrefix(wire.View(text), "\ufeff")) {
-			if line = strings.TrimSpace(line); line != "" && !yield(AsUTF8(line)) {
+			if line = strings.TrimSpace(line); !isUTF8 {
+				line = AsUTF8(line)
+			}
+			if line != "" && !yield(line) {
 				return
 			}
 		}
@@ -96,17 +100,20 @@ func AsUTF8(text string) string {
 // cutHex reads a hexadecimal number, with or without 0x, and the space after it.
 func cutHex(text string) (value uint64, rest string, ok bool) {
 	text = strings.TrimPrefix(text, "0x")
-	for i := range min(len(text), 17) {
-		switch c := text[i]; {
-		case c >= '0' && c <= '9':
-			value = value<<4 | uint64(c-'0')
-		case c|0x20 >= 'a' && c|0x20 <= 'f':
-			value = value<<4 | uint64(c|0x20-'a'+10)
-		case c == ' ' || c == '\t':
-			return value, strings.TrimLeft(text[i:], " \t"), i > 0
-		default:
-			return 0, "", false
-		}
+	digits := 0
+	for ; digits < min(len(text), 16) && hexValues[text[digits]] != '-'; digits++ {
+		value = value<<4 | uint64(hexValues[text[digits]]-'A')
 	}
-	return 0, "", false
+	for rest = text[digits:]; rest != "" && (rest[0] == ' ' || rest[0] == '\t'); {
+		rest = rest[1:]
+	}
+	return value, rest, digits > 0 && digits+len(rest) < len(text)
 }
+
+// hexValues gives each byte's value as a digit, counted from A. A table has no
+// branch to mispredict, and a kernel lists millions of digits.
+const hexValues = "" +
+	"------------------------------------------------ABCDEFGHIJ------" +
+	"-KLMNOP--------------------------KLMNOP-------------------------" +
+	"----------------------------------------------------------------" +
+	"----------------------------------------------------------------"

@@ -5,15 +5,14 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/inflate"
 	"github.com/hotlens/hotlens/internal/wire"
 )
 
@@ -127,9 +126,7 @@ func decompress(method elf.CompressionType, packed []byte, size uint64) ([]byte,
 	const zlibHeaderSize = 2
 	switch {
 	case method == elf.COMPRESS_ZLIB && len(packed) > zlibHeaderSize:
-		data := make([]byte, size)
-		_, err := io.ReadFull(flate.NewReader(bytes.NewReader(packed[zlibHeaderSize:])), data)
-		return data, err
+		return inflate.Bytes(packed[zlibHeaderSize:], int(size))
 	case method == elf.COMPRESS_ZSTD:
 		decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
 		if err != nil {

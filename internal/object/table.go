@@ -63,10 +63,12 @@ type alias struct {
 }
 
 // NewTable builds a table from candidates. Of several at one address, it keeps
-// the name that perf would show.
+// the name that perf would show, except that a weak export such as getppid beats a
+// local alias such as __GI___getppid.
 func NewTable(candidates []Candidate) *Table {
 	order := sortedByStart(candidates)
 	t := &Table{Symbols: make([]Symbol, 0, len(candidates))}
+	t.spanStarts, t.spanOwners = make([]addr.ELF, 0, len(candidates)+1), make([]SymbolID, 0, len(candidates)+1)
 	owners := make([]SymbolID, len(candidates))
 	var open []SymbolID // sized symbols that cover the current address, innermost last
 	for i := range owners {
@@ -79,7 +81,12 @@ func NewTable(candidates []Candidate) *Table {
 		}
 		same := order[:count]
 		order = order[count:]
-		best := &candidates[slices.MinFunc(same, func(a, b int32) int { return preference(&candidates[a], &candidates[b]) })]
+		best := &candidates[same[0]]
+		for _, index := range same[1:] {
+			if preference(&candidates[index], best) < 0 {
+				best = &candidates[index]
+			}
+		}
 		next := ^addr.ELF(0)
 		if len(order) > 0 {
 			next = candidates[order[0]].Start
@@ -88,7 +95,7 @@ func NewTable(candidates []Candidate) *Table {
 		if open = t.add(best, next, open); t.lastStartsAt(start) {
 			for _, index := range same {
 				owners[index] = SymbolID(len(t.Symbols) - 1)
-				if other := &candidates[index]; other.Name != best.Name {
+				if other := &candidates[index]; other != best && other.Name != best.Name {
 					t.aliases = append(t.aliases, alias{other.Name, owners[index]})
 				}
 			}
@@ -101,29 +108,6 @@ func NewTable(candidates []Candidate) *Table {
 
 func (t *Table) lastStartsAt(a addr.ELF) bool {
 	return len(t.Symbols) > 0 && t.Symbols[len(t.Symbols)-1].Start == a
-}
-
-// sortedByStart returns indices, which move faster than the candidates would.
-func sortedByStart(candidates []Candidate) []int32 {
-	type keyed struct {
-		start addr.ELF
-		index int32
-	}
-	keys := make([]keyed, len(candidates))
-	for i := range candidates {
-		keys[i] = keyed{candidates[i].Start, int32(i)}
-	}
-	slices.SortFunc(keys, func(a, b keyed) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return int(a.index - b.index)
-	})
-	order := make([]int32, len(keys))
-	for i, key := range keys {
-		order[i] = key.index
-	}
-	return order
 }
 
 // preference is negative if a is the better name for an address that both have.
@@ -141,8 +125,8 @@ func preference(a, b *Candidate) int {
 	return cmp.Or(
 		prefer(a.Size > 0, b.Size > 0),
 		prefer(a.Type != elf.STT_NOTYPE, b.Type != elf.STT_NOTYPE),
+		prefer(a.Binding != elf.STB_LOCAL, b.Binding != elf.STB_LOCAL),
 		prefer(a.Binding != elf.STB_WEAK, b.Binding != elf.STB_WEAK),
-		prefer(a.Binding == elf.STB_GLOBAL, b.Binding == elf.STB_GLOBAL),
 		underscores(a.Name)-underscores(b.Name),
 		len(b.Name)-len(a.Name),
 	)

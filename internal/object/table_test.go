@@ -49,14 +49,13 @@ func TestSizelessSymbolsAndColdParts(t *testing.T) {
 	}
 }
 
-// Each list is best first, in the order that perf report prefers.
 func TestBestAliasWinsInAnyOrder(t *testing.T) {
 	function := func(name string, binding elf.SymBind, size uint64) object.Candidate {
 		return object.Candidate{Name: name, Start: 16, Size: size, Limit: 99, Binding: binding, Type: elf.STT_FUNC}
 	}
 	ranked := []object.Candidate{
 		function("malloc", elf.STB_GLOBAL, 8), function("mall", elf.STB_GLOBAL, 8), function("__libc_malloc", elf.STB_GLOBAL, 8),
-		function("local", elf.STB_LOCAL, 8), function("weak", elf.STB_WEAK, 8), function("sizeless", elf.STB_GLOBAL, 0),
+		function("weak", elf.STB_WEAK, 8), function("local", elf.STB_LOCAL, 8), function("sizeless", elf.STB_GLOBAL, 0),
 	}
 	for best := range ranked {
 		candidates := slices.Clone(ranked[best:])

@@ -102,7 +102,7 @@ type spread struct {
 // newSpread takes only the filter's times and CPUs.
 func newSpread(s *query.Subject, filter *query.Filter, event profile.EventID) spread {
 	each := func(visit func(sample int, period float64)) {
-		s.EachCost(&query.Filter{Times: filter.Times, CPUs: filter.CPUs}, []profile.EventID{event}, func(i int, cost profile.Cost) { visit(i, float64(cost.Period)) })
+		s.EachSample(&query.Filter{Times: filter.Times, CPUs: filter.CPUs}, []profile.EventID{event}, func(i int, cost profile.Cost) { visit(i, float64(cost.Period)) })
 	}
 	sum, squares, least, most := 0.0, 0.0, math.Inf(1), 0.0
 	each(func(_ int, period float64) {

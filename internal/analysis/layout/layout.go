@@ -67,7 +67,6 @@ type Member struct {
 func Build(s *query.Subject, event profile.EventID, options Options) (*Result, error) {
 	b := &builder{Subject: s, Options: options, touches: s.Touches(options.Filter.Skid)}
 	b.Result = &Result{Event: s.Events[event], CacheLine: options.CacheLine, HasMemoryData: s.Samples.Memory != nil}
-	b.Event.Total = s.Select(&options.Filter, []profile.EventID{event}, nil).Totals[event]
 	b.addUp(event)
 	b.Stats = b.statistics()
 
@@ -116,7 +115,7 @@ type charge struct {
 
 func (b *builder) addUp(event profile.EventID) {
 	charges := make([]*charge, len(b.touches.All))
-	b.EachCost(&b.Filter, []profile.EventID{event}, func(i int, cost profile.Cost) {
+	b.Event.Total = b.Tally(&b.Filter, event, func(i int, cost profile.Cost) {
 		id := b.touches.Of(i)
 		if charges[id] == nil {
 			charges[id] = &charge{Touch: &b.touches.All[id]}

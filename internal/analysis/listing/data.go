@@ -52,7 +52,7 @@ func (l *Listing) chargeData(events []profile.EventID) {
 	}
 	touches := s.TouchesNear(l.options.Filter.Skid, func(location profile.LocationID) bool { return wanted[location] })
 	costs := make([]Costs, len(touches.All))
-	s.EachCost(&l.options.Filter, events, func(i int, cost profile.Cost) {
+	s.EachSample(&l.options.Filter, events, func(i int, cost profile.Cost) {
 		if id := touches.Of(i); id != query.Untouched {
 			if costs[id] == nil {
 				costs[id] = make(Costs, len(events))

@@ -73,7 +73,7 @@ func sampledFunctions(s *query.Subject, filter *query.Filter, selection *query.S
 	for _, bucket := range selection.Buckets {
 		for _, weighted := range bucket.Stacks {
 			place := places[s.Leaf(weighted.Stack)]
-			if place.Symbol == object.NoSymbol {
+			if place.Symbol == object.NoSymbol || place.Module.Kind == module.Marker {
 				continue
 			}
 			if frame := s.SymbolFrame(place.Module, place.Function()); !seen[frame] {

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"iter"
+
 	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -30,37 +32,49 @@ type Selection struct {
 func (s *Subject) Select(f *Filter, events []profile.EventID, group func(sample int) uint64) *Selection {
 	selection := &Selection{Totals: make([]profile.Cost, len(s.Events))}
 	adder := newAdder(len(s.Stacks))
-	s.eachInScope(f, events, func(i int, cost profile.Cost, shown bool) {
-		event := s.Samples.Event[i]
-		if selection.Totals[event].Add(cost); !shown {
-			return
+	for batch := range s.batches(f, events, selection.Totals) {
+		for _, chosen := range batch {
+			key := bucketKey{event: s.Samples.Event[chosen.sample]}
+			if group != nil {
+				key.group = group(chosen.sample)
+			}
+			adder.add(key, s.Samples.Stack[chosen.sample], profile.Cost{Samples: 1, Period: chosen.period})
 		}
-		key := bucketKey{event: event}
-		if group != nil {
-			key.group = group(i)
-		}
-		adder.add(key, s.Samples.Stack[i], cost)
-	})
+	}
 	selection.Buckets = adder.buckets
 	return selection
 }
 
-// EachSample calls visit with the index of each sample that Select would choose.
-func (s *Subject) EachSample(f *Filter, events []profile.EventID, visit func(sample int)) {
-	s.EachCost(f, events, func(sample int, _ profile.Cost) { visit(sample) })
-}
-
-// EachCost calls visit with each sample that Select would choose, and with its cost:
-// for an interval, only the part within the filter's times.
-func (s *Subject) EachCost(f *Filter, events []profile.EventID, visit func(sample int, cost profile.Cost)) {
-	s.eachInScope(f, events, func(i int, cost profile.Cost, shown bool) {
-		if shown {
-			visit(i, cost)
+// ByLocation returns the own cost of each location, among the samples that Select would choose.
+func (s *Subject) ByLocation(f *Filter, event profile.EventID) []profile.Cost {
+	costs := make([]profile.Cost, len(s.Locations))
+	for batch := range s.batches(f, []profile.EventID{event}, make([]profile.Cost, len(s.Events))) {
+		for _, chosen := range batch {
+			costs[s.Leaf(s.Samples.Stack[chosen.sample])].Add(profile.Cost{Samples: 1, Period: chosen.period})
 		}
-	})
+	}
+	return costs
 }
 
-func (s *Subject) eachInScope(f *Filter, events []profile.EventID, visit func(sample int, cost profile.Cost, shown bool)) {
+// EachSample calls visit with each sample that Select would choose, and with its cost:
+// for an interval, only the part within the filter's times.
+func (s *Subject) EachSample(f *Filter, events []profile.EventID, visit func(sample int, cost profile.Cost)) {
+	for batch := range s.batches(f, events, make([]profile.Cost, len(s.Events))) {
+		for _, chosen := range batch {
+			visit(chosen.sample, profile.Cost{Samples: 1, Period: chosen.period})
+		}
+	}
+}
+
+type chosenSample struct {
+	sample int
+	period uint64
+}
+
+// batches yields the chosen samples a few at a time, which keeps the loops on both
+// sides free of calls. It adds all that are in scope to totals, shown or not.
+func (s *Subject) batches(f *Filter, events []profile.EventID, totals []profile.Cost) iter.Seq[[]chosenSample] {
+	const batchSize = 1024
 	chosen, shown := make([]bool, len(s.Events)), make([]bool, len(s.Threads))
 	for _, event := range events {
 		chosen[event] = true
@@ -68,20 +82,33 @@ func (s *Subject) eachInScope(f *Filter, events []profile.EventID, visit func(sa
 	for id, thread := range s.Threads {
 		shown[id] = f.AllowsThread(thread)
 	}
-	scope, samples := f.Scope(s.Start, s.End), &s.Samples
-	everything := scope.isEverything()
 	var touches *Touches
 	if f.Data != nil {
 		touches = s.Touches(f.Skid)
 	}
-	for i, event := range samples.Event {
-		cost, inScope := samples.Cost(i), chosen[event]
-		if inScope && !everything {
-			cost.Period, inScope = scope.Weigh(&s.Events[event], samples.Time[i], cost.Period, int(samples.CPU[i]))
+	return func(yield func([]chosenSample) bool) {
+		scope, samples := f.Scope(s.Start, s.End), &s.Samples
+		everything, batch := scope.isEverything(), make([]chosenSample, 0, batchSize)
+		for i, event := range samples.Event {
+			period, inScope := samples.Period[i], chosen[event]
+			if inScope && !everything {
+				period, inScope = scope.Weigh(&s.Events[event], samples.Time[i], period, int(samples.CPU[i]))
+			}
+			if !inScope {
+				continue
+			}
+			totals[event].Add(profile.Cost{Samples: 1, Period: period})
+			if !shown[samples.Thread[i]] || touches != nil && !f.Data.allows(&touches.All[touches.Of(i)]) {
+				continue
+			}
+			if batch = append(batch, chosenSample{i, period}); len(batch) == batchSize {
+				if !yield(batch) {
+					return
+				}
+				batch = batch[:0]
+			}
 		}
-		if inScope {
-			visit(i, cost, shown[samples.Thread[i]] && (touches == nil || f.Data.allows(&touches.All[touches.Of(i)])))
-		}
+		yield(batch)
 	}
 }
 

@@ -39,7 +39,7 @@ type Track struct {
 func Span(s *query.Subject) (from, to uint64) {
 	to = s.End
 	if waits := waitsOf(s); len(waits) > 0 {
-		s.EachSample(&query.Filter{}, waits, func(i int) { to = max(to, lastOf(&s.Samples, i)) })
+		s.EachSample(&query.Filter{}, waits, func(i int, _ profile.Cost) { to = max(to, lastOf(&s.Samples, i)) })
 	}
 	return s.Start, to
 }
@@ -62,7 +62,7 @@ func Build(s *query.Subject, event profile.EventID, options Options) *Timeline {
 	events, samples := append([]profile.EventID{event}, waits...), &s.Samples
 	axis := axis{options.From, options.To, uint64(options.Columns)}
 	each := func(visit func(i int, first, last uint64)) {
-		s.EachSample(&options.Filter, events, func(i int) {
+		s.EachSample(&options.Filter, events, func(i int, _ profile.Cost) {
 			first, last := samples.Time[i], samples.Time[i]
 			if len(waits) > 0 && samples.Event[i] == waits[0] {
 				last = lastOf(samples, i)

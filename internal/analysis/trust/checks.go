@@ -16,26 +16,20 @@ type assessor struct {
 	file  *perfdata.File
 	event profile.EventID
 
-	byEnd     [unwind.BadFrame + 1]profile.Cost
-	imprecise profile.Cost
+	byEnd      [unwind.BadFrame + 1]profile.Cost
+	byLocation []profile.Cost
 }
 
-func (a *assessor) addUp(filter *query.Filter, withStacks bool) {
-	var ends []unwind.End
-	if withStacks && a.file.Events[a.event].SampleType.Has(perfdata.SampleStackUser) {
-		ends = a.stackEnds()
-	}
-	a.EachSample(filter, []profile.EventID{a.event}, func(i int) {
-		cost, stack := a.Samples.Cost(i), a.Samples.Stack[i]
+func (a *assessor) addUp(filter *query.Filter, concerns Concerns) {
+	a.byLocation = a.ByLocation(filter, a.event)
+	for location, cost := range a.byLocation {
 		a.Total.Add(cost)
-		a.ByModule[a.Locations[a.Leaf(stack)].Module].Add(cost)
-		if ends != nil {
-			a.byEnd[ends[stack]].Add(cost)
-		}
-		if !a.Samples.Exact[i] {
-			a.imprecise.Add(cost)
-		}
-	})
+		a.ByModule[a.Locations[location].Module].Add(cost)
+	}
+	if concerns.Stacks && a.file.Events[a.event].SampleType.Has(perfdata.SampleStackUser) {
+		ends := a.stackEnds()
+		a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) { a.byEnd[ends[a.Samples.Stack[i]]].Add(cost) })
+	}
 }
 
 // stackEnds returns how the walk of each stack ended.
@@ -106,8 +100,14 @@ func (a *assessor) checkLosses() {
 	}
 }
 
-func (a *assessor) checkPrecision() {
+func (a *assessor) checkPrecision(filter *query.Filter) {
+	var imprecise profile.Cost
+	a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) {
+		if !a.Samples.Exact[i] {
+			imprecise.Add(cost)
+		}
+	})
 	name := a.Events[a.event].Name
-	a.add(ImpreciseEvent, nil, a.imprecise, name+" interrupts after the instruction that it counts",
+	a.add(ImpreciseEvent, nil, imprecise, name+" interrupts after the instruction that it counts",
 		"for costs by instruction, record with -e cycles:pp on a machine that has a PMU", a.rerecord("-e", "cycles:pp"))
 }

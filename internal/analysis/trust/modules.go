@@ -54,14 +54,12 @@ func (a *assessor) checkDoubts(filter *query.Filter) {
 	if !slices.ContainsFunc(a.Modules.All(), isDoubtful) {
 		return
 	}
-	byLocation := make([]profile.Cost, len(a.Locations))
-	a.EachSample(filter, []profile.EventID{a.event}, func(i int) { byLocation[a.Leaf(a.Samples.Stack[i])].Add(a.Samples.Cost(i)) })
 	costs, doubts := make([]profile.Cost, len(a.ByModule)), make([]*module.Problem, len(a.ByModule))
 	for id, location := range a.Locations {
-		if m := a.Modules.At(location.Module); !byLocation[id].IsZero() && isDoubtful(m) {
+		if m := a.Modules.At(location.Module); !a.byLocation[id].IsZero() && isDoubtful(m) {
 			if doubt := m.Doubt(location.Instruction()); doubt != nil {
 				doubts[m.ID] = doubt
-				costs[m.ID].Add(byLocation[id])
+				costs[m.ID].Add(a.byLocation[id])
 			}
 		}
 	}
@@ -95,8 +93,8 @@ func (a *assessor) checkCallers(filter *query.Filter) {
 		}
 	}
 	costs := make([]profile.Cost, len(a.ByModule))
-	a.EachSample(filter, []profile.EventID{a.event}, func(i int) {
-		costs[culprits[a.Stacks[a.Samples.Stack[i]].Parent]].Add(a.Samples.Cost(i))
+	a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) {
+		costs[culprits[a.Stacks[a.Samples.Stack[i]].Parent]].Add(cost)
 	})
 	for _, m := range a.Modules.All() {
 		if lacking[m.ID] {

@@ -74,7 +74,7 @@ type Assessment struct {
 // Assess looks at the samples of one event that a filter chooses.
 func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event profile.EventID, concerns Concerns) *Assessment {
 	a := &assessor{Subject: s, file: file, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
-	a.addUp(filter, concerns.Stacks)
+	a.addUp(filter, concerns)
 	for _, m := range s.Modules.All() {
 		if a.ByModule[m.ID].IsZero() || !filter.AllowsModule(m) {
 			continue
@@ -93,7 +93,7 @@ func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event p
 	a.checkStacks()
 	a.checkLosses()
 	if concerns.Precision {
-		a.checkPrecision()
+		a.checkPrecision(filter)
 	}
 	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })
 	return a.Assessment

@@ -97,6 +97,8 @@ func Info(w io.Writer, o *overview.Overview, style Style, verbose bool) error {
 func sampling(event overview.Event) string {
 	text := fmt.Sprintf("every %d", event.FixedPeriod)
 	switch {
+	case event.IsInterval:
+		text = "each wait"
 	case event.Frequency > 0:
 		text = fmt.Sprintf("%d a second", event.Frequency)
 	case event.FixedPeriod == 0:

@@ -1,0 +1,63 @@
+package explorer
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// need is how much a question will ask of every module that has a location.
+type need int32
+
+const (
+	needsNothing need = iota
+	needsNames
+	needsLines
+	needsInlines
+)
+
+// anticipation opens modules while the samples are still loading. Reading kallsyms
+// and inflating debug information cannot be split, so they had better start early.
+type anticipation struct {
+	need    atomic.Int32
+	modules *module.Set
+	turns   chan struct{}
+	work    sync.WaitGroup
+}
+
+func newAnticipation(modules *module.Set) *anticipation {
+	return &anticipation{modules: modules, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+}
+
+// meet takes the first location that loading found in a module.
+func (a *anticipation) meet(location profile.Location) {
+	need := need(a.need.Load())
+	if need == needsNothing {
+		return
+	}
+	a.work.Go(func() {
+		a.turns <- struct{}{}
+		defer func() { <-a.turns }()
+		// The question itself meets any fault again, and reports it.
+		_ = wire.Guard(func() {
+			switch place := query.PlaceOf(a.modules, location); {
+			case place.Found && need == needsLines:
+				place.Module.Line(place.Address)
+			case place.Found && need == needsInlines:
+				place.Module.Frames(nil, place.Address)
+			}
+		})
+	})
+	runtime.Gosched() // loading would otherwise keep every core until it is preempted
+}
+
+// subjectFor is Subject for a question with a known need.
+func (e *Explorer) subjectFor(n need) *query.Subject {
+	e.anticipation.need.Store(int32(n))
+	return e.Subject()
+}
