@@ -122,6 +122,8 @@ func (t *typeTable) describeMember(p *part, e dwarf.Entry, owner *shape, depth i
 	case owner.Language == dwarf.LanguageGo && goMapPart(owner.Name, p.Name) != "":
 		p.shape = &shape{Type: p.Type}
 		p.shape.pointee.Store(t.finish(&shape{Type: &Type{Name: goMapPart(owner.Name, p.Name), Language: dwarf.LanguageGo}}))
+	case owner.Name == "internal/abi.ITab" && p.Name == "Fun" && p.shape.Kind == KindArray: // It is declared with one method.
+		p.shape = t.arrayOf(p.shape.elem, 0, p.shape.entry)
 	case p.Name == "":
 		p.Role = RoleAnonymous
 	}

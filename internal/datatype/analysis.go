@@ -54,8 +54,8 @@ func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range, only 
 	if len(insts) == 0 {
 		return
 	}
-	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers,
-		outline:  outline{scopes: a.scopes[:0], variables: a.variables[:0]},
+	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers, siteArena: a.siteArena[:0],
+		outline:  a.emptied(),
 		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
 	var thisOffset int64
 	if !a.entry.Valid() {
@@ -104,11 +104,15 @@ func recycled(facts []fact, n int) []fact {
 
 func (an *Analyzer) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.Inst {
 	ranges = slices.SortedFunc(slices.Values(ranges), func(a, b addr.Range) int { return cmp.Compare(a.Start, b.Start) })
-	var done addr.ELF
+	var done, size addr.ELF
+	for _, r := range ranges {
+		size += min(r.End-r.Start, maxFunctionSize)
+	}
+	insts = slices.Grow(insts, int(min(size, maxFunctionSize)/4+4))
 	for _, r := range ranges {
 		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize && len(insts) < maxFunctionSize {
 			code := an.binary.Read(r.Start, int(r.End-r.Start))
-			insts, done = disasm.DecodeRange(slices.Grow(insts, len(code)/4+4), an.arch, code, r.Start, nil), r.End
+			insts, done = disasm.DecodeRange(insts, an.arch, code, r.Start, nil), r.End
 		}
 	}
 	return insts

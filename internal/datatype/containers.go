@@ -207,7 +207,9 @@ func findEmbedders(unit *dwarf.Unit, embedders map[layoutKey][]dwarf.Ref, typede
 			w.SkipChildren()
 		}
 		if e.Tag() == dwarf.TagTypedef {
-			typedefs[e.Value(dwarf.AttrType).Ref()] = e.Ref
+			if named := e.Value(dwarf.AttrType).Ref().Entry(); isTagged(named.Tag()) && named.Name() == "" {
+				typedefs[named.Ref] = e.Ref
+			}
 		}
 		if e.Tag() != dwarf.TagMember && e.Tag() != dwarf.TagInheritance || len(parents) < 2 {
 			continue

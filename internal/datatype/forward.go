@@ -206,6 +206,8 @@ func (a *analysis) pointerness(id ssa.ID) int {
 	switch {
 	case id >= ssa.Image && id <= ssa.Thread:
 		return surePointer
+	case n.Kind == ssa.Masked && slices.ContainsFunc(f.claims, func(c claim) bool { return c.shape.HasMembers() }):
+		return likelyPointer // a header that is found by rounding an address down
 	case n.Kind == ssa.Scaled || n.Kind == ssa.Integer || f.stride != 1 && len(f.views) == 0:
 		return noPointer
 	case len(f.views) > 0 && f.views[0].shape == nil:

@@ -60,8 +60,9 @@ func (a *analysis) goResult(name string, n *ssa.Node, v view) (view, bool) {
 		return v, false
 	}
 	ref := a.goType(descriptor.Offset)
-	if inMap {
-		ref = ref.Entry().Value(dwarf.AttrGoElem).Ref()
+	if inMap { // DWARF lacks the type of a map that no variable holds.
+		const elemOffset = 56 // in a map's descriptor, after the common part and the key
+		ref = a.goType(int64(a.pointerAt(addr.ELF(descriptor.Offset + elemOffset))))
 	}
 	v.shape = a.types.of(ref)
 	return v, ref.Valid() && v.shape != nil

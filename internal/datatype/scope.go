@@ -11,6 +11,7 @@ type outline struct {
 	variables []variable
 	callSites map[addr.ELF]dwarf.Ref // callees by return address
 	damaged   bool
+	runArena  []run
 
 	innermost []int32  // each instruction's scope, once asked for
 	mentioned []*shape // once asked for
@@ -39,8 +40,16 @@ type run struct{ first, end int32 }
 
 func (r run) has(inst int) bool { return int(r.first) <= inst && inst < int(r.end) }
 
+// emptied returns an empty outline in the memory of o.
+func (o *outline) emptied() outline {
+	if clear(o.callSites); o.callSites == nil {
+		o.callSites = map[addr.ELF]dwarf.Ref{}
+	}
+	return outline{scopes: o.scopes[:0], variables: o.variables[:0], callSites: o.callSites, runArena: o.runArena[:0]}
+}
+
 func (o *outline) readOutline(function dwarf.Entry) {
-	o.scopes, o.callSites = append(o.scopes, scope{entry: function, parent: -1}), map[addr.ELF]dwarf.Ref{}
+	o.scopes = append(o.scopes, scope{entry: function, parent: -1})
 	current := int32(0)
 	w := function.Walk()
 	for w.Next() {
@@ -88,9 +97,11 @@ func (a *analysis) runsOf(index int32) []run {
 	s := &a.scopes[index]
 	if !s.known {
 		s.known = true
+		first := len(a.runArena)
 		for r := range s.entry.Ranges {
-			s.runs = append(s.runs, a.runOf(r))
+			a.runArena = append(a.runArena, a.runOf(r))
 		}
+		s.runs = a.runArena[first:]
 	}
 	return s.runs
 }

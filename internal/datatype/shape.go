@@ -45,6 +45,7 @@ type typeTable struct {
 	types  cache[typeKey, *Type]
 	void   *shape
 	drafts sync.Pool // of *draft
+	spare  sync.Pool // of *Type, which finish has replaced
 }
 
 type typeKey struct {
@@ -134,7 +135,10 @@ func (t *typeTable) build(e dwarf.Entry, depth int) *shape {
 	case dwarf.TagStructureType, dwarf.TagClassType:
 		t.fillFromLibrary(s)
 	case dwarf.TagSubroutineType:
-		s.Kind = KindFunction
+		if s.Kind = KindFunction; s.Language == dwarf.LanguageGo { // A func value points to the address of its code.
+			s.Kind, s.Size, s.single = KindPointer, pointerSize, true
+			s.pointee.Store(t.word("(closure)", KindInteger))
+		}
 	case dwarf.TagEnumerationType:
 		s.Kind = KindInteger
 	case dwarf.TagBaseType:
@@ -159,13 +163,18 @@ func number(e dwarf.Entry, attr dwarf.Attr) int64 {
 }
 
 func (t *typeTable) start(e dwarf.Entry) *shape {
-	return &shape{entry: e.Ref, Type: &Type{
+	draft, _ := t.spare.Get().(*Type)
+	if draft == nil {
+		draft = new(Type)
+	}
+	*draft = Type{
 		Name: t.nameOf(e.Ref), Language: e.Unit().Language(),
 		Size: number(e, dwarf.AttrByteSize), Align: number(e, dwarf.AttrAlignment),
-	}}
+	}
+	return &shape{entry: e.Ref, Type: draft}
 }
 
-// finish replaces the shape's Type by the one that all equal types share, and keeps no part of it.
+// finish replaces the shape's Type by the one that all equal types share, and takes the old one for reuse.
 func (t *typeTable) finish(s *shape) *shape {
 	s.Align = max(s.Align, 1)
 	var h maphash.Hash
@@ -191,6 +200,7 @@ func (t *typeTable) finish(s *shape) *shape {
 		}
 		return &kept
 	})
+	t.spare.Put(draft)
 	return s
 }
 

@@ -104,10 +104,10 @@ func (a *analysis) appendLocals(views []view, frame view, inst int) []view {
 		// A temporary that is known only on other paths may share its slot with anything.
 		if v.rank > rankElsewhere || v.rank > 0 && c.high != 0 {
 			views = append(views, inSpace(v, frame))
-			owned = owned || frame.stride == 0 && c.isHomeAt(inst)
+			owned = owned || frame.stride == 0 && c.shape.isScalar() && c.isHomeAt(inst)
 		}
 	}
-	if owned { // Variables of other scopes share the slot.
+	if owned { // A struct of another scope that shares the slot would fit better, but is not there.
 		return views[:first+len(slices.DeleteFunc(views[first:], func(v view) bool { return v.rank < min(frame.rank, rankLive) }))]
 	}
 	return views

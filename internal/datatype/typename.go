@@ -14,6 +14,9 @@ const maxNameParts = 64
 
 // nameOf returns a type as its declaration writes it.
 func (t *typeTable) nameOf(ref dwarf.Ref) string {
+	if e := ref.Entry(); e.Tag() == dwarf.TagTypedef && e.Unit().Language() == dwarf.LanguageC && e.Name() != "" {
+		return e.Name() // The commonest case costs less than its place in the cache.
+	}
 	return t.names.get(ref, func() string {
 		n := namer{budget: maxNameParts}
 		return n.declare(ref, "")

@@ -177,19 +177,23 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 	if len(f.claims) >= limit {
 		return false
 	}
-	f.claims = append(f.claims, claim{v, append(a.newSites(), at)})
+	f.claims = append(f.claims, claim{v, a.appendSite(nil, at)})
 	a.touch(f)
 	return true
 }
 
-// newSites returns room for a claim's first site; most have no other.
-func (a *analysis) newSites() []site {
-	if len(a.siteArena) == 0 {
-		a.siteArena = make([]site, 128)
+// appendSite is append within the arena, which the next function reuses.
+func (a *analysis) appendSite(sites []site, at site) []site {
+	if len(sites) == cap(sites) {
+		room := max(1, 2*len(sites))
+		if cap(a.siteArena)-len(a.siteArena) < room {
+			a.siteArena = make([]site, 0, max(room, 4096))
+		}
+		used := len(a.siteArena)
+		a.siteArena = a.siteArena[:used+room]
+		sites = append(a.siteArena[used:used:used+room], sites...)
 	}
-	sites := a.siteArena[:0:1]
-	a.siteArena = a.siteArena[1:]
-	return sites
+	return append(sites, at)
 }
 
 func (a *analysis) addSite(c *claim, at site) (added bool) {
@@ -202,7 +206,7 @@ func (a *analysis) addSite(c *claim, at site) (added bool) {
 		last.end = max(last.end, at.end)
 		return true
 	}
-	c.sites = append(c.sites, at)
+	c.sites = a.appendSite(c.sites, at)
 	return true
 }
 

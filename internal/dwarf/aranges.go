@@ -59,7 +59,7 @@ func (f *file) arangeSets(yield func(arangeSet) bool) {
 
 func (d *Data) readAranges() unitIndex {
 	listed := map[int]bool{}
-	var claims []span
+	claims := make([]span, 0, len(d.main.section(secAranges))/32)
 	for set := range d.main.arangeSets {
 		unit := d.main.unitIndexAt(set.unitOffset)
 		if unit < 0 {

@@ -101,7 +101,6 @@ const (
 	AttrGNUDwoID           Attr = 0x2131
 	AttrGNURangesBase      Attr = 0x2132
 	AttrGNUAddrBase        Attr = 0x2133
-	AttrGoElem             Attr = 0x2902
 	AttrGoRuntimeType      Attr = 0x2904
 	AttrGoClosureOffset    Attr = 0x2907
 )

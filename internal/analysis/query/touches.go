@@ -58,6 +58,7 @@ func (s *Subject) TouchesNear(skid Skid, wanted func(profile.LocationID) bool) *
 	}
 	// Whoever wants only some functions goes on to list all their accesses.
 	r := touchResolver{Subject: s, places: s.Places(), functions: t.analyze(landed, wanted != nil)}
+	r.touches = Interner[Touch]{Values: make([]Touch, 0, len(landed)), ids: make(map[Touch]int32, len(landed))}
 	entries := false
 	for _, location := range landed {
 		if t.byLocation[0][location] == pending {
@@ -111,52 +112,61 @@ func (t *Touches) entryOf(sample int) entry {
 	return entry{stack.Location, s.Leaf(stack.Parent)}
 }
 
+type functionKey struct {
+	module *module.Module
+	symbol object.SymbolID
+}
+
+// sampledFunction is a function in which samples landed.
+type sampledFunction struct {
+	module   *module.Module
+	code     addr.Range
+	samples  datatype.Samples
+	analysis *datatype.Function // or nil
+}
+
 // analyze runs the engine over the locations' functions on all cores, the largest first.
 // Unless whole is set, it asks only about the instructions that the samples need.
-func (t *Touches) analyze(locations []profile.LocationID, whole bool) map[*Frame]*datatype.Function {
+func (t *Touches) analyze(locations []profile.LocationID, whole bool) map[functionKey]*sampledFunction {
 	s := t.subject
-	places, samples := s.Places(), map[*Frame]*datatype.Samples{}
-	var frames []*Frame
+	places, byKey := s.Places(), map[functionKey]*sampledFunction{}
+	var functions []*sampledFunction
 	for _, location := range locations {
 		place := places[location]
 		if place.Symbol == object.NoSymbol || !place.Found {
 			continue
 		}
-		frame := s.SymbolFrame(place.Module, place.Function())
-		if samples[frame] == nil {
-			samples[frame], frames = new(datatype.Samples), append(frames, frame)
+		key := functionKey{place.Module, place.Function()}
+		f := byKey[key]
+		if f == nil {
+			symbol := &place.Module.Symbols().Symbols[key.symbol]
+			f = &sampledFunction{module: place.Module, code: addr.Range{Start: symbol.Start, End: symbol.End}}
+			byKey[key], functions = f, append(functions, f)
 		}
-		in := samples[frame]
 		if t.byLocation[0][location] == pending {
-			in.Exact = append(in.Exact, place.Address)
+			f.samples.Exact = append(f.samples.Exact, place.Address)
 		}
 		if t.byLocation[1][location] == pending {
-			in.Late = append(in.Late, place.Address)
+			f.samples.Late = append(f.samples.Late, place.Address)
 		}
 	}
-	size := func(f *Frame) addr.ELF { return f.Module.Symbols().Symbols[f.Symbol].End - f.Address }
-	slices.SortFunc(frames, func(a, b *Frame) int { return cmp.Compare(size(b), size(a)) })
-	functions := make([]*datatype.Function, len(frames))
-	parallel.Each(len(frames), func(_, i int) {
-		switch m, at := frames[i].Module, frames[i].Address; {
-		case s.Analyzer(m) == nil || m.CheckCode(at) != nil:
+	slices.SortFunc(functions, func(a, b *sampledFunction) int { return cmp.Compare(b.code.End-b.code.Start, a.code.End-a.code.Start) })
+	parallel.Each(len(functions), func(_, i int) {
+		switch f := functions[i]; {
+		case s.Analyzer(f.module) == nil || f.module.CheckCode(f.code.Start) != nil:
 		case whole:
-			functions[i] = s.Analyzer(m).Function(at)
+			f.analysis = s.Analyzer(f.module).Function(f.code.Start)
 		default:
-			functions[i] = s.Analyzer(m).Sampled(at, *samples[frames[i]])
+			f.analysis = s.Analyzer(f.module).Sampled(f.code.Start, f.samples)
 		}
 	})
-	byFrame := make(map[*Frame]*datatype.Function, len(frames))
-	for i, frame := range frames {
-		byFrame[frame] = functions[i]
-	}
-	return byFrame
+	return byKey
 }
 
 type touchResolver struct {
 	*Subject
 	places    []Place
-	functions map[*Frame]*datatype.Function // where samples landed
+	functions map[functionKey]*sampledFunction
 	touches   Interner[Touch]
 	standIns  map[standIn]*datatype.Access
 }
@@ -183,7 +193,7 @@ func (r *touchResolver) landedIn(p Place) *datatype.Function {
 	if p.Symbol == object.NoSymbol || !p.Found || p.Module.CheckCode(p.Address) != nil {
 		return nil
 	}
-	return r.functions[r.SymbolFrame(p.Module, p.Function())]
+	return r.functions[functionKey{p.Module, p.Function()}].analysis
 }
 
 // at returns the touch of an instruction in the function at a place.

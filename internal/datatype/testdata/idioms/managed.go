@@ -82,6 +82,17 @@ func mapped(books map[string]*Book, title string) int { return books[title].page
 // want main.mappedValue: pages
 func mappedValue(books map[int]Book, id int) int { return books[id].pages }
 
+type Chapter struct{ decoy, words int }
+
+// want main.localMap: words
+func localMap(id int) int {
+	chapters := map[int]*Chapter{}
+	for i := range id {
+		chapters[i] = new(Chapter)
+	}
+	return chapters[id/2].words
+}
+
 // want main.allocated: pages
 func allocated(pages int) Reader { return &Book{pages: pages} }
 
@@ -106,5 +117,5 @@ func global() { library.visits++ }
 var keep []any
 
 func main() {
-	keep = []any{chained, ranged, pointers, called, asserted, switched, mapped, mappedValue, allocated, returned, addressOnly, captured, global}
+	keep = []any{chained, ranged, pointers, called, asserted, switched, mapped, mappedValue, localMap, allocated, returned, addressOnly, captured, global}
 }

@@ -75,4 +75,12 @@ APART long after_a_header(struct header *header) {
     return header->flags + object->kind * ((struct table *)object)->entries;
 }
 
+struct page { long decoy; unsigned char marks[64]; };
+
+// want rounded_down: marks[]
+APART int rounded_down(unsigned long address) {
+    struct page *page = (struct page *)(address & ~4095ul);
+    return page->marks[(unsigned char)address >> 2];
+}
+
 int main(void) { return 0; }
