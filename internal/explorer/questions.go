@@ -10,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/analysis/script"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -18,17 +19,27 @@ import (
 func (e *Explorer) Report(options report.Options) (*report.Report, []string, error) {
 	subject := e.subjectFor(e.needOf(&options))
 	options.CacheLine = e.cacheLine()
-	result, err := report.Build(subject, options)
+	event, _, err := subject.OneEvent(&options.Filter)
 	if err != nil {
 		return nil, nil, err
 	}
-	event, _, err := subject.OneEvent(&options.Filter)
-	return result, e.warnings(&options.Filter, event, trust.Concerns{
+	concerns := trust.Concerns{
 		Names:     options.Keys.NeedNames() || options.Graph != nil && subject.Events[event].HasStacks,
 		DebugInfo: options.Keys.NeedDebugInfo(),
 		Types:     options.Keys.NeedTypes(),
 		Stacks:    options.Children || options.Inclusive || options.Graph != nil,
-	}), err
+	}
+	var result *report.Report
+	var warnings []string
+	build := func() { result, err = report.Build(subject, options) }
+	assess := func() { warnings = e.warnings(&options.Filter, event, concerns) }
+	if concerns.DebugInfo {
+		build() // faults in debug information come to light only as it is read
+		assess()
+	} else {
+		parallel.Do(build, assess)
+	}
+	return result, warnings, err
 }
 
 func (e *Explorer) needOf(options *report.Options) need {

@@ -77,7 +77,10 @@ func (r *Recording) load(workers int, report progress.Func) (*profile.Profile, [
 	p := &profile.Profile{Events: r.Events(), Samples: profile.NewSamples(count, r.recordsMemory())}
 	loaders := make([]*loader, workers)
 	for i := range loaders {
-		loaders[i] = &loader{resolver: newResolver(r.history, r.machine), samples: &p.Samples, totals: make([]profile.Cost, len(p.Events)), start: forever}
+		// The spare room keeps two workers' totals off one cache line.
+		const spare = 8
+		totals := make([]profile.Cost, len(p.Events), len(p.Events)+spare)
+		loaders[i] = &loader{resolver: newResolver(r.history, r.machine), samples: &p.Samples, totals: totals, start: forever}
 	}
 	var done atomic.Int64
 	met := make([]atomic.Bool, len(r.history.modules.All()))

@@ -1,8 +1,12 @@
 package profile
 
-import "slices"
+import (
+	"slices"
 
-// The tables below are open-addressed and hold ids only. They are several times
+	"github.com/hotlens/hotlens/internal/addr"
+)
+
+// The tables below are open-addressed. They are several times
 // faster than Go maps, and loading spends most of its time in them.
 
 const (
@@ -13,36 +17,49 @@ const (
 // LocationTable gives equal locations one id. The zero value is empty.
 type LocationTable struct {
 	Locations []Location
-	slots     []uint32 // id + 1, or 0 if free
+	slots     []locationSlot
 	shift     uint
 }
 
-func (t *LocationTable) slotOf(l Location) uint64 {
-	return ((uint64(l.Offset) ^ uint64(l.Module)<<40) * goldenRatio) >> (t.shift & 63)
+// locationSlot holds the location itself, so that a hit costs one cache miss and not two.
+type locationSlot struct {
+	offset addr.Offset
+	kind   uint32 // the module and IsReturn
+	entry  uint32 // id + 1, or 0 if free
 }
 
-// Intern returns the id of a location, adding it if it is new.
-func (t *LocationTable) Intern(l Location) LocationID {
-	if 2*len(t.Locations) >= len(t.slots) {
-		t.grow()
+// find returns the slot that holds a location, or the free one that would.
+func (t *LocationTable) find(l Location) *locationSlot {
+	kind := uint32(l.Module) << 1
+	if l.IsReturn {
+		kind++
 	}
 	mask := uint64(len(t.slots) - 1)
-	for slot := t.slotOf(l); ; slot = (slot + 1) & mask {
-		if entry := t.slots[slot]; entry == 0 {
-			t.Locations = append(t.Locations, l)
-			t.slots[slot] = uint32(len(t.Locations))
-			return LocationID(len(t.Locations) - 1)
-		} else if t.Locations[entry-1] == l {
-			return LocationID(entry - 1)
+	for at := ((uint64(l.Offset) ^ uint64(kind)<<40) * goldenRatio) >> (t.shift & 63); ; at = (at + 1) & mask {
+		slot := &t.slots[at]
+		if slot.entry == 0 {
+			slot.offset, slot.kind = l.Offset, kind
+		}
+		if slot.offset == l.Offset && slot.kind == kind {
+			return slot
 		}
 	}
 }
 
-func (t *LocationTable) grow() {
-	t.slots, t.shift = doubled(t.shift)
-	for id, l := range t.Locations {
-		place(t.slots, t.slotOf(l), uint32(id+1))
+// Intern returns the id of a location, adding it if it is new.
+func (t *LocationTable) Intern(l Location) LocationID {
+	if 3*len(t.Locations) >= 2*len(t.slots) {
+		t.slots, t.shift = doubled[locationSlot](t.shift)
+		for id, known := range t.Locations {
+			t.find(known).entry = uint32(id + 1)
+		}
 	}
+	slot := t.find(l)
+	if slot.entry == 0 {
+		t.Locations = append(t.Locations, l)
+		slot.entry = uint32(len(t.Locations))
+	}
+	return LocationID(slot.entry - 1)
 }
 
 // StackTable gives equal stacks one id. The zero value is empty.
@@ -92,7 +109,7 @@ func (t *StackTable) add(s Stack) StackID {
 }
 
 func (t *StackTable) grow() {
-	t.slots, t.shift = doubled(t.shift)
+	t.slots, t.shift = doubled[uint32](t.shift)
 	if len(t.Stacks) == 0 {
 		t.Stacks = append(t.Stacks, Stack{})
 	}
@@ -104,11 +121,11 @@ func (t *StackTable) grow() {
 }
 
 // doubled returns an empty table twice the size of one whose hashes were shifted by shift.
-func doubled(shift uint) ([]uint32, uint) {
+func doubled[Slot any](shift uint) ([]Slot, uint) {
 	if shift == 0 {
 		shift = 64 - initialSlotBits + 1
 	}
-	return make([]uint32, 1<<(64-shift+1)), shift - 1
+	return make([]Slot, 1<<(64-shift+1)), shift - 1
 }
 
 func place(slots []uint32, slot uint64, entry uint32) {

@@ -219,10 +219,10 @@ type cell struct {
 }
 
 func (c *counter) count(stacks []profile.Stack, keys *PerLocation[int32], batch []Weighted) {
-	cells := c.cells
+	cells, visit := c.cells, c.visit
+	c.visit += uint64(len(batch))
 	for _, weighted := range batch {
-		c.visit++
-		visit := c.visit
+		visit++
 		for id := weighted.Stack; id != profile.NoStack; id = stacks[id].Parent {
 			for _, key := range keys.At(stacks[id].Location) {
 				cell := &cells[key]
