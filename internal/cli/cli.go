@@ -90,10 +90,10 @@ type app struct {
 func (a *app) rootCommand() *cobra.Command {
 	root := a.reportCommand()
 	root.Use, root.Short = "hotlens [FILE]", "Show where a program's time goes"
-	root.Long = `hotlens opens a recording made by perf record, and shows where the cost is: by
-function, by inlined source line and by instruction. With no command, it is report.`
+	root.Long = `hotlens opens a perf.data recording and shows where the cost is: by function, inlined
+source line, instruction and struct field. With no command, it is report.`
 	root.Example = `  hotlens demo                      # try it on a built-in recording
-  perf record -g -- ./program       # record ...
+  hotlens record -- ./program       # record, or use perf record ...
   hotlens                           # ... see the hot functions ...
   hotlens annotate FUNCTION         # ... and look inside one`
 	root.Args = fileOrTypo

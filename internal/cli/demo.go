@@ -14,7 +14,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Try hotlens on a built-in recording of a small C program",
 		Long: `Try hotlens on a real recording of a small C program, which is built in together
-with its binary and source. Every other command reads it when given --demo.`,
+with its binary and source. Every reading command opens it when given --demo.`,
 		Example: `  hotlens demo
   hotlens annotate --demo line_total`,
 		Args: noArguments,

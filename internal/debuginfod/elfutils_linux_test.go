@@ -44,7 +44,7 @@ func onLoopbackAlone(t *testing.T) bool {
 	if output, err := again.CombinedOutput(); errors.As(err, new(*exec.ExitError)) {
 		t.Errorf("%v\n%s", err, output)
 	} else if err != nil {
-		t.Skipf("this user may not make a network namespace: %v", err)
+		testenv.Unavailable(t, "this user may not make a network namespace: %v", err)
 	}
 	return false
 }

@@ -88,7 +88,7 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 	s.write("out/spin.js", []byte("function spin(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++) x = (x * 33 + i) | 0;\n  return x;\n}\n"+
 		"for (let i = 0; i < 40; i++) spin(1e6);\n"))
 	if s.sh("cd out; perf record -q -N -k 1 -F 500 -e cpu-clock:u -o perf.data node --perf-prof spin.js >/dev/null 2>&1 || echo refused") != "" {
-		t.Skip("perf may not record here")
+		testenv.Unavailable(t, "perf may not record here")
 	}
 	s.only = func(m *module.Module) bool { return m.Kind == module.JITDump || m.IsInjected() }
 	inSpin := func() (spots []string) {

@@ -59,7 +59,7 @@ func Read(name string, input io.Reader, report progress.Func) (*File, error) {
 func explainOpen(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s does not exist; make a recording with `perf record -g -- COMMAND`, or name one with -i FILE", path)
+		return fmt.Errorf("%s does not exist; make a recording with `hotlens record -- COMMAND`, or name one with -i FILE", path)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%s may not be read by this user; if it was recorded with sudo, run `sudo chown -R $USER %s`", path, path)
 	}
@@ -147,13 +147,13 @@ func explainForeign(name string, data []byte) error {
 	case has("PERFFILE") || has("ELIFFREP"):
 		return fmt.Errorf("%s is in the format of perf before 2012 (PERFFILE), which is not supported; record again with a newer perf", name)
 	case has("\x7fELF"):
-		return fmt.Errorf("%s is a program, not a recording; record it with `perf record -g -- %s`, then open perf.data", name, name)
+		return fmt.Errorf("%s is a program, not a recording; record it with `hotlens record -- %s`, then open perf.data", name, name)
 	case has("\xfd7zXZ\x00") || has("BZh") || has("PK\x03\x04") || len(data) > 262 && string(data[257:262]) == "ustar":
 		return fmt.Errorf("%s is an archive, not a recording; unpack it first (only gzip and zstd files open directly)", name)
 	case isText(data[:min(len(data), 512)]):
 		return fmt.Errorf("%s is text, not a recording; name the perf.data file itself, not the output of perf script or perf report", name)
 	}
-	return fmt.Errorf("%s is not a recording: it does not start with PERFILE2; make one with `perf record -g -- COMMAND`", name)
+	return fmt.Errorf("%s is not a recording: it does not start with PERFILE2; make one with `hotlens record -- COMMAND`", name)
 }
 
 func isText(data []byte) bool {
