@@ -171,6 +171,9 @@ func (f *functionWriter) position(file string, line int) string {
 	case !f.FullPaths:
 		file = path.Base(file)
 	}
+	if line == 0 {
+		return file + ":?" // the compiler gave this code to no line
+	}
 	return file + ":" + strconv.Itoa(line)
 }
 
