@@ -38,6 +38,9 @@ func (a *analysis) strideOf(n *ssa.Node, f *fact, first bool) (base, stride int6
 		return 0, gcd(0, n.Factor&-n.Factor), true
 	case ssa.Phi:
 		for _, operand := range n.Operands {
+			if operand.Node == ssa.Zero && operand.Offset>>31 == 1 {
+				operand.Offset -= 1 << 32 // a negative int, as a 32-bit move leaves it
+			}
 			if f := &a.facts[operand.Node]; f.hasStride {
 				if !ok {
 					base, ok = f.base+operand.Offset, true
