@@ -172,7 +172,7 @@ func TestEachCallHasItsCostTargetAndCallees(t *testing.T) {
 			if i.Target != nil {
 				calls = append(calls, fmt.Sprint(strings.TrimSuffix(i.Target.Sym, "@plt"), " ", i.Children.Samples))
 			} else if len(i.Callees) > 0 {
-				calls = append(calls, fmt.Sprint("indirect ", i.Callees[0].Sym, " ", i.Callees[0].Self.Samples))
+				calls = append(calls, fmt.Sprint("indirect ", i.Callees[0].Sym, " ", i.Callees[0].Samples))
 			}
 		}
 		// rx is no mangled name, though it reads as one: "long long restrict".
@@ -191,7 +191,7 @@ func TestRecursionCountsOnce(t *testing.T) {
 	}
 	function := annotate(t, data, "recurse")[0]
 	call := function.Instructions[slices.IndexFunc(function.Instructions, func(i structured.Instruction) bool { return i.Target != nil })]
-	equal(t, "function, call, callee", []uint64{function.Children.Samples, call.Children.Samples, call.Callees[0].Self.Samples}, []uint64{5, 5, 5})
+	equal(t, "function, call, callee", []uint64{function.Children.Samples, call.Children.Samples, call.Callees[0].Samples}, []uint64{5, 5, 5})
 	for _, line := range function.Lines {
 		if line.Children.Samples > 5 {
 			t.Errorf("line %d has %d samples", line.Line, line.Children.Samples)

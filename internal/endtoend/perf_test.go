@@ -97,7 +97,7 @@ func TestTimerSamplesLandOnTheFieldThatStalls(t *testing.T) {
 	event := decode[structured.Report](t, "report", record(t, binary, "-F 1000"), "-s", "field").Events[0]
 	byField := selfBy(event.Rows, field)
 	// The program is bound by its loads of these three, and touches no other.
-	if hot := byField["open"] + byField["quantity"] + byField["cents"]; 2*hot < event.Self.Samples || byField["id"]+byField["note"]+byField["address"] > 0 {
-		t.Errorf("%d samples are charged as %v", event.Self.Samples, byField)
+	if hot := byField["open"] + byField["quantity"] + byField["cents"]; 2*hot < event.Samples || byField["id"]+byField["note"]+byField["address"] > 0 {
+		t.Errorf("%d samples are charged as %v", event.Samples, byField)
 	}
 }

@@ -56,7 +56,7 @@ func TestOwnCostAddsUpToTheSameTotalInEveryView(t *testing.T) {
 				}
 			}
 			equal(t, "-s "+keys, sum, event.Self)
-			equal(t, "the event's samples", event.Self.Samples, samples)
+			equal(t, "the event's samples", event.Samples, samples)
 		}
 		var inStacks, onInstructions, onLines uint64
 		for _, line := range folded(t, data) {
@@ -84,7 +84,7 @@ func TestInclusiveCostCountsEachSampleOnce(t *testing.T) {
 			if row.Sym != "twin" {
 				got[row.Sym] = row.Children.Samples
 			}
-			equal(t, "the top of "+row.Sym+"'s graph", row.Graph[0].Self.Samples, row.Children.Samples)
+			equal(t, "the top of "+row.Sym+"'s graph", row.Graph[0].Samples, row.Children.Samples)
 		}
 		equal(t, "report", got, want)
 		for _, function := range annotate(t, data) {
@@ -143,7 +143,7 @@ func TestFiltersHideOrRebase(t *testing.T) {
 		"--percent-limit 51":  "8 map[]",
 	} {
 		event := decode[structured.Report](t, "report", data, append(strings.Fields(flags), "-s", "sym", "--no-children")...).Events[0]
-		equal(t, flags, fmt.Sprint(event.Self.Samples, selfBy(event.Rows, sym)), want)
+		equal(t, flags, fmt.Sprint(event.Samples, selfBy(event.Rows, sym)), want)
 	}
 }
 

@@ -86,11 +86,11 @@ func TestLayoutHasHolesReadsWritesSitesAndMemoryData(t *testing.T) {
 	node, counters := result.Types[0], result.Types[1]
 	var members []string
 	for _, m := range node.Members {
-		members = append(members, fmt.Sprint(m.Name, " ", m.Offset, " ", m.Size, " ", m.Self.Samples))
+		members = append(members, fmt.Sprint(m.Name, " ", m.Offset, " ", m.Size, " ", m.Samples))
 	}
 	equal(t, "members", members, []string{"next 0 8 3", "value 8 8 0", "visit 16 8 0", "span 24 8 1", "live 32 1 0", "kind 32 1 0", "name 33 0 0"})
 	next, high := node.Members[0], node.Members[3].Members[1]
-	equal(t, "nested", fmt.Sprint(high.Field, " ", high.Offset, " ", high.Self.Samples), "span[].high 26 1")
+	equal(t, "nested", fmt.Sprint(high.Field, " ", high.Offset, " ", high.Samples), "span[].high 26 1")
 	equal(t, "padding", node.Padding, 7)
 	equal(t, "memory", fmt.Sprint(next.MeanLatency, next.Levels), "168 map[L1:1 RAM:2]")
 	equal(t, "site", fmt.Sprint(next.Sites[0].Sym, next.Sites[0].Line, next.Sites[0].ReadSamples), fmt.Sprint("chase", 21, 3))

@@ -131,11 +131,11 @@ func (b *builder) addUp(event profile.EventID) {
 		return !b.Filter.AllowsFrame(c.function)
 	})
 	slices.SortFunc(b.charged, func(x, y *charge) int {
-		return cmp.Or(cmp.Compare(x.Touch.Module.ID, y.Touch.Module.ID), cmp.Compare(x.Address, y.Address), compareCosts(x.Cost, y.Cost))
+		return cmp.Or(cmp.Compare(x.Module.ID, y.Module.ID), cmp.Compare(x.Address, y.Address), compareCosts(x.Cost, y.Cost))
 	})
 	b.byType = map[typeKey][]*charge{}
 	for _, c := range b.charged {
-		if key := (typeKey{c.Touch.Module, c.Type()}); key.typ != nil {
+		if key := (typeKey{c.Module, c.Type()}); key.typ != nil {
 			if b.byType[key] == nil {
 				b.sampled = append(b.sampled, key)
 			}
@@ -163,8 +163,8 @@ func (c *charge) addSample(samples *profile.Samples, i int, cost profile.Cost) {
 
 func (b *builder) chooseTypes() ([]typeKey, error) {
 	switch {
-	case b.Options.Type != nil:
-		return []typeKey{{b.Options.Module, b.Options.Type}}, nil
+	case b.Type != nil:
+		return []typeKey{{b.Module, b.Type}}, nil
 	case b.Name == "":
 		return b.sampled, nil
 	}

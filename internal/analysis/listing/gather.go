@@ -72,20 +72,38 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 		owners[location] = ownerOf(place)
 	}
 	w := walk{gatherer: g, targets: targets, places: places, calleeOf: make([]int32, len(places)), visits: map[string]*visit{}}
+	called := g.calledFromTargets(owners)
 	var passages []passage
 	for _, bucket := range g.selection.Buckets {
 		costs := make(Costs, len(g.events))
 		column := slices.Index(g.events, bucket.Event)
 		for _, weighted := range bucket.Stacks {
 			costs[column], passages = weighted.Cost, passages[:0]
-			for id, inner := weighted.Stack, profile.NoStack; id != profile.NoStack; id, inner = g.Stacks[id].Parent, id {
-				if location := g.Leaf(id); owners[location] != 0 {
-					passages = append(passages, passage{owners[location], location, w.callee(inner)})
-				}
+			if location := g.Leaf(weighted.Stack); owners[location] != 0 {
+				passages = append(passages, passage{owners[location], location, 0})
 			}
-			w.charge(passages, costs)
+			for inner := called[weighted.Stack]; inner != profile.NoStack; inner = called[g.Stacks[inner].Parent] {
+				location := g.Leaf(g.Stacks[inner].Parent)
+				passages = append(passages, passage{owners[location], location, w.callee(inner)})
+			}
+			if len(passages) > 0 {
+				w.charge(passages, costs)
+			}
 		}
 	}
+}
+
+// calledFromTargets gives for each stack its innermost frame whose caller lies in a
+// target, so that a walk passes over all other frames.
+func (g *gatherer) calledFromTargets(owners []int32) []profile.StackID {
+	called, owned := make([]profile.StackID, len(g.Stacks)), make([]bool, len(g.Stacks))
+	for id := 1; id < len(g.Stacks); id++ {
+		stack := g.Stacks[id]
+		if owned[id], called[id] = owners[stack.Location] != 0, called[stack.Parent]; owned[stack.Parent] {
+			called[id] = profile.StackID(id)
+		}
+	}
+	return called
 }
 
 type walk struct {
@@ -99,9 +117,6 @@ type walk struct {
 }
 
 func (w *walk) callee(inner profile.StackID) int32 {
-	if inner == profile.NoStack {
-		return 0
-	}
 	location := w.Leaf(inner)
 	if w.calleeOf[location] == 0 {
 		w.calleeOf[location] = w.callees.ID(w.AppendSymbols(nil, w.places[location])[0]) + 1
@@ -111,7 +126,7 @@ func (w *walk) callee(inner profile.StackID) int32 {
 
 // charge takes the passages of one stack, innermost first.
 func (w *walk) charge(passages []passage, costs Costs) {
-	if len(passages) > 0 && passages[0].callee == 0 {
+	if passages[0].callee == 0 {
 		t, address := w.targets[passages[0].owner-1], w.places[passages[0].location].Address
 		if t.landed == nil {
 			t.landed = map[addr.ELF]Costs{}

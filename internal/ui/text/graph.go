@@ -115,7 +115,7 @@ func (g *graphWriter) stacks(top *calltree.Node) {
 	var collect func(node *calltree.Node, path []string)
 	collect = func(node *calltree.Node, path []string) {
 		for _, child := range node.Children {
-			path := append(path, plain.String(frameLabel(child.Frame))) //nolint:gocritic // siblings take turns in one array
+			path := append(path, plain.String(frameLabel(child.Frame))) // siblings take turns in one array
 			if !child.Ending.IsZero() && query.Percent(child.Ending.Period, g.total.Period) >= g.Threshold {
 				stacks = append(stacks, stack{slices.Clone(path), child.Ending})
 			}
