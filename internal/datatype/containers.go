@@ -32,7 +32,10 @@ func (a *analysis) guessContainer(known view, group []doubt) (view, bool) {
 		return b.view, !b.split
 	}
 	if common && distinctOffsets(group) < 3 {
-		return view{}, false
+		for _, outer := range a.containersBeside(known.shape, group[0].inst) {
+			enter(outer)
+		}
+		return b.view, b.decided() && !b.split
 	}
 	var elements ballot
 	containers, element := a.containersAt(known.shape, group[0].inst), known
@@ -131,6 +134,7 @@ func (a *analysis) containersAt(inner *shape, inst int) []*shape {
 type containerKey struct {
 	inner dwarf.Ref
 	unit  *dwarf.Unit
+	file  int64 // 0 for any
 }
 
 // containersOf returns the structs in a unit that have a type as a member at some depth.
@@ -138,7 +142,7 @@ func (an *Analyzer) containersOf(inner *shape, unit *dwarf.Unit) []*shape {
 	if !inner.entry.Valid() {
 		return nil
 	}
-	return an.containers.get(containerKey{inner.entry, unit}, func() []*shape {
+	return an.containers.get(containerKey{inner.entry, unit, 0}, func() []*shape {
 		embedders := an.embeddersIn(unit)
 		found := []*shape{inner}
 		for first, depth := 0, 0; depth < maxContainerDepth; depth++ {
@@ -198,6 +202,14 @@ func (an *Analyzer) embeddersIn(unit *dwarf.Unit) map[layoutKey][]dwarf.Ref {
 	})
 }
 
+// structOf looks through typedefs and const.
+func structOf(e dwarf.Entry) dwarf.Entry {
+	for i := 0; i < maxContainerDepth && (e.Tag() == dwarf.TagTypedef || e.Tag() == dwarf.TagConstType); i++ {
+		e = e.Value(dwarf.AttrType).Ref().Entry()
+	}
+	return e
+}
+
 func findEmbedders(unit *dwarf.Unit, embedders map[layoutKey][]dwarf.Ref, typedefs map[dwarf.Ref]dwarf.Ref) {
 	var parents []dwarf.Ref
 	for w := unit.Root().Walk(); w.Next(); {
@@ -214,10 +226,7 @@ func findEmbedders(unit *dwarf.Unit, embedders map[layoutKey][]dwarf.Ref, typede
 		if e.Tag() != dwarf.TagMember && e.Tag() != dwarf.TagInheritance || len(parents) < 2 {
 			continue
 		}
-		member := e.Value(dwarf.AttrType).Ref().Entry()
-		for i := 0; i < maxContainerDepth && (member.Tag() == dwarf.TagTypedef || member.Tag() == dwarf.TagConstType); i++ {
-			member = member.Value(dwarf.AttrType).Ref().Entry()
-		}
+		member := structOf(e.Value(dwarf.AttrType).Ref().Entry())
 		if member.Tag() == dwarf.TagStructureType || member.Tag() == dwarf.TagClassType {
 			key := keyOf(member.Definition())
 			embedders[key] = append(embedders[key], parents[len(parents)-2])

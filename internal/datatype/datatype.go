@@ -61,6 +61,7 @@ type Analyzer struct {
 	callees       cache[addr.ELF, callee]
 	containers    cache[containerKey, []*shape]
 	commonHeaders cache[dwarf.Ref, bool]
+	mainFiles     cache[*dwarf.Unit, []sourceFile]
 	embedders     cache[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
 }
 

@@ -15,14 +15,15 @@ import (
 // index finds types and variables by name or address. It reads a unit when it
 // is first asked about, and all units only when one does not have the answer.
 type index struct {
-	data          *dwarf.Data
-	seed          maphash.Seed
-	units, bodies cache[*dwarf.Unit, *unitIndex]
-	drafts        sync.Pool // of *unitIndex, in which lists grow before they are kept
+	data                     *dwarf.Data
+	seed                     maphash.Seed
+	addresses, units, bodies cache[*dwarf.Unit, *unitIndex]
+	drafts                   sync.Pool // of *unitIndex, in which lists grow before they are kept
 
-	once sync.Once
-	all  unitIndex
-	each []*unitIndex
+	once      sync.Once
+	all       unitIndex
+	namesOnce sync.Once
+	each      []*unitIndex
 
 	definitions cache[string, dwarf.Ref]
 	functions   cache[*dwarf.Unit, map[string]dwarf.Ref]
@@ -51,13 +52,25 @@ type global struct {
 	offset, end int64 // of a piece; otherwise 0
 }
 
-// unit returns what a unit has outside its functions.
-func (x *index) unit(u *dwarf.Unit) *unitIndex { return x.read(&x.units, u, false) }
+// detail says how much of a unit is indexed.
+type detail uint8
 
-// unitWithBodies is unit with the static variables and local types of functions, at several times the cost.
-func (x *index) unitWithBodies(u *dwarf.Unit) *unitIndex { return x.read(&x.bodies, u, true) }
+const (
+	onlyAddresses detail = iota
+	withNames
+	withBodies
+)
 
-func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, bodies bool) *unitIndex {
+// unit returns the names that a unit has outside its functions.
+func (x *index) unit(u *dwarf.Unit) *unitIndex { return x.read(&x.units, u, withNames) }
+
+// addressesIn returns the addresses that a unit has outside its functions. Most binaries are asked for no names.
+func (x *index) addressesIn(u *dwarf.Unit) *unitIndex { return x.read(&x.addresses, u, onlyAddresses) }
+
+// unitWithBodies is both, with the static variables and local types of functions, at several times the cost.
+func (x *index) unitWithBodies(u *dwarf.Unit) *unitIndex { return x.read(&x.bodies, u, withBodies) }
+
+func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, d detail) *unitIndex {
 	found := known.get(u, func() *unitIndex { return new(unitIndex) })
 	found.once.Do(func() {
 		draft, _ := x.drafts.Get().(*unitIndex)
@@ -68,8 +81,8 @@ func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, bodie
 		*draft = unitIndex{types: draft.types[:0], externals: draft.externals[:0], globals: draft.globals[:0]}
 		nestsTypes := u.Language() != dwarf.LanguageC
 		for w := u.Root().Walk(); w.Next(); {
-			x.note(draft, w.Entry, !bodies)
-			if tag := w.Entry.Tag(); !bodies && tag != dwarf.TagNamespace && (!nestsTypes || !isTagged(tag)) {
+			x.note(draft, w.Entry, d)
+			if tag := w.Entry.Tag(); d != withBodies && tag != dwarf.TagNamespace && (!nestsTypes || !isTagged(tag)) {
 				w.SkipChildren()
 			}
 		}
@@ -80,11 +93,13 @@ func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, bodie
 	return found
 }
 
-func (x *index) note(found *unitIndex, e dwarf.Entry, topLevel bool) {
+func (x *index) note(found *unitIndex, e dwarf.Entry, d detail) {
 	switch e.Tag() {
 	case dwarf.TagStructureType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagTypedef, dwarf.TagBaseType, dwarf.TagEnumerationType:
-		if name := e.Name(); name != "" && !e.Value(dwarf.AttrDeclaration).Flag() {
-			found.types = append(found.types, named{maphash.String(x.seed, name), e.Ref})
+		if d != onlyAddresses {
+			if name := e.Name(); name != "" && !e.Value(dwarf.AttrDeclaration).Flag() {
+				found.types = append(found.types, named{maphash.String(x.seed, name), e.Ref})
+			}
 		}
 		fallthrough
 	case dwarf.TagPointerType, dwarf.TagArrayType:
@@ -92,10 +107,10 @@ func (x *index) note(found *unitIndex, e dwarf.Entry, topLevel bool) {
 			found.goTypes = append(found.goTypes, global{address: int64(descriptor), ref: e.Ref})
 		}
 	case dwarf.TagVariable:
-		if e.Value(dwarf.AttrExternal).Flag() || topLevel && !e.Value(dwarf.AttrLocation).Valid() {
+		if d != onlyAddresses && (e.Value(dwarf.AttrExternal).Flag() || d == withNames && !e.Value(dwarf.AttrLocation).Valid()) {
 			found.externals = append(found.externals, named{maphash.String(x.seed, symbolName(e)), e.Ref})
 		}
-		if location := e.Value(dwarf.AttrLocation); isBlock(location) {
+		if location := e.Value(dwarf.AttrLocation); d != withNames && isBlock(location) {
 			for _, expr := range location.Locations {
 				for p := range places(expr) {
 					if variable := (global{p.offset, e.Ref, p.low, p.high}); p.isValue || p.indirect {
@@ -137,18 +152,22 @@ func (u *unitIndex) sortAddresses() {
 	}
 }
 
-// everything returns the addresses of all units together; names stay with their units.
+func (x *index) readAll(read func(*dwarf.Unit) *unitIndex) []*unitIndex {
+	units := x.data.AllUnits()
+	each := make([]*unitIndex, len(units))
+	parallel.Each(len(units), func(_, i int) { each[i] = read(units[i]) })
+	return each
+}
+
+// everything returns the addresses of all units together.
 func (x *index) everything() *unitIndex {
 	x.once.Do(func() {
-		units := x.data.AllUnits()
-		x.each = make([]*unitIndex, len(units))
-		parallel.Each(len(units), func(_, i int) { x.each[i] = x.unit(units[i]) })
-		count := 0
-		for _, u := range x.each {
+		each, count := x.readAll(x.addressesIn), 0
+		for _, u := range each {
 			count += len(u.globals)
 		}
 		x.all.globals = make([]global, 0, count)
-		for _, u := range x.each {
+		for _, u := range each {
 			x.all.globals = append(x.all.globals, u.globals...)
 			x.all.threaded = append(x.all.threaded, u.threaded...)
 			x.all.goTypes = append(x.all.goTypes, u.goTypes...)
@@ -156,6 +175,12 @@ func (x *index) everything() *unitIndex {
 		x.all.sortAddresses()
 	})
 	return &x.all
+}
+
+// everyUnit returns the names of each unit.
+func (x *index) everyUnit() []*unitIndex {
+	x.namesOnce.Do(func() { x.each = x.readAll(x.unit) })
+	return x.each
 }
 
 func (x *index) withName(list []named, name string) []named {
@@ -170,9 +195,8 @@ func (x *index) withName(list []named, name string) []named {
 
 // typesNamed returns the definitions whose name, without its scopes, is name.
 func (x *index) typesNamed(name string) []dwarf.Entry {
-	x.everything()
 	var found []dwarf.Entry
-	for _, u := range x.each {
+	for _, u := range x.everyUnit() {
 		for _, n := range x.withName(u.types, name) {
 			found = append(found, n.ref.Entry())
 		}
@@ -246,8 +270,7 @@ func (x *index) external(u *dwarf.Unit, symbol string) dwarf.Ref {
 	if found := x.withName(x.unit(u).externals, symbol); len(found) > 0 {
 		return found[0].ref
 	}
-	x.everything()
-	for _, other := range x.each {
+	for _, other := range x.everyUnit() {
 		if found := x.withName(other.externals, symbol); len(found) > 0 {
 			return found[0].ref
 		}

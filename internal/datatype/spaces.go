@@ -139,7 +139,7 @@ func (a *analysis) appendGlobal(views []view, space view, at int64) []view {
 
 // globalAt returns the variable at an address, as a view of address 0.
 func (a *analysis) globalAt(at int64) (view, bool) {
-	if v, ok := a.variableAt(a.index.unit(a.entry.Unit()).globals, at); ok {
+	if v, ok := a.variableAt(a.index.addressesIn(a.entry.Unit()).globals, at); ok {
 		return v, true
 	}
 	name, start, named := a.binary.DataSymbolAt(addr.ELF(at))

@@ -1,6 +1,8 @@
 /* Memory and pointers that have one type here and another elsewhere. See plain.c for the notation. */
 #include <stddef.h>
 
+#include "accessor.h"
+
 #define APART __attribute__((noinline))
 #define INLINE static inline __attribute__((always_inline))
 
@@ -82,5 +84,18 @@ APART int rounded_down(unsigned long address) {
     struct page *page = (struct page *)(address & ~4095ul);
     return page->marks[(unsigned char)address >> 2];
 }
+
+struct string empty_string;
+struct list { struct common common; long decoy; } list;
+struct set { struct common common; long decoy; } set;
+struct map { struct common common; long decoy; } map;
+
+// want through_accessor: length
+APART long through_accessor(struct common *any, struct common *other) { return string_length(any) + string_length(other); }
+
+INLINE long local_length(struct common *any) { return *(volatile long *)(any + 1); }
+
+// want not_from_a_header:
+APART long not_from_a_header(struct common *any) { return 5 * local_length(any); }
 
 int main(void) { return 0; }
