@@ -8,7 +8,9 @@ import (
 
 const (
 	preparedHeap = 256 << 20
-	ballastSize  = 24 << 20
+	ballastSize  = 48 << 20
+	// The heap is mostly arrays without pointers, so collecting often costs little.
+	growthPercent = 50
 )
 
 // PrepareHeap suits the heap to a short run that allocates a lot at once. Call it first
@@ -21,7 +23,8 @@ func PrepareHeap() (ballast []byte) {
 	if runtime.GOOS != "linux" || os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	debug.SetGCPercent(-1)
+	defer debug.SetGCPercent(growthPercent)
 	ballast = make([]byte, ballastSize)
 	runtime.KeepAlive(Make[byte](preparedHeap, preparedHeap))
 	runtime.GC()
