@@ -77,7 +77,13 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 	for _, bucket := range g.selection.Buckets {
 		costs := make(Costs, len(g.events))
 		column := slices.Index(g.events, bucket.Event)
+		// Most stacks meet the targets only where they end, and are charged together.
+		landedOnly := make([]profile.Cost, len(places))
 		for _, weighted := range bucket.Stacks {
+			if called[weighted.Stack] == profile.NoStack {
+				landedOnly[g.Leaf(weighted.Stack)].Add(weighted.Cost)
+				continue
+			}
 			costs[column], passages = weighted.Cost, passages[:0]
 			if location := g.Leaf(weighted.Stack); owners[location] != 0 {
 				passages = append(passages, passage{owners[location], location, 0})
@@ -86,8 +92,11 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 				location := g.Leaf(g.Stacks[inner].Parent)
 				passages = append(passages, passage{owners[location], location, w.callee(inner)})
 			}
-			if len(passages) > 0 {
-				w.charge(passages, costs)
+			w.charge(passages, costs)
+		}
+		for location, cost := range landedOnly {
+			if costs[column] = cost; !cost.IsZero() && owners[location] != 0 {
+				w.charge([]passage{{owners[location], profile.LocationID(location), 0}}, costs)
 			}
 		}
 	}
