@@ -84,6 +84,7 @@ type Module struct {
 	Size      uint64 `json:"size,omitempty"`
 	Offset    uint64 `json:"offset,omitempty"`
 	Anchor    Text   `json:"anchor,omitempty"`
+	Region    Text   `json:"region,omitempty"`
 	Monotonic bool   `json:"monotonic,omitempty"`
 	// Process is the one in which its imports are resolved.
 	Process *int `json:"process,omitempty"`

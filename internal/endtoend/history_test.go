@@ -60,6 +60,21 @@ func TestWithoutTimestampsTheFilesOrderHolds(t *testing.T) {
 	equal(t, "rows", selfBy(rows(t, r.Write(t), "comm,dso"), commAndDSO), want)
 }
 
+func TestMappingsAreNamedAsPerfNamesThem(t *testing.T) {
+	r := perftest.New(perftest.Clock(0))
+	for i, name := range []string{"/none/app (deleted)", "//anon", "[heap]", "[anon:dalvik-jit-code-cache]", "/memfd:jit-cache (deleted)", "[vsyscall]"} {
+		r.Map(perftest.PID, uint64(i+1)<<16, 0x1000, 0, name)
+		r.Stack(i+1, uint64(i+1)<<16)
+	}
+	data, dso := r.Write(t), func(row structured.Row) string { return row.DSO }
+	want := map[string]uint64{"app (deleted)": 1, "[JIT] tid 4242": 2 + 3, "[anon:dalvik-jit-code-cache]": 4, "memfd:jit-cache (deleted)": 5, "[vsyscall]": 6}
+	equal(t, "rows", selfBy(rows(t, data, "dso"), dso), want)
+	bundle := filepath.Join(t.TempDir(), "bundle")
+	hotlens(t, "export", "-i", data, "--format", "bundle", "-o", bundle)
+	equal(t, "rows of its bundle", selfBy(rows(t, bundle, "dso"), dso), want)
+	equal(t, "perf's own", perfCounts(t, data, "dso"), want)
+}
+
 func TestKernelNamesAndModes(t *testing.T) {
 	const text, elsewhere = 0xffffffff81000000, 0xffffffff9a000000
 	kallsyms := filepath.Join(t.TempDir(), "kallsyms")
@@ -68,8 +83,8 @@ func TestKernelNamesAndModes(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := load(t, "bfd")
-	f.MapKernel(text, 0x1000, text, "[kernel.kallsyms]_text")
 	f.MapKernel(0xffffffffc0000000, 0x1000, 0, "/lib/modules/6/snd-pcm.ko.zst")
+	f.MapKernel(text, 0x7effffff, text, "[kernel.kallsyms]_text") // over its module, as old versions of perf have it
 	user := f.at("first", "^ret")
 	for _, s := range []perftest.Sample{
 		{IP: text + 0x110, Chain: []uint64{perfdata.ContextKernel, text + 0x110, text + 0x200, perfdata.ContextUser, user, f.after("caller", callOf("first"))}},

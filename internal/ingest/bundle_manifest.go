@@ -92,7 +92,7 @@ func describeModules(manifest *bundle.Manifest, modules *module.Set) {
 	for _, m := range modules.All() {
 		described := bundle.Module{
 			Kind: kindNames[m.Kind], InKernel: m.InKernel, Path: bundle.Text(m.Path), BuildID: hex.EncodeToString([]byte(m.BuildID)), PID: m.PID,
-			Base: uint64(m.Base), Size: m.Size, Offset: uint64(m.Offset), Anchor: bundle.Text(m.Anchor), Monotonic: m.Monotonic,
+			Base: uint64(m.Base), Size: m.Size, Offset: uint64(m.Offset), Anchor: bundle.Text(m.Anchor), Region: bundle.Text(m.Region), Monotonic: m.Monotonic,
 		}
 		if m.Kind == module.Marker && m.ID != module.StackEnds {
 			described.Kind, described.Path = namedMarker, bundle.Text(m.Symbols().Symbols[0].Name)
@@ -134,7 +134,7 @@ func restoreModules(manifest *bundle.Manifest, modules *module.Set) ([]*module.M
 		default:
 			restored[i] = modules.Add(module.Identity{
 				Kind: module.Kind(kind), InKernel: m.InKernel, Path: string(m.Path), BuildID: string(id), PID: m.PID,
-				Base: addr.Runtime(m.Base), Size: m.Size, Offset: addr.Offset(m.Offset), Anchor: string(m.Anchor), Monotonic: m.Monotonic,
+				Base: addr.Runtime(m.Base), Size: m.Size, Offset: addr.Offset(m.Offset), Anchor: string(m.Anchor), Region: string(m.Region), Monotonic: m.Monotonic,
 			})
 		}
 	}

@@ -64,7 +64,7 @@ type history struct {
 
 func newHistory(file *perfdata.File, modules *module.Set) *history {
 	h := &history{
-		file: file, modules: modules, kernel: &space{},
+		file: file, modules: modules, kernel: &space{parent: &space{}},
 		processes: map[int32]versions[*space]{},
 		names:     map[int32]versions[string]{},
 		buildIDs:  map[string]string{},

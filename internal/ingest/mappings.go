@@ -137,7 +137,12 @@ func (h *history) mapKernel(c *perfdata.Change, m mapping) {
 		identity.Kind = module.KernelModule
 	}
 	m.module = h.modules.Add(identity).ID
-	h.kernel.mappings = append(h.kernel.mappings, m)
+	s := h.kernel
+	if isKernel {
+		// Old recordings give the kernel all of the upper addresses, so it lies beneath its modules.
+		s, m.since = s.parent, 0
+	}
+	s.mappings = append(s.mappings, m)
 }
 
 // kernelBuildID also finds the id when perf listed it under the path of a vmlinux.

@@ -90,9 +90,10 @@ func (m *Module) findBinary() answer {
 	if id == "" && len(recorded) == 0 {
 		// The recording may lie beside the deleted file's successor.
 		names = nil
+		base := path.Base(m.livePath())
 		places = append(places, func() []string {
-			return slices.DeleteFunc(slices.Clone(s.belowByName(m.Name)()), func(name string) bool {
-				return path.Join(s.realFolder(name), m.Name) == m.livePath()
+			return slices.DeleteFunc(slices.Clone(s.belowByName(base)()), func(name string) bool {
+				return path.Join(s.realFolder(name), base) == m.livePath()
 			})
 		})
 	}

@@ -93,7 +93,7 @@ func TestDeletedFileIsNotItsSuccessor(t *testing.T) {
 		s.Map(absentPID, loadBase, 1<<16, 0, recorded)
 		s.Sample(perftest.Sample{PID: absentPID, IP: loadBase + s.symbol("out/shop", "total").Value})
 		if found := s.open().spots[0]; withBuildID {
-			s.wantEqual("symbol", found.Module+" "+found.Symbol, "shop total")
+			s.wantEqual("symbol", found.Module+" "+found.Symbol, "shop (deleted) total")
 		} else {
 			s.wantProblem(found.Problem, module.Missing, "was deleted")
 		}

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -45,18 +46,23 @@ type Identity struct {
 	Offset addr.Offset // of Base, in a Binary
 	Anchor string      // the kernel's symbol at Base
 
-	Monotonic bool // for a JITDump: the recording's times are those of CLOCK_MONOTONIC
+	Region    string // for JIT code: the name that its runtime gave the memory, if any
+	Monotonic bool   // for a JITDump: the recording's times are those of CLOCK_MONOTONIC
 }
 
 // IdentifyUser classifies the name of an executable mapping of a process.
 func IdentifyUser(name string, pid int32) Identity {
 	has := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	generated := Identity{Kind: JIT, Path: fmt.Sprintf("/tmp/perf-%d.map", pid), PID: pid}
 	switch {
 	case name == "[vdso]":
 		return Identity{Kind: VDSO, Path: name, PID: pid}
 	case name == "//anon" || name == "" || has("/dev/zero") || has("/anon_hugepage") || has("/SYSV") ||
-		has("[stack") || name == "[heap]" || has("[anon:") || has("[anon_shmem:") || has("/memfd:doublemapper") || has("/memfd:jit"):
-		return Identity{Kind: JIT, Path: fmt.Sprintf("/tmp/perf-%d.map", pid), PID: pid}
+		has("[stack") || name == "[heap]":
+		return generated
+	case has("[anon:") || has("[anon_shmem:") || has("/memfd:doublemapper") || has("/memfd:jit"):
+		generated.Region = path.Base(name)
+		return generated
 	case isJITDump(name):
 		return Identity{Kind: JITDump, Path: name, PID: pid}
 	}
@@ -80,13 +86,13 @@ func (id *Identity) key() moduleKey {
 func (id *Identity) displayName() string {
 	switch id.Kind {
 	case JIT, JITDump:
-		return fmt.Sprintf("[JIT] tid %d", id.PID)
+		return cmp.Or(id.Region, fmt.Sprintf("[JIT] tid %d", id.PID))
 	case Kernel:
 		return KernelName
 	case KernelModule:
 		return "[" + id.kernelModuleName() + "]"
 	case Binary:
-		return path.Base(strings.TrimSuffix(id.Path, deletedSuffix))
+		return path.Base(id.Path)
 	}
 	return id.Path
 }

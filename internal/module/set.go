@@ -108,6 +108,7 @@ func (s *Set) UsesDebuginfod() bool { return s.debuginfod() != nil }
 // module, whatever folder it lies in, as long as the file's name is the same.
 func (s *Set) Add(identity Identity) *Module {
 	key := identity.key()
+	key.name += identity.Region // regions share their process's map, but each has a name
 	m := s.byKey[key]
 	if m == nil {
 		m = s.append(identity)
