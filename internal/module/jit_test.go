@@ -87,9 +87,6 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 	testenv.Tool(t, "perf")
 	s.write("out/spin.js", []byte("function spin(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++) x = (x * 33 + i) | 0;\n  return x;\n}\n"+
 		"for (let i = 0; i < 40; i++) spin(1e6);\n"))
-	if s.sh("cd out; perf record -q -N -k 1 -F 500 -e cpu-clock:u -o perf.data node --perf-prof spin.js >/dev/null 2>&1 || echo refused") != "" {
-		testenv.Unavailable(t, "perf may not record here")
-	}
 	s.only = func(m *module.Module) bool { return m.Kind == module.JITDump || m.IsInjected() }
 	inSpin := func() (spots []string) {
 		for _, found := range s.openWith(s.options).spots {
@@ -100,7 +97,14 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 		slices.Sort(spots)
 		return spots
 	}
-	direct := inSpin()
+	// In about one run of ten, Node 20 writes freed memory for the file's name, and so no usable lines.
+	var direct []string
+	for attempt := 0; attempt < 6 && (len(direct) == 0 || !strings.HasPrefix(direct[0], "spin.js:")); attempt++ {
+		if s.sh("cd out; perf record -q -N -k 1 -F 500 -e cpu-clock:u -o perf.data node --perf-prof spin.js >/dev/null 2>&1 || echo refused") != "" {
+			testenv.Unavailable(t, "perf may not record here")
+		}
+		direct = inSpin()
+	}
 	if len(direct) < 5 || !strings.HasPrefix(direct[len(direct)/2], "spin.js:3 ") {
 		t.Fatalf("the samples in spin are %q", direct)
 	}
