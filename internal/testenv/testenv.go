@@ -48,6 +48,11 @@ func Run(t testing.TB, dir, tool string, args ...string) string {
 // RunInput is Run with text on standard input.
 func RunInput(t testing.TB, dir, input, tool string, args ...string) string {
 	t.Helper()
+	for _, arg := range args {
+		if linker, ok := strings.CutPrefix(arg, "-fuse-ld="); ok {
+			Tool(t, "ld."+linker, "ld."+linker+"-19")
+		}
+	}
 	var stderr bytes.Buffer
 	command := exec.CommandContext(t.Context(), Tool(t, tool), args...)
 	command.Dir, command.Stdin, command.Stderr = dir, strings.NewReader(input), &stderr
