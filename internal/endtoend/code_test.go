@@ -301,8 +301,9 @@ func TestCPlusPlusNames(t *testing.T) {
 	data := f.write()
 	equal(t, "mangled", selfBy(rows(t, data, "sym", "--no-demangle"), sym), map[string]uint64{one: 1, two: 2})
 	equal(t, "stacks", folded(t, data), []string{"prog;shop::Till<long>::add;shop::Till<long>::ring 3"})
+	// A C function that never ran is also called add, and must not hide the two that did.
 	for typed, want := range map[string][]uint64{
-		"shop::Till<long>::add": {2, 1}, "add": {2, 1}, "Till<long>::add": {2, 1}, one: {1}, "shop::Till<long>::add(int, int)": {2}, "ring": {3},
+		"shop::Till<long>::add": {2, 1}, "add": {2, 1, 0}, "Till<long>::add": {2, 1}, one: {1}, "shop::Till<long>::add(int, int)": {2}, "ring": {3},
 	} {
 		var got []uint64
 		for _, function := range annotate(t, data, typed) {

@@ -55,16 +55,31 @@ func chooseTargets(s *query.Subject, options *Options, g *gatherer) ([]*target, 
 	allowed := func(modules []*module.Module) []*module.Module {
 		return slices.DeleteFunc(slices.Clone(modules), func(m *module.Module) bool { return !options.Filter.AllowsModule(m) || m.Kind == module.Marker })
 	}
-	// The search widens only while it finds nothing, because each step opens more files.
 	used := allowed(s.UsedModules())
-	for _, modules := range [...][]*module.Module{used, allowed(s.Modules.All())} {
-		for _, search.loosely = range [...]bool{false, true} {
-			if targets := search.in(modules, len(modules) == len(used)); len(targets) > 0 {
-				return targets, search.checkCopy(targets)
-			}
-		}
+	targets := search.widening(used, true)
+	if len(targets) == 0 {
+		// Binaries that no stack passes through come last, because each is another file to open.
+		targets = search.widening(allowed(s.Modules.All()), false)
 	}
-	return nil, search.explainUnknown(used)
+	if len(targets) == 0 {
+		return nil, search.explainUnknown(used)
+	}
+	return targets, search.checkCopy(targets)
+}
+
+// widening prefers the exact name, unless only a longer one has samples: sort means
+// the std::sort that ran, and not the kernel's sort that did not.
+func (s *search) widening(modules []*module.Module, withInlined bool) []*target {
+	s.loosely = false
+	exact := s.in(modules, withInlined)
+	if len(modulesWithCost(exact)) > 0 || strings.HasPrefix(s.name, "0x") {
+		return exact
+	}
+	s.loosely = true
+	if loose := s.in(modules, withInlined); len(exact) == 0 || len(modulesWithCost(loose)) > 0 {
+		return loose
+	}
+	return exact
 }
 
 func sampledFunctions(s *query.Subject, filter *query.Filter, selection *query.Selection) []*target {

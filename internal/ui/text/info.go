@@ -89,7 +89,7 @@ func Info(w io.Writer, o *overview.Overview, style Style, verbose bool) error {
 			writeBinary(table, &binary, query.Percent(binary.Cost.Period, o.Assessed.Total.Period), verbose)
 		}
 	})
-	section("Trust", func(table io.Writer) { writeFindings(table, o.Findings) })
+	section("Trust", func(table io.Writer) { writeFindings(table, o.Findings, verbose) })
 	_, err := w.Write(out.Bytes())
 	return err
 }
@@ -144,11 +144,16 @@ func writeBinary(table io.Writer, binary *overview.Binary, share float64, verbos
 	}
 }
 
-func writeFindings(w io.Writer, findings []trust.Finding) {
+func writeFindings(w io.Writer, findings []trust.Finding, verbose bool) {
 	if len(findings) == 0 {
 		fmt.Fprint(w, "  Nothing is missing or in doubt.\n")
 	}
-	for _, finding := range findings {
+	const alwaysShown, leastPercent = 5, 0.1
+	for i, finding := range findings {
+		if i >= alwaysShown && finding.Share < leastPercent && !verbose {
+			fmt.Fprintf(w, "  %s below %v%%; -v lists them.\n", counted(len(findings)-i, "more finding is", "more findings are"), leastPercent)
+			break
+		}
 		fmt.Fprintf(w, "  %6.2f%% %s: %s.\n          To mend it, %s:\n          $ %s\n",
 			finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause), plain.String(finding.Remedy), plain.String(finding.Command))
 	}

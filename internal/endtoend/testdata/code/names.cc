@@ -10,6 +10,8 @@ template <class T> struct Till {
 
 shop::Till<long> till;
 
+extern "C" void add() {}
+
 extern "C" void _start() {
     till.add(1);
     till.add(2, 3);
