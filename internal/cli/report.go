@@ -26,7 +26,7 @@ type reportFlags struct {
 	graph              graphFlag
 	children, group    toggle
 	limit              float64
-	format             string
+	format, separator  string
 	samples, period    bool
 	header, headerOnly bool
 	screen             screenFlags
@@ -66,6 +66,7 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	percentFlag(flags, &f.limit, "percent-limit", "leave out rows below this `PERCENT`")
 	flags.BoolVarP(&f.samples, "show-nr-samples", "n", false, "add a column with the number of samples")
 	flags.BoolVar(&f.period, "show-total-period", false, "add a column with the sum of periods")
+	flags.StringVarP(&f.separator, "field-separator", "t", "", "part the columns with this `TEXT` instead of padding them")
 	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
 	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
 	f.screen.define(command)
@@ -187,7 +188,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	case f.format == formatCSV:
 		return structured.WriteCSV(f.out, result)
 	}
-	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet}
+	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet, Separator: f.separator}
 	if options.Graph != nil {
 		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
 	}

@@ -28,8 +28,14 @@ func (a *app) scriptCommand() *cobra.Command {
 	completeWith(command, "fields", completeList(strings.Split(text.FieldNames, ", ")))
 	flags.BoolVar(&look.Nanoseconds, "ns", false, "print times to the nanosecond")
 	hideStacks := flags.BoolP("hide-call-graph", "G", false, "print only where each sample landed")
+	header := flags.Bool("header", false, "start with the recording's header")
 
 	show := func(recording *explorer.Explorer) error {
+		if *header {
+			if err := text.Header(r.out, recording.Recording()); err != nil {
+				return err
+			}
+		}
 		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.File(), look)
 		options := script.Options{Filter: r.filter, Stacks: !*hideStacks, Inlined: r.inline.or(true), Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
 		var line []byte

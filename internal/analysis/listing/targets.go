@@ -151,7 +151,7 @@ func modulesWithCost(targets []*target) []*module.Module {
 func (s *search) matches(linked string) bool {
 	if !names.IsMangled(linked) {
 		return linked == s.name || strings.HasPrefix(linked, s.name) && names.WithoutClone(linked) == s.name ||
-			s.loosely && strings.HasSuffix(linked, "."+s.name) // Go's package.function
+			s.loosely && (strings.HasSuffix(linked, "."+s.name) || strings.HasSuffix(linked, "/"+s.name)) // Go's path/package.function
 	}
 	if linked == s.name {
 		return true

@@ -40,6 +40,8 @@ type ReportOptions struct {
 	Columns []Column
 	Graph   GraphOptions
 	Quiet   bool // no comment lines
+	// Separator, if set, parts the columns instead of padding. Within a name it becomes a dot.
+	Separator string
 }
 
 // Report draws the tables that have samples.
@@ -222,6 +224,17 @@ func Cell(row *report.Row, key report.Key) string {
 }
 
 func (t *tableWriter) appendHeadings(dst []byte) []byte {
+	if t.Separator != "" {
+		var titles []string
+		for _, c := range t.columns {
+			count := 1
+			if c.Measure != "" {
+				count = len(t.table.Events)
+			}
+			titles = append(titles, slices.Repeat([]string{c.heading}, count)...)
+		}
+		return t.appendSeparated(append(dst, "# "...), titles)
+	}
 	titles, dots := []byte("#"), []byte("#")
 	for i, c := range t.columns {
 		gap, width := min(2, i+1), c.width
@@ -239,6 +252,19 @@ func (t *tableWriter) appendHeadings(dst []byte) []byte {
 
 func (t *tableWriter) appendRow(dst []byte, index int) []byte {
 	row := t.table.Rows[index]
+	if t.Separator != "" {
+		var cells []string
+		for _, c := range t.columns {
+			if c.Measure == "" {
+				cells = append(cells, c.cells[index])
+			}
+			for column := 0; c.Measure != "" && column < len(t.table.Events); column++ {
+				c.width = 0
+				cells = append(cells, string(t.appendMeasure(nil, c, row, column, t.table.Events[column].Total)))
+			}
+		}
+		return t.appendSeparated(dst, cells)
+	}
 	for i, c := range t.columns {
 		dst = append(dst, "  "...)
 		switch {
@@ -253,6 +279,13 @@ func (t *tableWriter) appendRow(dst []byte, index int) []byte {
 		}
 	}
 	return append(dst, '\n')
+}
+
+func (t *tableWriter) appendSeparated(dst []byte, cells []string) []byte {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), t.Separator, ".")
+	}
+	return append(append(dst, strings.Join(cells, t.Separator)...), '\n')
 }
 
 func (t *tableWriter) appendMeasure(dst []byte, c tableColumn, row *report.Row, column int, total profile.Cost) []byte {
