@@ -130,31 +130,3 @@ func (t *Table) CFA(pc addr.ELF) (register int, offset int64, ok bool) {
 	}
 	return row.CFA.Register, row.CFA.Offset, true
 }
-
-// CFARange says that over Range the canonical frame address is the value of a
-// DWARF register plus Offset bytes.
-type CFARange struct {
-	addr.Range
-	Register int
-	Offset   int64
-}
-
-// CFARanges appends, in address order, the frame address rules of the whole
-// entry that covers pc. Ranges that need an expression are left out.
-func (t *Table) CFARanges(dst []CFARange, pc addr.ELF) []CFARange {
-	first := len(dst)
-	for row := range t.Rows(pc) {
-		if row.CFA.IsExpression {
-			continue
-		}
-		if len(dst) > first {
-			last := &dst[len(dst)-1]
-			if last.End == row.Range.Start && last.Register == row.CFA.Register && last.Offset == row.CFA.Offset {
-				last.End = row.Range.End
-				continue
-			}
-		}
-		dst = append(dst, CFARange{row.Range, row.CFA.Register, row.CFA.Offset})
-	}
-	return dst
-}

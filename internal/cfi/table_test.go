@@ -51,7 +51,7 @@ func TestRegisterRules(t *testing.T) {
 	}
 }
 
-func TestCFARanges(t *testing.T) {
+func TestFrameAddressRules(t *testing.T) {
 	table := function(elf.EM_X86_64,
 		[]byte("\x41\x0e\x10"),                                 // advance 1; def_cfa_offset
 		[]byte("\x02\x01\x86\x04"),                             // advance 1; only a register changes
@@ -60,16 +60,19 @@ func TestCFARanges(t *testing.T) {
 		[]byte("\x41\x0b"),                                     // advance 1; restore the state
 		[]byte("\x01\x00\x20\x01\x00\x00\x00\x00\x00\x13\x78"), // set_loc; def_cfa_offset_sf
 		cfitest.Advance(1), cfitest.CFAExpression(0x30))
-	want := []cfi.CFARange{
+	want := []struct {
+		addr.Range
+		register int
+		offset   int64
+	}{
 		{span(0x1000, 0x1001), 7, 8}, {span(0x1001, 0x1102), 7, 16}, {span(0x1102, 0x11102), 6, 16},
 		{span(0x11102, 0x11103), 7, 8}, {span(0x11103, 0x12000), 6, 16}, {span(0x12000, 0x12001), 6, 32},
 	}
-	if got := table.CFARanges(nil, 0x1234); !slices.Equal(got, want) {
-		t.Errorf("got %x, want %x", got, want)
-	}
 	for _, r := range want {
-		if register, offset, ok := table.CFA(r.End - 1); !ok || register != r.Register || offset != r.Offset {
-			t.Errorf("CFA(%#x) = %d, %d, %v", r.End-1, register, offset, ok)
+		for pc := r.Start; pc < r.End; pc++ {
+			if register, offset, ok := table.CFA(pc); !ok || register != r.register || offset != r.offset {
+				t.Fatalf("CFA(%#x) = %d, %d, %v; want %d, %d", pc, register, offset, ok, r.register, r.offset)
+			}
 		}
 	}
 	for _, pc := range []addr.ELF{0xfff, 0x12001, 0x21000} {
