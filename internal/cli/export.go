@@ -103,7 +103,7 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 		if err != nil {
 			return nil, err
 		}
-		return warnings, export.Pprof(w, samples, inlined)
+		return warnings, export.Pprof(w, recording.Subject(), samples, inlined)
 	}
 	stacks, warnings, err := recording.Stacks(&f.filter, inlined)
 	if err != nil {
@@ -111,7 +111,7 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 	}
 	byPeriod := f.weight == "period" || f.weight == "" && stacks.Event.Name == profile.OffCPUEvent
 	if f.format == formatSVG {
-		return warnings, export.SVG(w, stacks, recording.FramesByName(inlined), byPeriod, filepath.Base(recording.File().Name))
+		return warnings, export.SVG(w, stacks, byPeriod, filepath.Base(recording.File().Name))
 	}
 	return warnings, export.Folded(w, stacks, byPeriod)
 }

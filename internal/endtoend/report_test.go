@@ -98,7 +98,7 @@ func TestInclusiveCostCountsEachSampleOnce(t *testing.T) {
 func TestOutputDoesNotDependOnTheNumberOfWorkers(t *testing.T) {
 	data, _ := randomProfile(t, 7, 20000) // several blocks
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, args := range [][]string{{"report", "-g", "graph,2"}, {"report", "-s", "pid,typeoff,srcline"}, {"annotate", "--code-with-type"}, {"annotate", "--data-type", "--insn-stat"}, {"export", "--format", "folded"}} {
+	for _, args := range [][]string{{"report", "-g", "graph,2"}, {"report", "-s", "pid,typeoff,srcline"}, {"annotate", "--code-with-type"}, {"annotate", "--data-type", "--insn-stat"}, {"export", "--format", "folded"}, {"export", "--format", "pprof"}} {
 		runtime.GOMAXPROCS(1)
 		want := hotlens(t, append(args, "-i", data)...)
 		runtime.GOMAXPROCS(5)

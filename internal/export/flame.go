@@ -52,8 +52,7 @@ func hueOf(frame *query.Frame) hue {
 }
 
 // SVG draws a flame graph, in which width is samples or, with byPeriod, their period.
-// frames gives a frame of each name, for its colour.
-func SVG(w io.Writer, stacks *calltree.Named, frames map[string]*query.Frame, byPeriod bool, title string) error {
+func SVG(w io.Writer, stacks *calltree.Named, byPeriod bool, title string) error {
 	weight := func(cost profile.Cost) float64 {
 		if byPeriod {
 			return float64(cost.Period)
@@ -93,8 +92,8 @@ func SVG(w io.Writer, stacks *calltree.Named, frames map[string]*query.Frame, by
 		tree := thread.Tree
 		enter(thread.Name, otherHue, tree.Total[calltree.Root])
 		tree.Walk(func(node calltree.NodeID) {
-			name := stacks.Names[tree.Step(node)]
-			enter(name, hueOf(frames[name]), tree.Total[node])
+			step := tree.Step(node)
+			enter(stacks.Names[step], hueOf(stacks.Frames[step]), tree.Total[node])
 		}, leave)
 		leave(calltree.Root)
 	}

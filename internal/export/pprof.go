@@ -1,173 +1,140 @@
 package export
 
 import (
-	"cmp"
+	"bufio"
 	"io"
 	"math"
 	"slices"
 	"strings"
 
-	pprof "github.com/google/pprof/profile"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
+// The numbers of the fields of profile.proto.
+const (
+	profileSampleType, profileSample, profileMapping, profileLocation, profileFunction, profileString = 1, 2, 3, 4, 5, 6
+	profileDuration, profilePeriodType, profilePeriod, profileDefaultSampleType                       = 10, 11, 12, 14
+	valueType, valueUnit                                                                              = 1, 2
+	sampleLocations, sampleValues, sampleLabel                                                        = 1, 2, 3
+	labelKey, labelText, labelNumber                                                                  = 1, 2, 3
+)
+
 // Pprof writes a gzipped profile.proto, with two sample types for each event: the
-// number of samples and their period.
-func Pprof(w io.Writer, samples *explorer.Labelled, inlined bool) error {
-	b := &pprofBuilder{
-		Labelled: samples, inlined: inlined, chains: samples.NewChainReader(), out: &pprof.Profile{DurationNanos: signed(samples.End - samples.Start)},
-		locations: make([]*pprof.Location, len(samples.Locations)), mappings: map[*module.Module]*pprof.Mapping{}, functions: map[functionIn]*pprof.Function{},
-	}
-	for _, id := range samples.Chosen {
-		event := samples.Events[id]
-		period := &pprof.ValueType{Type: event.Name, Unit: "count"}
-		if event.IsTime {
-			period.Unit = "nanoseconds"
-		}
-		b.out.SampleType = append(b.out.SampleType, &pprof.ValueType{Type: event.Name + "_samples", Unit: "count"}, period)
-		if b.out.PeriodType == nil {
-			b.out.PeriodType, b.out.Period, b.out.DefaultSampleType = period, signed(event.Total.Period/max(1, event.Total.Samples)), event.Name
-		}
-	}
-	for i := range samples.Buckets {
-		b.addSamples(&samples.Buckets[i])
-	}
-	b.orderMappings()
+// number of samples and their period. It encodes each stack as it goes, since
+// google/pprof's model of them all takes hundreds of megabytes.
+func Pprof(w io.Writer, s *query.Subject, samples *calltree.Labelled, inlined bool) error {
 	packed := gzip.NewWriter(w)
-	if err := b.out.WriteUncompressed(packed); err != nil {
+	p := &pprofWriter{Subject: s, samples: samples, out: bufio.NewWriterSize(packed, 256<<10)}
+	p.text("") // the format wants it first
+	p.writeEvents()
+	p.numberLocations()
+	var chains *query.PerLocation[query.Link]
+	parallel.Do(p.writeSamples, func() { chains = p.readChains() })
+	p.writeCode(chains, inlined)
+	for _, text := range p.texts.Values {
+		// A strict reader refuses bad UTF-8, such as a thread's name cut within a character.
+		p.write(profileString, message(strings.ToValidUTF8(text, "\uFFFD")))
+	}
+	if err := p.out.Flush(); err != nil {
 		return err
 	}
 	return packed.Close()
 }
 
-func signed(value uint64) int64 { return int64(min(value, math.MaxInt64)) }
+type pprofWriter struct {
+	*query.Subject
+	samples *calltree.Labelled
+	out     *bufio.Writer // keeps its first error for Flush
 
-type pprofBuilder struct {
-	*explorer.Labelled
-	inlined   bool
-	chains    *query.ChainReader
-	out       *pprof.Profile
-	locations []*pprof.Location // by location
-	mappings  map[*module.Module]*pprof.Mapping
-	functions map[functionIn]*pprof.Function
+	used  []profile.LocationID // in the order of their ids, which count from 1
+	idOf  []uint32             // by location; 0 if no chosen stack has it
+	texts query.Interner[string]
 }
 
-// functionIn exists because pprof keeps the file with the function, and not with the line.
-type functionIn struct {
-	frame *query.Frame
-	file  string
+func (p *pprofWriter) write(field uint64, contents message) {
+	_, _ = p.out.Write(message(p.out.AvailableBuffer()).nested(field, contents))
 }
 
-func (b *pprofBuilder) addSamples(bucket *query.Bucket) {
-	label, column := b.Labels[bucket.Group], 2*slices.Index(b.Chosen, bucket.Event)
-	texts := map[string][]string{}
-	for name, text := range map[string]string{"thread": label.Thread.Name, "type": label.Type, "field": label.Field} {
-		if text != "" {
-			texts[name] = []string{validText(text)}
-		}
+// text returns an index into the table of strings.
+func (p *pprofWriter) text(text string) uint64 { return uint64(p.texts.ID(text)) }
+
+// signed keeps a value within the format's int64.
+func signed(value uint64) uint64 { return min(value, math.MaxInt64) }
+
+func (p *pprofWriter) writeEvents() {
+	kind := func(name, unit string) message {
+		return message{}.number(valueType, p.text(name)).number(valueUnit, p.text(unit))
 	}
-	numbers := map[string][]int64{"pid": {int64(label.Thread.PID)}, "tid": {int64(label.Thread.TID)}}
-	var stack []*pprof.Location
-	for _, weighted := range bucket.Stacks {
-		stack = stack[:0]
-		for id := weighted.Stack; id != profile.NoStack; id = b.Stacks[id].Parent {
-			stack = append(stack, b.location(b.Leaf(id)))
+	for i, id := range p.samples.Events {
+		event, unit := p.Events[id], "count"
+		if event.IsTime {
+			unit = "nanoseconds"
 		}
-		values := make([]int64, len(b.out.SampleType))
-		values[column], values[column+1] = signed(weighted.Cost.Samples), signed(weighted.Cost.Period)
-		b.out.Sample = append(b.out.Sample, &pprof.Sample{Location: slices.Clone(stack), Value: values, Label: texts, NumLabel: numbers})
+		p.write(profileSampleType, kind(event.Name+"_samples", "count"))
+		p.write(profileSampleType, kind(event.Name, unit))
+		if i == 0 {
+			_, _ = p.out.Write(message{}.nested(profilePeriodType, kind(event.Name, unit)).number(profilePeriod, signed(event.Total.Period/max(1, event.Total.Samples))).
+				number(profileDefaultSampleType, p.text(event.Name)).number(profileDuration, signed(p.End-p.Start)))
+		}
 	}
 }
 
-// validText mends what a strict protobuf reader would refuse, such as a thread's name cut within a character.
-func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-
-// location has the address that objdump shows, so equal builds merge whatever address they ran at.
-func (b *pprofBuilder) location(id profile.LocationID) *pprof.Location {
-	if known := b.locations[id]; known != nil {
-		return known
-	}
-	place := b.Places()[id]
-	location := &pprof.Location{ID: uint64(len(b.out.Location) + 1), Address: uint64(place.Address)}
-	b.locations[id], b.out.Location = location, append(b.out.Location, location)
-	if place.Module.Kind != module.Marker && place.Module.Kind != module.Unknown {
-		location.Mapping = b.mapping(place, b.Locations[id])
-	}
-	chain := b.chains.At(place)
-	if !b.inlined {
-		chain = chain[:min(1, len(chain))]
-	}
-	var outer query.Link
-	if len(chain) > 0 {
-		outer, chain = chain[len(chain)-1], chain[:len(chain)-1]
-	}
-	for _, link := range chain {
-		location.Line = append(location.Line, b.line(link.Function, link))
-	}
-	for _, symbol := range slices.Backward(b.Frames(false).At(id)) {
-		if symbol.Kind != query.Unnamed { // pprof has its own name for those, and may find a better one
-			location.Line = append(location.Line, b.line(symbol, outer))
+// numberLocations goes by the order of the samples, which does not depend on the number of workers.
+func (p *pprofWriter) numberLocations() {
+	stacks := p.samples.Stacks
+	seen := make([]bool, len(stacks))
+	p.idOf = make([]uint32, len(p.Locations))
+	for _, sum := range p.samples.Sums {
+		for id := sum.Stack; id != profile.NoStack && !seen[id]; id = stacks[id].Parent {
+			seen[id] = true
+			if location := stacks[id].Location; p.idOf[location] == 0 {
+				p.used = append(p.used, location)
+				p.idOf[location] = uint32(len(p.used))
+			}
 		}
 	}
-	if m := location.Mapping; m != nil {
-		m.HasFunctions = m.HasFunctions || len(location.Line) > 0
-		if outer.File != "" {
-			m.HasFilenames, m.HasLineNumbers, m.HasInlineFrames = true, true, b.inlined
-		}
-	}
-	return location
 }
 
-func (b *pprofBuilder) line(frame *query.Frame, at query.Link) pprof.Line {
-	key := functionIn{frame, at.File}
-	if b.functions[key] == nil {
-		function := &pprof.Function{ID: uint64(len(b.out.Function) + 1), Name: validText(frame.Name()), SystemName: validText(frame.Linked), Filename: validText(at.File)}
-		if at.Function != nil {
-			function.StartLine = int64(at.Function.DeclaredAt)
+func (p *pprofWriter) writeSamples() {
+	stacks := p.samples.Stacks
+	threadLabels, dataLabels := make([]message, len(p.Threads)), make([]message, len(p.samples.Data))
+	var sample, list message
+	for _, sum := range p.samples.Sums {
+		list = list[:0]
+		for id := sum.Stack; id != profile.NoStack; id = stacks[id].Parent {
+			list = list.item(uint64(p.idOf[stacks[id].Location]))
 		}
-		b.functions[key], b.out.Function = function, append(b.out.Function, function)
+		sample, list = sample[:0].nested(sampleLocations, list), list[:0]
+		for _, event := range p.samples.Events {
+			var cost profile.Cost
+			if event == sum.Event {
+				cost = sum.Cost
+			}
+			list = list.item(signed(cost.Samples)).item(signed(cost.Period))
+		}
+		if thread := p.Threads[sum.Thread]; threadLabels[sum.Thread] == nil {
+			threadLabels[sum.Thread] = slices.Concat(p.textLabel("thread", thread.Name), p.numberLabel("pid", thread.PID), p.numberLabel("tid", thread.TID))
+		}
+		if data := p.samples.Data[sum.Data]; dataLabels[sum.Data] == nil {
+			dataLabels[sum.Data] = slices.Concat(p.textLabel("type", data.Type), p.textLabel("field", data.Field))
+		}
+		sample = append(append(sample.nested(sampleValues, list), threadLabels[sum.Thread]...), dataLabels[sum.Data]...)
+		p.write(profileSample, sample)
 	}
-	return pprof.Line{Function: b.functions[key], Line: int64(at.Line)}
 }
 
-// mapping returns a module's mapping, widened to hold a place.
-func (b *pprofBuilder) mapping(place query.Place, location profile.Location) *pprof.Mapping {
-	const pageMask = 0xfff
-	start, m := uint64(place.Address)&^pageMask, b.mappings[place.Module]
-	if m == nil {
-		m = &pprof.Mapping{Start: math.MaxUint64, File: validText(place.Module.Path), BuildID: place.Module.HexBuildID()}
-		b.mappings[place.Module] = m
+func (p *pprofWriter) textLabel(key, text string) message {
+	if text == "" {
+		return nil
 	}
-	if start < m.Start {
-		if m.Start = start; place.Module.Kind == module.Binary {
-			m.Offset = uint64(location.Instruction()) &^ pageMask
-		}
-	}
-	m.Limit = max(m.Limit, start+pageMask+1, uint64(place.Address))
-	return m
+	return message{}.nested(sampleLabel, message{}.number(labelKey, p.text(key)).number(labelText, p.text(text)))
 }
 
-// orderMappings puts the program first, where pprof looks for it.
-func (b *pprofBuilder) orderMappings() {
-	rank := func(m *module.Module) int {
-		switch {
-		case m.Kind != module.Binary:
-			return 2
-		case strings.Contains(m.Name, ".so"):
-			return 1
-		}
-		return 0
-	}
-	modules := b.UsedModules()
-	slices.SortStableFunc(modules, func(x, y *module.Module) int { return cmp.Compare(rank(x), rank(y)) })
-	for _, m := range modules {
-		if mapping := b.mappings[m]; mapping != nil {
-			mapping.ID, b.out.Mapping = uint64(len(b.out.Mapping)+1), append(b.out.Mapping, mapping)
-		}
-	}
+func (p *pprofWriter) numberLabel(key string, value int32) message {
+	return message{}.nested(sampleLabel, message{}.number(labelKey, p.text(key)).number(labelNumber, uint64(value)))
 }

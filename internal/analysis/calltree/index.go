@@ -35,12 +35,11 @@ func NewIndex(s *query.Subject, inlined bool) *Index {
 		}
 		return frames.ID(frame)
 	})
-	x := &Index{Frames: frames.Values, subject: s, nodeOf: make([]NodeID, len(s.Stacks))}
-	var table profile.StackTable
-	for id := 1; id < len(s.Stacks); id++ {
-		x.nodeOf[id] = descend(&table, x.nodeOf[s.Stacks[id].Parent], steps.At(s.Stacks[id].Location))
+	merger := newMerger(s, steps)
+	for id := range profile.StackID(len(s.Stacks)) {
+		merger.node(id)
 	}
-	x.shape.nodes = nodesOf(&table)
+	x := &Index{Frames: frames.Values, subject: s, shape: Tree{nodes: nodesOf(&merger.table)}, nodeOf: merger.nodeOf}
 	x.shape.link()
 
 	x.outermost = make([]bool, x.shape.Len())

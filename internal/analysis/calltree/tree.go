@@ -24,51 +24,64 @@ type Tree struct {
 	children   []NodeID
 }
 
-// Builder builds trees one after another.
-type Builder struct {
-	stacks []profile.Stack
-	steps  *query.PerLocation[int32]
-	nodeOf []NodeID // by stack, for the tree in hand
+// merger gives stacks that take the same steps one node.
+type merger struct {
+	stacks  []profile.Stack
+	steps   *query.PerLocation[int32] // if nil, each location is a step
+	table   profile.StackTable
+	nodeOf  []NodeID // by stack; Root until it is merged
+	pending []profile.StackID
 }
+
+func (m *merger) node(stack profile.StackID) NodeID {
+	for m.pending = m.pending[:0]; stack != profile.NoStack && m.nodeOf[stack] == Root; stack = m.stacks[stack].Parent {
+		m.pending = append(m.pending, stack)
+	}
+	node := m.nodeOf[stack]
+	for _, id := range slices.Backward(m.pending) {
+		if location := m.stacks[id].Location; m.steps == nil {
+			node = m.table.Intern(profile.Stack{Parent: node, Location: location})
+		} else {
+			for _, step := range m.steps.At(location) {
+				node = m.table.Intern(profile.Stack{Parent: node, Location: profile.LocationID(step)})
+			}
+		}
+		m.nodeOf[id] = node
+	}
+	return node
+}
+
+// Builder builds trees one after another.
+type Builder struct{ merger }
 
 // NewBuilder returns a builder for the given steps of each location, outermost first.
 // Every location must have at least one.
 func NewBuilder(s *query.Subject, steps *query.PerLocation[int32]) *Builder {
-	return &Builder{stacks: s.Stacks, steps: steps, nodeOf: make([]NodeID, len(s.Stacks))}
+	return &Builder{newMerger(s, steps)}
+}
+
+func newMerger(s *query.Subject, steps *query.PerLocation[int32]) merger {
+	return merger{stacks: s.Stacks, steps: steps, nodeOf: make([]NodeID, len(s.Stacks))}
 }
 
 // Build merges stacks.
 func (b *Builder) Build(stacks []query.Weighted) *Tree {
-	var table profile.StackTable
-	var visited []profile.StackID
 	for _, weighted := range stacks {
-		known, id := len(visited), weighted.Stack
-		for ; id != profile.NoStack && b.nodeOf[id] == Root; id = b.stacks[id].Parent {
-			visited = append(visited, id)
-		}
-		node := b.nodeOf[id]
-		for i := len(visited) - 1; i >= known; i-- {
-			node = descend(&table, node, b.steps.At(b.stacks[visited[i]].Location))
-			b.nodeOf[visited[i]] = node
-		}
+		b.node(weighted.Stack)
 	}
-	t := &Tree{nodes: nodesOf(&table)}
+	t := &Tree{nodes: nodesOf(&b.table)}
 	t.Self = make([]profile.Cost, len(t.nodes))
 	for _, weighted := range stacks {
 		t.Self[b.nodeOf[weighted.Stack]].Add(weighted.Cost)
 	}
-	for _, id := range visited {
-		b.nodeOf[id] = Root
+	b.table = profile.StackTable{}
+	for _, weighted := range stacks {
+		for id := weighted.Stack; b.nodeOf[id] != Root; id = b.stacks[id].Parent {
+			b.nodeOf[id] = Root
+		}
 	}
 	t.finish()
 	return t
-}
-
-func descend(table *profile.StackTable, node NodeID, steps []int32) NodeID {
-	for _, step := range steps {
-		node = table.Intern(profile.Stack{Parent: node, Location: profile.LocationID(step)})
-	}
-	return node
 }
 
 // nodesOf returns at least the root.

@@ -71,10 +71,7 @@ func chosenStacks(s *query.Subject, event profile.EventID, options *Options) []q
 	if len(buckets) == 0 {
 		return nil
 	}
-	frames := s.Frames(options.Inlined)
-	return slices.DeleteFunc(buckets[0].Stacks, func(w query.Weighted) bool {
-		return !slices.ContainsFunc(frames.At(s.Leaf(w.Stack)), options.Filter.AllowsFrame)
-	})
+	return calltree.KeepLanded(s, &options.Filter, options.Inlined, buckets[0].Stacks)
 }
 
 type merger struct {

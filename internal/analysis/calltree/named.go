@@ -12,7 +12,8 @@ import (
 // which is how flame graphs show them.
 type Named struct {
 	Event   profile.Event
-	Names   []string // by step
+	Names   []string       // by step
+	Frames  []*query.Frame // by step, one of that name: a machine symbol, if any is
 	Threads []NamedThread
 }
 
@@ -30,21 +31,22 @@ func ByName(s *query.Subject, filter *query.Filter, event profile.EventID, inlin
 		groups[id] = uint64(comms.ID(thread.Name))
 	}
 	selection := s.Select(filter, []profile.EventID{event}, func(sample int) uint64 { return groups[s.Samples.Thread[sample]] })
-	frames, steps := s.Frames(inlined), map[*query.Frame]int32{}
-	builder := NewBuilder(s, query.Number(frames, func(frame *query.Frame) int32 {
+	result, steps := &Named{Event: s.Events[event]}, map[*query.Frame]int32{}
+	builder := NewBuilder(s, query.Number(s.Frames(inlined), func(frame *query.Frame) int32 {
 		step, known := steps[frame]
 		if !known {
 			step = names.ID(frame.GroupName())
-			steps[frame] = step
+			if steps[frame] = step; int(step) == len(result.Frames) {
+				result.Frames = append(result.Frames, frame)
+			} else if isPlainer(frame, result.Frames[step]) {
+				result.Frames[step] = frame
+			}
 		}
 		return step
 	}))
-
-	result := &Named{Event: s.Events[event], Names: names.Values}
+	result.Names = names.Values
 	for _, bucket := range selection.Buckets {
-		tree := builder.Build(slices.DeleteFunc(bucket.Stacks, func(w query.Weighted) bool {
-			return !slices.ContainsFunc(frames.At(s.Leaf(w.Stack)), filter.AllowsFrame)
-		}))
+		tree := builder.Build(KeepLanded(s, filter, inlined, bucket.Stacks))
 		for node := range tree.Len() {
 			slices.SortFunc(tree.Children(NodeID(node)), func(a, b NodeID) int {
 				return strings.Compare(names.Values[tree.Step(a)], names.Values[tree.Step(b)])
@@ -54,4 +56,12 @@ func ByName(s *query.Subject, filter *query.Filter, event profile.EventID, inlin
 	}
 	slices.SortFunc(result.Threads, func(a, b NamedThread) int { return strings.Compare(a.Name, b.Name) })
 	return result
+}
+
+// isPlainer prefers a symbol to an inlined function, and does not depend on which was met first.
+func isPlainer(a, b *query.Frame) bool {
+	if (a.Kind == query.Source) != (b.Kind == query.Source) {
+		return b.Kind == query.Source
+	}
+	return query.CompareFrames(a, b) < 0
 }
