@@ -1,22 +1,25 @@
 package dwarf
 
 import (
+	"bytes"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // maxAttrs bounds the work for one entry, since an attribute may take no bytes.
-const maxAttrs = 256
+const maxAttrs = 255
 
 // abbrev is the shape that many entries share.
 type abbrev struct {
 	specs       []attrSpec
-	present     [2]uint64 // a bit for each attribute, modulo 128
-	size        int32     // of all attributes, or variableSize
+	variable    []attrSpec // the specs of variableSize
+	tail        uint16     // the bytes after the last of those
 	tag         Tag
 	hasChildren bool
+	first       [128]uint8 // the first spec of each attribute modulo 128, counting from 1
 }
 
 type attrSpec struct {
@@ -24,11 +27,14 @@ type attrSpec struct {
 	attr     Attr
 	form     form
 	size     int8 // or variableSize
+	// The value starts gap bytes after the first few of variableSize.
+	after uint8
+	gap   uint16
 }
 
 const variableSize = -1
 
-func (a *abbrev) mayHave(attr Attr) bool { return a.present[attr>>6&1]>>(attr&63)&1 != 0 }
+func (a *abbrev) mayHave(attr Attr) bool { return a.first[attr%128] != 0 }
 
 type abbrevTable struct {
 	dense  []*abbrev // codes from 1, as nearly all compilers number them
@@ -74,29 +80,28 @@ func (f *file) abbrevTable(offset uint64, e encoding) *abbrevTable {
 
 func (f *file) readAbbrevs(offset uint64, e encoding) *abbrevTable {
 	section, c := f.section(secAbbrev), f.cursor(secAbbrev, offset)
-	table := &abbrevTable{}
-	var room [256]*abbrev
-	var scratch [maxAttrs]attrSpec
-	dense := room[:0]
+	cache := &f.abbrevs
+	cache.mutex.Lock()
+	defer cache.mutex.Unlock()
+	if cache.shared[e] == nil {
+		cache.shared[e] = map[string]*abbrev{}
+	}
+	table, known := &abbrevTable{}, cache.shared[e]
+	dense := make([]*abbrev, 0, 256)
 	for c.Remaining() > 0 {
 		code := c.ULEB()
 		if code == 0 {
 			break
 		}
-		start := c.Offset()
-		a, specs := readAbbrev(&c, e, scratch[:0])
-		if c.Failed() {
-			break
-		}
-		shared := f.abbrevs.share(section[start:c.Offset()], e, a, specs)
+		a := readSharedAbbrev(&c, section, e, known)
 		if code == uint64(len(dense))+1 {
-			dense = append(dense, shared)
+			dense = append(dense, a)
 			continue
 		}
 		if table.sparse == nil {
 			table.sparse = map[uint64]*abbrev{}
 		}
-		table.sparse[code] = shared
+		table.sparse[code] = a
 	}
 	if c.Failed() {
 		f.damaged(secAbbrev, offset, c.Err())
@@ -104,6 +109,26 @@ func (f *file) readAbbrevs(offset uint64, e encoding) *abbrevTable {
 	}
 	table.dense = append(table.dense, dense...)
 	return table
+}
+
+// readSharedAbbrev returns the one copy of an abbreviation, which most of a file's tables repeat.
+func readSharedAbbrev(c *wire.Cursor, section []byte, e encoding, known map[string]*abbrev) *abbrev {
+	const longest = 4 * maxAttrs
+	start := c.Offset()
+	rest := section[start:min(len(section), start+longest)]
+	// Two zeros nearly always end it. If they do not, the bytes so far are no known abbreviation.
+	size := bytes.Index(rest, []byte{0, 0}) + 2
+	if a := known[wire.View(rest[:min(size, len(rest))])]; a != nil {
+		c.Skip(uint64(size))
+		return a
+	}
+	var room [16]attrSpec
+	a, specs := readAbbrev(c, e, room[:0])
+	encoded := wire.View(section[start:c.Offset()])
+	if known[encoded] == nil && !c.Failed() {
+		known[strings.Clone(encoded)] = a.with(specs)
+	}
+	return known[encoded]
 }
 
 // readAbbrev reads what follows a code. It returns the attributes apart, appended to specs.
@@ -122,32 +147,25 @@ func readAbbrev(c *wire.Cursor, e encoding, specs []attrSpec) (abbrev, []attrSpe
 			spec.implicit = c.SLEB()
 		}
 		spec.size = e.sizeOf(spec.form)
-		if spec.size == variableSize || a.size == variableSize {
-			a.size = variableSize
-		} else {
-			a.size += int32(spec.size)
-		}
-		a.present[spec.attr>>6&1] |= 1 << (spec.attr & 63)
 		specs = append(specs, spec)
 	}
 }
 
-// share returns the one copy of an abbreviation, which most of a file's tables repeat.
-func (cache *abbrevCache) share(encoded []byte, e encoding, a abbrev, specs []attrSpec) *abbrev {
-	cache.mutex.Lock()
-	defer cache.mutex.Unlock()
-	known := cache.shared[e]
-	if known == nil {
-		known = map[string]*abbrev{}
-		cache.shared[e] = known
+// with returns a copy that has attributes, and knows where each lies.
+func (a abbrev) with(specs []attrSpec) *abbrev {
+	a.specs = make([]attrSpec, len(specs))
+	for i, spec := range specs {
+		spec.after, spec.gap = uint8(len(a.variable)), a.tail
+		if a.specs[i] = spec; spec.size == variableSize {
+			a.variable, a.tail = append(a.variable, spec), 0
+		} else {
+			a.tail += uint16(spec.size)
+		}
+		if !a.mayHave(spec.attr) {
+			a.first[spec.attr%128] = uint8(i + 1)
+		}
 	}
-	shared := known[string(encoded)]
-	if shared == nil {
-		shared = new(a)
-		shared.specs = append(shared.specs, specs...)
-		known[string(encoded)] = shared
-	}
-	return shared
+	return &a
 }
 
 func (e encoding) sizeOf(f form) int8 {

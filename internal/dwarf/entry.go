@@ -1,10 +1,6 @@
 package dwarf
 
-import (
-	"fmt"
-
-	"github.com/hotlens/hotlens/internal/wire"
-)
+import "fmt"
 
 // Ref identifies an entry. It is comparable; the zero Ref refers to nothing.
 type Ref struct {
@@ -38,13 +34,13 @@ type Entry struct {
 }
 
 func (u *Unit) entryAt(offset uint64) Entry {
-	c := u.cursor(offset)
-	a := u.abbrevs.find(c.ULEB())
+	code, attrs := u.uleb(offset)
+	a := u.abbrevs.find(code)
 	if a == nil || offset < u.rootOffset {
 		u.damaged(fmt.Errorf("no entry at offset %#x", offset))
 		return Entry{}
 	}
-	return Entry{Ref{u, offset}, a, uint64(c.Offset())}
+	return Entry{Ref{u, offset}, a, attrs}
 }
 
 // Tag returns the entry's tag, or 0 for the zero Entry.
@@ -60,12 +56,9 @@ func (e Entry) Attrs(yield func(Attr, Value) bool) {
 	if e.abbrev == nil {
 		return
 	}
-	c := e.unit.cursor(e.attrs)
 	for i := range e.abbrev.specs {
 		spec := &e.abbrev.specs[i]
-		v := e.unit.read(&c, spec)
-		v.unit = e.unit
-		if c.Failed() || !yield(spec.attr, v) {
+		if v := e.valueOf(spec); !v.Valid() || !yield(spec.attr, v) {
 			return
 		}
 	}
@@ -76,23 +69,34 @@ func (e Entry) Value(attr Attr) Value {
 	if e.abbrev == nil || !e.abbrev.mayHave(attr) {
 		return Value{}
 	}
-	c := e.unit.cursor(e.attrs)
-	for i := range e.abbrev.specs {
-		switch spec := &e.abbrev.specs[i]; {
-		case spec.attr == attr:
-			v := e.unit.read(&c, spec)
-			if c.Failed() {
-				return Value{}
-			}
-			v.unit = e.unit
-			return v
-		case spec.size == variableSize:
-			e.unit.readVariable(&c, spec.form)
-		default:
-			c.Skip(uint64(spec.size))
+	specs := e.abbrev.specs
+	for i := int(e.abbrev.first[attr%128]) - 1; i < len(specs); i++ {
+		if specs[i].attr == attr {
+			return e.valueOf(&specs[i])
 		}
 	}
 	return Value{}
+}
+
+func (e Entry) valueOf(spec *attrSpec) Value {
+	u, at := e.unit, e.attrs
+	if spec.after > 0 {
+		at = u.skip(e.abbrev.variable[:spec.after], at)
+	}
+	// The commonest sizes cost less to read than a cursor does to make.
+	switch at += uint64(spec.gap); {
+	case at+4 > uint64(len(u.info)):
+	case spec.size == 4:
+		return Value{unit: u, form: spec.form, number: uint64(u.order.U32(u.info[at:]))}
+	case spec.size == 1:
+		return Value{unit: u, form: spec.form, number: uint64(u.info[at])}
+	}
+	c := u.cursor(at)
+	v := u.read(&c, spec)
+	if v.unit = u; c.Failed() {
+		return Value{}
+	}
+	return v
 }
 
 // maxOrigins bounds a chain of abstract origins and specifications, which damage can make a cycle.
@@ -135,93 +139,3 @@ func (e Entry) Children(yield func(Entry) bool) {
 		w.SkipChildren()
 	}
 }
-
-// Walker visits the descendants of an entry, parents first.
-type Walker struct {
-	Entry Entry
-	Depth int // 1 for a child of the entry where the walk began
-
-	unit      *Unit
-	cursor    wire.Cursor
-	nextDepth int
-}
-
-// Walk returns a walker that stands before the entry's first child.
-func (e Entry) Walk() Walker {
-	if e.abbrev == nil || !e.abbrev.hasChildren {
-		return Walker{}
-	}
-	w := Walker{unit: e.unit, cursor: e.unit.cursor(e.attrs), nextDepth: 1}
-	w.skipAttrs(e.abbrev)
-	return w
-}
-
-// Next moves to the next entry, and reports whether there is one.
-func (w *Walker) Next() bool { return w.nextBelow(0) }
-
-// nextBelow is Next, but stops at the end of the children of the entry at a depth.
-func (w *Walker) nextBelow(depth int) bool {
-	c := &w.cursor
-	for w.nextDepth > depth && c.Remaining() > 0 {
-		offset := c.Offset()
-		code := c.ULEB()
-		if code == 0 {
-			w.nextDepth--
-			continue
-		}
-		a := w.unit.abbrevs.find(code)
-		if a == nil {
-			c.Fail(fmt.Errorf("unknown abbreviation %d", code))
-			break
-		}
-		w.Entry, w.Depth = Entry{Ref{w.unit, uint64(offset)}, a, uint64(c.Offset())}, w.nextDepth
-		if a.hasChildren {
-			w.nextDepth++
-		}
-		if w.skipAttrs(a); !c.Failed() {
-			return true
-		}
-	}
-	if c.Failed() {
-		w.unit.damaged(c.Err())
-	}
-	return false
-}
-
-func (w *Walker) skipAttrs(a *abbrev) {
-	if a.size != variableSize {
-		w.cursor.Skip(uint64(a.size))
-		return
-	}
-	var fixed uint64
-	for i := range a.specs {
-		if spec := &a.specs[i]; spec.size != variableSize {
-			fixed += uint64(spec.size)
-		} else {
-			w.cursor.Skip(fixed)
-			w.unit.readVariable(&w.cursor, spec.form)
-			fixed = 0
-		}
-	}
-	w.cursor.Skip(fixed)
-}
-
-// SkipChildren makes Next pass over the descendants of the current entry.
-func (w *Walker) SkipChildren() {
-	entry, depth := w.Entry, w.Depth
-	if w.nextDepth <= depth {
-		return
-	}
-	if sibling := entry.Value(AttrSibling).Ref(); sibling.unit == w.unit && sibling.offset >= uint64(w.cursor.Offset()) {
-		w.cursor.MoveTo(sibling.offset)
-		w.nextDepth = depth
-		return
-	}
-	for more := true; more; {
-		more = w.nextBelow(depth)
-	}
-	w.Entry, w.Depth = entry, depth
-}
-
-// Failed reports whether damage ended the walk.
-func (w *Walker) Failed() bool { return w.cursor.Failed() }

@@ -51,7 +51,7 @@ func (e Expr) Ops(yield func(Op) bool) {
 	if len(e.code) == 0 {
 		return
 	}
-	for c := wire.NewCursor(e.code, e.unit.Order()); c.Remaining() > 0; {
+	for c := wire.NewCursor(e.code, e.unit.order); c.Remaining() > 0; {
 		op := e.unit.readOp(&c)
 		if c.Failed() {
 			op = Op{}

@@ -1,7 +1,7 @@
 package dwarf
 
 import (
-	"sort"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/wire"
@@ -49,6 +49,7 @@ type file struct {
 
 type unitList struct {
 	info []*Unit          // of .debug_info, by offset
+	ends []uint64         // of those
 	byID map[uint64]*Unit // split compilation units whose id the header or index gives
 }
 
@@ -87,6 +88,9 @@ func (f *file) cursor(id sectionID, offset uint64) wire.Cursor {
 func (f *file) units() unitList {
 	return f.headers.get(func() unitList {
 		list := unitList{info: f.readUnits(secInfo)}
+		for _, u := range list.info {
+			list.ends = append(list.ends, uint64(len(u.info)))
+		}
 		if f.split {
 			list.byID = map[uint64]*Unit{}
 			for _, u := range list.info {
@@ -101,9 +105,9 @@ func (f *file) units() unitList {
 
 // unitIndexAt returns the position in units().info of the unit that holds an offset, or -1.
 func (f *file) unitIndexAt(offset uint64) int {
-	units := f.units().info
-	i := sort.Search(len(units), func(i int) bool { return uint64(len(units[i].info)) > offset })
-	if i == len(units) || offset < units[i].offset {
+	units := f.units()
+	i, _ := slices.BinarySearch(units.ends, offset+1)
+	if i == len(units.info) || offset < units.info[i].offset || offset >= units.ends[i] {
 		return -1
 	}
 	return i

@@ -87,27 +87,33 @@ type function struct {
 	tree atomic.Pointer[inlineTree]
 }
 
+// functionAt looks inside functions and types only when it must: gcc defines lambdas
+// and the methods of local classes there.
 func (u *Unit) functionAt(pc addr.ELF) *function {
-	if index := u.functions.get(u.indexFunctions); index != nil {
-		if i := index.spans.find(pc); i >= 0 {
-			return &index.functions[i]
-		}
+	if f := u.outerFunctions.get(func() functionIndex { return u.indexFunctions(false) }).find(pc); f != nil {
+		return f
+	}
+	return u.allFunctions.get(func() functionIndex { return u.indexFunctions(true) }).find(pc)
+}
+
+func (index functionIndex) find(pc addr.ELF) *function {
+	if i := index.spans.find(pc); i >= 0 {
+		return &index.functions[i]
 	}
 	return nil
 }
 
-// indexFunctions visits every entry, since gcc defines lambdas and the methods
-// of local classes inside types inside other functions.
-func (u *Unit) indexFunctions() *functionIndex {
-	index := &functionIndex{}
+func (u *Unit) indexFunctions(nested bool) (index functionIndex) {
 	var claims []span
 	for w := u.Root().Walk(); w.Next(); {
-		if w.Entry.abbrev.tag != TagSubprogram || !w.Entry.mayHaveCode() {
-			continue
+		tag := w.Entry.abbrev.tag
+		if before := len(claims); tag == TagSubprogram && w.Entry.mayHaveCode() {
+			if claims = appendSpans(claims, w.Entry, len(index.functions)); len(claims) > before {
+				index.functions = append(index.functions, function{ref: w.Entry.Ref})
+			}
 		}
-		before := len(claims)
-		if claims = appendSpans(claims, w.Entry, len(index.functions)); len(claims) > before {
-			index.functions = append(index.functions, function{ref: w.Entry.Ref})
+		if !nested && tag != TagNamespace {
+			w.SkipChildren()
 		}
 	}
 	index.spans = flatten(claims, lastWins)

@@ -20,6 +20,7 @@ type Unit struct {
 	encoding
 	file         *file
 	section      sectionID
+	order        wire.Order
 	info         []byte // the section, up to the end of this unit
 	offset       uint64 // of the header
 	rootOffset   uint64
@@ -40,12 +41,13 @@ type Unit struct {
 	loclistsBase   uint64
 	gnuRangesBase  uint64 // for the split unit of this skeleton
 
-	skeleton  atomic.Pointer[Unit] // of a split unit
-	isDamaged atomic.Bool
-	full      lazy[*Unit]
-	lines     lazy[*lineTable]
-	functions lazy[*functionIndex]
-	scopes    lazy[[]scope]
+	skeleton       atomic.Pointer[Unit] // of a split unit
+	isDamaged      atomic.Bool
+	full           lazy[*Unit]
+	lines          lazy[*lineTable]
+	outerFunctions lazy[functionIndex]
+	allFunctions   lazy[functionIndex]
+	scopes         lazy[[]scope]
 }
 
 // The DW_UT values whose headers have more fields.
@@ -70,7 +72,7 @@ func (f *file) readUnits(id sectionID) []*Unit {
 			continue
 		}
 		if end > uint64(c.Offset()) { // Otherwise it is padding.
-			u := &Unit{file: f, section: id, info: data[:end], offset: offset, packaged: packaged[offset]}
+			u := &Unit{file: f, section: id, order: c.Order(), info: data[:end], offset: offset, packaged: packaged[offset]}
 			u.offsetSize = offsetSize
 			if err := u.readHeader(uint64(c.Offset())); err != nil {
 				f.damaged(id, offset, err)
@@ -115,7 +117,7 @@ func (u *Unit) readHeader(offset uint64) error {
 }
 
 func (u *Unit) cursor(offset uint64) wire.Cursor {
-	c := wire.NewCursor(u.info, u.file.data.source.Order)
+	c := wire.NewCursor(u.info, u.order)
 	c.MoveTo(offset)
 	return c
 }
@@ -168,12 +170,6 @@ func (u *Unit) Root() Entry {
 	u.load()
 	return u.root
 }
-
-// AddressSize returns the size of a pointer in bytes.
-func (u *Unit) AddressSize() int { return int(u.addressSize) }
-
-// Order returns the unit's byte order.
-func (u *Unit) Order() wire.Order { return u.file.data.source.Order }
 
 // Language returns the unit's language. A partial unit has that of the first
 // unit that imports it.

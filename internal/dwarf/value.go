@@ -37,11 +37,20 @@ func (e encoding) read(c *wire.Cursor, spec *attrSpec) Value {
 	return v
 }
 
-func (e encoding) readVariable(c *wire.Cursor, f form) Value {
-	var length uint64
+func (f form) isULEB() bool {
 	switch f {
 	case formUdata, formRefUdata, formStrx, formAddrx, formLoclistx, formRnglistx, formGNUAddrIndex, formGNUStrIndex:
+		return true
+	}
+	return false
+}
+
+func (e encoding) readVariable(c *wire.Cursor, f form) Value {
+	if f.isULEB() {
 		return Value{form: f, number: c.ULEB()}
+	}
+	var length uint64
+	switch f {
 	case formSdata:
 		return Value{form: f, number: uint64(c.SLEB())}
 	case formString:
