@@ -163,6 +163,9 @@ func (d *decoder) codedBlock(literals, distances []uint8) error {
 	if literals == nil || !buildTable(d.literals[:], literalBits, literals, literalMeaning) || !buildTable(d.distances[:], distanceBits, distances, distanceMeaning) {
 		return ErrDamaged
 	}
+	if !d.hurry() {
+		return ErrDamaged
+	}
 	return d.decodeSymbols()
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	streaming "github.com/klauspost/compress/flate"
+	"golang.org/x/sys/cpu"
 
 	"github.com/hotlens/hotlens/internal/inflate"
 )
@@ -64,6 +65,32 @@ func TestUndoesTheStandardLibrary(t *testing.T) {
 		}
 		if _, err := inflate.Bytes(packed[:random.IntN(len(packed))], len(data)); err == nil {
 			t.Fatal("data that was cut gives no error")
+		}
+	}
+}
+
+func TestWithoutAssembly(t *testing.T) {
+	defer func(had bool) { cpu.X86.HasBMI2 = had }(cpu.X86.HasBMI2)
+	cpu.X86.HasBMI2 = false
+	TestUndoesTheStandardLibrary(t)
+}
+
+func TestDamageHasOneOutcomeWithAndWithoutAssembly(t *testing.T) {
+	has := cpu.X86.HasBMI2
+	defer func() { cpu.X86.HasBMI2 = has }()
+	random := rand.New(rand.NewPCG(3, 3))
+	for range 100 {
+		data := sampleData(random)
+		packed := deflate(t, data, flate.DefaultCompression)
+		for range 10 {
+			damaged := slices.Clone(packed)
+			damaged[random.IntN(len(damaged))] ^= 1 << random.IntN(8)
+			cpu.X86.HasBMI2 = false
+			want, wantErr := inflate.Bytes(damaged, len(data))
+			cpu.X86.HasBMI2 = has
+			if got, err := inflate.Bytes(damaged, len(data)); (err == nil) != (wantErr == nil) || !bytes.Equal(got, want) {
+				t.Fatalf("error %v with assembly and %v without, or other bytes", err, wantErr)
+			}
 		}
 	}
 }
