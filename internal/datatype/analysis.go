@@ -20,6 +20,7 @@ type analysis struct {
 	*Analyzer
 	*ssa.Function
 	outline
+	relevance
 	locator
 
 	entry    dwarf.Entry
@@ -31,6 +32,7 @@ type analysis struct {
 
 	facts           []fact // for each node
 	clock           int32  // counts changes to facts
+	wantsAll        bool   // a guess must see more than the relevant nodes
 	frameBase       place
 	badTypes        bool
 	learnt, guessed int32 // the clock at the last pass of each
@@ -55,7 +57,7 @@ func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range, only 
 		return
 	}
 	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers, siteArena: a.siteArena[:0],
-		outline:  a.emptied(),
+		outline: a.emptied(), relevance: a.relevance,
 		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
 	var thisOffset int64
 	if !a.entry.Valid() {
@@ -73,20 +75,25 @@ func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range, only 
 	s := skid{f, a.graph}
 	asked, late := s.concerned(only)
 	if slices.ContainsFunc(asked, func(i int) bool { return insts[i].Mem.Present() }) {
-		a.findTypes(name, thisOffset)
+		a.findTypes(name, thisOffset, asked, only == nil)
 	}
-	f.Accesses = a.accesses(asked)
+	f.Accesses = a.answers(asked)
 	f.insts = s.instructions(late)
 }
 
-func (a *analysis) findTypes(name string, thisOffset int64) {
+func (a *analysis) findTypes(name string, thisOffset int64, asked []int, all bool) {
 	a.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: a.cfa})
 	a.facts = recycled(a.facts, len(a.Nodes))
 	if a.entry.Valid() && !a.damaged {
 		a.findNeeded()
+		a.findRelevant(asked, all)
 		a.claimVariables()
 		a.claimSignatures(name, thisOffset)
 		a.solve()
+		if a.wantsAll {
+			a.wantsAll, a.clock, a.learnt, a.guessed, a.assertions = false, 0, 0, 0, nil
+			a.findTypes(name, thisOffset, asked, true)
+		}
 	}
 }
 
@@ -142,48 +149,28 @@ func (an *Analyzer) declarationOf(symbol string, at addr.ELF) (e dwarf.Entry, th
 	return an.index.function(unit.Full(), symbol).Entry(), thisOffset
 }
 
-// findNeeded marks the nodes that addresses are computed from. No other needs a type.
-func (a *analysis) findNeeded() {
-	var work []ssa.ID
-	need := func(v ssa.Value) {
-		if f := &a.facts[v.Node]; !f.isNeeded {
-			f.isNeeded, work = true, append(work, v.Node)
-		}
-	}
-	for i, address := range a.Addresses {
-		if in := &a.Graph.Insts[i]; in.Mem.Present() {
-			a.facts[address.Node].isAddress = true
-			need(address)
-		} else if in.Indirect {
-			need(a.CallTarget(i))
-		}
-	}
-	for len(work) > 0 {
-		n := &a.Nodes[work[len(work)-1]]
-		work = work[:len(work)-1]
-		need(n.A)
-		need(n.B)
-		for _, operand := range n.Operands {
-			need(operand.Value)
-		}
-	}
-}
-
 // Bounds on the fixpoint. Real functions settle well within them.
 const (
-	maxRounds  = 5  // of learning from uses and guessing
-	maxPasses  = 8  // forward, in each round
+	maxRounds  = 3  // of learning from uses and guessing
+	maxPasses  = 8  // forward, after each of those
 	maxUpdates = 12 // of one node
 )
 
+// solve takes its steps in a fixed order, so that what one node learns does not depend on when unrelated ones settle.
 func (a *analysis) solve() {
 	a.findStrides()
-	for round := 0; ; round++ {
-		for pass := 0; pass < maxPasses && a.flowForward(); {
-			pass++
-		}
-		if round == maxRounds || !a.flowBackward() && !a.guess() {
-			return
-		}
+	a.settle()
+	for round, before := 0, int32(-1); round < maxRounds && a.clock != before && !a.wantsAll; round++ {
+		before = a.clock
+		a.flowBackward()
+		a.settle()
+		a.guess()
+		a.settle()
+	}
+}
+
+func (a *analysis) settle() {
+	for pass := 0; pass < maxPasses && a.flowForward(); {
+		pass++
 	}
 }

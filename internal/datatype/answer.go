@@ -10,8 +10,8 @@ import (
 	"github.com/hotlens/hotlens/internal/dwarf"
 )
 
-// accesses returns the answers for instructions that touch memory.
-func (a *analysis) accesses(asked []int) []Access {
+// answers returns the accesses of instructions that touch memory.
+func (a *analysis) answers(asked []int) []Access {
 	accesses := make([]Access, 0, len(asked))
 	tables := map[int]bool{}
 	for _, table := range a.graph.Tables {

@@ -7,86 +7,105 @@ import (
 	"github.com/hotlens/hotlens/internal/disasm"
 )
 
-// flowBackward learns about values from how they are used, and reports whether it learnt anything.
-func (a *analysis) flowBackward() (news bool) {
+// flowBackward learns about values from how they are used.
+func (a *analysis) flowBackward() {
 	since := a.learnt
 	a.learnt = a.clock
-	for i := range a.Graph.Insts {
-		news = a.learnFromInstruction(i, since) || news
+	for _, i := range a.lessons {
+		a.learnFromInstruction(int(i), since)
 	}
-	for id := len(a.Nodes) - 1; id >= 0; id-- {
+	for _, id := range slices.Backward(a.nodes) {
 		if f := &a.facts[id]; f.changed > f.learnt && a.Nodes[id].Used {
 			f.learnt = a.clock
-			news = a.learnFromNode(ssa.ID(id)) || news
+			a.learnFromNode(id)
 		}
 	}
-	return news
 }
 
 // learnFromInstruction passes over what has not changed since a time on the clock.
-func (a *analysis) learnFromInstruction(i int, since int32) bool {
-	switch in := &a.Graph.Insts[i]; {
-	case in.Mem.Is(disasm.MemWrite) && since > 0 && a.facts[a.Addresses[i].Node].changed <= since:
-	case in.Op == disasm.OpStore && in.Mem.Size == pointerSize && in.Src != disasm.NoReg:
-		return a.learnFromStore(i, a.Addresses[i], a.RegisterAt(in.Src, i))
-	case in.Op == disasm.OpStorePair && in.Mem.Size == 2*pointerSize:
-		first := a.learnFromStore(i, a.Addresses[i], a.RegisterAt(in.Src, i))
-		return a.learnFromStore(i, a.Addresses[i].Plus(pointerSize), a.RegisterAt(in.Src2, i)) || first
-	case in.Op == disasm.OpCompare && in.Width == pointerSize && in.Src != disasm.NoReg && in.Src2 != disasm.NoReg:
-		x, y := a.RegisterAt(in.Src, i), a.RegisterAt(in.Src2, i)
+func (a *analysis) learnFromInstruction(i int, since int32) {
+	switch in, address := &a.Graph.Insts[i], a.Addresses[i]; {
+	case in.Op == disasm.OpCompare:
+		x, y := a.comparedWords(i)
 		if a.hasViews(y.Node) {
 			x, y = y, x
 		}
-		return !a.hasViews(y.Node) && a.hasViews(x.Node) && a.pointerness(y.Node) >= maybePointer && a.share(x, i, y, siteAt(i, rankPossible), 0)
-	case in.Indirect && in.Flow == disasm.FlowCall && a.calls[i].signature == nil:
-		return a.claimArguments(i, a.calleeOf(i, a.CallTarget(i)).signature)
+		if !a.hasViews(y.Node) && a.hasViews(x.Node) && a.pointerness(y.Node) >= maybePointer {
+			a.share(x, i, y, siteAt(i, rankPossible), 0)
+		}
+	case in.Flow == disasm.FlowCall:
+		a.claimArguments(i, a.calleeOf(i, a.CallTarget(i)).signature)
+	case since == 0 || a.facts[address.Node].changed > since:
+		for word, value := range a.storedWords(i) {
+			a.learnFromStore(i, address.Plus(int64(word)*pointerSize), value)
+		}
 	}
-	return false
+}
+
+// storedWords returns the registers that an instruction stores whole, or undefined values.
+func (a *analysis) storedWords(i int) (words [2]ssa.Value) {
+	switch in := &a.Graph.Insts[i]; {
+	case in.Op == disasm.OpStore && in.Mem.Size == pointerSize:
+		words[0] = a.RegisterAt(in.Src, i)
+	case in.Op == disasm.OpStorePair && in.Mem.Size == 2*pointerSize:
+		words[0], words[1] = a.RegisterAt(in.Src, i), a.RegisterAt(in.Src2, i)
+	}
+	return words
+}
+
+// comparedWords is storedWords for a comparison.
+func (a *analysis) comparedWords(i int) (x, y ssa.Value) {
+	if in := &a.Graph.Insts[i]; in.Op == disasm.OpCompare && in.Width == pointerSize && in.Src != disasm.NoReg && in.Src2 != disasm.NoReg {
+		return a.RegisterAt(in.Src, i), a.RegisterAt(in.Src2, i)
+	}
+	return x, y
+}
+
+// learnsFromStore leaves to claimSlots the stack slots that no pointer reaches.
+func (a *analysis) learnsFromStore(address, value ssa.Value) bool {
+	return a.canLearn(value) && (address.Node != ssa.Frame || a.Exposed(address.Offset))
 }
 
 // learnFromStore gives a value the type of the pointer that it is stored in.
-func (a *analysis) learnFromStore(inst int, address, value ssa.Value) (news bool) {
-	if !value.Computed() || !a.facts[value.Node].isNeeded || !a.hasViews(address.Node) || a.pointerness(value.Node) == noPointer {
-		return false
-	}
-	if address.Node == ssa.Frame && !a.Exposed(address.Offset) {
-		return false // claimSlots has done this.
+func (a *analysis) learnFromStore(inst int, address, value ssa.Value) {
+	if !a.takesClaims(value) || !a.learnsFromStore(address, value) || !a.hasViews(address.Node) || a.pointerness(value.Node) == noPointer {
+		return
 	}
 	targets := a.targetsOf(address, inst)
 	found, reason := a.choose(targets, probe{size: pointerSize})
 	a.release(targets)
 	if reason != "" || found.ambiguous || found.rank < rankUsed {
-		return false
+		return
 	}
 	views := a.heldAt(a.borrow(), &found, view{evidence: max(found.evidence, EvidenceFlow), origin: origin{at: a.Graph.Insts[inst].Addr, kind: fromStore}})
 	for _, v := range views {
-		news = a.claim(value, v, siteAt(inst, rankUsed)) || news
+		a.claim(value, v, siteAt(inst, rankUsed))
 	}
 	a.release(views)
-	return news
 }
 
-func (a *analysis) learnFromNode(id ssa.ID) (news bool) {
+func (a *analysis) learnFromNode(id ssa.ID) {
 	n, value := &a.Nodes[id], ssa.Value{Node: id}
 	inst := int(n.Inst)
 	switch n.Kind {
 	case ssa.Phi:
 		for _, operand := range n.Operands {
-			if operand.Node != id && a.facts[operand.Node].isNeeded {
-				news = a.share(value, inst, operand.Value, siteAt(int(operand.Inst), a.strengthFor(operand.Node)), 0) || news
+			if operand.Node != id && a.takesClaims(operand.Value) {
+				a.share(value, inst, operand.Value, siteAt(int(operand.Inst), a.strengthFor(operand.Node)), 0)
 			}
 		}
 	case ssa.Sum:
-		if pointer, index, ok := a.splitSum(n); ok && pointer.Computed() {
+		if pointer, index, ok := a.splitSum(n); ok {
 			f := &a.facts[index.Node]
-			return a.share(value, inst, pointer.Plus(index.Offset+f.base), siteAt(inst, a.strengthFor(pointer.Node)), f.stride)
+			a.share(value, inst, pointer.Plus(index.Offset+f.base), siteAt(inst, a.strengthFor(pointer.Node)), f.stride)
 		}
 	case ssa.Masked:
-		return keepsPointer(n.Factor) && a.share(value, inst, n.A, siteAt(inst, a.strengthFor(n.A.Node)), 0)
+		if keepsPointer(n.Factor) {
+			a.share(value, inst, n.A, siteAt(inst, a.strengthFor(n.A.Node)), 0)
+		}
 	case ssa.Load:
-		return n.B.Computed() && a.share(value, inst, n.B, siteAt(inst, a.strengthFor(n.B.Node)), 0)
+		a.share(value, inst, n.B, siteAt(inst, a.strengthFor(n.B.Node)), 0)
 	}
-	return news
 }
 
 // strengthFor returns how much a node may learn from the values computed from it.
@@ -101,9 +120,9 @@ func (a *analysis) strengthFor(id ssa.ID) rank {
 }
 
 // share claims for one value the views of another that equals it, but for a multiple of stride.
-func (a *analysis) share(from ssa.Value, inst int, to ssa.Value, at site, stride int64) (news bool) {
-	if !to.Computed() || !a.facts[to.Node].isNeeded {
-		return false
+func (a *analysis) share(from ssa.Value, inst int, to ssa.Value, at site, stride int64) {
+	if !a.canLearn(to) || !a.takesClaims(to) {
+		return
 	}
 	views, known := a.appendDerived(a.borrow(), from, inst), a.viewsOf(a.borrow(), to, int(at.first))
 	for _, v := range views {
@@ -118,10 +137,9 @@ func (a *analysis) share(from ssa.Value, inst int, to ssa.Value, at site, stride
 		if !slices.ContainsFunc(known, func(w view) bool {
 			return w.shape != nil && w.shape.Type == v.shape.Type && (w.rank >= site.strength || w.offset != v.offset) && (w.array || !v.array || w.offset != v.offset)
 		}) {
-			news = a.claim(to, v, site) || news
+			a.claim(to, v, site)
 		}
 	}
 	a.release(views)
 	a.release(known)
-	return news
 }

@@ -204,25 +204,26 @@ func (a *analysis) claimSignatures(symbol string, thisOffset int64) {
 	}
 }
 
-func (a *analysis) claimArguments(inst int, sig *signature) (news bool) {
+func (a *analysis) claimArguments(inst int, sig *signature) {
 	if sig != nil {
 		for _, p := range sig.parameters {
-			news = a.claimPassed(a.RegisterAt(p.reg, inst), p, siteAt(inst, rankUsed), fromArgument) || news
+			a.claimPassed(a.RegisterAt(p.reg, inst), p, siteAt(inst, rankUsed), fromArgument)
 		}
 	}
-	return news
 }
 
-func (a *analysis) claimPassed(value ssa.Value, p passing, at site, kind originKind) (news bool) {
+func (a *analysis) claimPassed(value ssa.Value, p passing, at site, kind originKind) {
+	if !a.takesClaims(value) {
+		return
+	}
 	views := a.passedViews(a.borrow(), p, view{evidence: EvidenceFlow, origin: origin{at: a.Graph.Insts[at.first].Addr, kind: kind}})
 	defer a.release(views)
 	for _, v := range views {
 		if len(views) > 1 {
 			at.strength = rankPossible
 		}
-		news = a.claim(value, v, at) || news
+		a.claim(value, v, at)
 	}
-	return news
 }
 
 func (a *analysis) passedViews(views []view, p passing, v view) []view {

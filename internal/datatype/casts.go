@@ -67,11 +67,15 @@ func (a *analysis) isLoadedFrom(load *ssa.Node, s *shape) bool {
 // guessFromTwin types a void pointer as DWARF does another load of the same member.
 func (a *analysis) guessFromTwin(group []doubt) (view, bool) {
 	n := &a.Nodes[group[0].node]
-	if n.Kind != ssa.Load || n.A.Node == ssa.Frame {
+	if n.Kind != ssa.Load || n.A.Node == ssa.Frame || len(a.facts[group[0].node].views) > 0 {
 		return view{}, false
 	}
 	member := a.memberLoadedBy(n)
 	if member.In == nil {
+		return view{}, false
+	}
+	if !a.isAll {
+		a.wantsAll = true
 		return view{}, false
 	}
 	var b ballot

@@ -12,14 +12,14 @@ import (
 
 // flowForward recomputes the views of the nodes whose operands changed, and reports whether any differ.
 func (a *analysis) flowForward() (changed bool) {
-	for id := range a.Nodes {
+	for _, id := range a.nodes {
 		n, f := &a.Nodes[id], &a.facts[id]
 		if !f.isNeeded || n.Kind <= ssa.Integer || n.Kind == ssa.Scaled || f.updates == maxUpdates || f.flowed > 0 && !a.isStale(n, f) {
 			continue
 		}
 		a.clock++
 		f.flowed = a.clock
-		views := a.derive(a.borrow(), ssa.ID(id))
+		views := a.derive(a.borrow(), id)
 		views = keepBest(views)
 		if !slices.EqualFunc(views, f.views, func(v, w view) bool {
 			return v.sameAs(&w) && v.stride == w.stride && v.rank == w.rank && v.array == w.array
@@ -201,6 +201,8 @@ const (
 	surePointer
 )
 
+func isIndex(n *ssa.Node) bool { return n.Kind == ssa.Scaled || n.Kind == ssa.Integer }
+
 func (a *analysis) pointerness(id ssa.ID) int {
 	n, f := &a.Nodes[id], &a.facts[id]
 	switch {
@@ -208,7 +210,7 @@ func (a *analysis) pointerness(id ssa.ID) int {
 		return surePointer
 	case n.Kind == ssa.Masked && slices.ContainsFunc(f.claims, func(c claim) bool { return c.shape.HasMembers() }):
 		return likelyPointer // a header that is found by rounding an address down
-	case n.Kind == ssa.Scaled || n.Kind == ssa.Integer || f.stride != 1 && len(f.views) == 0:
+	case isIndex(n) || f.stride != 1 && len(f.views) == 0:
 		return noPointer
 	case len(f.views) > 0 && f.views[0].shape == nil:
 		return surePointer

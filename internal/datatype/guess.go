@@ -22,14 +22,13 @@ const maxDoubts = 24
 const maxFailures = 4
 
 // guess finds types for the pointers that were cast with no variable to show
-// it, and reports whether it found any. A guess must fit all nearby accesses
-// exactly, and be the only one of its sort that does.
-func (a *analysis) guess() (news bool) {
+// it. A guess must fit all nearby accesses exactly, and be the only one of its sort that does.
+func (a *analysis) guess() {
 	var doubts []doubt
 	since := a.guessed - 1
 	a.guessed = a.clock + 1
-	for i, address := range a.Addresses {
-		if address.Computed() && a.Graph.Insts[i].Mem.Present() && a.facts[address.Node].changed > since && a.isDoubtful(i) {
+	for _, access := range a.accesses {
+		if i, address := int(access), a.Addresses[access]; a.facts[address.Node].changed > since && a.isDoubtful(i) {
 			doubts = append(doubts, doubt{address.Node, i, address.Offset, a.probeAt(i)})
 		}
 	}
@@ -43,16 +42,15 @@ func (a *analysis) guess() (news bool) {
 		if id := doubts[0].node; a.facts[a.Nodes[id].A.Node].changed >= a.guessed {
 			a.touch(&a.facts[id])
 		} else {
-			news = a.guessNode(doubts[:n]) || news
+			a.guessNode(doubts[:n])
 		}
 		doubts = doubts[n:]
 	}
-	return news
 }
 
-func (a *analysis) guessNode(doubts []doubt) (news bool) {
+func (a *analysis) guessNode(doubts []doubt) {
 	var group []doubt
-	failures := 0
+	failures, news := 0, false
 	for i, d := range doubts {
 		if failures == maxFailures || news && !a.isDoubtful(d.inst) {
 			continue
@@ -71,7 +69,6 @@ func (a *analysis) guessNode(doubts []doubt) (news bool) {
 			failures++
 		}
 	}
-	return news
 }
 
 func (a *analysis) isDoubtful(inst int) bool {

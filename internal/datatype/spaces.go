@@ -12,21 +12,27 @@ import (
 // targetsOf returns, in a borrowed list, the typed views of the address that an instruction accesses.
 func (a *analysis) targetsOf(address ssa.Value, inst int) []view {
 	views := a.viewsOf(a.borrow(), address, inst)
-	// A constant taken from an index, as in table[code-257], may lead far outside the array.
-	if m := &a.Graph.Insts[inst].Mem; m.Index != disasm.NoReg && m.Base != disasm.NoReg && address == a.Addresses[inst] {
-		if index := a.RegisterAt(m.Index, inst); index.Offset < 0 && index.Computed() && a.pointerness(index.Node) < likelyPointer {
-			first := len(views)
-			views = a.appendDerived(views, a.RegisterAt(m.Base, inst).Plus(m.Disp), inst)
-			for i := first; i < len(views); i++ {
-				views[i] = views[i].step(a.facts[index.Node].stride * int64(m.Scale))
-				views[i].rank = min(views[i].rank, rankUsed)
-			}
+	if base, index, ok := a.biasedOperands(inst); ok && address == a.Addresses[inst] && a.pointerness(index.Node) < likelyPointer {
+		m, first := &a.Graph.Insts[inst].Mem, len(views)
+		views = a.appendDerived(views, base.Plus(m.Disp), inst)
+		for i := first; i < len(views); i++ {
+			views[i] = views[i].step(a.facts[index.Node].stride * int64(m.Scale))
+			views[i].rank = min(views[i].rank, rankUsed)
 		}
 	}
 	if a.readsRawMemory(address, inst) {
 		views = slices.DeleteFunc(views, func(v view) bool { return v.rank < rankLive && !v.isGuess() && a.isClaimedOutside(&v, inst) })
 	}
 	return a.resolveSpaces(views, inst)
+}
+
+// biasedOperands returns the registers of an address whose index has had a constant taken
+// from it, as in table[code-257]. That may lead far outside the array.
+func (a *analysis) biasedOperands(inst int) (base, index ssa.Value, ok bool) {
+	if m := &a.Graph.Insts[inst].Mem; m.Index != disasm.NoReg && m.Base != disasm.NoReg {
+		base, index = a.RegisterAt(m.Base, inst), a.RegisterAt(m.Index, inst)
+	}
+	return base, index, index.Offset < 0 && index.Computed()
 }
 
 // readsRawMemory reports whether an instruction reads through a pointer that its own inlined function loaded

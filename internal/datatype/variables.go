@@ -141,6 +141,9 @@ func (a *analysis) claimHeld(l ssa.Location, s sighting) {
 // claimValue applies a sighting whose place is based on a value.
 func (a *analysis) claimValue(base ssa.Value, s sighting) {
 	value := base.Plus(s.offset)
+	if !a.facts[value.Node].isRelevant {
+		return
+	}
 	v := view{origin: origin{s.variable, a.Graph.Insts[s.first].Addr, fromVariable}}
 	if !s.isValue {
 		v.shape, v.offset, v.low, v.high = s.shape, s.low, s.low, s.high

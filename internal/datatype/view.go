@@ -97,11 +97,12 @@ func merge(views []view, v view) []view {
 
 // fact is what is known of one node.
 type fact struct {
-	claims  []claim // made about it from outside
-	views   []view  // that follow from its operands
-	changed int32   // the clock when either last changed
-	learnt  int32   // the clock when its operands last learnt from it
-	flowed  int32   // the clock when views was last computed
+	claims    []claim // made about it from outside
+	views     []view  // that follow from its operands
+	changed   int32   // the clock when either last changed
+	learnt    int32   // the clock when its operands last learnt from it
+	firstLink int32   // in relevance.links
+	flowed    int32   // the clock when views was last computed
 
 	// As an integer, it is base plus any multiple of stride.
 	base, stride int64
@@ -112,6 +113,7 @@ type fact struct {
 	isVoid      bool // a pointer to nothing known
 	isNeeded    bool // to compute an address
 	isAddress   bool
+	isRelevant  bool  // to the answers that are wanted
 	updates     uint8 // of views
 }
 
@@ -145,18 +147,20 @@ const (
 // maxUses is how many places of use are kept for one claim.
 const maxUses = 24
 
+func (a *analysis) takesClaims(value ssa.Value) bool {
+	f, n := &a.facts[value.Node], &a.Nodes[value.Node]
+	// What no address is computed from matters only for what it says of its operands.
+	return f.isRelevant && (value.Node == ssa.Frame || value.Computed() && (f.isNeeded || n.Used && (n.Kind == ssa.Phi || n.Kind == ssa.Sum)))
+}
+
 // claim records that a value has a view at a site, and reports whether that is news.
 func (a *analysis) claim(value ssa.Value, v view, at site) bool {
-	if !value.Computed() && value.Node != ssa.Frame || v.shape == nil || v.shape.Size <= 1 && v.shape.isEmpty() {
+	if !a.takesClaims(value) || v.shape == nil || v.shape.Size <= 1 && v.shape.isEmpty() {
 		return false
 	}
 	v.offset -= value.Offset
 	f, limit := &a.facts[value.Node], maxFrameClaims
 	if value.Node != ssa.Frame {
-		// What no address is computed from matters only for what it says of its operands.
-		if kind := a.Nodes[value.Node].Kind; !f.isNeeded && (!a.Nodes[value.Node].Used || kind != ssa.Phi && kind != ssa.Sum) {
-			return false
-		}
 		limit = maxClaims
 		f.foldElement(&v)
 	}
