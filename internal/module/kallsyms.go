@@ -86,7 +86,7 @@ func (s *Set) findKallsyms() (answer, *object.Kallsyms) {
 		if err != nil {
 			return fail(Unreadable, err.Error(), vmlinuxRemedy)
 		}
-		if list := object.ParseKallsyms(text); len(list.Code[""]) > 0 {
+		if list := object.ParseKallsyms(text); list.Code[""] != nil {
 			return answer{Path: name, data: text}, list
 		}
 		return fail(Unreadable, name+" lists no kernel function with an address", "copy /proc/kallsyms as root, since it shows zeros to other users")
@@ -118,7 +118,7 @@ func (s *Set) readKallsyms(where place, needsSameAddress bool) (answer, *object.
 	kernel, search := s.kernel(), search{set: s}
 	found := search.findFile(where)
 	list := object.ParseKallsyms(found.data)
-	if len(list.Code[""]) == 0 || needsSameAddress && (kernel.Base == 0 || list.Anchors[kernel.Anchor] != addr.ELF(kernel.Base)) {
+	if list.Code[""] == nil || needsSameAddress && (kernel.Base == 0 || list.Anchors[kernel.Anchor] != addr.ELF(kernel.Base)) {
 		return answer{}, nil
 	}
 	return found, list
@@ -148,8 +148,8 @@ func (s *Set) readHostKallsyms(kernel *Module) (answer, *object.Kallsyms) {
 }
 
 // imageInCore is the image of kernel code that has names by runtime address, and no file.
-func (s *Set) imageInCore(symbols []object.Candidate, base addr.ELF) *image {
-	return &image{symbols: symbols, address: shifted(base), inCore: true, code: func(a addr.ELF, n int) []byte {
+func (s *Set) imageInCore(symbols *object.Table, base addr.ELF) *image {
+	return &image{listed: symbols, address: shifted(base), inCore: true, code: func(a addr.ELF, n int) []byte {
 		if core := s.core(); core != nil {
 			return core.Bytes(a, n)
 		}

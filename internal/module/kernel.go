@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -112,11 +111,7 @@ func (m *Module) loadKernelModule() *image {
 	list := m.set.kallsyms()
 	if list.problem == nil {
 		// Modules move with every load, so the list must show this one where it was recorded.
-		own, lowest := list.Code[m.kernelModuleName()], ^addr.ELF(0)
-		for i := range own {
-			lowest = min(lowest, own[i].Start)
-		}
-		if uint64(lowest)-uint64(m.Base) < min(m.Size, firstSymbolSlack) {
+		if own := list.Code[m.kernelModuleName()]; own != nil && uint64(own.Symbols[0].Start)-uint64(m.Base) < min(m.Size, firstSymbolSlack) {
 			result := m.set.imageInCore(own, addr.ELF(m.Base))
 			result.path = list.path
 			return result
@@ -166,7 +161,7 @@ func (m *Module) loadGenerated() *image {
 	if m.Base == 0 {
 		return &image{symbols: []object.Candidate{symbol}, address: shifted(0)}
 	}
-	result := m.set.imageInCore([]object.Candidate{symbol}, symbol.Start)
+	result := m.set.imageInCore(object.NewTable([]object.Candidate{symbol}), symbol.Start)
 	read, isStillThere := result.code, new(lazy[bool])
 	result.code = func(a addr.ELF, n int) []byte {
 		if !isStillThere.get(func() bool { return m.set.kallsyms().lists(symbol) }) {
@@ -182,7 +177,7 @@ func (list symbolList) lists(symbol object.Candidate) bool {
 		return false
 	}
 	for _, own := range list.Code {
-		if slices.ContainsFunc(own, func(c object.Candidate) bool { return c.Start == symbol.Start && c.Name == symbol.Name }) {
+		if id := own.Lookup(symbol.Start); id != object.NoSymbol && own.Symbols[id].Start == symbol.Start && own.Symbols[id].Name == symbol.Name {
 			return true
 		}
 	}

@@ -70,6 +70,7 @@ type image struct {
 
 	// Without an ELF file: what names the code, and where its bytes come from, if anywhere.
 	path   string
+	listed *object.Table // in place of symbols
 	dump   *object.JITDump
 	code   func(addr.ELF, int) []byte
 	inCore bool

@@ -2,7 +2,9 @@ package module
 
 import (
 	"debug/elf"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/object"
@@ -22,6 +24,9 @@ func (m *Module) miniDebugInfo() *object.File { return m.miniDebug.get(m.loaded(
 
 func (m *Module) loadSymbols() *object.Table {
 	found := m.loaded()
+	if found.listed != nil {
+		return found.listed
+	}
 	if found.file == nil {
 		return object.NewTable(found.symbols)
 	}
@@ -38,22 +43,24 @@ func (m *Module) loadSymbols() *object.Table {
 	}
 	candidates = append(candidates, m.stubs(candidates)...)
 	named := object.NewTable(candidates)
-	if unnamed := m.unnamedFunctions(named); len(unnamed) > 0 {
-		return object.NewTable(append(candidates, unnamed...))
+	if all := m.appendUnnamed(candidates, named); len(all) > len(candidates) {
+		return object.NewTable(all)
 	}
 	return named
 }
 
-// unnamedFunctions makes a symbol of each function that has unwind rules and no
+// appendUnnamed makes a symbol of each function that has unwind rules and no
 // name, so that stripped code can still be grouped and annotated.
-func (m *Module) unnamedFunctions(named *object.Table) []object.Candidate {
-	var candidates []object.Candidate
-	for _, r := range m.CallFrames().Functions() {
-		if first, end := named.Within(r); first == end && named.Lookup(r.Start) == object.NoSymbol {
-			candidates = append(candidates, object.Candidate{
-				Name: "sub_" + strconv.FormatUint(uint64(r.Start), 16), Start: r.Start, Size: uint64(r.End - r.Start), Type: elf.STT_FUNC,
-			})
-		}
+func (m *Module) appendUnnamed(candidates []object.Candidate, named *object.Table) []object.Candidate {
+	gaps := named.Gaps(m.CallFrames().Functions())
+	candidates = slices.Grow(candidates, len(gaps))
+	var names strings.Builder // one block for all
+	var digits [16]byte
+	for _, r := range gaps {
+		start := names.Len()
+		names.WriteString("sub_")
+		names.Write(strconv.AppendUint(digits[:0], uint64(r.Start), 16))
+		candidates = append(candidates, object.Candidate{Name: names.String()[start:], Start: r.Start, Size: uint64(r.End - r.Start), Type: elf.STT_FUNC})
 	}
 	return candidates
 }

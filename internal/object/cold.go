@@ -1,6 +1,9 @@
 package object
 
-import "strings"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 // hotName returns f for gcc's f.cold (f.cold.7 before gcc 9) and LLVM's f.cold.1.
 func hotName(name string) (string, bool) {
@@ -14,18 +17,28 @@ func hotName(name string) (string, bool) {
 	return strings.CutSuffix(name, ".cold")
 }
 
+// nameFilter rules out most names that are not in a set, far faster than a map.
+type nameFilter [1 << 16]bool
+
+func (f *nameFilter) flagOf(name string) *bool {
+	hash := uint32(len(name))
+	if n := len(name); n >= 4 {
+		hash += binary.LittleEndian.Uint32([]byte(name[n-4:])) + 31*binary.LittleEndian.Uint32([]byte(name[n/2-2:n/2+2]))
+	}
+	return &f[hash*0x9e3779b1>>16]
+}
+
 // attachColdParts makes each f.cold a part of f. Static functions can share a
 // name, so a local f from the same source file comes before a global one.
-// owners gives the symbol that each candidate became.
-func (t *Table) attachColdParts(candidates []Candidate, owners []SymbolID) {
-	hasPart := map[string]bool{}
-	var parts []int
-	for i := range candidates {
-		if name, ok := hotName(candidates[i].Name); ok && owners[i] != NoSymbol && t.Symbols[owners[i]].Kind == Function {
-			hasPart[name], parts = true, append(parts, i)
+func (t *Table) attachColdParts(unitOf func(SymbolID) uint32) {
+	var parts []SymbolID
+	var mayHavePart nameFilter
+	for id := range t.Symbols {
+		if name, isCold := hotName(t.Symbols[id].Name); isCold && t.Symbols[id].Kind == Function {
+			*mayHavePart.flagOf(name), parts = true, append(parts, SymbolID(id))
 		}
 	}
-	if len(hasPart) == 0 {
+	if len(parts) == 0 {
 		return
 	}
 	type scopedName struct {
@@ -35,16 +48,12 @@ func (t *Table) attachColdParts(candidates []Candidate, owners []SymbolID) {
 	// Linkers turn hidden functions into locals, away from their own file's symbols,
 	// so a name that only one function has is good from anywhere.
 	const anyUnit, ambiguous = ^uint32(0), NoSymbol
-	functions := map[scopedName]SymbolID{}
-	for i := range candidates {
-		c, owner := &candidates[i], owners[i]
-		if !hasPart[c.Name] || owner == NoSymbol || t.Symbols[owner].Kind != Function {
-			continue
+	functions := make(map[scopedName]SymbolID, 2*len(parts))
+	note := func(name string, unit uint32, owner SymbolID) {
+		if _, isCold := hotName(t.Symbols[owner].Name); isCold || t.Symbols[owner].Kind != Function {
+			return
 		}
-		if _, isCold := hotName(t.Symbols[owner].Name); isCold {
-			continue
-		}
-		for _, key := range [...]scopedName{{c.Name, c.Unit}, {c.Name, anyUnit}} {
+		for _, key := range [...]scopedName{{name, unit}, {name, anyUnit}} {
 			if other, taken := functions[key]; taken && other != owner {
 				functions[key] = ambiguous
 			} else {
@@ -52,14 +61,22 @@ func (t *Table) attachColdParts(candidates []Candidate, owners []SymbolID) {
 			}
 		}
 	}
-	for _, i := range parts {
-		name, _ := hotName(candidates[i].Name)
-		if t.Symbols[owners[i]].Name != candidates[i].Name {
-			continue
+	for id := range SymbolID(len(t.Symbols)) {
+		if name := t.Symbols[id].Name; *mayHavePart.flagOf(name) {
+			note(name, unitOf(id), id)
 		}
-		for _, unit := range [...]uint32{candidates[i].Unit, 0, anyUnit} {
+	}
+	for _, a := range t.aliases {
+		if *mayHavePart.flagOf(a.name) {
+			note(a.name, a.unit, a.symbol)
+		}
+	}
+	t.coldParts = make(map[SymbolID][]SymbolID, len(parts))
+	for _, part := range parts {
+		name, _ := hotName(t.Symbols[part].Name)
+		for _, unit := range [...]uint32{unitOf(part), 0, anyUnit} {
 			if function, found := functions[scopedName{name, unit}]; found {
-				t.attach(owners[i], function)
+				t.attach(part, function)
 				break
 			}
 		}
@@ -70,11 +87,8 @@ func (t *Table) attach(part, function SymbolID) {
 	if function == NoSymbol || t.Symbols[part].Kind != Function {
 		return
 	}
-	if t.coldParts == nil {
-		t.coldParts = map[SymbolID][]SymbolID{}
-	}
 	t.coldParts[function] = append(t.coldParts[function], part)
-	for id, end := t.Within(t.Symbols[part].Range); id < end; id++ {
+	for id := part; int(id) < len(t.Symbols) && t.Symbols[id].Start < t.Symbols[part].End; id++ {
 		if t.Symbols[id].Function == part {
 			t.Symbols[id].Function = function
 		}

@@ -2,18 +2,17 @@ package object
 
 import (
 	"bytes"
-	"debug/elf"
+	"cmp"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Kallsyms is a kernel's list of its own code symbols, by runtime address.
 type Kallsyms struct {
-	// Code holds the symbols of each loadable module by its name, and the kernel's own under "".
-	Code map[string][]Candidate
+	// Code holds the symbols of each loadable module by its name, and the kernel's own under "". No table is empty.
+	Code map[string]*Table
 	// Anchors holds the symbols that perf measures a kernel's load address by.
 	Anchors map[string]addr.ELF
 }
@@ -24,11 +23,11 @@ const lastSymbolSize = 4096
 // ParseKallsyms reads the text of /proc/kallsyms or System.map. Names point into it.
 // Lines that it does not understand are skipped, and so are hidden (zero) addresses.
 func ParseKallsyms(text []byte) *Kallsyms {
-	k := &Kallsyms{Code: map[string][]Candidate{}, Anchors: map[string]addr.ELF{}}
-	owner, list := "", make([]Candidate, 0, bytes.Count(text, []byte{'\n'})+1)
+	k, lists := &Kallsyms{Code: map[string]*Table{}, Anchors: map[string]addr.ELF{}}, map[string][]Symbol{}
+	owner, list := "", make([]Symbol, 0, bytes.Count(text, []byte{'\n'})+1)
 	for line := range Lines(text) {
 		start, rest, ok := cutHex(line)
-		if !ok || start == 0 || len(rest) < 3 || rest[1] != ' ' {
+		if !ok || start == 0 || start == ^uint64(0) || len(rest) < 3 || rest[1] != ' ' {
 			continue
 		}
 		name, module := rest[2:], ""
@@ -44,76 +43,46 @@ func ParseKallsyms(text []byte) *Kallsyms {
 			continue
 		}
 		if module != owner {
-			k.Code[owner], owner, list = list, module, k.Code[module]
+			lists[owner], owner, list = list, module, lists[module]
 		}
-		// Of several names for an address, perf shows the last.
-		if last := len(list) - 1; last >= 0 && list[last].Start == addr.ELF(start) {
-			list[last].Binding = elf.STB_WEAK
-		}
-		list = append(list, Candidate{Name: name, Start: addr.ELF(start), Binding: elf.STB_GLOBAL, Type: elf.STT_FUNC})
+		list = append(list, Symbol{Name: name, Range: addr.Range{Start: addr.ELF(start)}})
 	}
-	k.Code[owner] = list
-	for _, list := range k.Code {
-		limitLast(list)
+	lists[owner] = list
+	for owner, list := range lists {
+		if len(list) > 0 {
+			k.Code[owner] = adjoiningTable(list)
+		}
 	}
 	return k
 }
 
-func limitLast(list []Candidate) {
-	var highest addr.ELF
-	for i := range list {
-		highest = max(highest, list[i].Start)
-	}
-	for i := range list {
-		list[i].Limit = highest + min(lastSymbolSize, ^highest)
-	}
-}
-
-// Lines yields the lines of a symbol list that are not blank, without surrounding
-// space, a carriage return or a byte-order mark. They point into text, unless they are Latin-1.
-func Lines(text []byte) func(yield func(string) bool) {
-	return func(yield func(string) bool) {
-		isUTF8 := utf8.Valid(text)
-		for line := range strings.Lines(strings.TrimPrefix(wire.View(text), "\ufeff")) {
-			if line = strings.TrimSpace(line); !isUTF8 {
-				line = AsUTF8(line)
-			}
-			if line != "" && !yield(line) {
-				return
-			}
+// adjoiningTable makes a table, in place, of functions that each end where the next starts.
+func adjoiningTable(listed []Symbol) *Table {
+	for i := 1; i < len(listed); i++ {
+		if listed[i].Start < listed[i-1].Start {
+			slices.SortStableFunc(listed, func(a, b Symbol) int { return cmp.Compare(a.Start, b.Start) })
+			break
 		}
 	}
+	t := &Table{spanStarts: make([]addr.ELF, 0, len(listed)+1), spanOwners: make([]SymbolID, 0, len(listed)+1)}
+	var id SymbolID
+	for i := range listed {
+		symbol := &listed[i]
+		if symbol.End = symbol.Start + min(lastSymbolSize, ^symbol.Start); i+1 < len(listed) {
+			symbol.End = listed[i+1].Start
+		}
+		// Of several names for an address, perf shows the last.
+		if symbol.End == symbol.Start {
+			t.aliases = append(t.aliases, alias{name: symbol.Name, symbol: id})
+			continue
+		}
+		t.startSpan(symbol.Start, id)
+		symbol.Function = id
+		listed[id] = *symbol
+		id++
+	}
+	t.Symbols = listed[:id]
+	t.startSpan(t.Symbols[id-1].End, NoSymbol)
+	t.attachColdParts(func(SymbolID) uint32 { return 0 })
+	return t
 }
-
-// AsUTF8 returns text that is valid UTF-8 as it is, and takes any other for Latin-1.
-func AsUTF8(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	letters := make([]rune, len(text))
-	for i := range letters {
-		letters[i] = rune(text[i])
-	}
-	return string(letters)
-}
-
-// cutHex reads a hexadecimal number, with or without 0x, and the space after it.
-func cutHex(text string) (value uint64, rest string, ok bool) {
-	text = strings.TrimPrefix(text, "0x")
-	digits := 0
-	for ; digits < min(len(text), 16) && hexValues[text[digits]] != '-'; digits++ {
-		value = value<<4 | uint64(hexValues[text[digits]]-'A')
-	}
-	for rest = text[digits:]; rest != "" && (rest[0] == ' ' || rest[0] == '\t'); {
-		rest = rest[1:]
-	}
-	return value, rest, digits > 0 && digits+len(rest) < len(text)
-}
-
-// hexValues gives each byte's value as a digit, counted from A. A table has no
-// branch to mispredict, and a kernel lists millions of digits.
-const hexValues = "" +
-	"------------------------------------------------ABCDEFGHIJ------" +
-	"-KLMNOP--------------------------KLMNOP-------------------------" +
-	"----------------------------------------------------------------" +
-	"----------------------------------------------------------------"

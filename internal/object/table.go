@@ -60,6 +60,7 @@ type Table struct {
 type alias struct {
 	name   string
 	symbol SymbolID
+	unit   uint32 // see Candidate
 }
 
 // NewTable builds a table from candidates. Of several at one address, it keeps
@@ -69,11 +70,8 @@ func NewTable(candidates []Candidate) *Table {
 	order := sortedByStart(candidates)
 	t := &Table{Symbols: make([]Symbol, 0, len(candidates))}
 	t.spanStarts, t.spanOwners = make([]addr.ELF, 0, len(candidates)+1), make([]SymbolID, 0, len(candidates)+1)
-	owners := make([]SymbolID, len(candidates))
-	var open []SymbolID // sized symbols that cover the current address, innermost last
-	for i := range owners {
-		owners[i] = NoSymbol
-	}
+	units := make([]uint32, 0, len(candidates)) // by symbol
+	var open []SymbolID                         // sized symbols that cover the current address, innermost last
 	for len(order) > 0 {
 		start, count := candidates[order[0]].Start, 1
 		for count < len(order) && candidates[order[count]].Start == start {
@@ -93,16 +91,16 @@ func NewTable(candidates []Candidate) *Table {
 		}
 		open = t.closeSpans(open, start)
 		if open = t.add(best, next, open); t.lastStartsAt(start) {
+			units = append(units, best.Unit)
 			for _, index := range same {
-				owners[index] = SymbolID(len(t.Symbols) - 1)
 				if other := &candidates[index]; other != best && other.Name != best.Name {
-					t.aliases = append(t.aliases, alias{other.Name, owners[index]})
+					t.aliases = append(t.aliases, alias{other.Name, SymbolID(len(t.Symbols) - 1), other.Unit})
 				}
 			}
 		}
 	}
 	t.closeSpans(open, ^addr.ELF(0))
-	t.attachColdParts(candidates, owners)
+	t.attachColdParts(func(id SymbolID) uint32 { return units[id] })
 	return t
 }
 
@@ -198,6 +196,24 @@ func (t *Table) Ranges(function SymbolID) []addr.Range {
 		ranges = append(ranges, t.Symbols[part].Range)
 	}
 	return ranges
+}
+
+// Gaps returns those of some ranges, which are in order, that neither start in a symbol nor hold one's start.
+func (t *Table) Gaps(ranges []addr.Range) []addr.Range {
+	var gaps []addr.Range
+	symbol, span := 0, 0 // the first that start at or after the range, and after it
+	for _, r := range ranges {
+		for symbol < len(t.Symbols) && t.Symbols[symbol].Start < r.Start {
+			symbol++
+		}
+		for span < len(t.spanStarts) && t.spanStarts[span] <= r.Start {
+			span++
+		}
+		if (symbol == len(t.Symbols) || t.Symbols[symbol].Start >= r.End) && (span == 0 || t.spanOwners[span-1] == NoSymbol) {
+			gaps = append(gaps, r)
+		}
+	}
+	return gaps
 }
 
 // Within returns the ids [first, end) of the symbols that start in a range.
