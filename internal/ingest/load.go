@@ -20,7 +20,7 @@ import (
 
 // Recording is a recording whose history is known, ready to give its samples.
 type Recording struct {
-	// Meet, if set, is called during Load with the first location found in each module.
+	// Meet, if set, is called during Load with one location of each module that has any.
 	Meet func(profile.Location)
 
 	file    *perfdata.File
@@ -74,6 +74,12 @@ func (r *Recording) load(workers int, report progress.Func) (*profile.Profile, [
 		runs[i].First = count
 		count, size = count+blocks[i].Samples, size+int64(blocks[i].Size())
 	}
+	met := make([]atomic.Bool, len(r.history.modules.All()))
+	// The kernel takes longer to list its symbols than many recordings take to load.
+	if kernel := r.history.kernel.parent.mappings; r.Meet != nil && r.file.SamplesKernel && len(kernel) > 0 {
+		met[kernel[0].module].Store(true)
+		r.Meet(profile.Location{Module: kernel[0].module})
+	}
 	p := &profile.Profile{Events: r.Events(), Samples: profile.NewSamples(count, r.recordsMemory())}
 	loaders := make([]*loader, workers)
 	for i := range loaders {
@@ -83,7 +89,6 @@ func (r *Recording) load(workers int, report progress.Func) (*profile.Profile, [
 		loaders[i] = &loader{resolver: newResolver(r.history, r.machine), samples: &p.Samples, totals: totals, start: forever}
 	}
 	var done atomic.Int64
-	met := make([]atomic.Bool, len(r.history.modules.All()))
 	parallel.EachOn(workers, len(blocks), func(worker, block int) {
 		owners[block] = loaders[worker]
 		runs[block].Count = loaders[worker].loadBlock(block, runs[block].First)

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/parallel"
@@ -21,6 +22,9 @@ type loader struct {
 	damaged    int
 	announced  int // how many of its locations announce has seen
 
+	followers [256]perfdata.Follower
+	ids       []profile.LocationID
+
 	stackBase profile.StackID // what merge added to its stacks' ids
 }
 
@@ -29,7 +33,7 @@ func (l *loader) loadBlock(block, first int) int {
 	file, columns := l.history.file, l.samples
 	reader, row, end := file.Samples(block), first, first+file.Blocks[block].Samples
 	var s perfdata.Sample
-	for ; row < end && reader.Next(&s); row++ {
+	for row < end && reader.Next(&s) {
 		l.resolve(&s)
 		if s.Time-1 < firstInventedTime {
 			columns.Time[row] = s.Time
@@ -45,9 +49,35 @@ func (l *loader) loadBlock(block, first int) int {
 			columns.Memory[row] = profile.MemoryAccess{Address: s.Address, Latency: s.Weight, Source: s.DataSource}
 		}
 		l.totals[s.Event.Index].Add(profile.Cost{Samples: 1, Period: s.Period})
+		row++
+		if from, until := max(l.task.from, 1), min(l.task.until, firstInventedTime); file.Timed && from < until && !hasStacks(&s.Sampler.Attr) {
+			row += l.storeFollowers(&s, reader.Followers(&s, from, until, l.followers[:min(len(l.followers), end-row)]), row)
+		}
 	}
 	l.damaged += reader.Damaged
 	return row - first
+}
+
+// storeFollowers stores the samples that are like s, from the row after its own, and returns their number.
+func (l *loader) storeFollowers(s *perfdata.Sample, followers []perfdata.Follower, row int) int {
+	columns, count := l.samples, len(followers)
+	times, periods, stacks := columns.Time[row:][:count], columns.Period[row:][:count], columns.Stack[row:][:count]
+	start, end, sum := l.start, l.end, uint64(0)
+	for i, f := range followers {
+		times[i], periods[i] = f.Time, f.Period
+		start, end, sum = min(start, f.Time), max(end, f.Time), sum+f.Period
+	}
+	l.start, l.end = start, end
+	l.totals[s.Event.Index].Add(profile.Cost{Samples: uint64(count), Period: sum})
+	view, in := l.viewOf(s.Mode), &region{}
+	for i, f := range followers {
+		if !in.holds(f.IP, f.Time) {
+			in = view.search(f.IP, f.Time)
+		}
+		stacks[i] = l.rootOf(l.locations.Intern(in.locate(f.IP, false)))
+	}
+	columns.Repeat(row-1, count)
+	return count
 }
 
 // announce passes on the new locations that are the first of their modules.
@@ -64,32 +94,36 @@ func (l *loader) announce(met []atomic.Bool, meet func(profile.Location)) {
 func (l *loader) internStack() profile.StackID {
 	t, frames := l.task, l.frames
 	if len(frames) == 1 {
-		return l.internRoot(frames[0].Location)
+		return l.rootOf(l.locations.Intern(frames[0].Location))
 	}
-	shared, stack := 0, profile.NoStack
-	for limit := min(len(frames), len(t.lastLocations)); shared < limit && t.lastLocations[shared] == frames[len(frames)-1-shared].Location; {
+	depth, shared, parent := len(frames), 0, profile.NoStack
+	for limit := min(depth, len(t.lastLocations)); shared < limit && t.lastLocations[shared] == frames[depth-1-shared].Location; {
 		shared++
 	}
 	if shared > 0 {
-		stack = t.lastStacks[shared-1]
+		parent = t.lastStacks[shared-1]
 	}
-	t.lastLocations, t.lastStacks = t.lastLocations[:shared], t.lastStacks[:shared]
-	for i := len(frames) - 1 - shared; i >= 0; i-- {
-		stack = l.stacks.Intern(profile.Stack{Parent: stack, Location: l.locations.Intern(frames[i].Location)})
-		t.lastLocations, t.lastStacks = append(t.lastLocations, frames[i].Location), append(t.lastStacks, stack)
+	t.lastLocations, t.lastStacks = slices.Grow(t.lastLocations[:shared], depth-shared)[:depth], t.lastStacks[:shared]
+	fresh := t.lastLocations[shared:]
+	for i := range fresh {
+		fresh[len(fresh)-1-i] = frames[i].Location
 	}
-	return stack
+	l.ids = l.locations.InternAll(l.ids[:0], fresh)
+	t.lastStacks = l.stacks.InternPath(t.lastStacks, parent, l.ids)
+	return t.lastStacks[depth-1]
 }
 
-func (l *loader) internRoot(location profile.Location) profile.StackID {
-	id := l.locations.Intern(location)
-	for len(l.roots) <= int(id) {
-		l.roots = append(l.roots, profile.NoStack)
-	}
-	if l.roots[id] == profile.NoStack {
-		l.roots[id] = l.stacks.Intern(profile.Stack{Location: id})
+// rootOf returns the stack of a location alone.
+func (l *loader) rootOf(id profile.LocationID) profile.StackID {
+	if int(id) >= len(l.roots) || l.roots[id] == profile.NoStack {
+		l.addRoot(id)
 	}
 	return l.roots[id]
+}
+
+func (l *loader) addRoot(id profile.LocationID) {
+	l.roots = append(l.roots, make([]profile.StackID, max(0, int(id)+1-len(l.roots)))...)
+	l.roots[id] = l.stacks.Intern(profile.Stack{Location: id})
 }
 
 // merge joins the loaders' tables. Locations are unified, since each costs a

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"debug/elf"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/module"
@@ -30,6 +31,7 @@ type resolver struct {
 	history *history
 	machine func() elf.Machine
 	kernel  view
+	nowhere view // for a guest or the hypervisor
 	recent  [64]recentTask
 
 	// The sample in hand.
@@ -44,7 +46,7 @@ type resolver struct {
 }
 
 func newResolver(h *history, machine func() elf.Machine) *resolver {
-	return &resolver{history: h, machine: machine, kernel: view{space: h.kernel}}
+	return &resolver{history: h, machine: machine, kernel: view{space: h.kernel, unmapped: module.UnknownKernel}, nowhere: view{unmapped: module.UnknownUser}}
 }
 
 // resolve sets r.task and r.frames, which are innermost first and never empty.
@@ -53,7 +55,7 @@ func (r *resolver) resolve(s *perfdata.Sample) {
 	t := &r.recent[uint32(s.TID)%uint32(len(r.recent))]
 	if t.tid != s.TID || t.pid != s.PID || r.now-t.from >= t.until-t.from {
 		if t.task = r.history.taskAt(s.PID, s.TID, r.now); t.view.space != t.space {
-			t.view = view{space: t.space}
+			t.view = view{space: t.space, unmapped: module.UnknownUser}
 		}
 	}
 	r.task, r.frames = t, r.frames[:0]
@@ -71,20 +73,39 @@ func hasStacks(attr *perfdata.Attr) bool {
 	return attr.SampleType.Has(perfdata.SampleCallchain|perfdata.SampleStackUser) || attr.BranchSampleType&perfdata.BranchCallStack != 0
 }
 
-// push appends a frame. The CPU's mode, not the address, says whose mappings apply.
-func (r *resolver) push(pc addr.Runtime, mode perfdata.Mode, isReturn bool) {
-	location := profile.Location{Module: module.UnknownUser, Offset: addr.Offset(pc), IsReturn: isReturn}
-	var in *region
+// viewOf returns the mappings that apply. The CPU's mode says which, not the address.
+func (r *resolver) viewOf(mode perfdata.Mode) *view {
 	switch mode {
 	case perfdata.ModeUser:
-		in = r.task.view.at(pc, r.now)
+		return &r.task.view
 	case perfdata.ModeKernel:
-		in, location.Module = r.kernel.at(pc, r.now), module.UnknownKernel
+		return &r.kernel
 	}
-	if in != nil && in.mapped {
-		location.Module, location.Offset = in.module, addr.Offset(pc-in.bias)
+	return &r.nowhere
+}
+
+func (r *resolver) push(pc addr.Runtime, mode perfdata.Mode, isReturn bool) {
+	r.frames = append(r.frames, Frame{r.viewOf(mode).at(pc, r.now).locate(pc, isReturn), pc})
+}
+
+// pushReturns appends the return addresses that a chain starts with, and returns the rest of it.
+func (r *resolver) pushReturns(chain []byte, mode perfdata.Mode) []byte {
+	order, view, now := r.history.file.Order, r.viewOf(mode), r.now
+	frames, in := slices.Grow(r.frames, len(chain)/8), view.last()
+	for ; len(chain) >= 8; chain = chain[8:] {
+		pc := addr.Runtime(order.U64(chain))
+		if pc-1 >= addr.Runtime(perfdata.FirstContext-1) {
+			break
+		}
+		if !in.holds(pc, now) {
+			in = view.search(pc, now)
+		}
+		frames = frames[:len(frames)+1]
+		frame := &frames[len(frames)-1]
+		frame.Offset, frame.Module, frame.IsReturn, frame.PC = addr.Offset(pc-in.bias), in.module, true, pc
 	}
-	r.frames = append(r.frames, Frame{location, pc})
+	r.frames = frames
+	return chain
 }
 
 func (r *resolver) pushCallers(s *perfdata.Sample) {
@@ -111,8 +132,9 @@ func (r *resolver) pushChain(s *perfdata.Sample) (user int) {
 	// The sample's own address replaces the first, since it is the more precise.
 	starts, replaced := true, false
 	for _, chain := range [...][]byte{s.Chain, s.DeferredChain} {
-		for ; len(chain) >= 8; chain = chain[8:] {
-			switch word := order.U64(chain); {
+		for len(chain) >= 8 {
+			word := order.U64(chain)
+			switch chain = chain[8:]; {
 			case word >= perfdata.FirstContext:
 				mode, starts = modeOf(word), true
 			case !replaced && mode == s.Mode:
@@ -122,7 +144,7 @@ func (r *resolver) pushChain(s *perfdata.Sample) (user int) {
 					user = len(r.frames)
 				}
 				r.push(addr.Runtime(word), mode, !starts)
-				starts, replaced = false, true
+				starts, replaced, chain = false, true, r.pushReturns(chain, mode)
 			}
 		}
 		mode, starts = perfdata.ModeUser, true

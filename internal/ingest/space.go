@@ -49,6 +49,10 @@ func (r *region) holds(pc addr.Runtime, time uint64) bool {
 	return pc-r.start < r.end-r.start && time-r.from < r.until-r.from
 }
 
+func (r *region) locate(pc addr.Runtime, isReturn bool) profile.Location {
+	return profile.Location{Module: r.module, Offset: addr.Offset(pc - r.bias), IsReturn: isReturn}
+}
+
 func (s *space) index() {
 	for _, m := range s.mappings {
 		s.bounds = append(s.bounds, m.start, m.end)
@@ -121,14 +125,17 @@ func (s *space) lookup(pc addr.Runtime, time uint64, r *region) (latest *mapping
 
 // view is one worker's window on a space, which remembers the regions it met last.
 type view struct {
-	space   *space
-	regions [8]region
-	latest  uint8
-	oldest  uint8
+	space    *space
+	unmapped profile.ModuleID // stands for the addresses that nothing is mapped at
+	regions  [8]region
+	latest   uint8
+	oldest   uint8
 }
 
+func (v *view) last() *region { return &v.regions[v.latest%uint8(len(v.regions))] }
+
 func (v *view) at(pc addr.Runtime, time uint64) *region {
-	if r := &v.regions[v.latest%uint8(len(v.regions))]; r.holds(pc, time) {
+	if r := v.last(); r.holds(pc, time) {
 		return r
 	}
 	return v.search(pc, time)
@@ -142,6 +149,9 @@ func (v *view) search(pc addr.Runtime, time uint64) *region {
 		}
 	}
 	v.latest, v.oldest = v.oldest, (v.oldest+1)%uint8(len(v.regions))
-	v.regions[v.latest] = v.space.find(pc, time)
-	return &v.regions[v.latest]
+	r := v.last()
+	if *r = v.space.find(pc, time); !r.mapped {
+		r.module = v.unmapped
+	}
+	return r
 }

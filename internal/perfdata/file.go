@@ -28,6 +28,9 @@ type File struct {
 	// positions in the file give their order.
 	Timed bool
 
+	// SamplesKernel tells whether any sample was taken in the kernel.
+	SamplesKernel bool
+
 	// WaitsEnd is when the last interval of the waiting event ends, or 0.
 	WaitsEnd uint64
 

@@ -102,7 +102,12 @@ func (s *scanner) scan(name string, blob *wire.Blob, data []byte) {
 			break
 		}
 		if kind == recordSample {
-			samples++
+			s.file.SamplesKernel = s.file.SamplesKernel || Mode(order.U16(data[at+4:])&miscModeMask) == ModeKernel
+			// While sizes repeat, the processor can read ahead instead of waiting for each.
+			header := order.U64(data[at:])
+			for samples++; at+2*size <= min(len(data), start+blockSize) && order.U64(data[at+size:]) == header; at += size {
+				samples++
+			}
 		} else if payload := s.record(kind, data[at:at+size], s.position+uint64(at)); payload > 0 {
 			if payload > uint64(len(data)-at-size) {
 				break

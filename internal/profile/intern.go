@@ -19,6 +19,7 @@ type LocationTable struct {
 	Locations []Location
 	slots     []locationSlot
 	shift     uint
+	touched   uint32 // keeps the compiler from dropping InternAll's first loop
 }
 
 // locationSlot holds the location itself, so that a hit costs one cache miss and not two.
@@ -28,38 +29,67 @@ type locationSlot struct {
 	entry  uint32 // id + 1, or 0 if free
 }
 
-// find returns the slot that holds a location, or the free one that would.
-func (t *LocationTable) find(l Location) *locationSlot {
-	kind := uint32(l.Module) << 1
+func (l Location) kind() uint32 {
+	var isReturn uint32
 	if l.IsReturn {
-		kind++
+		isReturn = 1
 	}
-	mask := uint64(len(t.slots) - 1)
-	for at := ((uint64(l.Offset) ^ uint64(kind)<<40) * goldenRatio) >> (t.shift & 63); ; at = (at + 1) & mask {
-		slot := &t.slots[at]
-		if slot.entry == 0 {
-			slot.offset, slot.kind = l.Offset, kind
-		}
-		if slot.offset == l.Offset && slot.kind == kind {
-			return slot
-		}
-	}
+	return uint32(l.Module)<<1 | isReturn
+}
+
+func (t *LocationTable) slotOf(l Location) uint64 {
+	return ((uint64(l.Offset) ^ uint64(l.Module)<<40) * goldenRatio) >> (t.shift & 63)
 }
 
 // Intern returns the id of a location, adding it if it is new.
 func (t *LocationTable) Intern(l Location) LocationID {
-	if 3*len(t.Locations) >= 2*len(t.slots) {
-		t.slots, t.shift = doubled[locationSlot](t.shift)
-		for id, known := range t.Locations {
-			t.find(known).entry = uint32(id + 1)
+	kind, slots := l.kind(), t.slots
+	for at := t.slotOf(l); at < uint64(len(slots)) && slots[at].entry != 0; at = (at + 1) & uint64(len(slots)-1) {
+		if slot := &slots[at]; slot.offset == l.Offset && slot.kind == kind {
+			return LocationID(slot.entry - 1)
 		}
 	}
-	slot := t.find(l)
-	if slot.entry == 0 {
-		t.Locations = append(t.Locations, l)
-		slot.entry = uint32(len(t.Locations))
+	return t.add(l)
+}
+
+// InternAll appends the id of each location to dst.
+func (t *LocationTable) InternAll(dst []LocationID, locations []Location) []LocationID {
+	// With no branch that depends on them, these cache misses overlap.
+	touched, slots := t.touched, t.slots
+	for _, l := range locations {
+		if at := t.slotOf(l); at < uint64(len(slots)) {
+			touched += slots[at].entry
+		}
 	}
-	return LocationID(slot.entry - 1)
+	t.touched = touched
+	for _, l := range locations {
+		dst = append(dst, t.Intern(l))
+	}
+	return dst
+}
+
+func (t *LocationTable) add(l Location) LocationID {
+	if 2*len(t.Locations) >= len(t.slots) {
+		old := t.slots
+		t.slots, t.shift = doubled[locationSlot](t.shift)
+		t.Locations = slices.Grow(t.Locations, len(t.slots)/2-len(t.Locations))
+		for _, slot := range old {
+			if slot.entry != 0 {
+				t.place(Location{Offset: slot.offset, Module: ModuleID(slot.kind >> 1)}, slot)
+			}
+		}
+	}
+	t.Locations = append(t.Locations, l)
+	t.place(l, locationSlot{l.Offset, l.kind(), uint32(len(t.Locations))})
+	return LocationID(len(t.Locations) - 1)
+}
+
+func (t *LocationTable) place(l Location, slot locationSlot) {
+	at := t.slotOf(l)
+	for t.slots[at].entry != 0 {
+		at = (at + 1) & uint64(len(t.slots)-1)
+	}
+	t.slots[at] = slot
 }
 
 // StackTable gives equal stacks one id. The zero value is empty.
@@ -68,19 +98,20 @@ func (t *LocationTable) Intern(l Location) LocationID {
 // Those are found by looking there, and never enter the hash table.
 type StackTable struct {
 	Stacks []Stack // starts with the entry of NoStack once anything is interned
-	slots  []uint32
+	slots  []stackSlot
 	shift  uint
 	hashed int
 }
 
-func (t *StackTable) slotOf(s Stack) uint64 {
-	key := (uint64(s.Parent)<<32 | uint64(s.Location)) * goldenRatio
-	return ((key ^ key>>32) * goldenRatio) >> (t.shift & 63)
+// stackSlot holds enough of the hash to pass over other stacks, and to grow, without reading them.
+type stackSlot struct {
+	hash uint32
+	id   StackID // NoStack if free
 }
 
 // Intern returns the id of a stack, adding it if it is new.
 func (t *StackTable) Intern(s Stack) StackID {
-	if 2*t.hashed >= len(t.slots) {
+	if 3*t.hashed >= 2*len(t.slots) {
 		t.grow()
 	}
 	if next := s.Parent + 1; int(next) == len(t.Stacks) {
@@ -88,17 +119,37 @@ func (t *StackTable) Intern(s Stack) StackID {
 	} else if t.Stacks[next] == s {
 		return next
 	}
-	mask := uint64(len(t.slots) - 1)
-	for slot := t.slotOf(s); ; slot = (slot + 1) & mask {
-		if id := t.slots[slot]; id == 0 {
-			t.slots[slot] = uint32(len(t.Stacks))
+	key := (uint64(s.Parent)<<32 | uint64(s.Location)) * goldenRatio
+	hash := uint32((key ^ key>>32) * goldenRatio >> 32)
+	for at := t.slotOf(hash); ; at = (at + 1) & uint64(len(t.slots)-1) {
+		if slot := &t.slots[at]; slot.id == NoStack {
+			*slot = stackSlot{hash, StackID(len(t.Stacks))}
 			t.hashed++
 			return t.add(s)
-		} else if t.Stacks[id] == s {
-			return StackID(id)
+		} else if slot.hash == hash && t.Stacks[slot.id] == s {
+			return slot.id
 		}
 	}
 }
+
+// InternPath appends to dst the stacks that lead from a parent through each location in turn.
+func (t *StackTable) InternPath(dst []StackID, parent StackID, locations []LocationID) []StackID {
+	for _, location := range locations {
+		switch s, next := (Stack{parent, location}), int(parent)+1; {
+		case next < len(t.Stacks) && t.Stacks[next] == s:
+			parent++
+		case next == len(t.Stacks) && next < cap(t.Stacks):
+			t.Stacks = append(t.Stacks, s)
+			parent++
+		default:
+			parent = t.Intern(s)
+		}
+		dst = append(dst, parent)
+	}
+	return dst
+}
+
+func (t *StackTable) slotOf(hash uint32) uint64 { return uint64(hash) << 32 >> (t.shift & 63) }
 
 func (t *StackTable) add(s Stack) StackID {
 	if len(t.Stacks) == cap(t.Stacks) {
@@ -109,14 +160,20 @@ func (t *StackTable) add(s Stack) StackID {
 }
 
 func (t *StackTable) grow() {
-	t.slots, t.shift = doubled[uint32](t.shift)
+	old := t.slots
+	t.slots, t.shift = doubled[stackSlot](t.shift)
 	if len(t.Stacks) == 0 {
 		t.Stacks = append(t.Stacks, Stack{})
 	}
-	for id := 1; id < len(t.Stacks); id++ {
-		if s := t.Stacks[id]; int(s.Parent) != id-1 {
-			place(t.slots, t.slotOf(s), uint32(id))
+	for _, slot := range old {
+		if slot.id == NoStack {
+			continue
 		}
+		at := t.slotOf(slot.hash)
+		for t.slots[at].id != NoStack {
+			at = (at + 1) & uint64(len(t.slots)-1)
+		}
+		t.slots[at] = slot
 	}
 }
 
@@ -126,11 +183,4 @@ func doubled[Slot any](shift uint) ([]Slot, uint) {
 		shift = 64 - initialSlotBits + 1
 	}
 	return make([]Slot, 1<<(64-shift+1)), shift - 1
-}
-
-func place(slots []uint32, slot uint64, entry uint32) {
-	for slots[slot] != 0 {
-		slot = (slot + 1) & uint64(len(slots)-1)
-	}
-	slots[slot] = entry
 }

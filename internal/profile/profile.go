@@ -138,6 +138,15 @@ func NewSamples(n int, withMemory bool) Samples {
 	return s
 }
 
+// Repeat gives the count samples after one its thread, CPU, event and exactness.
+func (s *Samples) Repeat(sample, count int) {
+	threads, cpus, events, exact := s.Thread[sample:][:1+count], s.CPU[sample:][:1+count], s.Event[sample:][:1+count], s.Exact[sample:][:1+count]
+	thread, cpu, event, isExact := threads[0], cpus[0], events[0], exact[0]
+	for i := range threads {
+		threads[i], cpus[i], events[i], exact[i] = thread, cpu, event, isExact
+	}
+}
+
 // Run is the samples [First, First+Count).
 type Run struct{ First, Count int }
 
