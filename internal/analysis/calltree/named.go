@@ -30,7 +30,7 @@ func ByName(s *query.Subject, filter *query.Filter, event profile.EventID, inlin
 	for id, thread := range s.Threads {
 		groups[id] = uint64(comms.ID(thread.Name))
 	}
-	selection := s.Select(filter, []profile.EventID{event}, func(sample int) uint64 { return groups[s.Samples.Thread[sample]] })
+	selection := s.Select(filter, []profile.EventID{event}, &query.Grouping{ByThread: groups})
 	result, steps := &Named{Event: s.Events[event]}, map[*query.Frame]int32{}
 	builder := NewBuilder(s, query.Number(s.Frames(inlined), func(frame *query.Frame) int32 {
 		step, known := steps[frame]

@@ -1,7 +1,5 @@
 package query
 
-import "github.com/hotlens/hotlens/internal/profile"
-
 // Narrow keeps only the times that also lie within a range, for samples from start
 // to end. It leaves the old list of times as it was, so copies of the filter do not change.
 func (f *Filter) Narrow(within TimeRange, start, end uint64) {
@@ -16,16 +14,4 @@ func (f *Filter) Narrow(within TimeRange, start, end uint64) {
 		times[i] = TimeRange{From: max(old.From, within.From), To: min(old.To, within.To)}
 	}
 	f.Times = times
-}
-
-// Tally is EachSample for one event, and also returns the base of percentages.
-// It is several times faster than Select for a caller that adds costs up in its own way.
-func (s *Subject) Tally(f *Filter, event profile.EventID, visit func(sample int, cost profile.Cost)) (total profile.Cost) {
-	totals := make([]profile.Cost, len(s.Events))
-	for batch := range s.batches(f, []profile.EventID{event}, totals) {
-		for _, chosen := range batch {
-			visit(chosen.sample, profile.Cost{Samples: 1, Period: chosen.period})
-		}
-	}
-	return totals[event]
 }

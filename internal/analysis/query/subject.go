@@ -116,70 +116,29 @@ func (s *Subject) findPlaces() []Place {
 	return places
 }
 
-// PerLocation holds a short list for every location.
-type PerLocation[T any] struct {
-	items []T
-	spans []span
-}
-
-type span struct{ start, end uint32 }
-
-// At returns a location's list, which the caller must not change.
-func (p *PerLocation[T]) At(location profile.LocationID) []T {
-	where := p.spans[location]
-	return p.items[where.start:where.end:where.end]
-}
-
-// NewPerLocation returns empty lists for n locations.
-func NewPerLocation[T any](n int) *PerLocation[T] { return &PerLocation[T]{spans: make([]span, n)} }
-
-// Set stores a copy of a location's list.
-func (p *PerLocation[T]) Set(location profile.LocationID, items []T) {
-	p.spans[location] = span{uint32(len(p.items)), uint32(len(p.items) + len(items))}
-	p.items = append(p.items, items...)
-}
-
-// Collect builds the list of every location on all cores. Each worker gets its own
-// function from start, which appends a location's items to dst.
-func Collect[T any](s *Subject, start func() func(dst []T, location profile.LocationID) []T) *PerLocation[T] {
-	const batchSize = 512
-	// Taking one batch from each module in turn has different files opened side by side.
-	var batches [][]profile.LocationID
-	for groups, from := s.byModule(), 0; len(groups) > 0 && from < len(groups[0]); from += batchSize {
-		for _, group := range groups {
-			if from >= len(group) {
-				break
+// FirstInSymbol returns, for each location, the first that lies in the same symbol, or
+// itself if it lies in none; and how many different ones that makes.
+func (s *Subject) FirstInSymbol() (firsts []profile.LocationID, distinct int) {
+	places := s.Places()
+	firsts = make([]profile.LocationID, len(places))
+	var seen []profile.LocationID // by symbol of the module in hand: a location + 1
+	for _, group := range s.byModule() {
+		for _, location := range group {
+			symbol := int(places[location].Symbol)
+			if symbol >= len(seen) {
+				seen = append(seen, make([]profile.LocationID, symbol+1-len(seen))...)
 			}
-			batches = append(batches, group[from:min(len(group), from+batchSize)])
+			if symbol >= 0 && seen[symbol] != 0 {
+				firsts[location] = seen[symbol] - 1
+				continue
+			}
+			if firsts[location], distinct = location, distinct+1; symbol >= 0 {
+				seen[symbol] = location + 1
+			}
 		}
+		seen = seen[:0]
 	}
-	workers := parallel.Workers(len(batches))
-	collectors, items := make([]func([]T, profile.LocationID) []T, workers), make([][]T, workers)
-	for i := range collectors {
-		collectors[i] = start()
-	}
-	result, owners := NewPerLocation[T](len(s.Locations)), make([]int, len(batches))
-	parallel.EachOn(workers, len(batches), func(worker, batch int) {
-		own := items[worker]
-		for _, id := range batches[batch] {
-			before := len(own)
-			own = collectors[worker](own, id)
-			result.spans[id] = span{uint32(before), uint32(len(own))}
-		}
-		items[worker], owners[batch] = own, worker
-	})
-	bases := make([]uint32, workers)
-	for i := 1; i < workers; i++ {
-		bases[i] = bases[i-1] + uint32(len(items[i-1]))
-	}
-	for batch, worker := range owners {
-		for _, id := range batches[batch] {
-			result.spans[id].start += bases[worker]
-			result.spans[id].end += bases[worker]
-		}
-	}
-	result.items = slices.Concat(items...)
-	return result
+	return firsts, distinct
 }
 
 // Frames returns the frames of every location, outermost first: its function, its

@@ -2,9 +2,7 @@
 package report
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/query"
@@ -97,7 +95,7 @@ func Build(s *query.Subject, options Options) (*Report, error) {
 		func() { b.selection = s.Select(&b.Filter, events, grouping) },
 	)
 	if b.Children || b.Inclusive {
-		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.inclusiveKeys(), len(b.sites.wheres.Values))
+		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.ids, len(b.sites.wheres.Values))
 	}
 	report := &Report{Keys: options.Keys}
 	for len(events) > 0 {
@@ -118,7 +116,7 @@ const (
 )
 
 // grouping returns what keeps samples apart by the keys that are not about code.
-func (b *builder) grouping() func(sample int) uint64 {
+func (b *builder) grouping() *query.Grouping {
 	groups := make([]uint64, len(b.Threads))
 	b.threads.ID(Who{})
 	for id, thread := range b.Threads {
@@ -142,8 +140,10 @@ func (b *builder) grouping() func(sample int) uint64 {
 		whats = b.whatOfTouches(touches)
 	}
 	samples, byCPU := &b.Samples, b.Keys.Has(CPU)
-	return func(i int) uint64 {
-		group := groups[samples.Thread[i]]
+	if !byCPU && touches == nil {
+		return &query.Grouping{ByThread: groups}
+	}
+	return &query.Grouping{ByThread: groups, BySample: func(i int) (group uint64) {
 		if byCPU {
 			group |= uint64(uint16(samples.CPU[i])) << cpuShift
 		}
@@ -152,7 +152,7 @@ func (b *builder) grouping() func(sample int) uint64 {
 			b.moved[samples.Event[i]] = b.moved[samples.Event[i]] || touches.Moves(i)
 		}
 		return group
-	}
+	}}
 }
 
 func (b *builder) who(group uint64) Who {
@@ -178,10 +178,7 @@ func (b *builder) table(events []profile.EventID) *Table {
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	parallel.Do(
-		func() { slices.SortFunc(table.Rows, b.compare) },
-		func() { nameRows(rows) },
-	)
+	b.sort(table.Rows)
 	if b.Graph != nil && table.Events[0].HasStacks {
 		b.attachGraphs(events[0], rows)
 	}
@@ -189,7 +186,7 @@ func (b *builder) table(events []profile.EventID) *Table {
 }
 
 func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
-	rows := map[rowKey]*Row{}
+	rows := make(map[rowKey]*Row, len(b.sites.wheres.Values))
 	rowFor := func(key rowKey) *Row {
 		row := rows[key]
 		if row == nil {
@@ -244,37 +241,4 @@ func (b *builder) reachesLimit(table *Table, row *Row) bool {
 		}
 	}
 	return false
-}
-
-// nameRows demangles ahead of the renderer, while another core sorts.
-func nameRows(rows map[rowKey]*Row) {
-	for _, row := range rows {
-		for _, frame := range [...]*query.Frame{row.Symbol, row.Function} {
-			if frame != nil {
-				frame.Name()
-			}
-		}
-	}
-}
-
-func (b *builder) compare(x, y *Row) int {
-	if b.ByChildren && b.Children {
-		// Of two with one total, the caller has less of its own, and comes first.
-		if order := cmp.Or(compareCosts(y.Children, x.Children), compareCosts(x.Self, y.Self)); order != 0 {
-			return order
-		}
-	} else if order := cmp.Or(compareCosts(y.Self, x.Self), compareCosts(y.Children, x.Children)); order != 0 {
-		return order
-	}
-	return cmp.Or(strings.Compare(x.Comm, y.Comm), cmp.Compare(x.PID, y.PID), cmp.Compare(x.TID, y.TID), cmp.Compare(x.CPU, y.CPU),
-		x.Where.compare(&y.Where), x.What.compare(&y.What))
-}
-
-func compareCosts(x, y []profile.Cost) int {
-	for i := range x {
-		if x[i] != y[i] {
-			return cmp.Or(cmp.Compare(x[i].Period, y[i].Period), cmp.Compare(x[i].Samples, y[i].Samples))
-		}
-	}
-	return 0
 }

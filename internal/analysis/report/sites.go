@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -23,7 +22,13 @@ type Where struct {
 }
 
 func (w *Where) compare(other *Where) int {
-	return cmp.Or(strings.Compare(w.DSO, other.DSO), query.CompareFrames(w.Symbol, other.Symbol), cmp.Compare(w.Offset, other.Offset),
+	if w.DSO != other.DSO {
+		return strings.Compare(w.DSO, other.DSO)
+	}
+	if order := query.CompareFrames(w.Symbol, other.Symbol); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(w.Offset, other.Offset),
 		query.CompareFrames(w.Function, other.Function), strings.Compare(w.File, other.File), cmp.Compare(w.Line, other.Line))
 }
 
@@ -37,10 +42,10 @@ type site struct {
 	shown bool
 }
 
-// numberedSite is a site that one worker has met, and in the end the id of its Where.
+// numberedSite is the frame of a site, and the id of its Where.
 type numberedSite struct {
-	site
-	id int32
+	frame *query.Frame
+	id    int32
 }
 
 // sites gives each location its Wheres: first the one that gets its own cost, then,
@@ -49,7 +54,6 @@ type sites struct {
 	wheres query.Interner[Where]
 	all    *query.PerLocation[*numberedSite]
 	ids    *query.PerLocation[int32]
-	count  int
 }
 
 func newSites(s *query.Subject, options *Options) *sites {
@@ -65,42 +69,73 @@ func newSites(s *query.Subject, options *Options) *sites {
 	}
 	// Reading inline chains is the costly part, so do it only where they show.
 	plan.chains = options.Inlined && (plan.byFunction || options.Graph != nil || options.Children && plan.bySymbol || plan.perFrame && plan.byFile)
-	result := &sites{count: len(s.Locations)}
-	var finders []*siteFinder
-	result.all = query.Collect(s, func() func([]*numberedSite, profile.LocationID) []*numberedSite {
-		finder := plan
-		finder.reader, finder.met, finder.perSymbol = s.NewChainReader(), map[site]*numberedSite{}, map[*query.Frame][]*numberedSite{}
-		finders = append(finders, &finder)
-		return finder.find
-	})
-	for _, finder := range finders {
-		for _, met := range finder.met {
-			if met.id = hidden; met.shown {
-				met.id = result.wheres.ID(met.Where)
-			}
-		}
+	result := &sites{}
+	if plan.places != nil && !plan.chains && !plan.byOffset && !plan.byFile {
+		result.findBySymbol(&plan)
+	} else {
+		result.findByLocation(&plan)
 	}
 	result.ids = query.Number(result.all, func(met *numberedSite) int32 { return met.id })
 	return result
 }
 
-func (s *sites) self(location profile.LocationID) int32 { return s.ids.At(location)[0] }
-
-// inclusiveKeys lists the distinct Wheres that a stack through each location is charged to.
-func (s *sites) inclusiveKeys() *query.PerLocation[int32] {
-	keys := query.NewPerLocation[int32](s.count)
-	var distinct []int32
-	for location := range profile.LocationID(s.count) {
-		distinct = distinct[:0]
-		for _, id := range s.ids.At(location) {
-			if id != hidden && !slices.Contains(distinct, id) {
-				distinct = append(distinct, id)
+// findBySymbol serves keys that tell nothing within a symbol apart, so that its locations share one list.
+func (s *sites) findBySymbol(f *siteFinder) {
+	alike, distinct := f.FirstInSymbol()
+	s.all = query.NewPerLocation[*numberedSite](len(alike))
+	s.wheres.Reserve(distinct)
+	var list []*numberedSite
+	for id, first := range alike {
+		if location := profile.LocationID(id); first != location {
+			s.all.Share(location, first)
+			continue
+		}
+		found := f.find(first)
+		list = list[:0]
+		for i := range found {
+			if i > 0 && found[i] == found[i-1] {
+				list = append(list, list[i-1])
+			} else {
+				list = append(list, &numberedSite{found[i].frame, s.number(&found[i])})
 			}
 		}
-		keys.Set(location, distinct)
+		s.all.Set(first, list)
 	}
-	return keys
 }
+
+// findByLocation works on all cores, and numbers afterwards what each has met.
+func (s *sites) findByLocation(plan *siteFinder) {
+	var metByWorker []map[site]*numberedSite
+	s.all = query.Collect(plan.Subject, func() func([]*numberedSite, profile.LocationID) []*numberedSite {
+		finder, met := *plan, map[site]*numberedSite{}
+		finder.reader, metByWorker = plan.NewChainReader(), append(metByWorker, met)
+		return func(dst []*numberedSite, location profile.LocationID) []*numberedSite {
+			for _, found := range finder.find(location) {
+				numbered := met[found]
+				if numbered == nil {
+					numbered = &numberedSite{frame: found.frame}
+					met[found] = numbered
+				}
+				dst = append(dst, numbered)
+			}
+			return dst
+		}
+	})
+	for _, met := range metByWorker {
+		for found, numbered := range met {
+			numbered.id = s.number(&found)
+		}
+	}
+}
+
+func (s *sites) number(found *site) int32 {
+	if !found.shown {
+		return hidden
+	}
+	return s.wheres.ID(found.Where)
+}
+
+func (s *sites) self(location profile.LocationID) int32 { return s.ids.At(location)[0] }
 
 // siteFinder is one worker's state.
 type siteFinder struct {
@@ -114,44 +149,20 @@ type siteFinder struct {
 	reader  *query.ChainReader
 	symbols []*query.Frame
 	single  [1]query.Link
-	met     map[site]*numberedSite
-	// perSymbol holds the lists of whole symbols, if the keys tell nothing within one apart.
-	perSymbol map[*query.Frame][]*numberedSite
+	found   []site
 }
 
-func (f *siteFinder) intern(s site) *numberedSite {
-	met := f.met[s]
-	if met == nil {
-		met = &numberedSite{site: s}
-		f.met[s] = met
-	}
-	return met
-}
-
-func (f *siteFinder) find(dst []*numberedSite, location profile.LocationID) []*numberedSite {
+// find returns a location's sites, which are valid until the next call.
+func (f *siteFinder) find(location profile.LocationID) []site {
 	if f.places == nil {
 		m := f.ModuleOf(location)
-		only := site{shown: f.filter.AllowsModule(m)}
-		if f.byDSO {
-			only.DSO = m.Name
+		if f.found = append(f.found[:0], site{shown: f.filter.AllowsModule(m)}); f.byDSO {
+			f.found[0].DSO = m.Name
 		}
-		return append(dst, f.intern(only))
+		return f.found
 	}
 	place := f.places[location]
 	f.symbols = f.AppendSymbols(f.symbols[:0], place)
-	if f.chains || f.byOffset || f.byFile {
-		return f.appendSites(dst, place)
-	}
-	innermost := f.symbols[len(f.symbols)-1]
-	list := f.perSymbol[innermost]
-	if list == nil {
-		list = f.appendSites(nil, place)
-		f.perSymbol[innermost] = list
-	}
-	return append(dst, list...)
-}
-
-func (f *siteFinder) appendSites(dst []*numberedSite, place query.Place) []*numberedSite {
 	chain := f.chainAt(place)
 	own := f.site(place, f.symbols[len(f.symbols)-1], chain[0])
 	// A filter that names a function, or something inlined here, also wants the cost of its labels.
@@ -159,16 +170,16 @@ func (f *siteFinder) appendSites(dst []*numberedSite, place query.Place) []*numb
 		own.shown = f.filter.AllowsFrame(chain[i].Function)
 	}
 	own.shown = own.shown || f.filter.AllowsFrame(f.symbols[0])
-	if dst = append(dst, f.intern(own)); !f.perFrame {
-		return dst
+	if f.found = append(f.found[:0], own); !f.perFrame {
+		return f.found
 	}
 	for _, symbol := range f.symbols {
-		dst = append(dst, f.intern(f.site(place, symbol, chain[len(chain)-1])))
+		f.found = append(f.found, f.site(place, symbol, chain[len(chain)-1]))
 	}
 	for i := len(chain) - 2; i >= 0; i-- {
-		dst = append(dst, f.intern(f.site(place, chain[i].Function, chain[i])))
+		f.found = append(f.found, f.site(place, chain[i].Function, chain[i]))
 	}
-	return dst
+	return f.found
 }
 
 // chainAt returns at least one link.
