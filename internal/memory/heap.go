@@ -11,6 +11,8 @@ const (
 	ballastSize  = 48 << 20
 	// The heap is mostly arrays without pointers, so collecting often costs little.
 	growthPercent = 50
+	// Most runs end before the heap reaches this, and so never collect.
+	firstCollectionAt = 80 << 20
 )
 
 // PrepareHeap suits the heap to a short run that allocates a lot at once. Call it first
@@ -24,9 +26,10 @@ func PrepareHeap() (ballast []byte) {
 		return nil
 	}
 	debug.SetGCPercent(-1)
-	defer debug.SetGCPercent(growthPercent)
 	ballast = make([]byte, ballastSize)
 	runtime.KeepAlive(Make[byte](preparedHeap, preparedHeap))
 	runtime.GC()
+	debug.SetGCPercent(100 * firstCollectionAt / ballastSize)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, growthPercent)
 	return ballast
 }
