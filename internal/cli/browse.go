@@ -121,13 +121,3 @@ func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) 
 	}
 	return err
 }
-
-// unfinished describes the stage under way, such as a download, or returns "".
-func (m *meter) unfinished() string {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.done >= m.total {
-		return ""
-	}
-	return describeProgress(m.stage, m.done, m.total)
-}

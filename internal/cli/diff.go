@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -84,11 +87,21 @@ func (f *diffFlags) check(args []string, hasInput bool) error {
 	return nil
 }
 
+// openCompared opens a recording that -i does not name, so that the usual remedy for a missing one would mislead.
+func (r *reading) openCompared(path, remedy string) (*explorer.Explorer, error) {
+	if _, err := os.Stat(path); path != "-" && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; %s", path, remedy)
+	}
+	other := *r
+	other.demo = false
+	return other.openPaths(path)
+}
+
 func (f *diffFlags) compare() error {
 	var sides [2]*explorer.Explorer
 	for i, path := range f.paths {
 		var err error
-		if sides[i], err = f.openPaths(path); err != nil {
+		if sides[i], err = f.openCompared(path, "record twice, or name both recordings as in `hotlens diff BEFORE AFTER`"); err != nil {
 			return err
 		}
 		defer sides[i].Close()

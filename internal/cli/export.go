@@ -56,9 +56,11 @@ func (f *exportFlags) check(command *cobra.Command) error {
 	switch {
 	case f.format == "":
 		return usagef("say what to write with --format %s", command.Flags().Lookup("format").Value.Type())
+	case f.output == "":
+		return usagef("give -o a file, or - for standard output")
 	case f.weight != "" && f.format != formatFolded && f.format != formatSVG:
 		return usagef("--weight is for folded and svg; %s holds both samples and periods", f.format)
-	case f.output == "-" && isTerminal(f.Out) && (f.format == formatPprof || f.format == formatBundle):
+	case f.isToStandardOutput() && isTerminal(f.Out) && (f.format == formatPprof || f.format == formatBundle):
 		return usagef("--format %s is binary, and standard output is a terminal; name a file with -o", f.format)
 	}
 	if f.format == formatBundle {
@@ -78,6 +80,18 @@ func (f *exportFlags) check(command *cobra.Command) error {
 	return nil
 }
 
+// isToStandardOutput also knows it by a name such as /dev/stdout. To replace the file
+// behind that would lose what else has been written there.
+func (f *exportFlags) isToStandardOutput() bool {
+	stream, isFile := f.Out.(*os.File)
+	if f.output == "-" || !isFile {
+		return f.output == "-"
+	}
+	own, ownErr := stream.Stat()
+	named, namedErr := os.Stat(f.output)
+	return ownErr == nil && namedErr == nil && os.SameFile(own, named)
+}
+
 func (f *exportFlags) export(recording *explorer.Explorer) error {
 	var warnings []string
 	writeAll := func(w io.Writer) (err error) {
@@ -85,7 +99,7 @@ func (f *exportFlags) export(recording *explorer.Explorer) error {
 		return err
 	}
 	defer func() { f.warn(warnings) }()
-	if f.output == "-" {
+	if f.isToStandardOutput() {
 		return writeAll(f.out)
 	}
 	return export.WriteFile(f.output, writeAll)

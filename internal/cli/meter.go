@@ -63,6 +63,16 @@ func (m *meter) draw() {
 	m.timer.Reset(meterInterval)
 }
 
+// unfinished describes the stage under way, such as a download, or returns "".
+func (m *meter) unfinished() string {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.done >= m.total {
+		return ""
+	}
+	return describeProgress(m.stage, m.done, m.total)
+}
+
 func describeProgress(stage string, done, total int64) string {
 	const megabyte = 1 << 20
 	switch stage = plain.String(stage); {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -43,6 +44,9 @@ holds a token, and whoever has it can read the profile until you press Ctrl-C.`,
 	command.Flags().BoolVar(&f.noOpen, "no-open", false, "print the URL without opening a browser")
 	command.Flags().StringVar(&f.before, "before", "", "compare with the earlier recording in this `FILE`")
 	command.RunE = func(*cobra.Command, []string) error {
+		if f.before == "-" && slices.Contains(f.inputs(), "-") {
+			return usagef("only one of the recordings can come from standard input")
+		}
 		host, _, err := net.SplitHostPort(f.listen)
 		if err != nil {
 			return usagef("--listen takes HOST:PORT, such as 127.0.0.1:8080, not %q", f.listen)
@@ -60,10 +64,8 @@ holds a token, and whoever has it can read the profile until you press Ctrl-C.`,
 func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, host string) error {
 	options := web.Options{Filter: f.filter, NoInline: !f.inline.or(true)}
 	if f.before != "" {
-		earlier := *f.reading
-		earlier.demo = false
 		var err error
-		if options.Before, err = earlier.openPaths(f.before); err != nil {
+		if options.Before, err = f.openCompared(f.before, "give --before an earlier recording or a bundle"); err != nil {
 			return err
 		}
 		defer options.Before.Close()
@@ -72,7 +74,11 @@ func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, ho
 	if err != nil {
 		return err
 	}
-	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	interrupted, stop := signal.NotifyContext(context.Background(), endings...)
 	defer stop()
 	handler, address := web.NewServer(site, host), listener.Addr().(*net.TCPAddr)
 	url := handler.URL(address)

@@ -21,9 +21,9 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	var err error
 	switch info, statErr := os.Stat(path); {
 	case statErr != nil:
-		err = replace(path, 0o666, write)
+		err = replace(path, nil, write)
 	case info.Mode().IsRegular():
-		err = replace(path, info.Mode().Perm(), write) // a private file stays private
+		err = replace(path, info, write)
 	default:
 		err = fill(path, os.O_WRONLY, 0, write)
 	}
@@ -33,12 +33,19 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return err
 }
 
-func replace(path string, mode fs.FileMode, write func(io.Writer) error) error {
-	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".hotlens-%x.part", rand.Uint64()))
+// replace gives the file the permissions of the old one, if there is one.
+func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
+	temporary, mode := filepath.Join(filepath.Dir(path), fmt.Sprintf(".hotlens-%x.part", rand.Uint64())), fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
 	defer removeOnInterrupt(temporary)()
 	defer os.Remove(temporary) // by then it has been renamed, unless something failed
 	if err := fill(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode, write); err != nil {
 		return err
+	}
+	if old != nil {
+		_ = os.Chmod(temporary, mode) // undoes the umask, where the file system has permissions
 	}
 	return os.Rename(temporary, path)
 }
@@ -58,7 +65,7 @@ func fill(path string, flags int, mode fs.FileMode, write func(io.Writer) error)
 // removeOnInterrupt deletes a file if a signal is about to end the program, until stop is called.
 func removeOnInterrupt(path string) (stop func()) {
 	signals, done := make(chan os.Signal, 1), make(chan struct{})
-	for _, each := range [...]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+	for _, each := range [...]os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP} {
 		if !signal.Ignored(each) { // as under nohup, where the program must go on
 			signal.Notify(signals, each)
 		}

@@ -40,18 +40,20 @@ func wantOnly(t *testing.T, path, contents string) {
 	}
 }
 
-func TestAFileIsReplacedWholeAndStaysPrivate(t *testing.T) {
+func TestAFileIsReplacedWholeAndKeepsItsPermissions(t *testing.T) {
 	path := oldFile(t)
 	if err := export.WriteFile(path, func(w io.Writer) error { return errors.Join(text("half")(w), io.ErrUnexpectedEOF) }); err == nil {
 		t.Error("the failure is not reported")
 	}
 	wantOnly(t, path, "old")
-	if err := export.WriteFile(path, text("new")); err != nil {
-		t.Fatal(err)
-	}
-	wantOnly(t, path, "new")
-	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
-		t.Errorf("the file is now %v (%v)", info, err)
+	for _, mode := range []os.FileMode{0o600, 0o666} {
+		if err := errors.Join(os.Chmod(path, mode), export.WriteFile(path, text("new"))); err != nil {
+			t.Fatal(err)
+		}
+		wantOnly(t, path, "new")
+		if info, err := os.Stat(path); err != nil || info.Mode() != mode {
+			t.Errorf("a file of mode %v is now %v (%v)", mode, info, err)
+		}
 	}
 }
 

@@ -42,17 +42,16 @@ func TestKeysTypedAheadReachTheNextView(t *testing.T) {
 	s.shows("caller › twin")
 }
 
-func TestATruncatedFileIsAnError(t *testing.T) {
-	s := start(t, openCalls(t), usual())
-	s.ask(&question{work: func() (func(), error) {
-		wire.RaiseFault()
-		return nil, nil
-	}})
-	s.settle()
-	s.shows("a file was truncated")
-	s.ask(&question{work: func() (func(), error) { return wire.RaiseFault, nil }})
-	if s.settle(); !errors.Is(s.ending, wire.ErrFault) {
-		t.Errorf("a fault in the view ends with %v", s.ending)
+func TestATruncatedFileEndsTheBrowser(t *testing.T) {
+	for where, work := range map[string]func() (func(), error){
+		"a question": func() (func(), error) { wire.RaiseFault(); return nil, nil },
+		"the view":   func() (func(), error) { return wire.RaiseFault, nil },
+	} {
+		s := start(t, openCalls(t), usual())
+		s.ask(&question{work: work})
+		if s.settle(); !errors.Is(s.ending, wire.ErrFault) {
+			t.Errorf("a fault in %s ends with %v", where, s.ending)
+		}
 	}
 }
 

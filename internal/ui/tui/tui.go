@@ -92,7 +92,7 @@ func New(recording *explorer.Explorer, options Options) (*Browser, []string, err
 	}
 	// The table stands, and says why the view over it does not.
 	_ = b.answerNow()
-	return b, nil, nil
+	return b, nil, b.ending
 }
 
 // Signaled is the error of a browser that a signal ended.

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -65,6 +66,10 @@ func (b *Browser) keepWaiting(t tick) {
 }
 
 func (b *Browser) receive(a answer) {
+	// A fault leaves what was being read half done, so no later answer could be trusted.
+	if errors.Is(a.err, wire.ErrFault) {
+		b.end(a.err)
+	}
 	if a.question != b.waiting {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/explorer"
@@ -35,6 +36,7 @@ type Site struct {
 	frames     frameIDs
 	typeIDs    sync.Map             // of knownType, by the ids that the page was given
 	comparison *explorer.Comparison // nil with no earlier recording
+	faulted    atomic.Bool
 }
 
 // New reads the recording's samples and names, so that the first view need not wait.
@@ -82,8 +84,12 @@ func (s *Site) answer(question string, parameters url.Values) (result any, err e
 	if err != nil {
 		return nil, requestError{err}
 	}
-	if fault := wire.Guard(func() { result, err = ask(r) }); fault != nil {
-		return nil, fault
+	// A fault leaves what was being read half done, so no later answer could be trusted.
+	if !s.faulted.Load() && wire.Guard(func() { result, err = ask(r) }) != nil {
+		s.faulted.Store(true)
+	}
+	if s.faulted.Load() {
+		return nil, wire.ErrFault
 	}
 	return result, err
 }

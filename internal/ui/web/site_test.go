@@ -1,9 +1,12 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +18,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 func TestFunctionsEqualTheReport(t *testing.T) {
@@ -200,4 +204,25 @@ func FuzzQuestions(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestNoAnswerIsGivenOnceABinaryWasTruncated(t *testing.T) {
+	binary, contents := filepath.Join(t.TempDir(), "orders"), must(os.ReadFile(demoBinary))(t)
+	write := func(data []byte) {
+		if err := os.WriteFile(binary, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(contents)
+	s := newBuilder(t, binary)
+	s.add(1, perftest.Sample{}, "main", "revenue")
+	site := newSite(t, s.open(t), Options{NoInline: true})
+	parameters := url.Values{"fn": {idNamed(t, site, "revenue")}}
+	// The second time, the file is whole again, but what was read of it is not.
+	for _, data := range [][]byte{nil, contents} {
+		write(data)
+		if _, err := site.answer("code", parameters); !errors.Is(err, wire.ErrFault) {
+			t.Errorf("with %d bytes, the answer is %v", len(data), err)
+		}
+	}
 }
