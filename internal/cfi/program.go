@@ -51,7 +51,6 @@ const maxRemembered = 256
 type rememberedState struct {
 	cfa       CFARule
 	registers [NumRegisters]Rule
-	isSigned  bool
 }
 
 // program runs the instructions of one FDE, a row at a time.
@@ -170,11 +169,10 @@ func (p *program) execute(c *wire.Cursor, at addr.ELF) addr.ELF {
 		p.remember(c)
 	case cfaRestoreState:
 		p.recall(c)
-	case cfaNegateRAState, cfaNegateRAStateWithPC:
+	case cfaNegateRAState, cfaNegateRAStateWithPC: // the walk strips any return address, signed or not
 		if p.section.machine != elf.EM_AARCH64 {
 			c.Fail(errMalformed)
 		}
-		p.row.IsSigned = !p.row.IsSigned
 	default:
 		c.Fail(errMalformed)
 	}
@@ -213,7 +211,7 @@ func (p *program) restore(register uint64) {
 // remember saves the CFA rule too. The standard speaks only of registers, but
 // every compiler relies on it.
 func (p *program) remember(c *wire.Cursor) {
-	state := rememberedState{p.row.CFA, p.row.Registers, p.row.IsSigned}
+	state := rememberedState{p.row.CFA, p.row.Registers}
 	switch p.depth {
 	case 0:
 		p.first = state
@@ -235,5 +233,5 @@ func (p *program) recall(c *wire.Cursor) {
 	if p.depth--; p.depth > 0 {
 		state = &p.deeper[p.depth-1]
 	}
-	p.row.CFA, p.row.Registers, p.row.IsSigned = state.cfa, state.registers, state.isSigned
+	p.row.CFA, p.row.Registers = state.cfa, state.registers
 }

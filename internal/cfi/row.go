@@ -48,8 +48,6 @@ type Row struct {
 	// IsSignal marks a signal trampoline: its "return address" is the
 	// interrupted instruction, not one that follows a call.
 	IsSignal bool
-	// IsSigned says that the return address carries an arm64 authentication code.
-	IsSigned bool
 	// IsGo marks rules from Go's linker, which follow only constant changes to
 	// the stack pointer and describe no saved register but the return address.
 	IsGo bool

@@ -1,12 +1,12 @@
-// Package cfi reads call frame information from .eh_frame and .debug_frame: for
-// each instruction, where its frame is and where the caller's registers are.
+// Package cfi reads call frame information from .eh_frame, .debug_frame and Go's
+// own table: for each instruction, where its frame is and where the caller's
+// registers are.
 //
 // A damaged entry counts as absent and does not hide the others.
 package cfi
 
 import (
 	"debug/elf"
-	"iter"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -30,18 +30,25 @@ type Source struct {
 	// DebugFrame is called at most once, and only when .eh_frame has no answer,
 	// since it may have to inflate a section or find a debug file.
 	DebugFrame func() []byte
+
+	// GoFrame, if set, is asked when neither section has an answer. It must be safe for concurrent use.
+	GoFrame func(pc addr.ELF) (GoFrame, bool)
 }
 
 // Table answers questions about a Source. It reads nothing before the first
 // one, and is safe for concurrent use. A nil Table has no entries.
 type Table struct {
 	eh, debug func() *index
+	machine   elf.Machine
+	goFrame   func(pc addr.ELF) (GoFrame, bool)
 }
 
 // New returns the table of a binary.
 func New(source Source) *Table {
 	base := section{machine: source.Machine, order: source.Order, addressSize: source.AddressSize}
 	return &Table{
+		machine: source.Machine,
+		goFrame: source.GoFrame,
 		eh: sync.OnceValue(func() *index {
 			eh := base
 			eh.data, eh.address, eh.isEH = source.EHFrame, source.EHFrameAddr, true
@@ -73,8 +80,11 @@ func (t *Table) find(pc addr.ELF) (fde, bool) {
 // Function returns the range of the entry that covers pc: a function, or one
 // part of a function that the compiler split.
 func (t *Table) Function(pc addr.ELF) (addr.Range, bool) {
-	f, ok := t.find(pc)
-	return f.Range, ok
+	if f, ok := t.find(pc); ok {
+		return f.Range, true
+	}
+	row, ok := t.goRow(pc)
+	return row.Function, ok
 }
 
 // Functions returns the sorted ranges of the entries in .eh_frame or, if it has
@@ -93,7 +103,7 @@ func (t *Table) Functions() []addr.Range {
 func (t *Table) Row(pc addr.ELF) (Row, bool) {
 	f, ok := t.find(pc)
 	if !ok {
-		return Row{}, false
+		return t.goRow(pc)
 	}
 	var p program
 	for p.start(f); p.next(); {
@@ -102,23 +112,6 @@ func (t *Table) Row(pc addr.ELF) (Row, bool) {
 		}
 	}
 	return Row{}, false
-}
-
-// Rows yields, in address order, every row of the entry that covers pc. Each
-// row is valid until the next is yielded.
-func (t *Table) Rows(pc addr.ELF) iter.Seq[*Row] {
-	return func(yield func(*Row) bool) {
-		f, ok := t.find(pc)
-		if !ok {
-			return
-		}
-		var p program
-		for p.start(f); p.next(); {
-			if !yield(&p.row) {
-				return
-			}
-		}
-	}
 }
 
 // CFA returns the canonical frame address at pc as a DWARF register plus an

@@ -82,13 +82,11 @@ func TestFrameAddressRules(t *testing.T) {
 	}
 }
 
-func TestSignedReturnAddress(t *testing.T) {
-	var got []bool
-	for row := range function(elf.EM_AARCH64, []byte("\x44\x2d\x44\x0a\x2d\x44\x0b")).Rows(0x1000) {
-		got = append(got, row.IsSigned)
-	}
-	if want := []bool{false, true, false, true}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+func TestOnlyARM64SignsReturnAddresses(t *testing.T) {
+	for machine, want := range map[elf.Machine]bool{elf.EM_AARCH64: true, elf.EM_X86_64: false} {
+		if _, got := function(machine, []byte("\x44\x2d\x44")).Row(0x1004); got != want {
+			t.Errorf("%v: a row after negate_ra_state: %v", machine, got)
+		}
 	}
 }
 
@@ -231,12 +229,15 @@ func FuzzTable(f *testing.F) {
 			DebugFrame: func() []byte { return debug },
 		})
 		for _, function := range table.Functions() {
-			var end addr.ELF
-			for row := range table.Rows(function.Start) {
-				if row.Range.Start < end || row.Range.End <= row.Range.Start || row.Range.End > row.Function.End {
-					t.Fatalf("row %x follows %#x in %x", row.Range, end, row.Function)
+			for pc, rows := function.Start, 0; pc < function.End && rows < 64; rows++ {
+				row, ok := table.Row(pc)
+				if !ok {
+					break
 				}
-				end = row.Range.End
+				if !row.Range.Contains(pc) || row.Range.End > row.Function.End {
+					t.Fatalf("row %x is for %#x in %x", row.Range, pc, row.Function)
+				}
+				pc = row.Range.End
 				cfa, _ := row.FrameAddress(machine{})
 				for _, rule := range row.Registers {
 					if rule.Kind >= cfi.AtExpression {

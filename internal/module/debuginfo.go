@@ -4,12 +4,9 @@ import (
 	"debug/elf"
 
 	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/cfi"
 	"github.com/hotlens/hotlens/internal/dwarf"
 	"github.com/hotlens/hotlens/internal/object"
 )
-
-func hasDebugFrame(file *object.File) bool { return file.FindSection(".debug_frame") != nil }
 
 // fileWith returns the binary or else its debug file, whichever has what is wanted, or nil.
 func (m *Module) fileWith(wanted func(*object.File) bool) *object.File {
@@ -115,31 +112,16 @@ func (m *Module) Line(a addr.ELF) (file string, line int, ok bool) {
 	return file, line, ok
 }
 
-// CallFrames returns the module's unwind rules, or nil if it was not found.
-func (m *Module) CallFrames() *cfi.Table { return m.callFrames.get(m.loadCallFrames) }
-
-func (m *Module) loadCallFrames() *cfi.Table {
-	file := m.loaded().file
-	if file == nil {
-		return nil
+// InlinedCopies returns the copies of the functions that match, which is called concurrently.
+func (m *Module) InlinedCopies(match func(name, linkageName string) bool) []dwarf.InlinedCopy {
+	if m.DebugInfoAt() != "" && m.HasLines() {
+		return m.DWARF().InlinedCopies(match)
 	}
-	// A section that cannot be read counts as absent: its stacks end with that reason.
-	source := cfi.Source{Machine: file.Machine, Order: file.Order, AddressSize: file.AddressSize}
-	if header := file.Segment(elf.PT_GNU_EH_FRAME); header != nil && file.HasCode() {
-		source.EHFrameHdrAddr = addr.ELF(header.Vaddr)
-		source.EHFrameHdr = file.Bytes(source.EHFrameHdrAddr, int(min(header.Filesz, 1<<31)))
-	}
-	if section := file.FindSection(".eh_frame"); section != nil {
-		source.EHFrameAddr = addr.ELF(section.Addr)
-		source.EHFrame, _ = file.Contents(section)
-	}
-	source.DebugFrame = func() []byte {
-		holder := m.fileWith(hasDebugFrame)
-		if holder == nil {
-			return nil
+	var copies []dwarf.InlinedCopy
+	if table := m.pclntab(); table != nil {
+		for _, call := range table.InlinedCalls(func(name string) bool { return match(name, name) }) {
+			copies = append(copies, dwarf.InlinedCopy{Name: call.Function, LinkageName: call.Function, Ranges: call.Ranges, CallFile: call.File, CallLine: call.Line})
 		}
-		data, _ := holder.Section(".debug_frame")
-		return data
 	}
-	return cfi.New(source)
+	return copies
 }

@@ -34,6 +34,7 @@ func useELF(data []byte) {
 	goTable := file.GoTable()
 	if goTable != nil {
 		symbols = append(symbols, goTable.Symbols()...)
+		goTable.InlinedCalls(func(string) bool { return true })
 	}
 	for _, symbol := range object.NewTable(symbols).Symbols {
 		file.Relocated(symbol.Start, 64)
@@ -41,6 +42,7 @@ func useELF(data []byte) {
 		file.IsReadOnlyAfterLoad(symbol.Start)
 		if goTable != nil {
 			goTable.Positions(nil, symbol.End-1)
+			goTable.Frame(symbol.End - 1)
 		}
 	}
 	file.Exports()

@@ -3,6 +3,7 @@ package object
 import (
 	"bytes"
 	"debug/elf"
+	"iter"
 	"sort"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -42,6 +43,7 @@ type goLayout struct {
 const (
 	goName, goStackTable, goFileTable, goLineTable, goTableCount, goUnit = 4, 16, 20, 24, 28, 32
 	goInlineIndexTable, goInlineTree                                     = 2, 3
+	goFlagsFromEnd, goTopFrame                                           = 3, 1
 	goTextWord                                                           = 22 // in runtime.moduledata
 )
 
@@ -135,23 +137,46 @@ func (t *GoTable) function(i int) []byte {
 	return t.functions[min(t.word(t.functions, 8*uint64(i)+4), uint64(len(t.functions))):]
 }
 
-// valueAt runs a table of steps in value and address up to an offset within its
-// function. Beyond the table's end it returns -1, and where that end is.
+// functionAt returns the function that holds an address, and where that starts.
+func (t *GoTable) functionAt(a addr.ELF) (function []byte, start addr.ELF, ok bool) {
+	i := sort.Search(t.count, func(i int) bool { return t.entry(i) > a }) - 1
+	if i < 0 || a >= t.entry(i+1) {
+		return nil, 0, false
+	}
+	return t.function(i), t.entry(i), true
+}
+
+// goRun is the offsets within a function over which a table has one value.
+type goRun struct {
+	start, end uint64
+	value      int64
+}
+
+// runsOf decodes a table of steps in value and address. Table 0 is empty.
+func (t *GoTable) runsOf(table uint64) iter.Seq[goRun] {
+	return func(yield func(goRun) bool) {
+		c := wire.NewCursor(t.values, t.file.Order)
+		c.MoveTo(table)
+		for run := (goRun{value: -1}); table != 0; {
+			change := c.ULEB()
+			if change == 0 && run.end > 0 {
+				return
+			}
+			step := c.ULEB() * t.quantum
+			run = goRun{run.end, run.end + step, run.value + (int64(change>>1) ^ -int64(change&1))}
+			if step == 0 || step > goNone || !yield(run) {
+				return
+			}
+		}
+	}
+}
+
+// valueAt returns a table's value at an offset within its function, and where that value
+// ends. Beyond the table's end it returns -1, and where that end is.
 func (t *GoTable) valueAt(table, offset uint64) (value int64, end uint64) {
-	c := wire.NewCursor(t.values, t.file.Order)
-	c.MoveTo(table)
-	for value = -1; table != 0; {
-		change := c.ULEB()
-		if change == 0 && end > 0 {
-			break
-		}
-		step := c.ULEB() * t.quantum
-		if step == 0 || step > goNone {
-			break
-		}
-		value += int64(change>>1) ^ -int64(change&1)
-		if end += step; offset < end {
-			return value, end
+	for run := range t.runsOf(table) {
+		if end = run.end; offset < end {
+			return run.value, end
 		}
 	}
 	return -1, end
@@ -180,42 +205,25 @@ func (t *GoTable) Symbols() []Candidate {
 	return symbols
 }
 
-// Positions appends the source functions at an address, innermost first.
-func (t *GoTable) Positions(dst []Position, a addr.ELF) []Position {
-	i := sort.Search(t.count, func(i int) bool { return t.entry(i) > a }) - 1
-	if i < 0 || a >= t.entry(i+1) {
-		return dst
-	}
-	const maxDepth = 256
-	function, offset, first := t.function(i), uint64(a-t.entry(i)), len(dst)
-	for len(dst)-first < maxDepth {
-		file, _ := t.valueAt(t.word(function, goFileTable), offset)
-		line, _ := t.valueAt(t.word(function, goLineTable), offset)
-		if file < 0 || file > goNone || line < 0 {
-			break
-		}
-		p := Position{File: wire.StringAt(t.files, t.word(t.units, 4*(t.word(function, goUnit)+uint64(file)))), Line: int(line)}
-		call := t.inlinedCall(function, offset)
-		if call == nil {
-			p.Function = wire.StringAt(t.names, t.word(function, goName))
-			return append(dst, p)
-		}
-		p.Function = wire.StringAt(t.names, t.word(call, t.layout.callName))
-		dst, offset = append(dst, p), t.word(call, t.layout.callParent)
-	}
-	return dst[:first]
+// GoFrame is the size of a function's frame over a run of its instructions.
+type GoFrame struct {
+	Range, Function addr.Range
+	Size            int32 // bytes that the stack pointer has moved since the function's entry
+	IsOutermost     bool
 }
 
-// inlinedCall returns the runtime.inlinedCall that an offset within a function lies in, or nil.
-func (t *GoTable) inlinedCall(function []byte, offset uint64) []byte {
-	fixed, tables := t.layout.functionSize, t.word(function, goTableCount)
-	if t.funcData == 0 || uint64(len(function)) < fixed || tables <= goInlineIndexTable || function[fixed-1] <= goInlineTree {
-		return nil
+// Frame returns the frame at an address. C functions have none.
+func (t *GoTable) Frame(a addr.ELF) (frame GoFrame, ok bool) {
+	function, start, found := t.functionAt(a)
+	if !found || uint64(len(function)) < t.layout.functionSize {
+		return GoFrame{}, false
 	}
-	index, _ := t.valueAt(t.word(function, fixed+4*goInlineIndexTable), offset)
-	tree := t.word(function, fixed+4*(tables+goInlineTree))
-	if index < 0 || tree == goNone {
-		return nil
+	frame.IsOutermost = function[t.layout.functionSize-goFlagsFromEnd]&goTopFrame != 0
+	for run := range t.runsOf(t.word(function, goStackTable)) {
+		code := addr.Range{Start: start + addr.ELF(run.start), End: start + addr.ELF(run.end)}
+		if frame.Function = (addr.Range{Start: start, End: code.End}); code.Contains(a) {
+			frame.Range, frame.Size, ok = code, int32(run.value), true
+		}
 	}
-	return t.file.Bytes(t.funcData+addr.ELF(tree+uint64(index)*t.layout.callSize), int(t.layout.callSize))
+	return frame, ok
 }

@@ -204,14 +204,10 @@ func (s *search) symbolsIn(m *module.Module) []*target {
 }
 
 func (s *search) inlinedIn(m *module.Module) []*target {
-	data := m.DWARF()
-	if data == nil {
-		return nil
-	}
 	plain := names.Unqualified(s.name)
 	var targets []*target
 	var symbols []*query.Frame
-	for _, found := range data.InlinedCopies(func(name, linkageName string) bool {
+	for _, found := range m.InlinedCopies(func(name, linkageName string) bool {
 		return s.matches(name) || names.IsMangled(linkageName) && s.matches(linkageName) || names.Unqualified(name) == plain
 	}) {
 		frame := s.SourceFrame(m, dwarf.Frame{Name: found.Name, LinkageName: found.LinkageName, Function: found.Function})
