@@ -2,6 +2,7 @@
 package names
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -31,7 +32,7 @@ func demangled(symbol string, options ...demangle.Option) string {
 		return symbol
 	}
 	core, suffix := splitSuffix(symbol)
-	name, err := demangle.ToString(core, append(options, demangle.MaxLength(maxDemangledLog))...)
+	name, err := demangle.ToString(keepUnderscores(core), append(options, demangle.MaxLength(maxDemangledLog))...)
 	if err != nil {
 		return symbol
 	}
@@ -41,12 +42,38 @@ func demangled(symbol string, options ...demangle.Option) string {
 	return name + suffix
 }
 
-func splitSuffix(symbol string) (core, suffix string) {
-	// Rust's legacy scheme has dots within names; it ends in a hash and E.
-	from := 0
+// rustHash returns where the hash that ends a name in Rust's legacy scheme starts, or 0.
+func rustHash(symbol string) int {
 	if hash := strings.LastIndex(symbol, "17h"); hash >= 0 && len(symbol) > hash+19 && symbol[hash+19] == 'E' {
-		from = hash
+		return hash
 	}
+	return 0
+}
+
+// keepUnderscores doubles the underscore that starts a name in Rust's legacy scheme, as
+// in io::_print. The library drops one, which is right only before an escape.
+func keepUnderscores(symbol string) string {
+	rest, isNested := strings.CutPrefix(symbol, "_ZN")
+	if !isNested || rustHash(symbol) == 0 {
+		return symbol
+	}
+	kept := []byte("_ZN")
+	for rest != "E" {
+		name := strings.TrimLeft(rest, "0123456789")
+		size, err := strconv.Atoi(rest[:len(rest)-len(name)])
+		if err != nil || size == 0 || size > len(name) {
+			return symbol
+		}
+		if name, rest = name[:size], name[size:]; name[0] == '_' && !strings.HasPrefix(name, "_$") {
+			name = "_" + name
+		}
+		kept = append(strconv.AppendInt(kept, int64(len(name)), 10), name...)
+	}
+	return string(kept) + "E"
+}
+
+func splitSuffix(symbol string) (core, suffix string) {
+	from := rustHash(symbol) // Rust's legacy scheme has dots within names
 	if at := strings.IndexAny(symbol[from:], ".@"); at >= 0 {
 		return symbol[:from+at], symbol[from+at:]
 	}

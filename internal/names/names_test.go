@@ -28,6 +28,8 @@ func TestDemangle(t *testing.T) {
 		"_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
 		"_ZN4core3fmt5write17h0123456789abcdefE.llvm.123":                    "core::fmt::write",
 		"_ZN34_$LT$T$u20$as$u20$core..Borrow$GT$6borrow17h0123456789abcdefE": "<T as core::Borrow>::borrow",
+		"_ZN3std2io5stdio6_print17h0123456789abcdefE":                        "std::io::stdio::_print",
+		"_ZN3std6__rust28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE":   "std::__rust::{{closure}}",
 		"_RNvCs15kBYyAo9fc_7mycrate7example":                                 "mycrate::example",
 	})
 	check(t, names.Signature, map[string]string{"_Z3fooiPKc": "foo(int, char const*)"})
@@ -64,5 +66,23 @@ func TestNearest(t *testing.T) {
 	}
 	if got, want := names.Nearest("LINE", known, 5), []string{"parse_line"}; !slices.Equal(got, want) {
 		t.Errorf("near LINE: %v, want %v", got, want)
+	}
+}
+
+func TestCanMean(t *testing.T) {
+	for name, c := range map[string]struct{ yes, no []string }{
+		"std::sort<it<double*> >":               {[]string{"sort", "std::sort", "sort<it<double*> >"}, []string{"ort", "it", "td::sort"}},
+		"std::map<a::K, V>::operator[]":         {[]string{"map::operator[]", "operator[]"}, []string{"operator", "K"}},
+		"ns::T<int>::operator<<":                {[]string{"T::operator<<"}, []string{"operator<"}},
+		"<md::Parser<T> as core::Iter>::next":   {[]string{"next", "Parser::next", "md::Parser::next"}, []string{"Iter::next", "Parser"}},
+		"core::ptr::drop_in_place::<a::B>":      {[]string{"ptr::drop_in_place"}, []string{"B", "a::B"}},
+		"go/printer.(*Config).Fprint":           {[]string{"Fprint", "(*Config).Fprint", "Config.Fprint", "printer.Config.Fprint"}, []string{"print", "printer.Fprint"}},
+		"slices.Sort[go.shape.[]int,shape.int]": {[]string{"Sort", "slices.Sort"}, []string{"int"}},
+	} {
+		for _, typed := range slices.Concat(c.yes, c.no) {
+			if got := names.CanMean(typed, name); got != slices.Contains(c.yes, typed) {
+				t.Errorf("%s can mean %s: %v", typed, name, got)
+			}
+		}
 	}
 }
