@@ -37,7 +37,7 @@ func (t *Table) goRow(pc addr.ELF) (Row, bool) {
 	default:
 		return Row{}, false
 	}
-	row := Row{Range: frame.Range, Function: frame.Function, ReturnRegister: ra, IsGo: true}
+	row := Row{Range: frame.Range, Function: frame.Function, ReturnRegister: ra, IsGo: true, section: t.eh().section}
 	row.CFA = CFARule{Register: sp, Offset: int64(frame.Size) + int64(pushed)}
 	switch {
 	case pushed > 0:

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,9 @@ import (
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/perfdata/perftest"
 )
+
+// fileRemedy matches the advice on a missing file, which is all that differs for a bundle.
+var fileRemedy = regexp.MustCompile(`(export the bundle again|put the recorded build|build it with|.hotlens info. lists the binaries|hotlens (info|export) -i FILE)[^"\n]*`)
 
 // results runs every kind of command. Input comes from a pipe, so that messages name it alike.
 func results(t testing.TB, input []byte, flags ...string) map[string]string {
@@ -28,7 +32,7 @@ func results(t testing.TB, input []byte, flags ...string) map[string]string {
 	} {
 		var out bytes.Buffer
 		cli.Main(slices.Concat(strings.Fields(command), flags, []string{"-i", "-"}), cli.Streams{In: bytes.NewReader(input), Out: &out, Err: &out})
-		all[command] = out.String()
+		all[command] = fileRemedy.ReplaceAllString(out.String(), "")
 	}
 	return all
 }

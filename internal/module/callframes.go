@@ -28,11 +28,13 @@ func (m *Module) loadCallFrames() *cfi.Table {
 		source.EHFrameAddr = addr.ELF(section.Addr)
 		source.EHFrame, _ = file.Contents(section)
 	}
-	if table := m.pclntab(); table != nil {
-		source.GoFrame = func(pc addr.ELF) (cfi.GoFrame, bool) {
-			frame, ok := table.Frame(pc)
-			return cfi.GoFrame(frame), ok
+	source.GoFrame = func(pc addr.ELF) (cfi.GoFrame, bool) {
+		table := m.pclntab()
+		if table == nil {
+			return cfi.GoFrame{}, false
 		}
+		frame, ok := table.Frame(pc)
+		return cfi.GoFrame(frame), ok
 	}
 	source.DebugFrame = func() []byte {
 		holder := m.fileWith(hasDebugFrame)

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"bytes"
 	"debug/elf"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -27,15 +28,11 @@ func (m *Module) DebugInfoAt() string {
 	return ""
 }
 
-// DWARF returns the module's debug information, or nil if nothing gives it source
-// lines. It is empty if they come from Go's own table or from a jitdump.
+// DWARF returns the module's debug information, or nil.
 func (m *Module) DWARF() *dwarf.Data {
 	return m.debugInfo.get(func() *dwarf.Data {
 		file := m.fileWith((*object.File).HasDWARF)
 		if file == nil || m.IsInjected() {
-			if m.lineTable() != nil {
-				return dwarf.New(dwarf.Source{})
-			}
 			return nil
 		}
 		info := file.FindSection(".debug_info")
@@ -81,16 +78,39 @@ func (m *Module) pclntab() *object.GoTable {
 // IsInjected reports whether the module is one function that `perf inject --jit` wrote out.
 func (m *Module) IsInjected() bool { return m.Kind == Binary && object.IsInjected(m.Path) }
 
+// BuildRemedy says how to build the module with debug information, in the terms of its own tools.
+func (m *Module) BuildRemedy() string {
+	if m.pclntab() != nil {
+		return "build it without -ldflags=-s or -w"
+	}
+	if file := m.loaded().file; file != nil {
+		if comment, _ := file.Section(".comment"); bytes.Contains(comment, []byte("rustc version")) {
+			return "build it with debug = true and no strip in Cargo's profile"
+		}
+	}
+	return "build it with -g and do not strip it"
+}
+
 // HasLines reports whether anything gives the module source lines.
-func (m *Module) HasLines() bool { return m.DWARF() != nil }
+func (m *Module) HasLines() bool { return m.DWARF() != nil || m.lineTable() != nil }
+
+// WasBuiltWithoutLines reports whether the user's own binary has whole DWARF that leaves out the code
+// at an address, as when only some objects had -g, or only Rust's standard library.
+func (m *Module) WasBuiltWithoutLines(a addr.ELF) bool {
+	if m.Kind != Binary || m.IsOfSystem() || m.DWARF() == nil || m.IsStub(a) {
+		return false
+	}
+	_, _, hasLine := m.Line(a)
+	return !hasLine && len(m.DWARF().Problems()) == 0
+}
 
 // Frames appends the source functions at an address, innermost first.
 func (m *Module) Frames(dst []dwarf.Frame, a addr.ELF) []dwarf.Frame {
-	data, before := m.DWARF(), len(dst)
-	if data == nil {
-		return dst
+	before := len(dst)
+	if data := m.DWARF(); data != nil {
+		dst = data.Frames(dst, a)
 	}
-	if dst = data.Frames(dst, a); len(dst) == before && m.lineTable() != nil {
+	if len(dst) == before && m.lineTable() != nil {
 		for _, p := range m.lineTable().Positions(nil, a) {
 			dst = append(dst, dwarf.Frame{Name: p.Function, LinkageName: p.Function, File: p.File, Line: p.Line})
 		}
@@ -100,11 +120,10 @@ func (m *Module) Frames(dst []dwarf.Frame, a addr.ELF) []dwarf.Frame {
 
 // Line returns the innermost source line at an address. It is cheaper than Frames.
 func (m *Module) Line(a addr.ELF) (file string, line int, ok bool) {
-	data := m.DWARF()
-	if data == nil {
-		return "", 0, false
+	if data := m.DWARF(); data != nil {
+		file, line, ok = data.Line(a)
 	}
-	if file, line, ok = data.Line(a); !ok && m.lineTable() != nil {
+	if !ok && m.lineTable() != nil {
 		if positions := m.lineTable().Positions(nil, a); len(positions) > 0 {
 			return positions[0].File, positions[0].Line, true
 		}
@@ -114,8 +133,8 @@ func (m *Module) Line(a addr.ELF) (file string, line int, ok bool) {
 
 // InlinedCopies returns the copies of the functions that match, which is called concurrently.
 func (m *Module) InlinedCopies(match func(name, linkageName string) bool) []dwarf.InlinedCopy {
-	if m.DebugInfoAt() != "" && m.HasLines() {
-		return m.DWARF().InlinedCopies(match)
+	if data := m.DWARF(); data != nil {
+		return data.InlinedCopies(match)
 	}
 	var copies []dwarf.InlinedCopy
 	if table := m.pclntab(); table != nil {

@@ -26,6 +26,11 @@ func goBuilds(t *testing.T, arch string) (whole, bare *module.Module) {
 	return set.Add(module.IdentifyUser(s.path("whole"), absentPID)), set.Add(module.IdentifyUser(s.path("bare"), absentPID))
 }
 
+// numberedRegisters gives each register a value of its own.
+type numberedRegisters struct{ cfi.State }
+
+func (numberedRegisters) Register(number int) (uint64, bool) { return uint64(number) << 32, true }
+
 func TestGoWithoutDWARFHasTheLinkersCallFrames(t *testing.T) {
 	for _, arch := range []string{"amd64", "arm64"} {
 		t.Run(arch, func(t *testing.T) {
@@ -41,7 +46,11 @@ func TestGoWithoutDWARFHasTheLinkersCallFrames(t *testing.T) {
 			describe := func(table *cfi.Table, pc addr.ELF) string {
 				row, ok := table.Row(pc)
 				function, _ := table.Function(pc)
-				return fmt.Sprint(ok, row.IsGo, row.Function, function, row.CFA, row.ReturnRegister, row.Registers[row.ReturnRegister])
+				if !ok {
+					return "no row"
+				}
+				cfa, _ := row.FrameAddress(numberedRegisters{})
+				return fmt.Sprint(row.IsGo, row.Function, function, cfa, row.ReturnRegister, row.Registers[row.ReturnRegister])
 			}
 			functions, step := linkers.Functions(), addr.ELF(7)
 			if file.Machine == elf.EM_AARCH64 {

@@ -193,7 +193,7 @@ func (m *Module) findAll() {
 	if file := m.fileWith((*object.File).HasDWARF); file != nil {
 		m.supplementary()
 		// Skeleton units always have an address table, so without one no unit needs reading.
-		if file.FindSection(".debug_addr") != nil {
+		if file.FindSection(".debug_addr") != nil && m.DWARF() != nil {
 			for _, unit := range m.DWARF().Units() {
 				unit.Full()
 			}

@@ -104,6 +104,17 @@ func (s *Set) Recording() string { return s.recording }
 // UsesDebuginfod reports whether a debuginfod server is asked for what is missing.
 func (s *Set) UsesDebuginfod() bool { return s.debuginfod() != nil }
 
+// IsBundle reports whether the set has only the files from Seal.
+func (s *Set) IsBundle() bool { return s.index() != nil }
+
+// FileRemedy returns a remedy that provides a missing file, or for a bundle, where no such remedy works, one that does.
+func (s *Set) FileRemedy(remedy string) string {
+	if s.IsBundle() {
+		return "export the bundle again where what it lacks can be found, since it uses only its own files"
+	}
+	return remedy
+}
+
 // Add returns the module with that identity. Mappings of one build share a
 // module, whatever folder it lies in, as long as the file's name is the same.
 func (s *Set) Add(identity Identity) *Module {

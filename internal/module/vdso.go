@@ -21,7 +21,7 @@ func (m *Module) loadVDSO() *image {
 func (m *Module) findVDSO() answer {
 	s, id, search := m.set, m.BuildID, search{set: m.set}
 	if s.options.Sealed == nil {
-		file, err := object.Parse(m.Path, wire.InMemory(ownVDSO()))
+		file, err := object.Parse(m.Path, wire.InMemory(OwnVDSO()))
 		if err == nil && (sameBuild(id, file.BuildID) || id == "" && s.mayBeThisKernel() && !m.processIs32Bit()) {
 			return answerWith(file)
 		}
@@ -48,8 +48,8 @@ func (m *Module) processIs32Bit() bool {
 	return false
 }
 
-// ownVDSO returns a copy of this process's vDSO, or nil.
-func ownVDSO() []byte {
+// OwnVDSO returns a copy of this process's vDSO, which every 64-bit process shares, or nil.
+func OwnVDSO() []byte {
 	for _, live := range liveMappings("self") {
 		if live.name != "[vdso]" {
 			continue

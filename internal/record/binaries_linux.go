@@ -46,7 +46,7 @@ func newBinaries(s system) *binaries {
 		system: s, files: map[build]*os.File{}, byInode: map[[2]uint64]string{},
 		mapped: map[int32][]build{}, parents: map[int32][]int32{}, sampled: map[int32]bool{},
 	}
-	b.vdso = s.ownVDSO()
+	b.vdso = module.OwnVDSO()
 	b.vdsoID = buildIDOf(wire.InMemory(b.vdso))
 	return b
 }
@@ -193,20 +193,4 @@ func (b *binaries) close() {
 	for _, file := range b.files {
 		_ = file.Close()
 	}
-}
-
-// ownVDSO returns this process's vDSO, which every 64-bit process shares, or nil.
-func (s system) ownVDSO() []byte {
-	regions := s.regions(os.Getpid(), os.Getpid())
-	i := slices.IndexFunc(regions, func(r region) bool { return r.Name == vdsoName })
-	memory, err := os.Open("/proc/self/mem")
-	if err != nil {
-		return nil
-	}
-	defer memory.Close()
-	if i < 0 {
-		return nil
-	}
-	image, _ := io.ReadAll(io.NewSectionReader(memory, int64(regions[i].Start), int64(regions[i].Length)))
-	return image
 }

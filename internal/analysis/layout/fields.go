@@ -1,6 +1,10 @@
 package layout
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/profile"
+)
 
 // FieldsByCost returns the members, at any depth, that sampled instructions touch
 // directly, the costliest first.
@@ -12,12 +16,12 @@ func (t *Type) FieldsByCost() []*Member {
 		}
 		return !member.Cost.IsZero()
 	})
-	own := func(m *Member) (cost Usage) {
+	own := func(m *Member) (cost profile.Cost) {
 		for _, site := range m.Sites {
-			cost.Cost.Add(site.Cost)
+			cost.Add(site.Cost)
 		}
 		return cost
 	}
-	slices.SortStableFunc(fields, func(a, b *Member) int { return compareCosts(own(a).Cost, own(b).Cost) })
+	slices.SortStableFunc(fields, func(a, b *Member) int { return compareCosts(own(a), own(b)) })
 	return fields
 }

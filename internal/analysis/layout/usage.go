@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ func (u *Usage) MeanLatency() (float64, bool) {
 // Levels returns where the data came from, the commonest first.
 func (u *Usage) Levels() []Level {
 	var levels []Level
-	for name, samples := range maps.All(u.levels) {
+	for name, samples := range u.levels {
 		levels = append(levels, Level{name, samples})
 	}
 	slices.SortFunc(levels, func(a, b Level) int {

@@ -18,7 +18,7 @@ type lineKey struct {
 
 // placeLines gives every instruction its inline chain, sampled or not.
 func (b *functionBuilder) placeLines() {
-	if b.module.DWARF() == nil {
+	if !b.module.HasLines() {
 		return
 	}
 	lines, sources := map[lineKey]*Line{}, map[string]*module.Source{}
@@ -51,14 +51,17 @@ func (b *functionBuilder) placeLines() {
 		b.Instructions[i].Frames = frames
 	}
 	b.Lines = slices.DeleteFunc(b.Lines, func(line *Line) bool { return line.File == "" })
+	if len(b.Lines) == 0 && b.listing.options.Symbol != "" && b.Self != nil && b.module.WasBuiltWithoutLines(b.Address) {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has debug information, but not for %s; %s", b.module.Name, b.Frame.Name(), b.module.BuildRemedy()))
+	}
 	slices.SortFunc(b.Lines, func(x, y *Line) int { return cmp.Or(strings.Compare(x.File, y.File), cmp.Compare(x.Number, y.Number)) })
 }
 
 func (b *functionBuilder) source(file string, at addr.ELF) *module.Source {
 	source := b.module.Source(file, at)
 	if source != nil && source.Changed {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has changed since %s was built, so its lines may not match; name the built version's folder with --source-path",
-			source.Path, b.module.Name))
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has changed since %s was built, so its lines may not match; %s",
+			source.Path, b.module.Name, b.listing.subject.Modules.FileRemedy("name the built version's folder with --source-path")))
 	}
 	return source
 }

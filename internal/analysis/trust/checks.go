@@ -60,11 +60,11 @@ func (a *assessor) checkStacks() {
 	remedy, command := "record with --call-graph "+larger, a.rerecord("--call-graph", larger)
 	// The kernel trims a copy to what the rest of the sample leaves room for, so a little more would not help.
 	if copied >= maxStackCopy-1024 {
-		remedy, command = "perf can copy no more, so build with -fno-omit-frame-pointer and record with --call-graph fp", byFramePointers
+		remedy, command = "since no more can be copied, build with -fno-omit-frame-pointer and record with --call-graph fp", byFramePointers
 	}
-	a.add(CutStacks, nil, a.byEnd[unwind.Cut], fmt.Sprintf("its stacks are deeper than the %d bytes that perf copied", copied), remedy, command)
-	a.add(BrokenStacks, nil, a.byEnd[unwind.MissingBinary], "its stacks pass through a binary that was not found",
-		"`hotlens info` lists the binaries; name their folder with --search-path", a.reread("--search-path", "DIR"))
+	a.add(CutStacks, nil, a.byEnd[unwind.Cut], fmt.Sprintf("its stacks go beyond what was copied of them, at most %d bytes", copied), remedy, command)
+	a.addMissingFile(BrokenStacks, nil, a.byEnd[unwind.MissingBinary], "its stacks pass through a binary that was not found",
+		"`hotlens info` lists the binaries; name their folder with --search-path")
 	a.add(BrokenStacks, nil, a.byEnd[unwind.NoUnwindInfo], "its stacks pass through code with neither unwind tables nor frame pointers",
 		"build that code with -fasynchronous-unwind-tables, and record again", a.rerecord("", ""))
 	a.add(BrokenStacks, nil, a.byEnd[unwind.BadFrame], "the unwind tables of its stacks lead to no code",

@@ -1,11 +1,10 @@
 package trust
 
 import (
-	"path"
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/perfdata"
 )
 
@@ -23,7 +22,7 @@ type recordCommand struct {
 const (
 	shortWithValue = "cCDeFGjkmoprtu"
 	longWithValue  = " event filter pid tid realtime cpu count output freq mmap-pages call-graph cgroup delay uid branch-filter clockid " +
-		"proc-map-timeout switch-max-files affinity mmap-flush max-size num-thread-synthesize control synth vmlinux off-cpu-thresh "
+		"buildid-dir proc-map-timeout switch-max-files affinity mmap-flush max-size num-thread-synthesize control synth vmlinux off-cpu-thresh "
 )
 
 func shortName(name string) string {
@@ -49,7 +48,7 @@ func parseRecordCommand(header *perfdata.Header) recordCommand {
 		return recordCommand{program: "perf", workload: []string{"COMMAND"}}
 	}
 	c := recordCommand{program: "perf"}
-	if path.Base(words[0]) == "hotlens" {
+	if strings.HasPrefix(header.PerfVersion, "hotlens") {
 		c.program = "hotlens"
 	}
 	for words = words[start+1:]; len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-'; {
@@ -90,9 +89,6 @@ func parseRecordCommand(header *perfdata.Header) recordCommand {
 // with returns the command line with one option added, in place of any that it overrides.
 func (c recordCommand) with(name, value string) string {
 	words := []string{c.program, "record"}
-	if name == "--buildid-mmap" || name == "-k" || name == "--kcore" {
-		words[0] = "perf" // only perf has these
-	}
 	kept := slices.DeleteFunc(slices.Clone(c.options), func(o option) bool { return shortName(o.name) == shortName(name) })
 	for _, o := range append(kept, option{name, value}) {
 		words = append(words, o.name, o.value)
@@ -124,27 +120,8 @@ func (a *assessor) rerecord(name, value string) string {
 // reread returns `hotlens info` on the recording with more words.
 func (a *assessor) reread(more ...string) string {
 	words := []string{"hotlens", "info"}
-	if name := a.Modules.Recording(); name != "" && name != "perf.data" {
+	if name := cmp.Or(a.Modules.Recording(), "FILE"); name != "perf.data" {
 		words = append(words, "-i", name)
 	}
 	return shellLine(append(words, more...)...)
-}
-
-// publicServer federates the debuginfod servers of the large distributions.
-const publicServer = "https://debuginfod.elfutils.org/"
-
-// isPackaged reports whether a module probably comes from a distribution, and can be asked for.
-func isPackaged(m *module.Module) bool { return m.HexBuildID() != "" && m.IsOfSystem() }
-
-// findCommand returns a command that looks for a module's files in the likeliest further place.
-func (a *assessor) findCommand(m *module.Module) string {
-	switch {
-	case m.Kind == module.Kernel && m.Base == 0:
-		return "sudo " + a.rerecord("", "")
-	case isPackaged(m) && !a.Modules.UsesDebuginfod():
-		return "DEBUGINFOD_URLS=" + publicServer + " " + a.reread()
-	case m.Kind == module.Kernel:
-		return a.reread("--vmlinux", "FILE")
-	}
-	return a.reread("--search-path", "DIR")
 }

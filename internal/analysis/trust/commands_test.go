@@ -15,9 +15,14 @@ func TestRecordCommandChangesOneOptionAndNeverTheWorkload(t *testing.T) {
 		{"perf record --count 5 -z1 --call-graph dwarf -- sh -c it's", "-c", "20", `perf record -z1 --call-graph dwarf -c 20 -- sh -c 'it'\''s'`},
 		{"perf record -e {a,b}:S --user-regs=ip app", "", "", "perf record -e '{a,b}:S' --user-regs=ip -- app"},
 		{"/opt/hotlens record -- app", "--call-graph", "dwarf,32768", "hotlens record --call-graph dwarf,32768 -- app"},
+		{"hl record --buildid-dir kept -k tai app", "-k", "1", "hotlens record --buildid-dir kept -k 1 -- app"},
 		{"perf record -e", "-k", "1", "perf record -e -k 1"},
 	} {
-		if got := parseRecordCommand(&perfdata.Header{CommandLine: strings.Fields(c.recorded)}).with(c.name, c.value); got != c.want {
+		header := &perfdata.Header{CommandLine: strings.Fields(c.recorded)}
+		if strings.HasPrefix(c.want, "hotlens") {
+			header.PerfVersion = "hotlens v1.0.0"
+		}
+		if got := parseRecordCommand(header).with(c.name, c.value); got != c.want {
 			t.Errorf("%q:\n got %s\nwant %s", c.recorded, got, c.want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/dwarf"
 	"github.com/hotlens/hotlens/internal/module"
@@ -26,24 +27,41 @@ func kindOf(problem *module.Problem) Kind {
 	return UnreadableBinary
 }
 
-// checkNames reports whether the module was found with its symbols.
-func (a *assessor) checkNames(m *module.Module) bool {
+// checkNames returns the part of a module's own cost that has names.
+func (a *assessor) checkNames(m *module.Module) profile.Cost {
 	cost := a.ByModule[m.ID]
 	switch problem := m.Problem(); {
 	case m.ID == module.UnknownKernel:
-		a.add(UnmappedCode, nil, cost, "it lies in kernel code that the recording does not describe",
-			"record as root, or with kernel.kptr_restrict=0", "sudo "+a.rerecord("", ""))
+		a.add(UnmappedCode, nil, cost, "it lies in kernel code that the recording does not describe: hidden code, a BPF program or a thunk",
+			"record as root or with kernel.kptr_restrict=0, and with perf for BPF programs that are already loaded", "sudo "+a.rerecord("", ""))
 	case m.Kind == module.Unknown:
 		a.add(UnmappedCode, nil, cost, "it lies at addresses where the recording shows no code",
 			"record with a larger buffer (-m 16M), in case the mappings were lost", a.rerecord("-m", "16M"))
 	case problem != nil:
-		a.add(kindOf(problem), m, cost, problem.Cause, problem.Remedy, a.findCommand(m))
+		a.addMissingFile(kindOf(problem), m, cost, problem.Cause, problem.Remedy)
 	case m.IsStripped():
-		a.addNoDebugFile(MissingSymbols, m, m.Name+" is stripped, so only its exports are named")
+		named, unnamed := a.split(m, m.HasName)
+		a.addNoDebugFile(MissingSymbols, m, unnamed, m.Name+" is stripped, and does not export that code")
+		return named
 	default:
-		return true
+		return cost
 	}
-	return false
+	return profile.Cost{}
+}
+
+// split divides a module's own cost by a test of its addresses.
+func (a *assessor) split(m *module.Module, test func(addr.ELF) bool) (passed, failed profile.Cost) {
+	for id, location := range a.Locations {
+		if location.Module != m.ID || a.byLocation[id].IsZero() {
+			continue
+		}
+		if address, ok := m.Address(location.Instruction()); ok && test(address) {
+			passed.Add(a.byLocation[id])
+		} else {
+			failed.Add(a.byLocation[id])
+		}
+	}
+	return passed, failed
 }
 
 // checkDoubts finds the cost whose names may be those of other code.
@@ -98,43 +116,77 @@ func (a *assessor) checkCallers(filter *query.Filter) {
 	})
 	for _, m := range a.Modules.All() {
 		if lacking[m.ID] {
-			a.add(UnnamedCallers, m, costs[m.ID], m.Problem().Cause, m.Problem().Remedy, a.findCommand(m))
+			a.addMissingFile(UnnamedCallers, m, costs[m.ID], m.Problem().Cause, m.Problem().Remedy)
 		}
 	}
 }
 
-func (a *assessor) addNoDebugFile(kind Kind, m *module.Module, cause string) {
+// publicServer federates the debuginfod servers of the large distributions.
+const publicServer = "https://debuginfod.elfutils.org/"
+
+// isPackaged reports whether a module probably comes from a distribution, and can be asked for.
+func isPackaged(m *module.Module) bool { return m.HexBuildID() != "" && m.IsOfSystem() }
+
+// addMissingFile adds a finding that a file would mend, with a command that looks in
+// the likeliest further place. The module may be nil.
+func (a *assessor) addMissingFile(kind Kind, m *module.Module, cost profile.Cost, cause, remedy string) {
+	command := a.reread("--search-path", "DIR")
+	switch {
+	case m != nil && m.Kind == module.Kernel && m.Base == 0:
+		command = "sudo " + a.rerecord("", "")
+	case a.Modules.IsBundle():
+		remedy, command = a.Modules.FileRemedy(remedy), "hotlens export -i FILE --search-path DIR --format bundle -o BUNDLE"
+	case m == nil:
+	case isPackaged(m) && !a.Modules.UsesDebuginfod():
+		remedy, command = remedy+", or set DEBUGINFOD_URLS", "DEBUGINFOD_URLS="+publicServer+" "+a.reread()
+	case m.Kind == module.Kernel:
+		command = a.reread("--vmlinux", "FILE")
+	}
+	a.add(kind, m, cost, cause, remedy, command)
+}
+
+func (a *assessor) addNoDebugFile(kind Kind, m *module.Module, cost profile.Cost, cause string) {
+	if cost.IsZero() {
+		return
+	}
 	if why := m.WhyNoDebugFile(); why != "" {
 		cause += " (" + why + ")"
 	}
-	remedy := "build it with -g and do not strip it, or name the folder of its debug file with --search-path"
+	const bySearch = ", or name the folder of its debug file with --search-path"
+	remedy := "install its debug package"
 	switch {
 	case m.Kind == module.Kernel:
 		remedy = "install the kernel's debug package, or name its vmlinux with --vmlinux"
-	case isPackaged(m):
-		remedy = "install its debug package, or set DEBUGINFOD_URLS"
+	case !isPackaged(m):
+		remedy = m.BuildRemedy() + bySearch
+	case a.Modules.UsesDebuginfod():
+		remedy += bySearch
 	}
-	a.add(kind, m, a.ByModule[m.ID], cause, remedy, a.findCommand(m))
+	a.addMissingFile(kind, m, cost, cause, remedy)
 }
 
-func (a *assessor) checkDebugInfo(m *module.Module, forTypes bool) {
+// checkDebugInfo takes the part of the module's cost that has no finding yet.
+func (a *assessor) checkDebugInfo(m *module.Module, cost profile.Cost, concerns Concerns) {
 	switch {
 	case m.Kind != module.Binary && m.Kind != module.Kernel && m.Kind != module.KernelModule || m.IsInjected():
-	case m.DebugInfoAt() != "":
-		a.checkDWARF(m)
 	case !m.HasLines():
-		a.addNoDebugFile(MissingDebugInfo, m, m.Name+" has no debug information")
-	case forTypes:
-		a.add(MissingDebugInfo, m, a.ByModule[m.ID], m.Name+" has lines and inlined functions from Go's own table, but no types",
-			"build it without -ldflags=-s or -w, or name the folder of such a build with --search-path", a.findCommand(m))
+		a.addNoDebugFile(MissingDebugInfo, m, cost, m.Name+" has no debug information")
+	case m.DWARF() == nil:
+		if concerns.Types {
+			a.addNoDebugFile(MissingTypes, m, cost, m.Name+" has only Go's own table of lines and inlined functions")
+		}
+	case len(m.DWARF().Problems()) > 0:
+		a.addFaults(m, cost, m.DWARF().Problems())
+	case concerns.Coverage:
+		// Below this share it is usually assembly or the compiler's own glue, which no flag gives lines.
+		const leastPercent = 5
+		if bare, _ := a.split(m, m.WasBuiltWithoutLines); query.Percent(bare.Period, cost.Period) >= leastPercent {
+			a.add(MissingDebugInfo, m, bare, m.Name+" has debug information, but not for that code", m.BuildRemedy()+", and record again", a.rerecord("", ""))
+		}
 	}
 }
 
-func (a *assessor) checkDWARF(m *module.Module) {
-	problems := m.DWARF().Problems()
-	if len(problems) == 0 {
-		return
-	}
+func (a *assessor) addFaults(m *module.Module, cost profile.Cost, problems []error) {
 	kind, cause, remedy := DamagedDebugInfo, fmt.Sprintf("%s: %v", m.DebugInfoAt(), problems[0]), "build or install it again"
 	if split, ok := errors.AsType[*dwarf.MissingSplitError](problems[0]); ok {
 		kind, remedy = MissingDebugInfo, "put it or a .dwp file beside the binary, or name its folder with --search-path"
@@ -148,5 +200,5 @@ func (a *assessor) checkDWARF(m *module.Module) {
 	if len(problems) > 1 {
 		cause += fmt.Sprintf(", and %d more faults", len(problems)-1)
 	}
-	a.add(kind, m, a.ByModule[m.ID], cause, remedy, a.findCommand(m))
+	a.addMissingFile(kind, m, cost, cause, remedy)
 }

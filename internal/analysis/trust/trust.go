@@ -29,6 +29,7 @@ const (
 	UnmappedCode     Kind = "unmapped_code"
 	MissingSymbols   Kind = "missing_symbols"
 	MissingDebugInfo Kind = "missing_debug_info"
+	MissingTypes     Kind = "missing_types"
 	DamagedDebugInfo Kind = "damaged_debug_info"
 	CutStacks        Kind = "cut_stacks"
 	BrokenStacks     Kind = "broken_stacks"
@@ -46,7 +47,7 @@ type Finding struct {
 	Cost          profile.Cost
 	Share         float64
 	Cause, Remedy string
-	// Command carries out the remedy in a shell. DIR, FILE and COMMAND stand for what only the user knows.
+	// Command carries out the remedy in a shell. DIR, FILE, BUNDLE and COMMAND stand for what only the user knows.
 	Command string
 }
 
@@ -55,13 +56,15 @@ type Concerns struct {
 	Names, DebugInfo, Stacks, Precision bool
 	// Types, with DebugInfo, says that lines alone will not do.
 	Types bool
+	// Coverage, with DebugInfo, looks up the line of every sampled address.
+	Coverage bool
 	// Within, if set, limits the concern for debug information to these modules.
 	Within []*module.Module
 }
 
 // Everything is the concerns of someone who asks outright.
 func Everything() Concerns {
-	return Concerns{Names: true, DebugInfo: true, Stacks: true, Precision: true, Types: true}
+	return Concerns{Names: true, DebugInfo: true, Stacks: true, Precision: true, Types: true, Coverage: true}
 }
 
 // Assessment is the findings about some events, the greatest share first.
@@ -76,11 +79,15 @@ func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event p
 	a := &assessor{Subject: s, file: file, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
 	a.addUp(filter, concerns)
 	for _, m := range s.Modules.All() {
-		if a.ByModule[m.ID].IsZero() || !filter.AllowsModule(m) {
+		cost := a.ByModule[m.ID]
+		if cost.IsZero() || !filter.AllowsModule(m) {
 			continue
 		}
-		if named := !concerns.Names || a.checkNames(m); named && concerns.DebugInfo && (concerns.Within == nil || slices.Contains(concerns.Within, m)) {
-			a.checkDebugInfo(m, concerns.Types)
+		if concerns.Names {
+			cost = a.checkNames(m)
+		}
+		if !cost.IsZero() && concerns.DebugInfo && (concerns.Within == nil || slices.Contains(concerns.Within, m)) {
+			a.checkDebugInfo(m, cost, concerns)
 		}
 	}
 	if concerns.Names || concerns.DebugInfo || concerns.Within != nil {
@@ -97,6 +104,19 @@ func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event p
 	}
 	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })
 	return a.Assessment
+}
+
+// ByRemedy groups the findings that are mended alike, in the order of each group's first.
+func ByRemedy(findings []Finding) [][]Finding {
+	var groups [][]Finding
+	for _, f := range findings {
+		i := slices.IndexFunc(groups, func(group []Finding) bool { return group[0].Remedy == f.Remedy && group[0].Command == f.Command })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], f)
+	}
+	return groups
 }
 
 // A share is material from materialPercent up, unless it is a stray sample or two.
@@ -153,6 +173,8 @@ func (k Kind) Consequence() string {
 	switch k {
 	case MissingDebugInfo, DamagedDebugInfo:
 		return "may lack lines, inlined functions and types"
+	case MissingTypes:
+		return "has no data types"
 	case ChangedBinary, ReusedAddresses:
 		return "may have wrong names"
 	case UnnamedCallers:

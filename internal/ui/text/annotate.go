@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -20,7 +21,7 @@ type AnnotateOptions struct {
 	RawBytes  bool
 	LineNotes bool // hot instructions end in their file and line
 	FullPaths bool
-	Explain   bool // say how each access got its type, or why it has none
+	Explain   bool // say how each access got its type or why it has none, and shorten no names
 }
 
 // Annotate draws the functions of a listing, and returns their warnings.
@@ -44,6 +45,7 @@ type functionWriter struct {
 	width        int    // of one cost
 	blank, zeros string // the cost columns of a line with no cost, and of an instruction with none
 	addressWidth int
+	shortNames   map[string]string
 }
 
 func (f *functionWriter) write() {
@@ -155,13 +157,44 @@ func (f *functionWriter) writeSymbolLine(address uint64, name string) {
 func (f *functionWriter) writeSectionStart(instruction *listing.Instruction) bool {
 	if c := instruction.Copy; c != nil {
 		f.out = append(f.out, f.blank+"\n"+f.blank+"  "...)
-		f.out = append(f.paint(f.out, bold, fmt.Sprintf("%s, copy %d: in %s at %s", f.Frame.Name(), c.Number, c.Host.Name(), f.position(c.File, c.Line))), '\n')
+		f.out = append(f.paint(f.out, bold, fmt.Sprintf("%s, copy %d: in %s at %s", f.short(f.Frame.Name()), c.Number, f.short(c.Host.Name()), f.position(c.File, c.Line))), '\n')
 	}
 	if instruction.Starts != nil {
 		f.out = append(f.out, f.blank+"\n"...)
 		f.writeSymbolLine(uint64(instruction.Address), instruction.Starts.Name())
 	}
 	return instruction.Copy != nil || instruction.Starts != nil
+}
+
+// longestName is the length, in bytes, above which a name that is repeated loses template arguments.
+const longestName = 100
+
+func (f *functionWriter) short(name string) string {
+	if len(name) <= longestName || f.Explain {
+		return name
+	}
+	if f.shortNames == nil {
+		f.shortNames = map[string]string{}
+	}
+	if f.shortNames[name] == "" {
+		f.shortNames[name] = names.Shorten(name, longestName)
+	}
+	return f.shortNames[name]
+}
+
+// shortText shortens the symbol in an instruction such as: jmp 7e63 <name+0x53>.
+func (f *functionWriter) shortText(text string) string {
+	if len(text) <= longestName {
+		return text
+	}
+	start, end := strings.Index(text, " <")+2, strings.LastIndexByte(text, '>')
+	if offset := strings.LastIndex(text, "+0x"); offset > start {
+		end = offset
+	}
+	if start < 2 || end < start {
+		return text
+	}
+	return text[:start] + f.short(text[start:end]) + text[end:]
 }
 
 func (f *functionWriter) position(file string, line int) string {
@@ -187,7 +220,7 @@ func (f *functionWriter) writeSource(frames, shown []listing.Frame) {
 		}
 		position := f.position(frame.Line.File, frame.Line.Number)
 		if depth > 0 {
-			position = frame.Function.Name() + " " + position
+			position = f.short(frame.Function.Name()) + " " + position
 		}
 		f.out = f.paint(f.out, magenta, position)
 		f.appendLineText(frame.Line)
@@ -217,7 +250,7 @@ func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
 		const usualBytes = 10
 		f.out = appendLeft(f.out, fmt.Sprintf("% x ", instruction.Bytes), 3*usualBytes)
 	}
-	f.out = plain.Append(f.out, instruction.Text)
+	f.out = plain.Append(f.out, f.shortText(instruction.Text))
 	if f.LineNotes && len(instruction.Frames) > 0 && f.isWarm(instruction.Self, f.Self) {
 		f.out = f.paint(f.out, magenta, " // "+f.position(instruction.Frames[0].Line.File, instruction.Frames[0].Line.Number))
 	}
@@ -258,7 +291,7 @@ func (f *functionWriter) endWithData(data *listing.Data) {
 func (f *functionWriter) writeDestinations(instruction *listing.Instruction) {
 	write := func(name, module string, cost *profile.Cost) {
 		f.startNote("-> ")
-		if f.out = plain.Append(f.out, name); module != f.Frame.Module.Name {
+		if f.out = plain.Append(f.out, f.short(name)); module != f.Frame.Module.Name {
 			f.out = plain.Append(append(f.out, " in "...), module)
 		}
 		if cost != nil {

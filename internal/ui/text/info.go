@@ -149,12 +149,17 @@ func writeFindings(w io.Writer, findings []trust.Finding, verbose bool) {
 		fmt.Fprint(w, "  Nothing is missing or in doubt.\n")
 	}
 	const alwaysShown, leastPercent = 5, 0.1
-	for i, finding := range findings {
-		if i >= alwaysShown && finding.Share < leastPercent && !verbose {
-			fmt.Fprintf(w, "  %s below %v%%; -v lists them.\n", counted(len(findings)-i, "more finding is", "more findings are"), leastPercent)
-			break
+	shown := len(findings)
+	for !verbose && shown > alwaysShown && findings[shown-1].Share < leastPercent {
+		shown--
+	}
+	for _, group := range trust.ByRemedy(findings[:shown]) {
+		for _, finding := range group {
+			fmt.Fprintf(w, "  %6.2f%% %s: %s.\n", finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause))
 		}
-		fmt.Fprintf(w, "  %6.2f%% %s: %s.\n          To mend it, %s:\n          $ %s\n",
-			finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause), plain.String(finding.Remedy), plain.String(finding.Command))
+		fmt.Fprintf(w, "          To mend it, %s:\n          $ %s\n", plain.String(group[0].Remedy), plain.String(group[0].Command))
+	}
+	if shown < len(findings) {
+		fmt.Fprintf(w, "  %s below %v%%; -v lists them.\n", counted(len(findings)-shown, "more finding is", "more findings are"), leastPercent)
 	}
 }

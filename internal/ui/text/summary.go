@@ -15,12 +15,12 @@ func (f *functionWriter) writeCopies() {
 	if f.Copies == nil {
 		return
 	}
-	f.out = fmt.Appendf(f.out, "Inlined copies of %s in %s\n%s", plain.String(f.Frame.Name()), plain.String(f.Frame.Module.Name), summaryRule)
+	f.out = fmt.Appendf(f.out, "Inlined copies of %s in %s\n%s", plain.String(f.short(f.Frame.Name())), plain.String(f.Frame.Module.Name), summaryRule)
 	f.appendColumnTitles(f.costTitles()...)
 	f.out = append(f.out, " :  Copy  Call site\n"...)
 	for _, c := range f.CopiesByCost() {
 		f.appendCosts(c.Self, c.Children)
-		f.out = fmt.Appendf(f.out, " :  %4d  %s\n", c.Number, plain.String(c.Host.Name()+" at "+f.position(c.File, c.Line)))
+		f.out = fmt.Appendf(f.out, " :  %4d  %s\n", c.Number, plain.String(f.short(c.Host.Name())+" at "+f.position(c.File, c.Line)))
 	}
 	f.out = append(f.out, '\n')
 }
@@ -33,7 +33,7 @@ func (f *functionWriter) writeHotLines() {
 	if len(lines) == 0 {
 		return
 	}
-	f.out = fmt.Appendf(f.out, "Sorted summary for file %s, function %s\n%s", plain.String(f.Frame.Module.Path), plain.String(f.Frame.Name()), summaryRule)
+	f.out = fmt.Appendf(f.out, "Sorted summary for file %s, function %s\n%s", plain.String(f.Frame.Module.Path), plain.String(f.short(f.Frame.Name())), summaryRule)
 	f.appendColumnTitles(slices.Insert(f.costTitles(), 1, "Inlined")...)
 	f.out = append(f.out, " :  Line\n"...)
 	width := 0

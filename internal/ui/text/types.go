@@ -11,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -34,7 +35,8 @@ type TypeOptions struct {
 	Style
 	Unit                                 listing.Unit
 	Layouts, TypeStats, InstructionStats bool
-	// Verbose opens nested members that have no cost, lists every site, and explains each access.
+	// Verbose opens nested members that have no cost, lists every site and variant,
+	// explains each access, and shortens no function's name.
 	Verbose bool
 }
 
@@ -131,8 +133,18 @@ func (t *typeWriter) writeMember(m *layout.Member, depth int) {
 		return
 	}
 	t.printf(" {\n")
+	const mostColdVariants = 4
+	cold := 0
 	for _, child := range m.Members {
+		if child.Role == datatype.RoleVariant && child.Cost.IsZero() && !t.Verbose {
+			if cold++; cold > mostColdVariants {
+				continue
+			}
+		}
 		t.writeMember(child, depth+1)
+	}
+	if cold > mostColdVariants {
+		t.printf("%s  %s    /* %s with no cost (-v lists them) */\n", t.blank(), indent, counted(cold-mostColdVariants, "more variant", "more variants"))
 	}
 	if m.Padding > 0 {
 		t.printf("%s  %s    /* %d-byte padding */\n", t.blank(), indent, m.Padding)
@@ -192,12 +204,18 @@ func (t *typeWriter) writeSites() {
 }
 
 func (t *typeWriter) writeSite(field string, site *layout.Site) {
-	where := site.Source.Name()
+	name := func(frame *query.Frame) string {
+		if t.Verbose {
+			return frame.Name()
+		}
+		return names.Shorten(frame.Name(), longestName)
+	}
+	where := name(site.Source)
 	if site.File != "" {
 		where += fmt.Sprintf(" at %s:%d", path.Base(site.File), site.Line)
 	}
 	if site.Source.Name() != site.Function.Name() {
-		where += ", in " + site.Function.Name()
+		where += ", in " + name(site.Function)
 	}
 	verb := "used"
 	if site.Writes.IsZero() {
