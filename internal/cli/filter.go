@@ -22,19 +22,16 @@ func defineFilter(flags *pflag.FlagSet, filter *query.Filter, shorts string) {
 		return ""
 	}
 	names := func(list *[]string) func(string) error {
-		return func(text string) error {
-			*list = append(*list, splitList(text)...)
-			return nil
-		}
+		return appendChoices(list, func(text string) ([]string, error) { return splitList(text), nil })
 	}
 	flags.StringVar(&filter.Event, "event", "", "only the event with this `NAME`")
 	flags.FuncP("dsos", short("d"), "only code in the binaries with these `NAMES`", names(&filter.DSOs))
 	flags.FuncP("comms", short("c"), "only threads with these `NAMES`", names(&filter.Comms))
 	flags.FuncP("symbols", short("S"), "only the functions with these `NAMES`", names(&filter.Symbols))
-	flags.Func("pid", "only the processes with these `IDS`", appendParsed(&filter.PIDs, parseIDs))
-	flags.Func("tid", "only the threads with these `IDS`", appendParsed(&filter.TIDs, parseIDs))
-	flags.FuncP("cpu", short("C"), "only samples from these `CPUS`, such as 0,2-5", appendParsed(&filter.CPUs, parseCPUs))
-	flags.Func("time", "only samples in a `RANGE`: START,STOP in seconds, 0%-50%, or 10%/2 for the second tenth", appendParsed(&filter.Times, parseTimes))
+	flags.Func("pid", "only the processes with these `IDS`", appendChoices(&filter.PIDs, parseIDs))
+	flags.Func("tid", "only the threads with these `IDS`", appendChoices(&filter.TIDs, parseIDs))
+	flags.FuncP("cpu", short("C"), "only samples from these `CPUS`, such as 0,2-5", appendChoices(&filter.CPUs, parseCPUs))
+	flags.Func("time", "only samples in a `RANGE`: START,STOP in seconds, 0%-50%, or 10%/2 for the second tenth", appendChoices(&filter.Times, parseTimes))
 }
 
 func appendParsed[T any](list *[]T, parse func(string) ([]T, error)) func(string) error {
@@ -42,6 +39,16 @@ func appendParsed[T any](list *[]T, parse func(string) ([]T, error)) func(string
 		items, err := parse(text)
 		*list = append(*list, items...)
 		return err
+	}
+}
+
+// appendChoices refuses an empty list, which would allow everything and is most often a shell variable that is not set.
+func appendChoices[T any](list *[]T, parse func(string) ([]T, error)) func(string) error {
+	return func(text string) error {
+		if len(splitList(text)) == 0 {
+			return errors.New("the list is empty; give a value, or leave the flag out")
+		}
+		return appendParsed(list, parse)(text)
 	}
 }
 

@@ -28,6 +28,7 @@ type reportFlags struct {
 	limit              float64
 	format, separator  string
 	samples, period    bool
+	fullPaths          bool
 	header, headerOnly bool
 	screen             screenFlags
 }
@@ -45,6 +46,9 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	f := newReportFlags(a, command)
 	command.RunE = func(*cobra.Command, []string) error {
+		if f.headerOnly && f.format != formatText {
+			return usagef("--header-only is for text; `hotlens info --format json` gives the header to a program")
+		}
 		if f.screen.browses(a, command) {
 			return f.run(f.browse)
 		}
@@ -67,6 +71,7 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	flags.BoolVarP(&f.samples, "show-nr-samples", "n", false, "add a column with the number of samples")
 	flags.BoolVar(&f.period, "show-total-period", false, "add a column with the sum of periods")
 	flags.StringVarP(&f.separator, "field-separator", "t", "", "part the columns with this `TEXT` instead of padding them")
+	flags.BoolVar(&f.fullPaths, "full-source-path", false, "show the whole paths of source files")
 	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
 	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
 	f.screen.define(command)
@@ -188,7 +193,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	case f.format == formatCSV:
 		return structured.WriteCSV(f.out, result)
 	}
-	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet, Separator: f.separator}
+	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet, Separator: f.separator, FullPaths: f.fullPaths}
 	if options.Graph != nil {
 		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
 	}

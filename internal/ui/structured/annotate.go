@@ -10,6 +10,14 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/query"
 )
 
+// ListingHead is the part of the document of `hotlens annotate` that comes before its functions.
+type ListingHead struct {
+	Version int    `json:"version"`
+	Event   string `json:"event"`
+	Self
+	Skid bool `json:"skid_corrected,omitempty"`
+}
+
 // Function is an entry of `hotlens annotate`.
 type Function struct {
 	Name    string `json:"name"`
@@ -86,11 +94,8 @@ type Detail struct{ Bytes, Explanations bool }
 // WriteListing streams the document of `hotlens annotate`, and returns the
 // warnings that arose on the way. Those are why its warnings come last.
 func WriteListing(w io.Writer, l *listing.Listing, warnings []string, detail Detail) ([]string, error) {
-	skid := ""
-	if l.MovesData {
-		skid = `,"skid_corrected":true`
-	}
-	if _, err := fmt.Fprintf(w, `{"version":%d,"event":%s%s,"functions":[`, Version, appendJSON(nil, l.Events[0].Name), skid); err != nil {
+	head := appendJSON(nil, ListingHead{Version, l.Events[0].Name, Self(l.Events[0].Total), l.MovesData})
+	if _, err := fmt.Fprintf(w, `%s,"functions":[`, head[:len(head)-1]); err != nil {
 		return nil, err
 	}
 	first := true

@@ -43,7 +43,7 @@ type InfoEvent struct {
 	Self
 	Frequency   uint64             `json:"frequency,omitempty"`
 	FixedPeriod uint64             `json:"fixed_period,omitempty"`
-	Precision   int                `json:"precise,omitempty"`
+	Precision   int                `json:"precise_ip,omitempty"`
 	Stacks      overview.StackKind `json:"stacks,omitempty"`
 	StackCopy   uint32             `json:"stack_copy,omitempty"`
 }
@@ -68,7 +68,7 @@ type Finding struct {
 	Self
 	Cause   string `json:"cause"`
 	Remedy  string `json:"remedy"`
-	Command string `json:"command"`
+	Command string `json:"command,omitempty"`
 }
 
 // NewInfo converts an overview.

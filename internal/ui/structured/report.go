@@ -1,14 +1,9 @@
 package structured
 
 import (
-	"encoding/csv"
-	"io"
-	"strconv"
-
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
-	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
 // Report is the document of `hotlens report`.
@@ -128,43 +123,4 @@ func graphBelow(parent *calltree.Node) []GraphNode {
 		nodes = append(nodes, GraphNode{node.Frame.Name(), node.Frame.Module.Name, node.Frame.Kind == query.Source, Self(node.Total), graphBelow(node)})
 	}
 	return nodes
-}
-
-// WriteCSV writes a report whose tables have one event each.
-func WriteCSV(w io.Writer, r *report.Report) error {
-	out := csv.NewWriter(w)
-	record := []string{"event"}
-	for _, key := range r.Keys {
-		record = append(record, string(key))
-	}
-	bySymbol := r.Keys.Has(report.Symbol)
-	if bySymbol {
-		record = append(record, "address", "inlined")
-	}
-	// A csv.Writer keeps its first error for the end.
-	_ = out.Write(append(record, "samples", "period", "percent", "children_samples", "children_period", "children_percent"))
-	for _, table := range r.Tables {
-		event := table.Events[0]
-		for _, row := range table.Rows {
-			record = append(record[:0], plain.Cell(event.Name))
-			for _, key := range r.Keys {
-				if key.IsNumber() {
-					record = append(record, row.Value(key))
-				} else {
-					record = append(record, plain.Cell(row.Value(key)))
-				}
-			}
-			if bySymbol {
-				symbol := NewRow(row, report.Keys{report.Symbol})
-				record = append(record, symbol.Address, strconv.FormatBool(symbol.Inlined))
-			}
-			for _, cost := range [...]Self{Self(row.Self[0]), Self(row.Children[0])} {
-				record = append(record, strconv.FormatUint(cost.Samples, 10), strconv.FormatUint(cost.Period, 10),
-					strconv.FormatFloat(query.Percent(cost.Period, event.Total.Period), 'f', 4, 64))
-			}
-			_ = out.Write(record)
-		}
-	}
-	out.Flush()
-	return out.Error()
 }

@@ -127,8 +127,8 @@ type Advice struct {
 	Fields []string `json:"fields"`
 
 	Sym         string      `json:"sym,omitempty"`
-	LinesBefore int         `json:"lines_before,omitempty"`
-	LinesAfter  int         `json:"lines_after,omitempty"`
+	LinesBefore int         `json:"cache_lines_before,omitempty"`
+	LinesAfter  int         `json:"cache_lines_after,omitempty"`
 	SizeBefore  int64       `json:"size_before,omitempty"`
 	SizeAfter   int64       `json:"size_after,omitempty"`
 	Order       []Placement `json:"order,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,7 @@ type ReportOptions struct {
 	Quiet   bool // no comment lines
 	// Separator, if set, parts the columns instead of padding. Within a name it becomes a dot.
 	Separator string
+	FullPaths bool // of source files
 }
 
 // Report draws the tables that have samples.
@@ -157,6 +159,10 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 			for i, row := range table.Rows {
 				if c.cells[i] = Cell(row, column.Key); column.Key == report.Field && row.Type != nil && !typeIsShown {
 					c.cells[i] = Cell(row, report.Type) + ": " + c.cells[i]
+				}
+				if options.FullPaths && (column.Key == report.SourceLine || column.Key == report.SourceFile) {
+					folder, _ := path.Split(row.File)
+					c.cells[i] = plain.String(folder) + c.cells[i]
 				}
 				c.width = max(c.width, min(maxPadding, utf8.RuneCountInString(c.cells[i])))
 			}
