@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/cfi"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/disasm"
 	"github.com/hotlens/hotlens/internal/dwarf"
@@ -23,12 +24,13 @@ type analysis struct {
 	relevance
 	locator
 
-	entry    dwarf.Entry
-	language dwarf.Language
-	abi      *disasm.ABI
-	decoded  []disasm.Inst
-	graph    *disasm.Graph
-	calls    map[int]callee // by instruction; also tail calls
+	entry      dwarf.Entry
+	language   dwarf.Language
+	abi        *disasm.ABI
+	decoded    []disasm.Inst
+	graph      *disasm.Graph
+	frameRules []frameRule    // by address
+	calls      map[int]callee // by instruction; also tail calls
 
 	facts           []fact // for each node
 	clock           int32  // counts changes to facts
@@ -56,7 +58,7 @@ func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range, only 
 	if len(insts) == 0 {
 		return
 	}
-	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers, siteArena: a.siteArena[:0],
+	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers, siteArena: a.siteArena[:0], frameRules: a.frameRules[:0],
 		outline: a.emptied(), relevance: a.relevance,
 		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
 	var thisOffset int64
@@ -125,9 +127,29 @@ func (an *Analyzer) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.In
 	return insts
 }
 
-func (an *Analyzer) cfa(at addr.ELF) (disasm.Reg, int64, bool) {
-	register, offset, ok := an.binary.CFA(at)
-	return disasm.Reg(register), offset, ok
+// frameRule is how the frame address is computed over a range.
+type frameRule struct {
+	addr.Range
+	cfi.CFARule
+}
+
+// cfa keeps the rules that it finds, since most of a function has one of very few.
+func (a *analysis) cfa(at addr.ELF) (disasm.Reg, int64, bool) {
+	i, found := slices.BinarySearchFunc(a.frameRules, at, func(r frameRule, at addr.ELF) int {
+		if r.Contains(at) {
+			return 0
+		}
+		return cmp.Compare(r.Start, at)
+	})
+	if !found {
+		row, ok := a.binary.CallFrames().Row(at)
+		if !ok {
+			return 0, 0, false
+		}
+		a.frameRules = slices.Insert(a.frameRules, i, frameRule{row.Range, row.CFA})
+	}
+	rule := &a.frameRules[i]
+	return disasm.Reg(rule.Register), rule.Offset, !rule.IsExpression
 }
 
 // declarationOf finds by name the function of code that has no entry of its own:

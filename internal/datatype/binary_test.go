@@ -133,7 +133,7 @@ func (p *program) DataSymbolAt(a addr.ELF) (string, addr.ELF, bool) {
 	return p.variables.Symbols[id].Name, p.variables.Symbols[id].Start, true
 }
 
-func (p *program) CFA(a addr.ELF) (int, int64, bool) { return p.frames.CFA(a) }
+func (p *program) CallFrames() *cfi.Table { return p.frames }
 
 func (p *program) ThreadStorage() (size, align int64) {
 	if s := p.file.Segment(elf.PT_TLS); s != nil {

@@ -150,8 +150,10 @@ func (an *Analyzer) containersOf(inner *shape, unit *dwarf.Unit) []*shape {
 			first = len(found)
 			for _, s := range level {
 				for _, ref := range embedders[keyOf(s.entry.Entry())] {
-					outer := an.types.of(ref)
-					if outer != nil && len(found) < maxContainers && !slices.Contains(found, outer) && len(an.offsetsOf(outer, inner.Type)) > 0 {
+					if len(found) == maxContainers {
+						return found[1:]
+					}
+					if outer := an.types.of(ref); outer != nil && !slices.Contains(found, outer) && len(an.offsetsOf(outer, inner.Type)) > 0 {
 						found = append(found, outer)
 					}
 				}

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/cfi"
 	"github.com/hotlens/hotlens/internal/disasm"
 	"github.com/hotlens/hotlens/internal/dwarf"
 )
@@ -32,8 +33,8 @@ type Binary interface {
 	ImportAt(a addr.ELF) (name string, ok bool)
 	// DataSymbolAt returns the data symbol that covers an address.
 	DataSymbolAt(a addr.ELF) (name string, start addr.ELF, ok bool)
-	// CFA returns the frame address before an instruction, as a DWARF register plus an offset.
-	CFA(a addr.ELF) (register int, offset int64, ok bool)
+	// CallFrames returns the unwind rules. They are not nil.
+	CallFrames() *cfi.Table
 	// ThreadStorage returns the size and alignment of the PT_TLS segment, or zeros.
 	ThreadStorage() (size, align int64)
 	// ThreadSymbolAt is DataSymbolAt for the STT_TLS symbols, whose values are offsets in that segment.

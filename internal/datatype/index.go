@@ -15,25 +15,30 @@ import (
 // index finds types and variables by name or address. It reads a unit when it
 // is first asked about, and all units only when one does not have the answer.
 type index struct {
-	data                     *dwarf.Data
-	seed                     maphash.Seed
-	addresses, units, bodies cache[*dwarf.Unit, *unitIndex]
-	drafts                   sync.Pool // of *unitIndex, in which lists grow before they are kept
+	data                  *dwarf.Data
+	seed                  maphash.Seed
+	basics, units, bodies cache[*dwarf.Unit, *unitIndex]
+	drafts                sync.Pool // of *unitIndex, in which lists grow before they are kept
 
-	once      sync.Once
-	all       unitIndex
-	namesOnce sync.Once
-	each      []*unitIndex
+	// Each of these reads all units.
+	allBasics, allNames func() []*unitIndex
+	everything          func() *unitIndex // the addresses of all units together
 
 	definitions cache[string, dwarf.Ref]
 	functions   cache[*dwarf.Unit, map[string]dwarf.Ref]
 }
 
-func newIndex(data *dwarf.Data) *index { return &index{data: data, seed: maphash.MakeSeed()} }
+func newIndex(data *dwarf.Data) *index {
+	x := &index{data: data, seed: maphash.MakeSeed()}
+	x.allBasics = sync.OnceValue(func() []*unitIndex { return x.readAll(x.basicsOf) })
+	x.allNames = sync.OnceValue(func() []*unitIndex { return x.readAll(x.unit) })
+	x.everything = sync.OnceValue(x.joinAddresses)
+	return x
+}
 
 type unitIndex struct {
 	once      sync.Once
-	types     []named  // definitions and typedefs, by hash
+	types     []named  // definitions and typedefs, by hash; see detail
 	externals []named  // variables that a symbol may name, by hash
 	globals   []global // by address
 	threaded  []global // by offset in the thread's block
@@ -56,7 +61,7 @@ type global struct {
 type detail uint8
 
 const (
-	onlyAddresses detail = iota
+	basic detail = iota // addresses, and the definitions of structs and unions
 	withNames
 	withBodies
 )
@@ -64,8 +69,8 @@ const (
 // unit returns the names that a unit has outside its functions.
 func (x *index) unit(u *dwarf.Unit) *unitIndex { return x.read(&x.units, u, withNames) }
 
-// addressesIn returns the addresses that a unit has outside its functions. Most binaries are asked for no names.
-func (x *index) addressesIn(u *dwarf.Unit) *unitIndex { return x.read(&x.addresses, u, onlyAddresses) }
+// basicsOf returns the addresses and structs that a unit has outside its functions. Most binaries are asked for no more.
+func (x *index) basicsOf(u *dwarf.Unit) *unitIndex { return x.read(&x.basics, u, basic) }
 
 // unitWithBodies is both, with the static variables and local types of functions, at several times the cost.
 func (x *index) unitWithBodies(u *dwarf.Unit) *unitIndex { return x.read(&x.bodies, u, withBodies) }
@@ -94,10 +99,10 @@ func (x *index) read(known *cache[*dwarf.Unit, *unitIndex], u *dwarf.Unit, d det
 }
 
 func (x *index) note(found *unitIndex, e dwarf.Entry, d detail) {
-	switch e.Tag() {
+	switch tag := e.Tag(); tag {
 	case dwarf.TagStructureType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagTypedef, dwarf.TagBaseType, dwarf.TagEnumerationType:
-		if d != onlyAddresses {
-			if name := e.Name(); name != "" && !e.Value(dwarf.AttrDeclaration).Flag() {
+		if (d != basic || isAggregate(tag)) && !e.Value(dwarf.AttrDeclaration).Flag() {
+			if name := e.Name(); name != "" {
 				found.types = append(found.types, named{maphash.String(x.seed, name), e.Ref})
 			}
 		}
@@ -107,7 +112,7 @@ func (x *index) note(found *unitIndex, e dwarf.Entry, d detail) {
 			found.goTypes = append(found.goTypes, global{address: int64(descriptor), ref: e.Ref})
 		}
 	case dwarf.TagVariable:
-		if d != onlyAddresses && (e.Value(dwarf.AttrExternal).Flag() || d == withNames && !e.Value(dwarf.AttrLocation).Valid()) {
+		if d != basic && (e.Value(dwarf.AttrExternal).Flag() || d == withNames && !e.Value(dwarf.AttrLocation).Valid()) {
 			found.externals = append(found.externals, named{maphash.String(x.seed, symbolName(e)), e.Ref})
 		}
 		if location := e.Value(dwarf.AttrLocation); d != withNames && isBlock(location) {
@@ -125,6 +130,8 @@ func (x *index) note(found *unitIndex, e dwarf.Entry, d detail) {
 		}
 	}
 }
+
+func isAggregate(tag dwarf.Tag) bool { return isTagged(tag) && tag != dwarf.TagEnumerationType }
 
 func isBlock(v dwarf.Value) bool {
 	_, ok := v.Block()
@@ -159,28 +166,15 @@ func (x *index) readAll(read func(*dwarf.Unit) *unitIndex) []*unitIndex {
 	return each
 }
 
-// everything returns the addresses of all units together.
-func (x *index) everything() *unitIndex {
-	x.once.Do(func() {
-		each, count := x.readAll(x.addressesIn), 0
-		for _, u := range each {
-			count += len(u.globals)
-		}
-		x.all.globals = make([]global, 0, count)
-		for _, u := range each {
-			x.all.globals = append(x.all.globals, u.globals...)
-			x.all.threaded = append(x.all.threaded, u.threaded...)
-			x.all.goTypes = append(x.all.goTypes, u.goTypes...)
-		}
-		x.all.sortAddresses()
-	})
-	return &x.all
-}
-
-// everyUnit returns the names of each unit.
-func (x *index) everyUnit() []*unitIndex {
-	x.namesOnce.Do(func() { x.each = x.readAll(x.unit) })
-	return x.each
+func (x *index) joinAddresses() *unitIndex {
+	all := new(unitIndex)
+	for _, u := range x.allBasics() {
+		all.globals = append(all.globals, u.globals...)
+		all.threaded = append(all.threaded, u.threaded...)
+		all.goTypes = append(all.goTypes, u.goTypes...)
+	}
+	all.sortAddresses()
+	return all
 }
 
 func (x *index) withName(list []named, name string) []named {
@@ -194,21 +188,19 @@ func (x *index) withName(list []named, name string) []named {
 }
 
 // typesNamed returns the definitions whose name, without its scopes, is name.
-func (x *index) typesNamed(name string) []dwarf.Entry {
-	var found []dwarf.Entry
-	for _, u := range x.everyUnit() {
-		for _, n := range x.withName(u.types, name) {
-			found = append(found, n.ref.Entry())
-		}
-	}
-	return found
+func (x *index) typesNamed(name string) []dwarf.Entry { return x.typesIn(x.allNames(), name) }
+
+// aggregatesNamed is typesNamed for structs, classes and unions.
+func (x *index) aggregatesNamed(name string) []dwarf.Entry { return x.typesIn(x.allBasics(), name) }
+
+// localTypesNamed is typesNamed with the types that functions define.
+func (x *index) localTypesNamed(name string) []dwarf.Entry {
+	return x.typesIn(x.readAll(x.unitWithBodies), name)
 }
 
-// localTypesNamed is typesNamed for the types that functions define.
-func (x *index) localTypesNamed(name string) []dwarf.Entry {
-	var found []dwarf.Entry
-	for _, u := range x.data.AllUnits() {
-		for _, n := range x.withName(x.unitWithBodies(u).types, name) {
+func (x *index) typesIn(units []*unitIndex, name string) (found []dwarf.Entry) {
+	for _, u := range units {
+		for _, n := range x.withName(u.types, name) {
 			found = append(found, n.ref.Entry())
 		}
 	}
@@ -238,8 +230,8 @@ func (x *index) definition(declared dwarf.Entry) dwarf.Ref {
 	return x.definitions.get(name, func() dwarf.Ref {
 		var first dwarf.Entry
 		compared := 0
-		for _, e := range x.typesNamed(declared.Name()) {
-			if !isTagged(e.Tag()) || e.Tag() == dwarf.TagEnumerationType || e.QualifiedName() != name {
+		for _, e := range x.aggregatesNamed(declared.Name()) {
+			if e.QualifiedName() != name {
 				continue
 			}
 			if !first.Valid() {
@@ -267,10 +259,13 @@ func firstMember(e dwarf.Entry) string {
 // external returns the variable with a symbol's name, from the given unit if it has one.
 func (x *index) external(u *dwarf.Unit, symbol string) dwarf.Ref {
 	symbol, _, _ = strings.Cut(symbol, "@")
+	if u.Language() == dwarf.LanguageC && strings.Contains(symbol, ".") {
+		return dwarf.Ref{} // The compiler made the name, as for gcc's CSWTCH.12.
+	}
 	if found := x.withName(x.unit(u).externals, symbol); len(found) > 0 {
 		return found[0].ref
 	}
-	for _, other := range x.everyUnit() {
+	for _, other := range x.allNames() {
 		if found := x.withName(other.externals, symbol); len(found) > 0 {
 			return found[0].ref
 		}

@@ -32,7 +32,8 @@ type scope struct {
 type variable struct {
 	entry    dwarf.Entry
 	scope    int32
-	previous int32 // in the same scope, counting from 1
+	shape    *shape // see hasType
+	previous int32  // in the same scope, counting from 1
 }
 
 // run is the instructions [first, end).
@@ -64,7 +65,7 @@ func (o *outline) readOutline(function dwarf.Entry) {
 		case dwarf.TagGNUParameterPack:
 			continue
 		case dwarf.TagVariable, dwarf.TagFormalParameter:
-			o.variables = append(o.variables, variable{e, current, o.scopes[current].lastVariable})
+			o.variables = append(o.variables, variable{entry: e, scope: current, previous: o.scopes[current].lastVariable})
 			o.scopes[current].lastVariable = int32(len(o.variables))
 		case dwarf.TagCallSite:
 			o.noteCall(e.Value(dwarf.AttrCallReturnPC), e.Value(dwarf.AttrCallOrigin))

@@ -145,7 +145,7 @@ func (a *analysis) appendGlobal(views []view, space view, at int64) []view {
 
 // globalAt returns the variable at an address, as a view of address 0.
 func (a *analysis) globalAt(at int64) (view, bool) {
-	if v, ok := a.variableAt(a.index.addressesIn(a.entry.Unit()).globals, at); ok {
+	if v, ok := a.variableAt(a.index.basicsOf(a.entry.Unit()).globals, at); ok {
 		return v, true
 	}
 	name, start, named := a.binary.DataSymbolAt(addr.ELF(at))
@@ -224,7 +224,7 @@ func (a *analysis) slotViews(views []view, slot addr.ELF) []view {
 
 // conventionViews appends the type that the kernel or Go's runtime keeps in a register.
 func (a *analysis) conventionViews(views []view, name string) []view {
-	for _, e := range a.index.typesNamed(name) {
+	for _, e := range a.index.aggregatesNamed(name) {
 		if s := a.types.of(e.Ref); s != nil && e.Tag() == dwarf.TagStructureType {
 			return append(views, view{shape: s, rank: rankDeclared, evidence: EvidenceFlow, origin: origin{kind: fromConvention}})
 		}

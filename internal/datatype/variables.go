@@ -9,9 +9,8 @@ import (
 type sighting struct {
 	place
 	site
-	variable dwarf.Ref
-	shape    *shape
-	fixed    bool // it is the variable's only location
+	*variable
+	fixed bool // it is the variable's only location
 }
 
 // claimVariables turns the locations of variables into claims about values.
@@ -24,17 +23,11 @@ func (a *analysis) claimVariables() {
 			}
 		}
 	}
-	for _, v := range a.variables {
-		s := sighting{variable: v.entry.Ref, site: site{depth: a.scopes[v.scope].depth, strength: rankLive}}
+	for i := range a.variables {
+		v := &a.variables[i]
+		s := sighting{variable: v, site: site{depth: a.scopes[v.scope].depth, strength: rankLive}}
 		for r, expr := range v.entry.Value(dwarf.AttrLocation).Locations {
 			for s.place = range places(expr) {
-				if s.shape == nil {
-					s.shape = a.types.typeOf(v.entry)
-				}
-				if s.shape == nil {
-					a.badTypes = true
-					break
-				}
 				if s.fixed = r == dwarf.Everywhere; !s.fixed {
 					s.run = a.runOf(r)
 					a.claimSighting(s)
@@ -46,6 +39,15 @@ func (a *analysis) claimVariables() {
 			}
 		}
 	}
+}
+
+// hasType reads a variable's type, which few need, and reports whether it is sound.
+func (a *analysis) hasType(v *variable) bool {
+	if v.shape == nil {
+		v.shape = a.types.typeOf(v.entry)
+		a.badTypes = a.badTypes || v.shape == nil
+	}
+	return v.shape != nil
 }
 
 func (a *analysis) claimSighting(s sighting) {
@@ -69,7 +71,7 @@ func (a *analysis) claimSighting(s sighting) {
 	case s.indirect:
 	case s.base == baseCFA:
 		a.claimValue(ssa.Value{Node: ssa.Frame}, s)
-		if !s.isValue && s.stride == 0 {
+		if !s.isValue && s.stride == 0 && a.hasType(s.variable) {
 			a.claimSlots(s)
 		}
 	case s.base == baseRegister:
@@ -97,10 +99,10 @@ func (p *place) settle(frameOffset int64, inFrame bool) {
 
 // claimPointerInFrame types the slot through which a variable is reached.
 func (a *analysis) claimPointerInFrame(s sighting) {
-	if s.isValue || s.offset != 0 || s.high != 0 {
+	if s.isValue || s.offset != 0 || s.high != 0 || !a.facts[ssa.Frame].isRelevant || !a.hasType(s.variable) {
 		return
 	}
-	s.shape, s.place = a.types.pointerTo(s.shape), place{offset: s.inner}
+	s.variable, s.place = &variable{entry: s.entry, shape: a.types.pointerTo(s.shape)}, place{offset: s.inner}
 	a.claimValue(ssa.Value{Node: ssa.Frame}, s)
 }
 
@@ -125,10 +127,10 @@ func (a *analysis) claimSlots(s sighting) {
 
 // claimHeld applies a sighting to each value that a location holds during it.
 func (a *analysis) claimHeld(l ssa.Location, s sighting) {
-	if s.isValue && s.shape.Kind != KindPointer && s.shape.Size < pointerSize {
-		return
-	}
 	a.Holds(l, int(s.first), int(s.end), func(v ssa.Value, first, end int) {
+		if !a.facts[v.Node].isRelevant || !a.hasType(s.variable) || s.isValue && s.shape.Kind != KindPointer && s.shape.Size < pointerSize {
+			return
+		}
 		// gcc gives a parameter passed by address one register for good, even if it reuses that register.
 		if kind := a.Nodes[v.Node].Kind; s.fixed && !s.isValue && !s.indirect && s.depth == 0 && kind != ssa.Entry && v.Computed() {
 			return
@@ -141,10 +143,10 @@ func (a *analysis) claimHeld(l ssa.Location, s sighting) {
 // claimValue applies a sighting whose place is based on a value.
 func (a *analysis) claimValue(base ssa.Value, s sighting) {
 	value := base.Plus(s.offset)
-	if !a.facts[value.Node].isRelevant {
+	if !a.facts[value.Node].isRelevant || !a.hasType(s.variable) {
 		return
 	}
-	v := view{origin: origin{s.variable, a.Graph.Insts[s.first].Addr, fromVariable}}
+	v := view{origin: origin{s.entry.Ref, a.Graph.Insts[s.first].Addr, fromVariable}}
 	if !s.isValue {
 		v.shape, v.offset, v.low, v.high = s.shape, s.low, s.low, s.high
 		if v.high == 0 && !s.shape.open {

@@ -42,7 +42,7 @@ type Graph struct {
 	Order  []int32
 	Tables []JumpTable
 
-	starts  []addr.ELF // of Insts, packed so that a search stays in the cache
+	finder
 	blockOf []int32
 	edges   []edge  // room for jumps
 	links   []int32 // room for Preds and Succs
@@ -59,10 +59,8 @@ func NewGraph(arch Arch, insts []Inst, entry addr.ELF, read Reader) *Graph {
 
 // Rebuild is NewGraph in the memory of a graph that is no longer in use.
 func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
-	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], Order: g.Order[:0], blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links, starts: slices.Grow(g.starts[:0], len(insts))}
-	for i := range insts {
-		g.starts = append(g.starts, insts[i].Addr)
-	}
+	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], Order: g.Order[:0], finder: g.finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
+	g.index(insts)
 	if len(insts) == 0 {
 		return
 	}
@@ -77,11 +75,6 @@ func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
 }
 
 func resized(old []int32, n int) []int32 { return slices.Grow(old[:0], n)[:n] }
-
-// Find returns the index of the instruction that starts at a, or else of the first one after a.
-func (g *Graph) Find(a addr.ELF) (int, bool) {
-	return slices.BinarySearch(g.starts, a)
-}
 
 // BlockOf returns the block that holds Insts[i].
 func (g *Graph) BlockOf(i int) int32 { return g.blockOf[i] }

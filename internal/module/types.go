@@ -77,10 +77,6 @@ func symbolAt(table *object.Table, a addr.ELF) (name string, start addr.ELF, ok 
 	return table.Symbols[id].Name, table.Symbols[id].Start, true
 }
 
-func (b typedBinary) CFA(a addr.ELF) (register int, offset int64, ok bool) {
-	return b.CallFrames().CFA(a)
-}
-
 func (b typedBinary) ThreadStorage() (size, align int64) {
 	if segment := b.file.Segment(elf.PT_TLS); segment != nil {
 		return int64(segment.Memsz), int64(segment.Align)
