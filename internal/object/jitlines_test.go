@@ -1,0 +1,47 @@
+package object
+
+import (
+	"encoding/binary"
+	"slices"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/wire"
+)
+
+// One unit whose only attribute is DW_AT_stmt_list, of 0.
+const (
+	injectedAbbrevs = "\x01\x11\x00\x10\x06\x00\x00\x00"
+	injectedInfo    = "\x0c\x00\x00\x00\x02\x00\x00\x00\x00\x00\x08\x01\x00\x00\x00\x00"
+)
+
+func withLength(body string) string {
+	return string(binary.LittleEndian.AppendUint32(nil, uint32(len(body)))) + body
+}
+
+// injectedTable defines the file a.js, and puts line 7 at 0x44.
+func injectedTable() []byte {
+	return []byte(withLength("\x02\x00" + withLength("\x01\x01\xfb\x0e\x0a\x00\x01\x01\x01\x01\x00\x00\x00\x01\x00\x00") +
+		"\x00\x09\x03a.js\x00\x00\x00\x00" + "\x02\x44\x03\x06\x01"))
+}
+
+func TestInjectedLines(t *testing.T) {
+	read := func(table []byte) []jitLine {
+		return injectedLines([]byte(injectedAbbrevs), []byte(injectedInfo), table, wire.LittleEndian, 0x40)
+	}
+	if got := read(injectedTable()); !slices.Equal(got, []jitLine{{4, "a.js", 7}}) {
+		t.Errorf("got %v", got)
+	}
+	endless := withLength("\x05\x00\x08\x00" + withLength("\x01\x01\x01\xfb\x0e\x01"+"\x00\xff\xff\xff\xff\xff\xff\xff\x7f"))
+	if got := read([]byte(endless)); got != nil {
+		t.Errorf("a table that claims 2^56 folders gives %v", got)
+	}
+}
+
+func FuzzInjectedLines(f *testing.F) {
+	f.Add([]byte(injectedAbbrevs), []byte(injectedInfo), injectedTable())
+	f.Fuzz(func(t *testing.T, abbrevs, info, table []byte) {
+		if lines := injectedLines(abbrevs, info, table, wire.LittleEndian, 0); len(settleLines(lines, "JS:f", 1<<20)) > len(table) {
+			t.Errorf("%d lines from %d bytes", len(lines), len(table))
+		}
+	})
+}
