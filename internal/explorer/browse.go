@@ -21,16 +21,16 @@ func (e *Explorer) Trees(options report.Options) (*report.Trees, []string, error
 
 // ListingAt is Listing for an exact place instead of a name. It has at least one
 // function, and more only for a source function that is both inlined and called.
-func (e *Explorer) ListingAt(options listing.Options, spot listing.Spot) (*listing.Listing, []string, error) {
+// Its warnings take a pass over the samples, which can run while the function is built.
+func (e *Explorer) ListingAt(options listing.Options, spot listing.Spot) (result *listing.Listing, warnings func() []string, err error) {
 	subject := e.Subject()
 	event, _, err := subject.OneEvent(&options.Filter)
 	if err != nil {
 		return nil, nil, err
 	}
-	result, err := listing.NewAt(subject, options, spot)
-	if err != nil {
+	if result, err = listing.NewAt(subject, options, spot); err != nil {
 		return nil, nil, err
 	}
 	concerns := trust.Concerns{DebugInfo: options.Source || options.Types, Within: result.Modules(), Stacks: true, Types: options.Types}
-	return result, e.warnings(&options.Filter, event, concerns, result.Warnings...), nil
+	return result, func() []string { return e.warnings(&options.Filter, event, concerns, result.Warnings...) }, nil
 }

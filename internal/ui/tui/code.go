@@ -29,10 +29,11 @@ type code struct {
 
 // answer also returns the warnings with an error.
 func (r codeRequest) answer(recording *explorer.Explorer) (c code, err error) {
-	if c.request = r; r.spot.Module != nil {
-		c.listing, c.doubts, err = recording.ListingAt(r.options, r.spot)
-	} else {
+	var warnings func() []string
+	if c.request = r; r.spot.Module == nil {
 		c.listing, c.doubts, err = recording.Listing(r.options)
+	} else if c.listing, warnings, err = recording.ListingAt(r.options, r.spot); err == nil {
+		c.doubts = warnings()
 	}
 	if err != nil {
 		return c, err

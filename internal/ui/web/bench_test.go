@@ -124,6 +124,13 @@ func benchmarkPage(b *testing.B, page, hottest string, end uint64) {
 			location.hash = "time=0-" + Math.round(%d * (0.8 + Math.random() / 5));
 			return await until(() => shown() != old) - start`, end))
 	})
+	measure("filtered code", "ms", func(in browser) float64 {
+		in.load(page + "#view=code&fn=" + hottest)
+		in.sees(selectedInstruction, "")
+		return run(in, fmt.Sprintf(`const start = performance.now();
+			location.hash += "&time=0-" + Math.round(%d * (0.8 + Math.random() / 5));
+			return await until(() => !document.querySelector("[aria-busy=true]")) - start`, end))
+	})
 	measure("scrolling", "ms/frame", func(in browser) float64 {
 		in.load(page + "#view=code&fn=" + hottest)
 		in.sees(selectedInstruction, "")

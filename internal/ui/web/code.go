@@ -1,13 +1,13 @@
 package web
 
 import (
-	"slices"
+	"strconv"
 
+	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/ui/structured"
+	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
 type codeAnswer struct {
@@ -27,46 +27,46 @@ type codeAnswer struct {
 	Warnings []string `json:"warnings"`
 }
 
+// instruction leaves out all that it can, since a function can have tens of thousands.
 type instruction struct {
-	structured.Instruction
-	Site        int32    `json:"site"`                  // into Sites, or -1
+	Address     string   `json:"address"`
+	Text        string   `json:"text"`
+	Site        int32    `json:"site"` // into Sites, or -1
+	Self        cost     `json:"self,omitzero"`
+	Total       cost     `json:"total,omitzero"`
+	Starts      string   `json:"starts,omitempty"` // a label or a cold part
+	Copy        int      `json:"copy,omitempty"`   // the one that starts or resumes here
+	Jump        string   `json:"jump,omitempty"`
 	Destination string   `json:"destination,omitempty"` // the id of the code that a call leads to
-	CalleeIDs   []string `json:"callee_ids,omitempty"`
-	TypeID      string   `json:"type_id,omitempty"`
-	Member      string   `json:"member,omitempty"` // the path to it in that type
+	Callees     []callee `json:"callees,omitempty"`
+	Data        *access  `json:"data,omitempty"`
 }
 
-// scope is the function, or one call inlined into it.
-type scope struct {
-	Frame  int32 `json:"frame"`
-	Caller int32 `json:"caller"` // into Sites, or -1
+type callee struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Cost cost   `json:"cost"`
 }
 
-// site is a line of a scope. Those of one scope are in order of file and line.
-type site struct {
-	Scope   int   `json:"scope"`
-	File    int32 `json:"file"`
-	Line    int   `json:"line"`
-	Self    cost  `json:"self,omitzero"`
-	Inlined cost  `json:"inlined,omitzero"`
-	Total   cost  `json:"total,omitzero"`
-}
-
-// file holds the parts of a source file that lie around the function's lines.
-type file struct {
-	Path     string    `json:"path"`
-	Found    bool      `json:"found"`
-	Excerpts []excerpt `json:"excerpts,omitempty"`
-}
-
-type excerpt struct {
-	First int      `json:"first"`
-	Lines []string `json:"lines"`
+// access has a type, or else the reason why it has none.
+type access struct {
+	Type    string          `json:"type,omitempty"`
+	TypeID  string          `json:"type_id,omitempty"`
+	Offset  int64           `json:"offset,omitempty"`
+	Field   string          `json:"field,omitempty"`
+	Member  string          `json:"member,omitempty"` // the path to that field
+	IsGuess bool            `json:"is_guess,omitempty"`
+	Reason  datatype.Reason `json:"reason,omitempty"`
+	Cost    cost            `json:"cost,omitzero"`
 }
 
 type inlinedCopy struct {
-	structured.Copy
-	Host string `json:"host"` // its id
+	Number int    `json:"number"`
+	Host   frame  `json:"host"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Self   cost   `json:"self"`
+	Total  cost   `json:"total"`
 }
 
 func (s *Site) code(r *request) (any, error) {
@@ -75,7 +75,7 @@ func (s *Site) code(r *request) (any, error) {
 		return nil, err
 	}
 	options := listing.Options{Filter: r.filter, Source: true, Types: true, Inlined: r.inlined || spot.Inlined != nil, Copy: r.count("copy", 0, 1<<30)}
-	list, warnings, err := s.recording.ListingAt(options, spot)
+	list, assess, err := s.recording.ListingAt(options, spot)
 	if err != nil {
 		return nil, err
 	}
@@ -87,86 +87,69 @@ func (s *Site) code(r *request) (any, error) {
 			called = append(called, s.frames.describe(list.Frame(i)))
 		}
 	}
-	function := list.NewReader().Function(chosen)
-	answer := s.newCode(function, list.Nest(chosen, function))
+	var function *listing.Function
+	var answer *codeAnswer
+	var warnings []string
+	parallel.Do(func() { warnings = assess() }, func() {
+		function = list.NewReader().Function(chosen)
+		answer = s.newCode(function, list.Nest(chosen, function))
+	})
 	answer.Base, answer.Called, answer.Warnings = costOf(list.Events[0].Total), called, append(orEmpty(warnings), function.Warnings...)
 	return answer, nil
 }
 
 func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswer {
-	documented := structured.NewFunction(f, structured.Detail{})
 	answer := &codeAnswer{
 		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus,
-		Instructions: make([]instruction, len(f.Instructions)), Copies: make([]inlinedCopy, len(f.Copies)),
+		Instructions: make([]instruction, len(f.Instructions)),
+		Copies: each(f.Copies, func(c *listing.Copy) inlinedCopy {
+			return inlinedCopy{c.Number, s.frames.describe(c.Host), c.File, c.Line, costOf(c.Self.At(0)), costOf(c.Children.At(0))}
+		}),
 	}
-	indexOf := s.flatten(answer, nesting)
+	indexOf, typeIDs := s.flatten(answer, nesting), map[*datatype.Type]string{}
 	for i := range f.Instructions {
 		from, to := &f.Instructions[i], &answer.Instructions[i]
-		to.Instruction, to.Site = documented.Instructions[i], indexOf[nesting.SiteOf[i]]
-		to.Frames = nil // the site says it in fewer bytes
-		if spot, known := from.Destination(); known {
-			to.Destination = idAt(spot.Module, spot.Address)
-		}
-		if from.Notes != nil {
-			to.CalleeIDs = each(from.Callees, func(c listing.Callee) string { return idOf(c.Frame) })
-			if data := from.Data; data != nil && data.Outcome == datatype.Typed {
-				to.TypeID, to.Member = s.typeID(f.Frame.Module, data.Type), pathText(data.Path)
+		*to = newInstruction(from)
+		if to.Site = indexOf[nesting.SiteOf[i]]; to.Data != nil && from.Data.Outcome == datatype.Typed {
+			t := from.Data.Type
+			if typeIDs[t] == "" {
+				typeIDs[t] = s.typeID(f.Frame.Module, t)
 			}
+			to.Data.TypeID = typeIDs[t]
 		}
-	}
-	for i, c := range f.Copies {
-		answer.Copies[i] = inlinedCopy{documented.Copies[i], idOf(c.Host)}
 	}
 	return answer
 }
 
-// flatten fills in the scopes, sites, frames and files, and returns the index of each site.
-func (s *Site) flatten(answer *codeAnswer, nesting *listing.Nesting) map[*listing.Site]int32 {
-	type sourceFile struct {
-		path   string
-		source *module.Source
+func newInstruction(from *listing.Instruction) instruction {
+	to := instruction{Address: addressText(from.Address), Text: plain.String(from.Text), Self: costOf(from.Self.At(0)), Total: costOf(from.Children.At(0))}
+	if from.Jump != 0 {
+		to.Jump = addressText(from.Jump)
 	}
-	var frames query.Interner[*query.Frame]
-	var files query.Interner[sourceFile]
-	indexOf, numbers := map[*listing.Site]int32{nil: -1}, map[sourceFile][]int{}
-	answer.Scopes, answer.Sites = []scope{}, []site{}
-	for pending := slices.Clone(nesting.Scopes); len(pending) > 0; pending = pending[1:] {
-		for _, at := range pending[0].Sites {
-			in := sourceFile{at.Line.File, at.Line.Source}
-			indexOf[at], numbers[in], pending = int32(len(answer.Sites)), append(numbers[in], at.Line.Number), append(pending, at.Calls...)
-			answer.Sites = append(answer.Sites, site{
-				len(answer.Scopes), files.ID(in), at.Line.Number, costOf(at.Self.At(0)), costOf(at.Inlined.At(0)), costOf(at.Children.At(0)),
-			})
-		}
-		answer.Scopes = append(answer.Scopes, scope{frames.ID(pending[0].Function), indexOf[pending[0].Sites[0].Caller]})
+	if spot, known := from.Destination(); known {
+		to.Destination = idAt(spot.Module, spot.Address)
 	}
-	answer.Frames = each(frames.Values, s.frames.describe)
-	answer.Files = each(files.Values, func(f sourceFile) file {
-		if f.source == nil || s.options.NoSource {
-			return file{Path: f.path}
+	if from.Notes == nil {
+		return to
+	}
+	if from.Starts != nil {
+		to.Starts = nameOf(from.Starts)
+	}
+	if from.Copy != nil {
+		to.Copy = from.Copy.Number
+	}
+	to.Callees = each(from.Callees, func(c listing.Callee) callee { return callee{idOf(c.Frame), nameOf(c.Frame), costOf(c.Cost.At(0))} })
+	switch data := from.Data; {
+	case data == nil:
+	case data.Outcome == datatype.Typed:
+		to.Data = &access{
+			Type: data.Type.Name, Offset: data.Offset, Field: data.Field, Member: pathText(data.Path),
+			IsGuess: data.Evidence == datatype.EvidenceInferred, Cost: costOf(data.Cost.At(0)),
 		}
-		return file{f.path, true, excerptsOf(f.source.Lines, numbers[f])}
-	})
-	return indexOf
+	case data.Outcome == datatype.Unresolved:
+		to.Data = &access{Reason: data.Reason, Cost: costOf(data.Cost.At(0))}
+	}
+	return to
 }
 
-// excerptsOf returns the numbered lines with some around them, and the short stretches between.
-func excerptsOf(lines []string, numbers []int) []excerpt {
-	const context, longestGap, longestLine = 3, 30, 1000
-	slices.Sort(numbers)
-	var excerpts []excerpt
-	next := 0 // the line after the last excerpt
-	for _, number := range numbers {
-		if number < 1 || number > len(lines) {
-			continue
-		}
-		if next == 0 || number-context > next+longestGap {
-			next = max(1, number-context)
-			excerpts = append(excerpts, excerpt{First: next})
-		}
-		for last := &excerpts[len(excerpts)-1]; next <= min(number+context, len(lines)); next++ {
-			last.Lines = append(last.Lines, lines[next-1][:min(len(lines[next-1]), longestLine)])
-		}
-	}
-	return excerpts
-}
+func addressText(address addr.ELF) string { return "0x" + strconv.FormatUint(uint64(address), 16) }

@@ -25,10 +25,11 @@ type changeRow struct {
 	DSO  string `json:"dso"`
 }
 
-// comparing gives the options of a comparison. Times and thread ids chosen in the page
-// are those of the later recording alone, so only the command line's filter holds.
+// comparing gives the options of a comparison. Times and ids chosen in the page are
+// those of the later recording alone, so of its filter only the name of threads holds.
 func (s *Site) comparing(r *request) (diff.Options, error) {
 	options := diff.Options{Filter: s.options.Filter, Inlined: r.inlined}
+	options.Filter.Comms = r.filter.Comms
 	if s.comparison == nil {
 		return options, requestError{errors.New("there is nothing to compare with; run `hotlens web --before FILE`")}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
 // frame is a function, or something else that a stack passes through.
@@ -32,8 +33,11 @@ func (ids *frameIDs) describe(f *query.Frame) frame {
 	if f.Kind == query.Source {
 		ids.known.LoadOrStore(id, f)
 	}
-	return frame{id, f.GroupName(), f.Module.Name, kindOf(f), f.Module.InKernel}
+	return frame{id, nameOf(f), plain.String(f.Module.Name), kindOf(f), f.Module.InKernel}
 }
+
+// nameOf is the name that a terminal shows: one line, that cannot reorder the text around it.
+func nameOf(f *query.Frame) string { return plain.String(f.GroupName()) }
 
 func kindOf(f *query.Frame) string {
 	if f.IsStackEnd() {

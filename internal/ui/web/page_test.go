@@ -228,4 +228,12 @@ func compareRecordings(b browser) {
 	// Before, fill had the last quarter; after, only an eighth.
 	b.do(chromedp.MouseClickXY(at.X+0.8*at.Width, at.Y+50))
 	b.sees("footer", "fill100,000 → 100,000")
+
+	evaluate[chromedp.Void](b, `location.hash = "view=compare&tid=7&time=1-2"`)
+	b.sees(".filters", "thread 7 ×Not applied here")
+	b.sees("main .row", "fill")
+	evaluate[chromedp.Void](b, `location.hash = "view=compare&comm=first"`)
+	b.sees(selectedRow, "fill")
+	b.lacks("main .list .row .name", "revenue")
+	b.lacks(".filters", "Not applied")
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/wire"
 )
 
@@ -102,7 +104,7 @@ func (s *Site) parse(parameters url.Values) (*request, error) {
 	// Naming the event spares warnings about the others, which the page has a menu for.
 	r.filter.Event = cmp.Or(r.Get("event"), s.event)
 	if r.Has("comm") {
-		r.filter.Comms = []string{r.Get("comm")}
+		r.filter.Comms = s.threadNames(r.Get("comm"))
 	}
 	for name, ids := range map[string]*[]int32{"pid": &r.filter.PIDs, "tid": &r.filter.TIDs} {
 		if !r.Has(name) {
@@ -126,6 +128,20 @@ func (s *Site) parse(parameters url.Values) (*request, error) {
 		r.filter.Narrow(chosen, subject.Start, subject.End)
 	}
 	return r, nil
+}
+
+// threadNames returns the names that the page shows as a text. JSON cannot carry one that is not UTF-8.
+func (s *Site) threadNames(shown string) []string {
+	var names []string
+	for _, thread := range s.recording.Subject().Threads {
+		if plain.String(thread.Name) == shown && !slices.Contains(names, thread.Name) {
+			names = append(names, thread.Name)
+		}
+	}
+	if names == nil {
+		return []string{shown}
+	}
+	return names
 }
 
 // parseRange reads FROM-TO in nanoseconds since the first sample, which JavaScript's numbers hold exactly.

@@ -226,3 +226,15 @@ func TestNoAnswerIsGivenOnceABinaryWasTruncated(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesAreShownAndChosenAsOnATerminal(t *testing.T) {
+	s := newBuilder(t, demoBinary)
+	s.Comm(perftest.PID, perftest.PID, "caf\xe9\n")
+	s.add(3, perftest.Sample{}, "main")
+	site := newSite(t, s.open(t), Options{})
+	name := answerTo[timelineAnswer](t, site, "timeline", "").Tracks[0].Name
+	if shown := answerTo[functionsAnswer](t, site, "functions", "comm="+url.QueryEscape(name)).Shown[0]; name != `café\x0a` || shown != 3 {
+		t.Errorf("the thread is named %q, which chooses %d samples", name, shown)
+	}
+	idNamed(t, newSite(t, openDemo(t, "revenue", "\x1b\n\u202eab"), Options{}), `\x1b\x0a\u202eab`)
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/timeline"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 
@@ -129,7 +130,7 @@ func (s *Site) timeline(r *request) (any, error) {
 		return nil, err
 	}
 	convert := func(t timeline.Track) track {
-		return track{t.Name, t.PID, t.TID, costOf(t.Total), t.Periods, t.Waiting}
+		return track{plain.String(t.Name), t.PID, t.TID, costOf(t.Total), t.Periods, t.Waiting}
 	}
 	return timelineAnswer{options.From - subject.Start, options.To - subject.Start, convert(result.All), each(result.Tracks, convert), result.Omitted}, nil
 }
@@ -172,7 +173,7 @@ func (s *Site) functions(r *request) (any, error) {
 // nameMatcher finds text in names, whatever its case. The page highlights by the same rule.
 func nameMatcher(text string) func(*query.Frame) bool {
 	text = strings.ToLower(text)
-	return func(f *query.Frame) bool { return text == "" || strings.Contains(strings.ToLower(f.GroupName()), text) }
+	return func(f *query.Frame) bool { return text == "" || strings.Contains(strings.ToLower(nameOf(f)), text) }
 }
 
 // matches gives the cost of the stacks that hold a name.

@@ -55,7 +55,6 @@ type member struct {
 	// IsStruct tells that its members lie side by side and fill it, unlike those of a union or an array.
 	IsStruct bool        `json:"is_struct"`
 	Cost     cost        `json:"cost"`
-	Reads    cost        `json:"reads"`
 	Writes   cost        `json:"writes"`
 	Sites    []touchSite `json:"sites"`
 }
@@ -196,12 +195,12 @@ func (s *Site) newMember(m *layout.Member, depth int) member {
 	out := member{
 		Path: pathText(m.Path), Depth: depth, Name: m.Field, Declaration: text.Declaration(&m.Member), Offset: m.Offset, Size: m.Size,
 		Hole: m.Hole, Padding: m.Padding, IsStruct: m.Type != nil && m.Type.Kind == datatype.KindStruct && len(m.Members) > 0,
-		Cost: costOf(m.Cost), Reads: costOf(m.Reads), Writes: costOf(m.Writes), Sites: []touchSite{},
+		Cost: costOf(m.Cost), Writes: costOf(m.Writes), Sites: []touchSite{},
 	}
 	for _, site := range m.Sites {
 		for _, in := range site.Instructions {
 			out.Sites = append(out.Sites, touchSite{
-				s.frames.describe(site.Function), site.Source.Name(), site.File, site.Line, fmt.Sprintf("%#x", uint64(in.Address)),
+				s.frames.describe(site.Function), site.Source.Name(), site.File, site.Line, addressText(in.Address),
 				costOf(in.Cost), in.Access.Write, in.Access.Evidence == datatype.EvidenceInferred,
 			})
 		}

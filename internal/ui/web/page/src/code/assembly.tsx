@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import type { Access, Instruction } from "../data/answers";
-import { classes, hex, selfOf, totalOf } from "../data/format";
+import { classes, hex, NO_COST } from "../data/format";
 import { amend, here, view, visit } from "../data/route";
 import { List } from "../parts/list";
 import { Arrows, routeJumps } from "./arrows";
@@ -17,7 +17,7 @@ function onwardOf(listing: Listing, { destination, jump }: Instruction): string 
   return listing.instructionAt(jump) && here({ at: jump, line: undefined });
 }
 
-export const typeAddressOf = ({ type_id, member }: Instruction) => type_id && view("types", { type: type_id, member });
+const typeAddressOf = ({ data }: Instruction) => data?.type_id && view("types", { type: data.type_id, member: data.member });
 
 export const describeAccess = ({ type, offset = 0, field }: Access) =>
   field ? `${type} · ${field}` : offset ? `${type} +${hex(offset)}` : type;
@@ -54,7 +54,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
   });
   const marks = [...new Set([...listing.hottest, ...linked])].map((instruction) => ({
     row: listing.rowAt.get(instruction.address) ?? 0,
-    heat: heatOf(totalOf(instruction), scale.peak.total),
+    heat: heatOf(instruction.total ?? NO_COST, scale.peak.total),
     linked: linked.has(instruction),
     select: () => selectInstruction(instruction),
   }));
@@ -84,7 +84,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
           const text = drawPieces(highlightInstruction(instruction.jump ? withoutOwnName(instruction.text) : instruction.text));
           return (
             <>
-              <CostCells self={selfOf(instruction)} total={totalOf(instruction)} scale={scale} />
+              <CostCells self={instruction.self} total={instruction.total} scale={scale} />
               <span class="address">{address.slice(2)}</span>
               <span class="text">
                 {onward(instruction) ? (
@@ -95,12 +95,12 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   text
                 )}
               </span>
-              {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.sym).join(", ")}</span>}
-              {data && instruction.type_id && (
-                <a class={classes("access", data.samples > 0 && "charged")} {...link(instruction, typeAddressOf)}>
+              {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.name).join(", ")}</span>}
+              {data?.type_id && (
+                <a class={classes("access", data.cost && "charged")} {...link(instruction, typeAddressOf)}>
                   {describeAccess(data)}
-                  {data.evidence === "inferred" && " ?"}
-                  {data.samples > 0 && <small title="Charged to this access"> {figureOf(selfOf(data), scale)}</small>}
+                  {data.is_guess && " ?"}
+                  {data.cost && <small title="Charged to this access"> {figureOf(data.cost, scale)}</small>}
                 </a>
               )}
             </>

@@ -1,5 +1,5 @@
 import type { Code, Frame, Instruction, Site, SourceFile } from "../data/answers";
-import { greatest, selfOf, sum, totalOf } from "../data/format";
+import { greatest, NO_COST, sum } from "../data/format";
 import type { Peak } from "./heat";
 import { highlight, type Piece } from "./highlight";
 
@@ -28,9 +28,12 @@ export class Listing {
   readonly instructionPeak: Peak;
   private readonly sitesOf = new Map<number, number[]>();
   private readonly callsAt = new Map<number, number[]>();
-  private readonly coloured = new Map<object, Piece[][]>();
 
-  constructor(readonly code: Code) {
+  /** `coloured` holds the function's highlighted excerpts, which no filter changes. */
+  constructor(
+    readonly code: Code,
+    private readonly coloured: Map<string, Piece[][]>,
+  ) {
     const add = (groups: Map<number, number[]>, key: number, item: number) =>
       groups.get(key)?.push(item) ?? groups.set(key, [item]);
     for (const [i, site] of code.sites.entries()) add(this.sitesOf, site.scope, i);
@@ -39,17 +42,20 @@ export class Listing {
       self: greatest(code.sites.map((s) => sum(s.self, s.inlined))),
       total: greatest(code.sites.map((s) => s.total)),
     };
-    this.instructionPeak = { self: greatest(code.instructions.map(selfOf)), total: greatest(code.instructions.map(totalOf)) };
-    const hosts = new Map(code.copies.map((copy) => [copy.copy, copy.sym]));
+    this.instructionPeak = {
+      self: greatest(code.instructions.map((i) => i.self)),
+      total: greatest(code.instructions.map((i) => i.total)),
+    };
+    const hosts = new Map(code.copies.map((copy) => [copy.number, copy.host.name]));
     for (const instruction of code.instructions) {
-      const { copy, label, part } = instruction;
-      for (const heading of [copy && `copy ${copy}, in ${hosts.get(copy)}`, (label ?? part) && `${label ?? part}:`]) {
+      const { copy, starts } = instruction;
+      for (const heading of [copy && `copy ${copy}, in ${hosts.get(copy)}`, starts && `${starts}:`]) {
         if (heading) this.assembly.push({ index: this.assembly.length, instruction, heading });
       }
       this.rowAt.set(instruction.address, this.assembly.length);
       this.assembly.push({ index: this.assembly.length, instruction });
     }
-    this.hottest = code.instructions.filter((i) => i.children_samples > 0).sort((a, b) => b.children_period - a.children_period);
+    this.hottest = code.instructions.filter((i) => i.total).sort((a, b) => (b.total ?? NO_COST)[1] - (a.total ?? NO_COST)[1]);
   }
 
   instructionAt(address?: string): Instruction | undefined {
@@ -82,8 +88,9 @@ export class Listing {
     const { excerpts, path } = this.file(file);
     const excerpt = excerpts?.find(({ first, lines }) => first <= line && line < first + lines.length);
     if (!excerpt) return undefined;
-    if (!this.coloured.has(excerpt)) this.coloured.set(excerpt, highlight(excerpt.lines, path));
-    return this.coloured.get(excerpt)?.[line - excerpt.first];
+    const key = `${path}:${excerpt.first}+${excerpt.lines.length}`;
+    if (!this.coloured.has(key)) this.coloured.set(key, highlight(excerpt.lines, path));
+    return this.coloured.get(key)?.[line - excerpt.first];
   }
 
   /** The source, with the calls at the open sites expanded in place. */

@@ -10,7 +10,7 @@ import type { Listing, SourceRow } from "./model";
 
 const siteOf = (row: SourceRow) => (row.kind === "line" ? row.site : undefined);
 
-export const selectSite = (site?: number) => site !== undefined && amend({ line: String(site), at: undefined });
+const selectSite = (site?: number) => site !== undefined && amend({ line: String(site), at: undefined });
 
 export function Source({ listing, scale, selected }: { listing: Listing; scale: Scale; selected: number }) {
   const opened = useRoute().open;

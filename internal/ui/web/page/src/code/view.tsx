@@ -1,13 +1,14 @@
 import { useMemo } from "preact/hooks";
 import type { Code, Instruction } from "../data/answers";
 import { useEvent, useFiltered } from "../data/ask";
-import { amount, baseName, counted, percent, selfOf, totalOf } from "../data/format";
+import { amount, baseName, counted, NO_COST, percent } from "../data/format";
 import { here, useRoute, view } from "../data/route";
 import { Bar, Choice, FrameLinks, FrameName, hasCode, Panel, Search } from "../parts/controls";
 import { Loaded, NoSamples, Warnings } from "../parts/states";
 import { onKey } from "../parts/viewport";
 import { Assembly, describeAccess, selectInstruction } from "./assembly";
 import type { Scale } from "./heat";
+import type { Piece } from "./highlight";
 import { Listing } from "./model";
 import { Source } from "./source";
 
@@ -52,7 +53,8 @@ function useSelection(listing: Listing) {
 function Annotated({ code }: { code: Code }) {
   const { unit } = useRoute();
   const hasStacks = useEvent()?.has_stacks ?? false;
-  const listing = useMemo(() => new Listing(code), [code]);
+  const coloured = useMemo(() => new Map<string, Piece[][]>(), [code.id]);
+  const listing = useMemo(() => new Listing(code, coloured), [code, coloured]);
   const { site, instruction, found, linked } = useSelection(listing);
   const scale: Scale = {
     selfBase: unit ? code.base : code.self,
@@ -128,16 +130,16 @@ function Copies({ code }: { code: Code }) {
         ))}
       </div>
       {code.copies
-        .toSorted((a, b) => b.children_period - a.children_period)
+        .toSorted((a, b) => b.total[1] - a.total[1])
         .map((copy) => (
-          <div key={copy.copy} class="row">
-            <Bar cost={totalOf(copy)} base={code.base} quiet />
-            <Bar cost={selfOf(copy)} base={code.base} />
-            <a href={only(copy.copy)} title="Show only this copy">
-              copy {copy.copy}
+          <div key={copy.number} class="row">
+            <Bar cost={copy.total} base={code.base} quiet />
+            <Bar cost={copy.self} base={code.base} />
+            <a href={only(copy.number)} title="Show only this copy">
+              copy {copy.number}
             </a>
             <span>
-              in <a href={view("code", { fn: copy.host })}>{copy.sym}</a>
+              in <a href={view("code", { fn: copy.host.id })}>{copy.host.name}</a>
             </span>
             <span class="muted">{copy.file && `${baseName(copy.file)}:${copy.line}`}</span>
           </div>
@@ -150,7 +152,7 @@ function Copies({ code }: { code: Code }) {
 function Details({ listing, instruction }: { listing: Listing; instruction: Instruction }) {
   const MOST_CALLEES = 5;
   const event = useEvent();
-  const { data, callees, callee_ids } = instruction;
+  const { data, callees, total } = instruction;
   const places = listing.chain(instruction.site).map((index) => {
     const { scope, file, line } = listing.site(index);
     return `${listing.frameOf(scope)?.name} ${baseName(listing.file(file).path)}:${line}`;
@@ -158,17 +160,17 @@ function Details({ listing, instruction }: { listing: Listing; instruction: Inst
   return (
     <footer aria-live="polite">
       <b>{instruction.address}</b>
-      <span>{instruction.children_samples ? amount(totalOf(instruction), event) : "no samples"}</span>
-      {data && (data.reason || instruction.type_id) && (
+      <span>{total ? amount(total, event) : "no samples"}</span>
+      {data && (
         <span>
           {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason})`}
-          {data.evidence === "inferred" && " (a guess)"}
-          {data.samples > 0 && `, charged ${counted(data.samples, "sample")}`}
+          {data.is_guess && " (a guess)"}
+          {data.cost && `, charged ${counted(data.cost[0], "sample")}`}
         </span>
       )}
-      {callees?.slice(0, MOST_CALLEES).map((callee, i) => (
-        <a key={callee_ids?.[i]} href={view("code", { fn: callee_ids?.[i] })}>
-          → {callee.sym} {percent(selfOf(callee), totalOf(instruction))}
+      {callees?.slice(0, MOST_CALLEES).map((callee) => (
+        <a key={callee.id} href={view("code", { fn: callee.id })}>
+          → {callee.name} {percent(callee.cost, total ?? NO_COST)}
         </a>
       ))}
       <span class="muted chain">{places.reverse().join(" › ")}</span>

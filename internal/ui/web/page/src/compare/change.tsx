@@ -4,10 +4,10 @@ import { classes, period } from "../data/format";
 import { useRoute } from "../data/route";
 import type { Params } from "../data/source";
 
-/** Asks about both recordings, to which a time or a thread of one does not apply. */
+/** Asks about both recordings, to which the times and ids of one do not apply. */
 export function useCompared<Q extends "changes" | "changed-lines" | "changed-tree">(question: Q, params: Params = {}) {
-  const { event, inline } = useRoute();
-  return useAnswer(question, { event, inline, ...params });
+  const { event, inline, comm } = useRoute();
+  return useAnswer(question, { event, inline, comm, ...params });
 }
 
 /** A growth as a percentage of the earlier total, as `hotlens diff` gives it. */

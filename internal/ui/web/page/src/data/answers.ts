@@ -33,11 +33,9 @@ export interface Trust {
     command_line?: string[];
     arch?: string;
     cpu_name?: string;
-    kernel_release?: string;
     start_ns?: number;
     end_ns?: number;
     processes: number;
-    threads: number;
   };
   events: { name: string; frequency?: number; fixed_period?: number; stacks?: string }[];
   binaries: { dso: string; path: string; status: string; debug_info?: string; samples: number; period: number }[];
@@ -91,37 +89,29 @@ export interface Tree {
   touching?: string;
 }
 
-export interface Costs {
-  samples: number;
-  period: number;
-  children_samples: number;
-  children_period: number;
-}
-
 export interface Access {
   type?: string;
+  type_id?: string;
   offset?: number;
   field?: string;
-  evidence?: string;
+  member?: string;
+  is_guess?: boolean;
   reason?: string;
-  samples: number;
-  period: number;
+  cost?: Cost;
 }
 
-export interface Instruction extends Costs {
+export interface Instruction {
   address: string;
   text: string;
   site: number;
-  label?: string;
-  part?: string;
+  self?: Cost;
+  total?: Cost;
+  starts?: string;
   copy?: number;
   jump?: string;
   destination?: string;
-  callees?: { sym: string; dso: string; samples: number; period: number }[];
-  callee_ids?: string[];
+  callees?: { id: string; name: string; cost: Cost }[];
   data?: Access;
-  type_id?: string;
-  member?: string;
 }
 
 export interface Site {
@@ -139,12 +129,13 @@ export interface SourceFile {
   excerpts?: { first: number; lines: string[] }[];
 }
 
-export interface Copy extends Costs {
-  copy: number;
-  sym: string;
-  file?: string;
+export interface Copy {
+  number: number;
+  host: Frame;
+  file: string;
   line: number;
-  host: string;
+  self: Cost;
+  total: Cost;
 }
 
 export interface Code extends Frame {
@@ -201,7 +192,6 @@ export interface Member {
   padding: number;
   is_struct: boolean;
   cost: Cost;
-  reads: Cost;
   writes: Cost;
   sites: TouchSite[];
 }

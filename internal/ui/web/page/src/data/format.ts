@@ -1,9 +1,7 @@
-import type { Cost, Costs, SampledEvent } from "./answers";
+import type { Cost, SampledEvent } from "./answers";
 
 export const NO_COST: Cost = [0, 0];
 
-export const selfOf = (c: { samples: number; period: number }): Cost => [c.samples, c.period];
-export const totalOf = (c: Costs): Cost => [c.children_samples, c.children_period];
 export const sum = (a: Cost = NO_COST, b: Cost = NO_COST): Cost => [a[0] + b[0], a[1] + b[1]];
 
 /** From 0 to 1, by period as on the command line. */

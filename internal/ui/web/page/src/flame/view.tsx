@@ -4,9 +4,8 @@ import { useFiltered } from "../data/ask";
 import { percent } from "../data/format";
 import { here, useRoute } from "../data/route";
 import { Choice, Panel, Search } from "../parts/controls";
-import { Loaded } from "../parts/states";
+import { Loaded, NoStacks } from "../parts/states";
 import { DarkContext } from "../parts/theme";
-import { NoStacks } from "../views/calls";
 import { FlameGraph, Legend } from "./graph";
 import { colorOf } from "./paint";
 

@@ -1,12 +1,12 @@
 import { useContext } from "preact/hooks";
 import { RecordingContext, source, useEvent } from "../data/ask";
-import { counted, duration } from "../data/format";
-import { go, here, type Route, useRoute } from "../data/route";
+import { classes, counted, duration } from "../data/format";
+import { go, here, useRoute } from "../data/route";
 import { parseRange } from "./timeline";
 
-function Chip({ name, text }: { name: string; text: string }) {
+function Chip({ name, text, idle }: { name: string; text: string; idle?: boolean }) {
   return (
-    <a class="chip" href={here({ [name]: undefined })} title="Remove this filter">
+    <a class={classes("chip", idle && "idle")} href={here({ [name]: undefined })} title="Remove this filter">
       {text} <b>×</b>
     </a>
   );
@@ -15,9 +15,8 @@ function Chip({ name, text }: { name: string; text: string }) {
 /** What every view is filtered by. */
 export function FilterBar() {
   const recording = useContext(RecordingContext);
-  const whole = useRoute();
-  // A time or a thread of one recording means nothing in the other.
-  const route: Route = whole.view === "compare" ? { inline: whole.inline } : whole;
+  const route = useRoute();
+  const comparing = route.view === "compare";
   const event = useEvent();
   const time = parseRange(route.time);
   const inlined = route.inline ? route.inline === "1" : recording.inlined;
@@ -40,12 +39,19 @@ export function FilterBar() {
           {flag}
         </code>
       ))}
-      {time && <Chip name="time" text={time.map((end) => duration(end, (time[1] - time[0]) / 20)).join(" – ")} />}
-      {route.pid && <Chip name="pid" text={`process ${route.pid}`} />}
-      {route.tid && <Chip name="tid" text={`thread ${route.tid}`} />}
+      {time && (
+        <Chip name="time" idle={comparing} text={time.map((end) => duration(end, (time[1] - time[0]) / 20)).join(" – ")} />
+      )}
+      {route.pid && <Chip name="pid" idle={comparing} text={`process ${route.pid}`} />}
+      {route.tid && <Chip name="tid" idle={comparing} text={`thread ${route.tid}`} />}
+      {comparing && (time || route.pid || route.tid) && (
+        <span class="muted" role="status">
+          Not applied here: times and ids differ between runs. Alt-click a thread in a timeline to compare by its name.
+        </span>
+      )}
       {route.comm !== undefined && <Chip name="comm" text={`threads named ${route.comm}`} />}
-      {time && route.zoom !== route.time && <a href={here({ zoom: route.time })}>Zoom in</a>}
-      {route.zoom && <a href={here({ zoom: undefined })}>Zoom out</a>}
+      {!comparing && time && route.zoom !== route.time && <a href={here({ zoom: route.time })}>Zoom in</a>}
+      {!comparing && route.zoom && <a href={here({ zoom: undefined })}>Zoom out</a>}
       <span class="spacer" />
       {source.live ? (
         <label>

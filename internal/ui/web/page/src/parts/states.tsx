@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Asked } from "../data/ask";
+import { type Asked, useEvent } from "../data/ask";
 import { NotIncluded } from "../data/embedded";
 import { classes } from "../data/format";
 import { filterOf, here, useRoute } from "../data/route";
@@ -70,4 +70,9 @@ export function Warnings({ list }: { list: string[] }) {
       ))}
     </div>
   );
+}
+
+export function NoStacks() {
+  if (useEvent()?.has_stacks) return null;
+  return <Warnings list={["This event has no stacks, so no callers show; record with `--call-graph dwarf`."]} />;
 }

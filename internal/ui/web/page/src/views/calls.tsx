@@ -1,15 +1,10 @@
-import { useEvent, useFiltered } from "../data/ask";
+import { useFiltered } from "../data/ask";
 import { TABLE_NODES } from "../data/embedded";
 import { useRoute } from "../data/route";
 import { FrameLinks, Panel, Search } from "../parts/controls";
 import { FunctionList } from "../parts/functions";
-import { Loaded, Warnings } from "../parts/states";
+import { Loaded, NoStacks } from "../parts/states";
 import { TreeTable } from "../parts/treetable";
-
-export function NoStacks() {
-  if (useEvent()?.has_stacks) return null;
-  return <Warnings list={["This event has no stacks, so no callers show; record with `--call-graph dwarf`."]} />;
-}
 
 export function TopDown() {
   return (

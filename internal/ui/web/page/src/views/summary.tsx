@@ -1,11 +1,10 @@
-import type { Trust } from "../data/answers";
+import type { Cost, Trust } from "../data/answers";
 import { type Asked, useAnswer, useEvent, useFiltered } from "../data/ask";
-import { amount, count, counted, duration, NO_COST, selfOf, sum } from "../data/format";
+import { amount, count, counted, duration, NO_COST, sum } from "../data/format";
 import { filterOf, useRoute } from "../data/route";
 import { Bar, Choice, Panel, Search } from "../parts/controls";
 import { FunctionList } from "../parts/functions";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
-
 import { HottestTypes } from "../types/view";
 
 export function Summary() {
@@ -91,10 +90,11 @@ function TrustPanel({ asked }: { asked: Asked<Trust> }) {
 
 function Binaries({ trust: { binaries } }: { trust: Trust }) {
   const MOST_SHOWN = 6;
-  const base = binaries.map(selfOf).reduce(sum, NO_COST);
+  const costOf = ({ samples, period }: (typeof binaries)[number]): Cost => [samples, period];
+  const base = binaries.map(costOf).reduce(sum, NO_COST);
   const rows = binaries.map((binary) => (
     <div key={binary.path} class="row" title={binary.path}>
-      <Bar cost={selfOf(binary)} base={base} />
+      <Bar cost={costOf(binary)} base={base} />
       <span class="frame">
         <span class="name">{binary.dso}</span>
       </span>
