@@ -18,7 +18,7 @@ const (
 	framesEntry   = "frames"
 	stacksEntry   = "stacks"
 	samplesEntry  = "samples"
-	filesFolder   = "files"
+	filesFolder   = "files/"
 )
 
 // All members together may unpack to expansionAllowance plus maxExpansion times the

@@ -1,8 +1,12 @@
 package bundle
 
 import (
+	"archive/zip"
 	"bytes"
+	"errors"
 	"io/fs"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -47,6 +51,42 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestLargeFilesAreAlikeForAnyWorkersAndAnyReader(t *testing.T) {
+	var contents []byte
+	for i := 0; len(contents) < 5*pieceSize+7; i++ {
+		contents = strconv.AppendInt(contents, int64(i*i), 10)
+	}
+	pack := func(workers int) []byte {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
+		var out bytes.Buffer
+		w := NewWriter(&out)
+		if err := errors.Join(w.File("a", contents), w.File("empty", nil), w.Close(new(smallManifest()), nil, nil)); err != nil {
+			t.Fatal(err)
+		}
+		return out.Bytes()
+	}
+	packed := pack(1)
+	if !bytes.Equal(packed, pack(3)) {
+		t.Error("three workers pack it differently from one")
+	}
+	b, err := Read("test", packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Without its ReadFile, the folder is read by archive/zip.
+	for _, files := range []fs.FS{b.Files, struct{ fs.FS }{b.Files}} {
+		for name, want := range map[string][]byte{"a": contents, "empty": nil} {
+			if got, err := fs.ReadFile(files, name); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("%T reads %d of the %d bytes of %s: %v", files, len(got), len(want), name, err)
+			}
+		}
+	}
+	b.Files.(members).byName[filesFolder+"a"].CRC32++
+	if _, err := fs.ReadFile(b.Files, "a"); !errors.Is(err, zip.ErrChecksum) {
+		t.Errorf("with another checksum, the error is %v", err)
+	}
 }
 
 // follow uses every index, as a reader of an open bundle may.

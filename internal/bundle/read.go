@@ -1,8 +1,6 @@
 package bundle
 
 import (
-	"archive/zip"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,8 +8,6 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
-
-	"github.com/klauspost/compress/flate"
 
 	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/wire"
@@ -30,7 +26,7 @@ type Bundle struct {
 
 // Read opens the bundle in data, which must stay valid while its files are used. name is for messages.
 func Read(name string, data []byte) (*Bundle, error) {
-	archive, err := openArchive(data)
+	archive, err := openMembers(data)
 	var version uint64
 	if err == nil {
 		version, err = readVersion(archive)
@@ -40,7 +36,7 @@ func Read(name string, data []byte) (*Bundle, error) {
 	}
 	b := &Bundle{}
 	if err == nil {
-		err = b.read(archive, int64(len(data)))
+		err = b.read(archive)
 	}
 	if err != nil {
 		return nil, Damaged(name, err)
@@ -53,18 +49,13 @@ func Damaged(name string, cause error) error {
 	return fmt.Errorf("%s is a damaged bundle: %w; copy or export it again", name, cause)
 }
 
-func openArchive(data []byte) (*zip.Reader, error) {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("it is cut short, or its list of members is broken (%w)", err)
-	}
-	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
-	return archive, nil
-}
-
-func readVersion(archive *zip.Reader) (uint64, error) {
+func readVersion(archive members) (uint64, error) {
 	const longest = 16
-	file, err := archive.Open(versionEntry)
+	member := archive.byName[versionEntry]
+	if member == nil {
+		return 0, fmt.Errorf("%s: %w", versionEntry, fs.ErrNotExist)
+	}
+	file, err := member.Open()
 	if err != nil {
 		return 0, err
 	}
@@ -80,27 +71,18 @@ func readVersion(archive *zip.Reader) (uint64, error) {
 	return version, nil
 }
 
-func (b *Bundle) read(archive *zip.Reader, size int64) (err error) {
-	// archive/zip fails on a member that is longer than it says, so these sizes are a true bound.
-	room := mostUnpacked(size)
-	for _, file := range archive.File {
-		if file.UncompressedSize64 > room {
-			return fmt.Errorf("it would unpack to more than %d times its size", maxExpansion)
-		}
-		room -= file.UncompressedSize64
-		// archive/zip also takes time that grows with the square of a name's depth.
-		if len(file.Name) > longestName {
-			return errors.New("a member's name is longer than any path")
-		}
-	}
-	if b.Files, err = fs.Sub(archive, filesFolder); err != nil {
+func (b *Bundle) read(archive members) error {
+	if err := archive.checkLimits(); err != nil {
 		return err
 	}
+	files := archive
+	files.folder = filesFolder
+	b.Files = files
 	for _, part := range [...]struct {
 		name string
 		read func([]byte) error
 	}{{manifestEntry, b.readManifest}, {framesEntry, b.readFrames}, {stacksEntry, b.readStacks}, {samplesEntry, b.readSamples}} {
-		data, err := fs.ReadFile(archive, part.name)
+		data, err := archive.ReadFile(part.name)
 		if err == nil {
 			err = part.read(data)
 		}
@@ -110,8 +92,6 @@ func (b *Bundle) read(archive *zip.Reader, size int64) (err error) {
 	}
 	return nil
 }
-
-const longestName = 4096 + 256
 
 func (b *Bundle) readManifest(data []byte) error {
 	if err := json.Unmarshal(data, &b.Manifest); err != nil {

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"time"
-
-	"github.com/klauspost/compress/flate"
 )
 
 // Writer writes a bundle: first all samples, then any files, then Close.
@@ -39,8 +37,8 @@ func (c *counter) Write(p []byte) (int, error) {
 // NewWriter starts a bundle.
 func NewWriter(output io.Writer) *Writer {
 	w := &Writer{packed: counter{Writer: output}}
-	w.archive, w.entry = zip.NewWriter(&w.packed), bufio.NewWriterSize(&w.unpacked, 64<<10)
-	w.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.DefaultCompression) })
+	w.archive, w.entry = zip.NewWriter(&w.packed), bufio.NewWriterSize(&w.unpacked, 4*pieceSize)
+	w.archive.RegisterCompressor(zip.Deflate, new(deflater).start)
 	w.start(versionEntry, zip.Store)
 	w.write(fmt.Appendln(nil, Version))
 	w.start(samplesEntry, zip.Deflate)
@@ -102,7 +100,7 @@ func (w *Writer) Sample(s *Sample) error {
 
 // File adds a file under a name that fs.ValidPath accepts.
 func (w *Writer) File(name string, data []byte) error {
-	w.start(filesFolder+"/"+name, zip.Deflate)
+	w.start(filesFolder+name, zip.Deflate)
 	w.write(data)
 	return w.err
 }

@@ -155,6 +155,21 @@ func TestABundleReadsNothingOutsideItself(t *testing.T) {
 	matches(t, results(t, zipped(t, all), "--search-path", filepath.Dir(hottestBinary(t, data)))["annotate"], `prog is not in the bundle`)
 }
 
+func TestAKernelImageIsBundledUnlessItsNamesAreGiven(t *testing.T) {
+	const kernel, image = 0xffffffff81000000, "testdata/bin/types"
+	f := load(t, "types")
+	anchor := f.all("chase", "")[0].address
+	f.MapKernel(kernel, 0x1000, kernel, "[kernel.kallsyms]chase")
+	f.Sample(perftest.Sample{Mode: perfdata.ModeKernel, IP: kernel + f.all("produce", "")[0].address - anchor})
+	list := writeFile(t, filepath.Join(t.TempDir(), "kallsyms"), "ffffffff81000000 T chase\nffffffff81000001 T produce\nffffffff81001000 T last\n")
+	for flag, path := range map[string]string{"--vmlinux": image, "--kallsyms": list} {
+		packed, warnings, _ := attempt("export", "--format", "bundle", "-i", f.write(), flag, path)
+		holds := slices.ContainsFunc(slices.Collect(maps.Values(members(t, []byte(packed)))), func(data []byte) bool { return bytes.Equal(data, fixtureBytes(t, "types")) })
+		equal(t, "the image and the warning with "+flag, []bool{holds, strings.Contains(warnings, "holds all of "+image)}, []bool{path == image, path == image})
+		matches(t, results(t, []byte(packed))["export --format folded --weight period"], `prog;produce 1000`)
+	}
+}
+
 func TestBadBundlesAreRefusedByName(t *testing.T) {
 	good := bundleOf(t, eventful(false).File())
 	with := func(name, text string) []byte {

@@ -1,6 +1,20 @@
 package endtoend
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/unwind"
+)
+
+// Bundles store these constants by value. The numbers are those of docs/sharing.md.
+func TestTheNumbersInBundlesNeverChange(t *testing.T) {
+	equal(t, "kinds of module", []module.Kind{
+		module.Unknown, module.Binary, module.VDSO, module.JIT, module.Kernel, module.KernelModule, module.Generated, module.Marker, module.JITDump,
+	}, []module.Kind{0, 1, 2, 3, 4, 5, 6, 7, 8})
+	equal(t, "kinds of problem", []module.ProblemKind{module.Missing, module.WrongBuild, module.Unreadable, module.Changed, module.Reused}, []module.ProblemKind{0, 1, 2, 3, 4})
+	equal(t, "ends of stacks", []unwind.End{unwind.Cut, unwind.MissingBinary, unwind.NoUnwindInfo, unwind.BadFrame}, []unwind.End{1, 2, 3, 4})
+}
 
 // The file came from `hotlens export --demo --format bundle`, and must never be made
 // again: it stands for the bundles that users already have. The counts are perf report's.

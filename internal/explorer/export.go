@@ -1,12 +1,14 @@
 package explorer
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/ingest"
+	"github.com/hotlens/hotlens/internal/module"
 )
 
 // Labelled returns the samples of all events that a filter chooses, with their threads and data.
@@ -26,5 +28,16 @@ func (e *Explorer) WriteBundle(w io.Writer, withSource bool) ([]string, error) {
 	}
 	var everything query.Filter
 	event, _, err := e.Subject().OneEvent(&everything)
-	return e.warnings(&everything, event, trust.Concerns{Names: true, Stacks: true}), err
+	return e.warnings(&everything, event, trust.Concerns{Names: true, Stacks: true}, e.warnOfKernelImage()...), err
+}
+
+// warnOfKernelImage explains a bundle of hundreds of megabytes, and how to have a small one.
+func (e *Explorer) warnOfKernelImage() []string {
+	for _, m := range e.Subject().UsedModules() {
+		if m.Kind == module.Kernel && !e.parts[0].isBundle() && m.DWARF() != nil {
+			return []string{fmt.Sprintf("the bundle holds all of %s, for the kernel's lines and types; if its names are enough, add --kallsyms /proc/kallsyms, "+
+				"or a copy from the recorded machine, for a much smaller bundle", m.FoundAt())}
+		}
+	}
+	return nil
 }

@@ -5,13 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/bundle"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/dwarf"
 	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/progress"
 )
@@ -51,11 +46,8 @@ func WriteBundle(output io.Writer, source Source, modules *module.Set, options B
 	}
 	options.Progress.Report("Gathering files", 0, 0)
 	files := modules.Seal(needsOf(b.frames, modules, options.Source))
-	for i, name := range slices.Sorted(maps.Keys(files)) {
-		options.Progress.Report("Packing files", int64(i), int64(len(files)))
-		if err := w.File(name, files[name]); err != nil {
-			return err
-		}
+	if err := packFiles(w, files, options.Progress); err != nil {
+		return err
 	}
 	manifest := manifestOf(source.File(), warnings)
 	manifest.Threads, manifest.Recording.End = b.threads, sequence.End
@@ -65,6 +57,21 @@ func WriteBundle(output io.Writer, source Source, modules *module.Set, options B
 		stacks[id] = bundle.Stack{Parent: uint32(stack.Parent), Frame: uint32(stack.Location)}
 	}
 	return w.Close(manifest, b.frames, stacks)
+}
+
+func packFiles(w *bundle.Writer, files map[string][]byte, report progress.Func) error {
+	var done, total int64
+	for _, data := range files {
+		total += int64(len(data))
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		report.Report("Packing files", done, total)
+		if err := w.File(name, files[name]); err != nil {
+			return err
+		}
+		done += int64(len(files[name]))
+	}
+	return nil
 }
 
 func (b *bundler) convert(s *Sample) bundle.Sample {
@@ -98,68 +105,4 @@ func (b *bundler) convert(s *Sample) bundle.Sample {
 		stored.Payload = s.Raw
 	}
 	return stored
-}
-
-// needsOf lists what annotating every function that a stack passes through takes:
-// its module, those that its calls lead to, and its source files.
-func needsOf(frames []bundle.Frame, modules *module.Set, withSource bool) []module.Need {
-	offsets := make([][]addr.Offset, len(modules.All()))
-	for _, frame := range frames {
-		offsets[frame.Module] = append(offsets[frame.Module], locationOf(frame, 0).Instruction())
-	}
-	needs, callees := make([]module.Need, len(offsets)), make([][]*module.Module, len(offsets))
-	parallel.Each(len(offsets), func(_, id int) {
-		if len(offsets[id]) > 0 {
-			slices.Sort(offsets[id])
-			needs[id], callees[id] = needOf(modules.All()[id], slices.Compact(offsets[id]), withSource)
-		}
-	})
-	for _, m := range slices.Concat(callees...) {
-		needs[m.ID].Module = m
-	}
-	return slices.DeleteFunc(needs, func(need module.Need) bool { return need.Module == nil })
-}
-
-func needOf(m *module.Module, offsets []addr.Offset, withSource bool) (need module.Need, callees []*module.Module) {
-	need = module.Need{Module: m, Sources: map[string]addr.ELF{}}
-	var chain []dwarf.Frame
-	noteSources := func(at addr.ELF) {
-		if !withSource {
-			return
-		}
-		chain = m.Frames(chain[:0], at)
-		for _, frame := range chain {
-			if _, known := need.Sources[frame.File]; !known && frame.File != "" {
-				need.Sources[frame.File] = at
-			}
-		}
-	}
-	table, functions := m.Symbols(), map[object.SymbolID]bool{}
-	var code []disasm.Inst
-	for _, offset := range offsets {
-		address, found := m.Address(offset)
-		if !found {
-			continue
-		}
-		need.Addresses = append(need.Addresses, address)
-		noteSources(address)
-		id := table.Lookup(address)
-		if id == object.NoSymbol || functions[table.Symbols[id].Function] || m.CheckCode(address) != nil {
-			continue
-		}
-		functions[table.Symbols[id].Function], code = true, code[:0]
-		for _, r := range table.Ranges(table.Symbols[id].Function) {
-			code = m.Decode(code, r, nil)
-		}
-		for i := range code {
-			noteSources(code[i].Addr)
-			target, _ := m.TargetOf(code, i)
-			for t := &target; t != nil; t = t.Through {
-				if t.Module != nil && !slices.Contains(callees, t.Module) {
-					callees = append(callees, t.Module)
-				}
-			}
-		}
-	}
-	return need, callees
 }
