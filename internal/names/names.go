@@ -103,8 +103,9 @@ func WithoutClone(name string) string {
 }
 
 // Unqualified returns the last component of a demangled name, without template
-// arguments: push_back for std::vector<int>::push_back.
+// arguments: push_back for std::vector<int>::push_back, and Lock for sync.(*Mutex).Lock.
 func Unqualified(name string) string {
+	name = WithoutClone(name)
 	start, end, depth := 0, len(name), 0
 	for i := 0; i < len(name); i++ {
 		if depth == 0 && i == start && strings.HasPrefix(name[i:], "operator") {
@@ -118,6 +119,11 @@ func Unqualified(name string) string {
 			depth++
 		case '>', ')', ']', '}':
 			depth = max(0, depth-1)
+		case '.':
+			// A Go closure, such as f.func1.2, keeps the name of its function.
+			if rest := strings.TrimPrefix(name[i+1:], "func"); depth == 0 && rest != "" && (rest[0] < '0' || rest[0] > '9') {
+				start, end = i+1, len(name)
+			}
 		case ':':
 			// Rust writes its type arguments as ::<T>.
 			if depth == 0 && strings.HasPrefix(name[i:], "::<") {

@@ -46,6 +46,7 @@ func TestUnqualified(t *testing.T) {
 	check(t, names.Unqualified, map[string]string{
 		"std::vector<a::b>::push_back": "push_back", "ns::max<a::b>": "max", "(anonymous namespace)::f": "f",
 		"ns::T::operator<<": "operator<<", "core::ptr::drop_in_place::<a::B>": "drop_in_place", "<T as a::B>::f": "f",
+		"internal/sync.(*Mutex).Lock": "Lock", "a.org/b.Sort[go.shape.int]": "Sort", "main.f.func1.2": "f.func1.2", "ns::f<int>.isra.0": "f",
 	})
 }
 

@@ -96,7 +96,7 @@ func (s *search) matches(linked string) bool {
 }
 
 func (s *search) matchesQualified(name string) bool {
-	return name == s.name || s.loosely && (names.CanMean(s.name, name) || names.Unqualified(name) == s.name)
+	return name == s.name || s.loosely && names.CanMean(s.name, name)
 }
 
 func isIdentifier(text string) bool {
