@@ -1,6 +1,7 @@
 package endtoend
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -72,10 +73,14 @@ func TestScriptEqualsPerfs(t *testing.T) {
 }
 
 func TestRealStacksAreThoseOfTheSource(t *testing.T) {
+	options := "-F 2000 --call-graph dwarf,16384"
+	if os.Geteuid() == 0 {
+		options += " -m 16M" // the usual buffer holds 16 ms of these samples, and a busy machine keeps perf waiting longer
+	}
 	for _, flags := range []string{"-O1", "-O1 -static", "-O1 -no-pie -fno-asynchronous-unwind-tables"} {
 		t.Run(flags, func(t *testing.T) {
 			t.Parallel()
-			stacks := folded(t, record(t, compile(t, "testdata/code/workload.c", strings.Fields("-g "+flags)...), "-F 2000 --call-graph dwarf,16384"))
+			stacks := folded(t, record(t, compile(t, "testdata/code/workload.c", strings.Fields("-g "+flags)...), options))
 			for leaf, path := range map[string]string{
 				";order ": `;_start;.*;main;phase;.*qsort.*;order `, ";on_signal ": `;_start;.*;main;phase;.*raise;.*;on_signal `,
 				";in_child ": `;_start;.*;main;phase;in_child `, ";read_clock;": `;_start;.*;main;phase;read_clock;.*clock_gettime`,
