@@ -10,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/export"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/ui/web"
 )
 
 // More values of --format.
@@ -111,7 +112,11 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 	case formatBundle:
 		return recording.WriteBundle(w, f.source.or(true))
 	case formatHTML:
-		return export.HTML(w, recording, export.HTMLOptions{Filter: f.filter, NoInline: !inlined, NoSource: !f.source.or(true)})
+		site, warnings, err := web.New(recording, web.Options{Filter: f.filter, NoInline: !inlined, NoSource: !f.source.or(true)})
+		if err != nil {
+			return nil, err
+		}
+		return warnings, site.WriteOffline(w)
 	case formatPprof:
 		samples, warnings, err := recording.Labelled(&f.filter, inlined)
 		if err != nil {

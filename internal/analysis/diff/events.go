@@ -116,7 +116,7 @@ func (p *Pair) newEvent(filter *query.Filter, ids [2]profile.EventID) *Event {
 	e := &Event{Name: later.Name, BeforeName: p.sides[before].Events[ids[before]].Name, IsTime: later.IsTime, ids: ids}
 	for side, s := range p.sides {
 		total := func(of *query.Subject) profile.Cost {
-			return of.Select(filter, ids[side:side+1], nil).Totals[ids[side]]
+			return of.EachSample(filter, ids[side:side+1], func(int, profile.Cost) {})[ids[side]]
 		}
 		e.spreads[side] = newSpread(s.Subject, filter, ids[side])
 		var squared profile.Cost

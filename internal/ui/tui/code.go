@@ -133,7 +133,7 @@ func (v *codeView) bindings() []binding {
 		back = "quit"
 	}
 	return slices.Concat([]binding{
-		on("enter right", "Follow a call, a jump or a typed access; on an inlined line, list the copies of its function", v.follow).hinted(v.followHint()),
+		on("enter right", "Follow a call, a jump or a typed access; on an inlined line, list the copies of its function", v.follow).hinted(string(v.lead())),
 		on("tab", "Go to the next hottest instruction", func() { v.cycle(1) }).hinted("next hot"),
 		on("shift+tab", "Go to the previous one", func() { v.cycle(-1) }),
 		on("H", "Go to the hottest instruction", func() { v.rank = -1; v.cycle(1) }),

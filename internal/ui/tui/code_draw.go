@@ -33,10 +33,14 @@ func (v *codeView) frameOf(row codeRow) listing.Frame {
 	return frames[len(frames)-1-row.depth]
 }
 
+func (v *codeView) wantsSource() bool {
+	return v.browser.options.Listing.Source && v.request.options.Source
+}
+
 // layOut lists the rows, and keeps the selected instruction where it is on the screen.
 func (v *codeView) layOut() {
 	at, above := v.selected(), v.cursor-v.top
-	v.withSource = v.browser.options.Listing.Source && v.request.options.Source
+	v.withSource = v.wantsSource()
 	v.rows, v.rowOf = v.rows[:0], make([]int, len(v.Instructions))
 	var shown []listing.Frame
 	for i := range v.Instructions {
@@ -72,7 +76,7 @@ func (v *codeView) jumpOf(instruction int) jump {
 }
 
 func (v *codeView) arrange(width int) (l line) {
-	if v.withSource != (v.browser.options.Listing.Source && v.request.options.Source) {
+	if v.withSource != v.wantsSource() {
 		v.layOut()
 	}
 	v.width = width

@@ -10,26 +10,36 @@ import (
 	"github.com/hotlens/hotlens/internal/datatype"
 )
 
-// followHint says what Enter would do, or is empty.
-func (v *codeView) followHint() string {
+// lead is what Enter does on a row. Its value is the key's hint.
+type lead string
+
+const (
+	leadsNowhere  lead = ""
+	leadsToCopies lead = "copies"
+	leadsToJump   lead = "jump"
+	leadsToCallee lead = "open"
+	leadsToLayout lead = "layout"
+)
+
+func (v *codeView) lead() lead {
 	if v.selected() < 0 {
-		return ""
+		return leadsNowhere
 	}
 	row := v.rows[v.cursor]
 	instruction := &v.Instructions[row.instruction]
 	switch {
 	case row.kind == sourceRow && row.depth > 0:
-		return "copies"
+		return leadsToCopies
 	case row.kind != instructionRow:
-		return ""
+		return leadsNowhere
 	case instruction.Jump != 0:
-		return "jump"
+		return leadsToJump
 	case isCall(instruction):
-		return "open"
+		return leadsToCallee
 	case dataOf(instruction) != nil && instruction.Data.Outcome == datatype.Typed:
-		return "layout"
+		return leadsToLayout
 	}
-	return ""
+	return leadsNowhere
 }
 
 func isCall(instruction *listing.Instruction) bool {
@@ -45,35 +55,37 @@ func finalTarget(instruction *listing.Instruction) *listing.Target {
 }
 
 func (v *codeView) follow() {
-	switch hint := v.followHint(); {
-	case v.selected() < 0:
-		return
-	case hint == "" && v.rows[v.cursor].kind != instructionRow:
-		v.goTo(v.selected())
-		return
-	case hint == "layout" || hint == "" && v.listing.HasTypes:
-		v.openLayout()
-		return
-	case hint == "":
-		v.browser.say("Enter follows a jump, or a call whose target is known; d shows the data")
+	if v.selected() < 0 {
 		return
 	}
-	row := v.rows[v.cursor]
-	instruction := &v.Instructions[row.instruction]
-	if row.kind == sourceRow {
+	switch row, lead := v.rows[v.cursor], v.lead(); {
+	case lead == leadsToCopies:
 		function := v.frameOf(row).Function
 		v.open(listing.SpotOf(function), function.Name())
-		return
+	case lead == leadsToJump:
+		v.followJump(row.instruction)
+	case lead == leadsToCallee:
+		v.followCall(&v.Instructions[row.instruction])
+	case row.kind != instructionRow:
+		v.goTo(row.instruction)
+	case v.listing.HasTypes: // which shows the layout, or says why there is none
+		v.openLayout()
+	default:
+		v.browser.say("Enter follows a jump, or a call whose target is known; d shows the data")
 	}
-	if instruction.Jump != 0 {
-		if to, listed := v.byAddress[instruction.Jump]; listed {
-			v.trail = append(v.trail, row.instruction)
-			v.goTo(to)
-		} else { // out of an inlined copy, or into the middle of an instruction
-			v.open(listing.Spot{Module: v.Frame.Module, Address: instruction.Jump}, "")
-		}
-		return
+}
+
+func (v *codeView) followJump(from int) {
+	address := v.Instructions[from].Jump
+	if to, listed := v.byAddress[address]; listed {
+		v.trail = append(v.trail, from)
+		v.goTo(to)
+	} else { // out of an inlined copy, or into the middle of an instruction
+		v.open(listing.Spot{Module: v.Frame.Module, Address: address}, "")
 	}
+}
+
+func (v *codeView) followCall(instruction *listing.Instruction) {
 	target := finalTarget(instruction)
 	switch spot, known := instruction.Destination(); {
 	case target == nil && len(instruction.Callees) > 1:
@@ -166,21 +178,19 @@ func (v *codeView) describeCopy(c *listing.Copy) string {
 // destinations says where a call goes, as far as its own text does not.
 func (v *codeView) destinations(instruction *listing.Instruction) string {
 	const mostNamed = 3
-	var names []string
-	add := func(name, module string) {
-		if module != v.Frame.Module.Name {
-			name += " in " + module
-		}
-		names = append(names, name)
-	}
 	if target := finalTarget(instruction); target != nil && target.Module != nil && (target.Address != 0 || len(instruction.Callees) == 0) {
 		if target.Module == v.Frame.Module {
 			return ""
 		}
 		return "in " + target.Module.Name
 	}
+	var names []string
 	for _, callee := range instruction.Callees[:min(len(instruction.Callees), mostNamed)] {
-		add(callee.Frame.Name(), callee.Frame.Module.Name)
+		name := callee.Frame.Name()
+		if callee.Frame.Module.Name != v.Frame.Module.Name {
+			name += " in " + callee.Frame.Module.Name
+		}
+		names = append(names, name)
 	}
 	if more := len(instruction.Callees) - mostNamed; more > 0 {
 		names = append(names, fmt.Sprintf("%d more", more))

@@ -190,7 +190,7 @@ func (v *layoutView) bindings() []binding {
 		advice = "advice"
 	}
 	return slices.Concat([]binding{
-		on("enter a", "List the instructions that touch the field", v.withTouched(func(m *layout.Member) { b.push(newAccessesView(v, m)) })).hinted("instructions"),
+		on("enter a", "List the instructions that touch the field", v.withTouched(v.showAccesses)).hinted("instructions"),
 		on("f", "List the functions that touch the field, with their callers", v.withTouched(v.showFunctions)).hinted("functions"),
 		on("A", "Read the advice", v.showAdvice).hinted(advice),
 		on("tab", "Go to the next hottest field", func() { v.cycle(1) }).hinted("next hot"),
@@ -216,7 +216,7 @@ func (v *layoutView) toggle() {
 		v.open[m] = !v.open[m]
 		v.layOut(m)
 	} else {
-		v.withTouched(func(m *layout.Member) { v.browser.push(newAccessesView(v, m)) })()
+		v.withTouched(v.showAccesses)()
 	}
 }
 
@@ -237,6 +237,8 @@ func (v *layoutView) cycle(step int) {
 	v.layOut(next)
 	v.reveal(v.cursor)
 }
+
+func (v *layoutView) showAccesses(m *layout.Member) { v.browser.push(newAccessesView(v, m)) }
 
 func (v *layoutView) showFunctions(m *layout.Member) {
 	table := newTableView(v.browser)

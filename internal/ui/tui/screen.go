@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -239,20 +238,4 @@ func hints(bindings []binding, width int) line {
 		l.join(item)
 	}
 	return l.cut(0, width)
-}
-
-// grouped returns a number in groups of three digits.
-func grouped[N int | uint64](count N) string {
-	digits := fmt.Sprint(count)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-func counted[N int | uint64](count N, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return grouped(count) + " " + noun
 }

@@ -1,16 +1,13 @@
 package tui
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/analysis/layout"
-	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
 // types is the answer to a question about data types.
@@ -114,136 +111,4 @@ func (t *types) switchEvent(b *Browser) {
 			b.showTypes(found, nil)
 		}, err
 	}})
-}
-
-// access is an instruction that touches a member.
-type access struct {
-	layout.Instruction
-	site   *layout.Site
-	member *layout.Member
-}
-
-// accessesView lists the sampled instructions that touch a member, or anything within it.
-type accessesView struct {
-	pane
-	layout   *layoutView
-	finder   finder
-	accesses []access
-}
-
-func newAccessesView(from *layoutView, member *layout.Member) *accessesView {
-	v := &accessesView{pane: from.newPane(cmp.Or(member.Field, "accesses")), layout: from}
-	member.Walk(func(m *layout.Member, _ int) bool {
-		for _, site := range m.Sites {
-			for _, instruction := range site.Instructions {
-				v.accesses = append(v.accesses, access{instruction, site, m})
-			}
-		}
-		return !m.Cost.IsZero()
-	})
-	slices.SortStableFunc(v.accesses, func(x, y access) int { return cmp.Compare(y.Cost.Period, x.Cost.Period) })
-	v.count, v.finder = len(v.accesses), finder{Browser: from.browser, rows: &v.scroller, text: func(row int) string { return v.describe(row).String() }}
-	return v
-}
-
-func (v *accessesView) arrange(int) (l line) {
-	return *l.addRight(heading, "Cost", v.layout.costWidth()).add(heading, "  Access  Instruction and source")
-}
-
-func (v *accessesView) row(index int) (l line) {
-	a, verb := &v.accesses[index], "read"
-	if a.Access.Write && a.Access.Read {
-		verb = "update"
-	} else if a.Access.Write {
-		verb = "write"
-	}
-	v.layout.addCost(&l, a.Cost)
-	return *l.addf(normal, "  %-6s  ", verb).join(v.describe(index).shifted(v.shift))
-}
-
-func (v *accessesView) describe(index int) (l line) {
-	a := &v.accesses[index]
-	l.add(normal, a.site.Function.Name()).addf(faint, "%+#x", int64(a.Address-a.site.Function.Address))
-	if a.site.Source.Name() != a.site.Function.Name() {
-		l.add(inlined, "  "+a.site.Source.Name())
-	}
-	if a.site.File != "" {
-		l.add(source, "  "+v.layout.browser.position(a.site.File, a.site.Line))
-	}
-	if a.member.Field != "" && a.member.Field != v.name {
-		l.add(dataType, "  "+a.member.Field)
-	}
-	return l
-}
-
-func (v *accessesView) detail() line {
-	return styled(normal, v.accesses[v.cursor].Access.Explanation())
-}
-
-func (v *accessesView) bindings() []binding {
-	b := v.layout.browser
-	return slices.Concat([]binding{on("enter right a", "Show the instruction in its function", func() {
-		a, options := &v.accesses[v.cursor], b.options.Listing
-		options.Filter, options.Types = v.layout.options.Filter, true
-		spot := listing.Spot{Module: a.site.Function.Module, Address: a.Address}
-		b.askCode(codeRequest{options: options, spot: spot}, a.site.Function.Name(), func(found code) {
-			opened := newCodeView(b, found)
-			opened.goTo(opened.byAddress[a.Address]) // a function's first instruction would stand for its hottest
-			b.push(opened)
-		})
-	}).hinted("annotate")}, v.finder.bindings(), b.unitBindings())
-}
-
-// toggleTypes shows or hides what each instruction accesses.
-func (v *codeView) toggleTypes() {
-	request := v.request
-	request.options.Types = !request.options.Types
-	v.browser.options.Listing.Types = request.options.Types
-	v.reload(request, nil)
-}
-
-// openLayout goes from the selected instruction to the field that it touches.
-func (v *codeView) openLayout() {
-	if v.selected() < 0 {
-		return
-	}
-	if request := v.request; !request.options.Types {
-		request.options.Types = true
-		v.reload(request, v.openLayout)
-		return
-	}
-	switch data := dataOf(&v.Instructions[v.selected()]); {
-	case data == nil:
-		v.browser.say("This instruction uses no memory, and leads nowhere that the binary or the stacks show")
-	case data.Outcome != datatype.Typed:
-		v.browser.say("%s", data.Explanation())
-	default:
-		options := layout.Options{Filter: v.request.options.Filter, Type: data.Type, Module: v.Frame.Module}
-		options.Filter.Event, options.Filter.DSOs, options.Filter.Symbols, options.Filter.Data = v.listing.Events[0].Name, nil, nil, nil
-		v.browser.openTypes(options, data.Access)
-	}
-}
-
-func dataOf(instruction *listing.Instruction) *listing.Data {
-	if instruction.Notes == nil {
-		return nil
-	}
-	return instruction.Data
-}
-
-// dataNote names an access in full if there is room, and else by its field alone.
-func dataNote(data *listing.Data, room int) line {
-	label, look := text.DataLabel(data.Access), dataType
-	if data.Outcome != datatype.Typed {
-		look = faint
-	}
-	if cells(label) > room && data.Field != "" {
-		label = "." + data.Field
-	} else if cells(label) > room && look == faint {
-		return line{}
-	}
-	if data.Outcome == datatype.Typed && data.Evidence == datatype.EvidenceInferred {
-		label += "?"
-	}
-	return styled(look, label)
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"path"
 	"strconv"
 
@@ -49,4 +50,20 @@ func (b *Browser) position(file string, number int) string {
 		file = path.Base(file)
 	}
 	return file + ":" + strconv.Itoa(number)
+}
+
+// grouped returns a number in groups of three digits.
+func grouped[N int | uint64](count N) string {
+	digits := fmt.Sprint(count)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+func counted[N int | uint64](count N, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return grouped(count) + " " + noun
 }

@@ -200,7 +200,7 @@ func (s *Site) newMember(m *layout.Member, depth int) member {
 	for _, site := range m.Sites {
 		for _, in := range site.Instructions {
 			out.Sites = append(out.Sites, touchSite{
-				s.frames.describe(site.Function), site.Source.Name(), site.File, site.Line, addressText(in.Address),
+				s.frames.describe(site.Function), nameOf(site.Source), site.File, site.Line, addressText(in.Address),
 				costOf(in.Cost), in.Access.Write, in.Access.Evidence == datatype.EvidenceInferred,
 			})
 		}

@@ -52,13 +52,20 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
       leave(instruction, to);
     },
   });
-  const marks = [...new Set([...listing.hottest, ...linked])].map((instruction) => ({
-    row: listing.rowAt.get(instruction.address) ?? 0,
-    heat: heatOf(instruction.total ?? NO_COST, scale.peak.total),
-    linked: linked.has(instruction),
-    select: () => selectInstruction(instruction),
-  }));
-  const digits = listing.code.instructions.reduce((most, { address }) => Math.max(most, address.length - 2), 0);
+  const marks = useMemo(
+    () =>
+      [...new Set([...listing.hottest, ...linked])].map((instruction) => ({
+        row: listing.rowAt.get(instruction.address) ?? 0,
+        heat: heatOf(instruction.total ?? NO_COST, listing.instructionPeak.total),
+        linked: linked.has(instruction),
+        select: () => selectInstruction(instruction),
+      })),
+    [listing, linked],
+  );
+  const digits = useMemo(
+    () => listing.code.instructions.reduce((most, { address }) => Math.max(most, address.length - 2), 0),
+    [listing],
+  );
   return (
     <div class={classes("pane assembly", scale.hasStacks && "stacks")} style={{ "--digits": digits }}>
       <CostHeadings scale={scale} title="Instructions" />

@@ -1,3 +1,4 @@
+import { useMemo } from "preact/hooks";
 import type { Cost } from "../data/answers";
 import { classes, count, NO_COST, percent, share } from "../data/format";
 import { ROW_HEIGHT } from "../parts/list";
@@ -72,12 +73,15 @@ export interface Mark {
 /** The whole of a long pane in one strip, which shows where its cost and the selected line's code lie. */
 export function Minimap({ rows, marks }: { rows: number; marks: Mark[] }) {
   const SLOTS = 200;
-  const slots = new Map<number, Mark>();
-  for (const mark of marks) {
-    const slot = Math.floor((mark.row * SLOTS) / rows);
-    const known = slots.get(slot) ?? mark;
-    slots.set(slot, { ...(mark.heat > known.heat ? mark : known), linked: mark.linked || known.linked });
-  }
+  const slots = useMemo(() => {
+    const slots = new Map<number, Mark>();
+    for (const mark of marks) {
+      const slot = Math.floor((mark.row * SLOTS) / rows);
+      const known = slots.get(slot) ?? mark;
+      slots.set(slot, { ...(mark.heat > known.heat ? mark : known), linked: mark.linked || known.linked });
+    }
+    return slots;
+  }, [rows, marks]);
   return (
     <div class="minimap" aria-hidden="true" style={{ maxHeight: `${rows * ROW_HEIGHT}px` }}>
       {[...slots].map(([slot, { heat, linked, select }]) => (

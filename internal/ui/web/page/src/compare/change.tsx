@@ -11,13 +11,13 @@ export function useCompared<Q extends "changes" | "changed-lines" | "changed-tre
 }
 
 /** A growth as a percentage of the earlier total, as `hotlens diff` gives it. */
-export function signed(growth: number, total: Change): string {
+function signed(growth: number, total: Change): string {
   return `${growth < 0 ? "−" : "+"}${Math.abs(total.before ? (100 * growth) / total.before : 0).toFixed(2)}%`;
 }
 
 export const growthOf = (change: Change) => change.after - change.before;
 export const intervalOf = (change: Change, total: Change) => `${signed(change.low, total)} to ${signed(change.high, total)}`;
-export const verdictOf = (change: Change) => (change.significant ? (growthOf(change) > 0 ? "worse" : "better") : "noise");
+const verdictOf = (change: Change) => (change.significant ? (growthOf(change) > 0 ? "worse" : "better") : "noise");
 
 /** The largest distance from zero among some intervals. */
 export const reachOf = (changes: Change[]) => changes.reduce((most, { low, high }) => Math.max(most, -low, high), 1);

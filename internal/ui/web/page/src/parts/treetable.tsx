@@ -2,7 +2,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Tree } from "../data/answers";
 import { source, useFiltered } from "../data/ask";
 import { TABLE_NODES } from "../data/embedded";
-import { counted, share } from "../data/format";
+import { counted, NO_COST, share } from "../data/format";
 import { amend, useRoute, view, visit } from "../data/route";
 import type { Params } from "../data/source";
 import { descend, lineage, pathOf, type TreeNode, unpackTree } from "../data/tree";
@@ -134,7 +134,7 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
         {({ node, indent, isRest }) => (
           <>
             <Bar cost={isRest ? node.omittedCost : node.total} base={tree.base} quiet />
-            <Bar cost={isRest ? [0, 0] : node.self} base={tree.base} />
+            <Bar cost={isRest ? NO_COST : node.self} base={tree.base} />
             <span class="indent" style={{ "--depth": indent }} />
             {isRest && (
               <button type="button" class="rest" tabIndex={-1} disabled={!source.live} onClick={() => complete(node)}>

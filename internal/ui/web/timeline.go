@@ -1,0 +1,49 @@
+package web
+
+import (
+	"github.com/hotlens/hotlens/internal/analysis/timeline"
+	"github.com/hotlens/hotlens/internal/ui/plain"
+)
+
+type timelineAnswer struct {
+	From    uint64  `json:"from"` // nanoseconds since the first sample
+	To      uint64  `json:"to"`
+	All     track   `json:"all"`
+	Tracks  []track `json:"tracks"`
+	Omitted int     `json:"omitted"`
+}
+
+type track struct {
+	Name    string   `json:"name"`
+	PID     int32    `json:"pid"`
+	TID     int32    `json:"tid"`
+	Total   cost     `json:"total"`
+	Periods []uint64 `json:"periods"`
+	Waiting []uint64 `json:"waiting,omitempty"`
+}
+
+func (s *Site) timeline(r *request) (any, error) {
+	const usualTracks, mostTracks, leastColumns, mostColumns, samplesPerColumn = 40, 5000, 40, 400, 8
+	subject := s.recording.Subject()
+	options := timeline.Options{Filter: r.filter, Tracks: r.count("tracks", usualTracks, mostTracks), Columns: mostColumns}
+	options.From, options.To = timeline.Span(subject)
+	share := 1.0
+	if r.Has("zoom") {
+		zoom, err := s.parseRange(r.Get("zoom"))
+		if err != nil {
+			return nil, err
+		}
+		share = min(1, float64(zoom.To-zoom.From)/float64(options.To-options.From+1))
+		options.From, options.To = zoom.From, zoom.To
+	}
+	// Columns with a sample or two would show the beat of the timer instead of the load.
+	options.Columns = min(max(int(share*float64(subject.Samples.Len()))/samplesPerColumn, leastColumns), mostColumns)
+	result, err := s.recording.Timeline(options)
+	if err != nil {
+		return nil, err
+	}
+	convert := func(t timeline.Track) track {
+		return track{plain.String(t.Name), t.PID, t.TID, costOf(t.Total), t.Periods, t.Waiting}
+	}
+	return timelineAnswer{options.From - subject.Start, options.To - subject.Start, convert(result.All), each(result.Tracks, convert), result.Omitted}, nil
+}
