@@ -142,6 +142,10 @@ func (f *diffFlags) showRows(comparison *explorer.Comparison, options diff.Optio
 	if err != nil {
 		return err
 	}
+	if f.gated && !slices.ContainsFunc(result.Tables, func(t *diff.Table) bool { return len(t.Rows) > 0 }) {
+		f.warn(warnings)
+		return errors.New("the filters leave no sample of either recording, so --fail-above could never trip; check their names")
+	}
 	for _, table := range result.Tables {
 		table.DropBelow(f.limit)
 	}

@@ -75,6 +75,8 @@ func TestDiffMatchesRowsAcrossBuildsAndNames(t *testing.T) {
 		equal(t, "the regression is named", strings.Contains(stderr, "second grew by 15.70%"), want == 3)
 	}
 	hotlens(t, "diff", after, before, "--fail-above", "0")
+	_, stderr, status := attempt("diff", before, after, "--fail-above", "5", "--dsos", "mistyped")
+	equal(t, "a gate on nothing", []any{status, strings.Contains(stderr, "could never trip")}, []any{1, true})
 	matches(t, hotlens(t, "diff", before, after, "--format", "svg"), `<title>second&#10;\+15.70%[^<]*from 500 to 900 samples</title>`,
 		`<title>first&#10;[^<]*within sampling noise`, `<title>caller&#10;[^<]*from 2548 to 3047 samples`)
 }
