@@ -55,10 +55,11 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 				break
 			}
 			declared := child.Value(dwarf.AttrType).Ref()
-			p := part{Member{Name: child.Name(), TypeName: t.nameOf(declared), Offset: offset}, t.nested(declared, depth), tag}
-			if p.shape == nil {
+			inner := t.nested(declared, depth)
+			if inner == nil {
 				return nil
 			}
+			p := part{Member{Name: child.Name(), TypeName: t.nameOf(declared, inner), Offset: offset}, inner, tag}
 			t.describeMember(&p, child, s, w.Depth)
 			parts = append(parts, p)
 		}
@@ -69,7 +70,7 @@ func (t *typeTable) buildAggregate(e dwarf.Entry, depth int) *shape {
 	}
 	if isAlignedBuffer(s.Name) && len(parts) == 1 {
 		if held := t.nested(parameter, depth); held != nil && held.Size == s.Size {
-			parts[0].shape, parts[0].Type, parts[0].TypeName = held, held.Type, t.nameOf(parameter)
+			parts[0].shape, parts[0].Type, parts[0].TypeName = held, held.Type, t.nameOf(parameter, held)
 		}
 	}
 	if s.Language == dwarf.LanguageRust && strings.HasPrefix(s.Name, "alloc::raw_vec::RawVec<") {

@@ -117,7 +117,7 @@ func (x *index) note(found *unitIndex, e dwarf.Entry, d detail) {
 		}
 		if location := e.Value(dwarf.AttrLocation); d != withNames && isBlock(location) {
 			for _, expr := range location.Locations {
-				for p := range places(expr) {
+				for _, p := range placesOf(expr) {
 					if variable := (global{p.offset, e.Ref, p.low, p.high}); p.isValue || p.indirect {
 						continue
 					} else if p.base == baseAddress && p.offset != 0 {

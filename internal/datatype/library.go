@@ -75,7 +75,7 @@ func (t *typeTable) pointerToNamed(name string, self dwarf.Ref) *shape {
 		return t.pointerTo(t.pointerToNamed(inner, self))
 	}
 	pointer := t.word(name+" *", KindPointer)
-	if name == t.nameOf(self) {
+	if name == declaredName(self) {
 		pointer.target = self
 	} else if found := qualifiedAs(name, t.index.typesNamed); len(found) > 0 && found[0].QualifiedName() == name {
 		pointer.target = found[0].Ref

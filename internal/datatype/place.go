@@ -1,8 +1,6 @@
 package datatype
 
 import (
-	"iter"
-
 	"github.com/hotlens/hotlens/internal/disasm"
 	"github.com/hotlens/hotlens/internal/dwarf"
 )
@@ -32,36 +30,41 @@ const (
 	baseUnknown
 )
 
-// places yields the pieces of an expression that have a form that place can hold.
-func places(expr dwarf.Expr) iter.Seq[place] {
-	return func(yield func(place) bool) {
-		var m placeMachine
-		var start int64
-		for op := range expr.Ops {
-			if op.Code != dwarf.OpPiece && op.Code != dwarf.OpBitPiece {
-				m.run(op)
-				continue
-			}
-			if op.Code == dwarf.OpBitPiece {
-				if op.Number%8 != 0 {
-					return
-				}
-				op.Number /= 8
-			}
-			if op.Number <= 0 || op.Number > maxTypeSize {
-				return
-			}
-			p, ok := m.result()
-			if p.low, p.high = start, start+op.Number; ok && !yield(p) {
-				return
-			}
-			m, start = placeMachine{}, p.high
-		}
-		if p, ok := m.result(); ok && start == 0 {
-			yield(p)
-		}
+// appendPlaces appends the pieces of an expression that have a form that place can hold.
+func appendPlaces(places []place, expr dwarf.Expr) []place {
+	if reg, ok := expr.Register(); ok { // as most are
+		return append(places, place{base: baseRegister, reg: disasm.Reg(reg), isValue: true})
 	}
+	var m placeMachine
+	var start int64
+	for op := range expr.Ops {
+		if op.Code != dwarf.OpPiece && op.Code != dwarf.OpBitPiece {
+			m.run(&op)
+			continue
+		}
+		if op.Code == dwarf.OpBitPiece {
+			if op.Number%8 != 0 {
+				return places
+			}
+			op.Number /= 8
+		}
+		if op.Number <= 0 || op.Number > maxTypeSize {
+			return places
+		}
+		if p, ok := m.result(); ok {
+			p.low, p.high = start, start+op.Number
+			places = append(places, p)
+		}
+		m, start = placeMachine{}, start+op.Number
+	}
+	if p, ok := m.result(); ok && start == 0 {
+		places = append(places, p)
+	}
+	return places
 }
+
+// placesOf is appendPlaces with room for the usual few on the caller's stack.
+func placesOf(expr dwarf.Expr) []place { return appendPlaces(make([]place, 0, 2), expr) }
 
 // placeMachine runs an expression on symbols instead of numbers.
 type placeMachine struct {
@@ -93,7 +96,7 @@ func (m *placeMachine) pop() place {
 	return m.stack[m.depth]
 }
 
-func (m *placeMachine) run(op dwarf.Op) {
+func (m *placeMachine) run(op *dwarf.Op) {
 	reg := disasm.Reg(min(op.Reg, uint64(disasm.NoReg)))
 	switch op.Code {
 	case dwarf.OpReg:

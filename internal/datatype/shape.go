@@ -61,7 +61,11 @@ func newTypeTable(index *index) *typeTable {
 
 // of returns the type at an entry: void for none, and nil if it is damaged.
 func (t *typeTable) of(ref dwarf.Ref) *shape {
-	return t.shapes.get(ref, func() *shape { return t.nested(ref, 0) })
+	s := t.nested(ref, 0)
+	if s == nil {
+		t.shapes.store(ref, nil)
+	}
+	return s
 }
 
 // typeOf returns the type of a variable, or the result of a function.
@@ -168,7 +172,7 @@ func (t *typeTable) start(e dwarf.Entry) *shape {
 		draft = new(Type)
 	}
 	*draft = Type{
-		Name: t.nameOf(e.Ref), Language: e.Unit().Language(),
+		Name: declaredName(e.Ref), Language: e.Unit().Language(),
 		Size: number(e, dwarf.AttrByteSize), Align: number(e, dwarf.AttrAlignment),
 	}
 	return &shape{entry: e.Ref, Type: draft}
@@ -230,7 +234,7 @@ func (t *typeTable) buildTypedef(e dwarf.Entry, s *shape) *shape {
 		return s
 	}
 	named := *s.Type
-	named.Name = t.nameOf(e.Ref)
+	named.Name = declaredName(e.Ref)
 	return t.finish(&shape{Type: &named, entry: s.entry, parts: s.parts, open: s.open, tags: s.tags, elem: s.elem, height: s.height})
 }
 

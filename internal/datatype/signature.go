@@ -79,7 +79,7 @@ func (an *Analyzer) locatedParameters(e dwarf.Entry, entry addr.ELF) []passing {
 			if r.Start != entry && r != dwarf.Everywhere {
 				break
 			}
-			for p := range places(expr) {
+			for _, p := range placesOf(expr) {
 				isArgument := slices.Contains(an.arch.ABI().Arguments, p.reg) || e.Unit().Language() == dwarf.LanguageGo
 				if p.base != baseRegister || p.offset != 0 || p.indirect || !isArgument {
 					continue

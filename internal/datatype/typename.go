@@ -12,15 +12,21 @@ const anonymous = "(anonymous)"
 // maxNameParts bounds the entries that one name is made from.
 const maxNameParts = 64
 
-// nameOf returns a type as its declaration writes it.
-func (t *typeTable) nameOf(ref dwarf.Ref) string {
-	if e := ref.Entry(); e.Tag() == dwarf.TagTypedef && e.Unit().Language() == dwarf.LanguageC && e.Name() != "" {
-		return e.Name() // The commonest case costs less than its place in the cache.
+// nameOf returns the name of a type whose shape is known, as its declaration writes it.
+func (t *typeTable) nameOf(ref dwarf.Ref, s *shape) string {
+	// The commonest cases cost less than their places in the cache.
+	if s.entry == ref && s.Kind != KindArray {
+		return s.Name
 	}
-	return t.names.get(ref, func() string {
-		n := namer{budget: maxNameParts}
-		return n.declare(ref, "")
-	})
+	if e := ref.Entry(); e.Tag() == dwarf.TagTypedef && e.Unit().Language() == dwarf.LanguageC && e.Name() != "" {
+		return e.Name()
+	}
+	return t.names.get(ref, func() string { return declaredName(ref) })
+}
+
+func declaredName(ref dwarf.Ref) string {
+	n := namer{budget: maxNameParts}
+	return n.declare(ref, "")
 }
 
 type namer struct{ budget int }

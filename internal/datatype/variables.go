@@ -18,7 +18,7 @@ func (a *analysis) claimVariables() {
 	a.frameBase = place{base: baseCFA} // also what DWARF 2's lists of frame bases spell out
 	if base := a.entry.Value(dwarf.AttrFrameBase); isBlock(base) {
 		for _, expr := range base.Locations {
-			for p := range places(expr) {
+			for _, p := range placesOf(expr) {
 				a.frameBase = p
 			}
 		}
@@ -27,7 +27,7 @@ func (a *analysis) claimVariables() {
 		v := &a.variables[i]
 		s := sighting{variable: v, site: site{depth: a.scopes[v.scope].depth, strength: rankLive}}
 		for r, expr := range v.entry.Value(dwarf.AttrLocation).Locations {
-			for s.place = range places(expr) {
+			for _, s.place = range placesOf(expr) {
 				if s.fixed = r == dwarf.Everywhere; !s.fixed {
 					s.run = a.runOf(r)
 					a.claimSighting(s)

@@ -9,27 +9,27 @@ type Opcode uint8
 // constant is OpConst, every register OpReg, every register plus offset OpBreg,
 // and GNU's and indexed operations have the code of their plain equivalent.
 const (
-	OpInvalid         Opcode = 0x00 // unknown or cut short; nothing follows it
-	OpAddr            Opcode = 0x03
-	OpDeref           Opcode = 0x06
-	OpConst           Opcode = 0x11
-	OpMinus           Opcode = 0x1c
-	OpMul             Opcode = 0x1e
-	OpPlus            Opcode = 0x22
-	OpPlusUconst      Opcode = 0x23
-	OpShl             Opcode = 0x24
-	OpReg             Opcode = 0x90
-	OpFbreg           Opcode = 0x91
-	OpBreg            Opcode = 0x92
-	OpPiece           Opcode = 0x93
-	OpDerefSize       Opcode = 0x94
-	OpFormTLSAddress  Opcode = 0x9b
-	OpCallFrameCFA    Opcode = 0x9c
-	OpBitPiece        Opcode = 0x9d
-	OpStackValue      Opcode = 0x9f
-	OpImplicitPointer Opcode = 0xa0
-	OpEntryValue      Opcode = 0xa3
+	OpInvalid        Opcode = 0x00 // unknown or cut short; nothing follows it
+	OpAddr           Opcode = 0x03
+	OpDeref          Opcode = 0x06
+	OpConst          Opcode = 0x11
+	OpMinus          Opcode = 0x1c
+	OpMul            Opcode = 0x1e
+	OpPlus           Opcode = 0x22
+	OpPlusUconst     Opcode = 0x23
+	OpShl            Opcode = 0x24
+	OpReg            Opcode = 0x90
+	OpFbreg          Opcode = 0x91
+	OpBreg           Opcode = 0x92
+	OpPiece          Opcode = 0x93
+	OpFormTLSAddress Opcode = 0x9b
+	OpCallFrameCFA   Opcode = 0x9c
+	OpBitPiece       Opcode = 0x9d
+	OpStackValue     Opcode = 0x9f
+	OpEntryValue     Opcode = 0xa3
 )
+
+const opReg0 = 0x50
 
 // Expr is a DWARF expression.
 type Expr struct {
@@ -43,7 +43,14 @@ type Op struct {
 	Reg    uint64 // DWARF register number of OpReg and OpBreg
 	Number int64  // the constant, address, offset or size
 	Inner  Expr   // of OpEntryValue
-	Target Ref    // of OpImplicitPointer
+}
+
+// Register returns the register if that is all the expression names, in the short form.
+func (e Expr) Register() (number uint8, ok bool) {
+	if len(e.code) != 1 {
+		return 0, false
+	}
+	return e.code[0] - opReg0, e.code[0]-opReg0 < 32
 }
 
 // Ops yields the operations of the expression.
@@ -67,8 +74,8 @@ func (u *Unit) readOp(c *wire.Cursor) Op {
 	switch {
 	case code >= 0x30 && code <= 0x4f: // lit0 to lit31
 		return Op{Code: OpConst, Number: int64(code - 0x30)}
-	case code >= 0x50 && code <= 0x6f: // reg0 to reg31
-		return Op{Code: OpReg, Reg: uint64(code - 0x50)}
+	case code >= opReg0 && code <= 0x6f: // reg0 to reg31
+		return Op{Code: OpReg, Reg: uint64(code - opReg0)}
 	case code >= 0x70 && code <= 0x8f: // breg0 to breg31
 		return Op{Code: OpBreg, Reg: uint64(code - 0x70), Number: c.SLEB()}
 	case code >= 0x08 && code <= 0x0f: // const1u, const1s to const8s
@@ -97,17 +104,11 @@ func (u *Unit) readOp(c *wire.Cursor) Op {
 		op.Reg = c.ULEB()
 	case OpBreg:
 		op.Reg, op.Number = c.ULEB(), c.SLEB()
-	case OpDerefSize:
-		op.Number = int64(c.U8())
 	case OpBitPiece:
 		op.Number = int64(c.ULEB())
 		c.ULEB()
 	case OpEntryValue, 0xf3: // GNU_entry_value
 		op.Code, op.Inner = OpEntryValue, Expr{u, c.Bytes(c.ULEB())}
-	case OpImplicitPointer, 0xf2: // GNU_implicit_pointer
-		op.Code = OpImplicitPointer
-		op.Target = Value{unit: u, form: formRefAddr, number: c.Uint(int(u.sizeOf(formRefAddr)))}.Ref()
-		op.Number = c.SLEB()
 	case 0xe0: // GNU_push_tls_address
 		op.Code = OpFormTLSAddress
 	default:
@@ -119,7 +120,7 @@ func (u *Unit) readOp(c *wire.Cursor) Op {
 // skipOperands passes over the operands of an operation that no caller interprets.
 func (u *Unit) skipOperands(c *wire.Cursor, code Opcode) {
 	switch code {
-	case 0x15, 0x95: // pick, xderef_size
+	case 0x15, 0x94, 0x95: // pick, deref_size, xderef_size
 		c.Skip(1)
 	case 0x28, 0x2f, 0x98: // bra, skip, call2
 		c.Skip(2)
@@ -129,6 +130,9 @@ func (u *Unit) skipOperands(c *wire.Cursor, code Opcode) {
 		c.Skip(uint64(u.offsetSize))
 	case 0x9e: // implicit_value
 		c.Skip(c.ULEB())
+	case 0xa0, 0xf2: // implicit_pointer
+		c.Skip(uint64(u.sizeOf(formRefAddr)))
+		c.SLEB()
 	case 0xa4, 0xf4: // const_type
 		c.ULEB()
 		c.Skip(uint64(c.U8()))

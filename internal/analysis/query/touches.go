@@ -49,8 +49,9 @@ func (s *Subject) TouchesNear(skid Skid, wanted func(profile.LocationID) bool) *
 		t.byLocation[moved] = slices.Repeat([]int32{Untouched}, len(s.Locations))
 	}
 	var landed []profile.LocationID
-	for i, id := range s.Samples.Stack {
-		stack := s.Stacks[id]
+	distinct := s.distinctSamples()
+	for _, i := range distinct {
+		stack := s.Stacks[s.Samples.Stack[i]]
 		slot := &t.byLocation[t.moved(i)][stack.Location]
 		if *slot == Untouched && (wanted == nil || wanted(stack.Location) || stack.Parent != profile.NoStack && wanted(s.Leaf(stack.Parent))) {
 			*slot, landed = pending, append(landed, stack.Location)
@@ -59,17 +60,15 @@ func (s *Subject) TouchesNear(skid Skid, wanted func(profile.LocationID) bool) *
 	// Whoever wants only some functions goes on to list all their accesses.
 	r := touchResolver{Subject: s, places: s.Places(), functions: t.analyze(landed, wanted != nil)}
 	r.touches = Interner[Touch]{Values: make([]Touch, 0, len(landed)), ids: make(map[Touch]int32, len(landed))}
-	entries := false
 	for _, location := range landed {
 		if t.byLocation[0][location] == pending {
 			t.byLocation[0][location] = r.at(r.landedIn(r.places[location]), r.places[location], r.places[location].Address, false)
 		}
 		if t.byLocation[1][location] == pending {
 			t.byLocation[1][location] = r.before(r.places[location])
-			entries = entries || t.byLocation[1][location] == atEntry
 		}
 	}
-	for i := 0; entries && i < s.Samples.Len(); i++ {
+	for _, i := range distinct {
 		if t.byLocation[t.moved(i)][s.Leaf(s.Samples.Stack[i])] != atEntry {
 			continue
 		}
@@ -80,6 +79,24 @@ func (s *Subject) TouchesNear(skid Skid, wanted func(profile.LocationID) bool) *
 	}
 	t.All = r.touches.Values
 	return t
+}
+
+// distinctSamples returns the samples that may have another touch than all before them.
+func (s *Subject) distinctSamples() (samples []int) {
+	seen := make([]uint8, len(s.Stacks)) // a bit for each kind of sample
+	for i, stack := range s.Samples.Stack {
+		kind := uint8(1)
+		if s.Samples.Exact[i] {
+			kind <<= 1
+		}
+		if s.Events[s.Samples.Event[i]].HasEntryCallers {
+			kind <<= 2
+		}
+		if seen[stack]&kind == 0 {
+			seen[stack], samples = seen[stack]|kind, append(samples, i)
+		}
+	}
+	return samples
 }
 
 // Moves reports whether a sample's data cost is charged to the instruction before it.
