@@ -13,43 +13,51 @@ type match struct {
 // maxBias is how many elements before its array an indexed address may start.
 const maxBias = 4
 
-// try returns how an access through a view lands.
-func (a *analysis) try(v *view, p probe) (match, bool) {
+// try sets m to how an access through a view lands, and reports whether it fits.
+func (a *analysis) try(m *match, v *view, p probe) bool {
 	s := v.shape
 	p.offset, p.stride = v.offset, v.stride
-	m := match{view: *v}
 	inElements := v.high == 0 && s.Size > 0 && !s.open && (v.array || s.isScalar() && !v.single)
 	if inElements {
 		if isAbsoluteAddress(p.offset) {
-			return m, false
+			return false
 		}
 		if p.offset = modulo(p.offset, s.Size); s.isScalar() && s.Kind != KindArray {
 			p.stride = 0
 		}
 	}
-	m.probe, m.spot = p, a.within(v, p)
+	if p.stride == 0 && !v.covers(p.offset) {
+		return false
+	}
+	m.view, m.probe, m.either = *v, p, false
+	m.spot = a.within(v, p)
 	if p.stride != 0 && (m.fit < fitExact || m.spot.stride != 0 || m.lastElem) {
-		a.tryBias(&m, inElements)
+		a.tryBias(m, inElements)
 	}
 	if m.fit == fitNone || s.Kind == KindFunction {
-		return m, false
+		return false
 	}
-	if m.spot.stride > 1 && !m.inArray && m.fit == fitExact && a.tryEither(&m) {
+	if m.spot.stride > 1 && !m.inArray && m.fit == fitExact && a.tryEither(m) {
 		m.spot.stride = 0
 	}
 	if m.spot.stride != 0 && !m.inArray {
 		// The index is no known multiple of the size, and no array takes it.
 		if m.fit != fitExact || !v.array && (m.spot.stride > 1 || p.offset == 0) {
-			return m, false
+			return false
 		}
 		m.evidence = EvidenceInferred
 	}
 	m.score = m.grade()
-	return m, true
+	return true
+}
+
+// covers reports whether a view may have something at an offset of its shape.
+func (v *view) covers(offset int64) bool {
+	return offset >= 0 && (v.high == 0 || offset >= v.low && offset < v.high)
 }
 
 func (a *analysis) within(v *view, p probe) spot {
-	if v.high != 0 && (p.offset < v.low || p.offset >= v.high) {
+	if !v.covers(p.offset) {
 		return spot{}
 	}
 	return a.locate(v.shape, p)
@@ -162,10 +170,10 @@ func (m *match) grade() int {
 
 // choose returns the view that best explains an access, or why there is none.
 func (a *analysis) choose(views []view, p probe) (match, Reason) {
-	var best match
+	var best, m match
 	reason, tied := NoVariable, false
 	for i := range views {
-		m, ok := a.try(&views[i], p)
+		ok := a.try(&m, &views[i], p)
 		switch m.position = i; {
 		case !ok || m.rank <= rankPossible && a.isUnlikely(&m, views):
 			if reason != "" {
@@ -251,7 +259,7 @@ func (a *analysis) outermost(inner *match, views []view, p probe) match {
 		if v.rank == rankElsewhere && !inner.alias && inner.rank >= rankDeclared {
 			continue
 		}
-		if m, ok := a.try(v, p); ok && a.isInside(&outer, &m) && m.evidence != EvidenceInferred {
+		if m := (match{}); a.try(&m, v, p) && a.isInside(&outer, &m) && m.evidence != EvidenceInferred {
 			outer = m
 		}
 	}

@@ -142,10 +142,10 @@ func (b *ballot) decided() bool { return b.shape != nil }
 
 // consider enters a view of the node if every access in the group fits it exactly.
 func (a *analysis) consider(b *ballot, v view, group []doubt) {
-	var first match
+	var first, m match
 	for i, d := range group {
 		moved := v.plus(d.offset)
-		m, ok := a.try(&moved, d.probe)
+		ok := a.try(&m, &moved, d.probe)
 		exact := m.fit == fitExact && (m.agrees || d.probe.class != classPointer) || m.fit == fitSeveral && (d.probe.size >= pointerSize || i > 0 || m.inBitfield)
 		// Anything fits a flexible array.
 		if !ok || !exact || m.either || m.spot.stride != 0 || m.probe.stride == 0 && m.probe.offset >= v.shape.Size {

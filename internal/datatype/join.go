@@ -161,8 +161,11 @@ func (a *analysis) supportedByAll(v view, incoming []view, arrivals []arrival, o
 				break
 			}
 		}
-		for _, w := range candidates {
-			if joined, ok := a.support(v, w, from.back || arrivals[own].back); ok && joined.rank > best.rank {
+		for j := range candidates {
+			if !mayAgree(&v, &candidates[j]) {
+				continue
+			}
+			if joined, ok := a.support(v, candidates[j], from.back || arrivals[own].back); ok && joined.rank > best.rank {
 				best = joined
 			}
 		}
@@ -185,6 +188,10 @@ func onlyBytes(views []view) bool {
 		}
 	}
 	return true
+}
+
+func mayAgree(v, w *view) bool {
+	return v.shape == nil || w.shape == nil || w.shape.Size >= v.shape.Size || w.shape.open
 }
 
 // support returns v as it must be to cover w too.

@@ -39,7 +39,7 @@ type variable struct {
 // run is the instructions [first, end).
 type run struct{ first, end int32 }
 
-func (r run) has(inst int) bool { return int(r.first) <= inst && inst < int(r.end) }
+func (r run) has(inst int) bool { return uint32(int32(inst)-r.first) < uint32(r.end-r.first) }
 
 // emptied returns an empty outline in the memory of o.
 func (o *outline) emptied() outline {

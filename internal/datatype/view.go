@@ -125,9 +125,10 @@ type claim struct {
 
 type site struct {
 	run
-	scope    ssa.Dominion // of its first instruction
-	depth    int32        // of the variable's scope
-	strength rank         // the most that it can give
+	scope     ssa.Dominion // of its first instruction
+	lastScope ssa.Dominion // of its last
+	depth     int32        // of the variable's scope
+	strength  rank         // the most that it can give
 	// fleeting marks a variable that is passing through a stack slot, which holds other things at other times.
 	fleeting bool
 }
@@ -167,7 +168,7 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 	if known := findSame(f.views, &v); known != nil && at.strength < rankLive && known.rank >= at.strength && (known.array || !v.array) {
 		return false
 	}
-	at.scope = a.Dominion(int(at.first))
+	at.scope, at.lastScope = a.Dominion(int(at.first)), a.Dominion(int(at.end-1))
 	for i := len(f.claims) - 1; i >= 0; i-- {
 		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride {
 			if !a.addSite(known, at) && (known.array || !v.array) {
@@ -207,7 +208,9 @@ func (a *analysis) addSite(c *claim, at site) (added bool) {
 			return false
 		}
 	case last.strength == rankLive && last.fleeting == at.fleeting && last.first <= at.first && at.first <= last.end && (last.depth == at.depth || at.end <= last.end):
-		last.end = max(last.end, at.end)
+		if at.end > last.end {
+			last.end, last.lastScope = at.end, at.lastScope
+		}
 		return true
 	}
 	c.sites = a.appendSite(c.sites, at)
@@ -261,7 +264,7 @@ func (a *analysis) rankAt(c *claim, inst int) (best rank, nearest int32) {
 		switch {
 		case s.fleeting || r < best || r == best && distance >= nearest:
 			continue
-		case s.scope.Includes(here) || s.end > s.first+1 && a.Dominates(int(s.end-1), inst):
+		case s.scope.Includes(here) || s.end > s.first+1 && s.lastScope.Includes(here) && (s.lastScope != here || int(s.end-1) <= inst):
 		case here.Includes(s.scope):
 			r = min(r, rankPossible)
 		default:
