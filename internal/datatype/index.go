@@ -166,9 +166,17 @@ func (x *index) readAll(read func(*dwarf.Unit) *unitIndex) []*unitIndex {
 	return each
 }
 
+// basicsIfLocated passes over a unit with no addresses, as are most after link-time optimisation.
+func (x *index) basicsIfLocated(u *dwarf.Unit) *unitIndex {
+	if u.Language() != dwarf.LanguageGo && !u.MayHave(dwarf.TagVariable, dwarf.AttrLocation) {
+		return new(unitIndex)
+	}
+	return x.basicsOf(u)
+}
+
 func (x *index) joinAddresses() *unitIndex {
 	all := new(unitIndex)
-	for _, u := range x.allBasics() {
+	for _, u := range x.readAll(x.basicsIfLocated) {
 		all.globals = append(all.globals, u.globals...)
 		all.threaded = append(all.threaded, u.threaded...)
 		all.goTypes = append(all.goTypes, u.goTypes...)

@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -169,6 +170,12 @@ func (u *Unit) readRoot() {
 func (u *Unit) Root() Entry {
 	u.load()
 	return u.root
+}
+
+// MayHave reports whether the unit may have an entry with a tag and an attribute. It reads no entries.
+func (u *Unit) MayHave(tag Tag, attr Attr) bool {
+	u.load()
+	return u.abbrevs != nil && (u.abbrevs.sparse != nil || slices.ContainsFunc(u.abbrevs.dense, func(a *abbrev) bool { return a.tag == tag && a.mayHave(attr) }))
 }
 
 // Language returns the unit's language. A partial unit has that of the first
