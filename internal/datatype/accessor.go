@@ -28,26 +28,6 @@ func (a *analysis) containersBeside(inner *shape, inst int) []*shape {
 	return a.containers.get(containerKey{inner.entry, header.unit, header.number}, func() []*shape { return a.containersIn(header, inner) })
 }
 
-// containersIn builds only the containers that a file declares.
-func (an *Analyzer) containersIn(file sourceFile, inner *shape) (found []*shape) {
-	embedders, met := an.embeddersIn(file.unit), map[layoutKey]bool{}
-	for work := []layoutKey{keyOf(inner.entry.Entry())}; len(work) > 0; work = work[1:] {
-		for _, ref := range embedders[work[0]] {
-			e := structOf(ref.Entry())
-			if key := keyOf(e); !met[key] {
-				met[key], work = true, append(work, key)
-			}
-			if fileOf(e) != file {
-				continue
-			}
-			if outer := an.types.of(ref); outer != nil && len(found) < maxContainers && !slices.Contains(found, outer) {
-				found = append(found, outer)
-			}
-		}
-	}
-	return found
-}
-
 // mainFilesOf returns the files in which a unit defines external functions, and which are thus no headers.
 // That spares reading its line table for their names.
 func (an *Analyzer) mainFilesOf(unit *dwarf.Unit) []sourceFile {

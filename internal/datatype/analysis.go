@@ -16,99 +16,71 @@ import (
 // maxFunctionSize, in bytes, is far above real functions.
 const maxFunctionSize = 1 << 20
 
-// analysis is the work on one function.
+// analysis is the work on one function. Each step reuses the memory that it had for the function before.
 type analysis struct {
 	*Analyzer
-	*ssa.Function
+	subject
 	outline
+	ssa.Function
 	relevance
+	progress
 	locator
 
-	entry      dwarf.Entry
-	language   dwarf.Language
-	abi        *disasm.ABI
-	decoded    []disasm.Inst
-	graph      *disasm.Graph
+	graph      disasm.Graph
 	frameRules []frameRule    // by address
 	calls      map[int]callee // by instruction; also tail calls
-
-	facts           []fact // for each node
-	clock           int32  // counts changes to facts
-	wantsAll        bool   // a guess must see more than the relevant nodes
-	frameBase       place
-	badTypes        bool
-	learnt, guessed int32 // the clock at the last pass of each
-	siteArena       []site
-	readers         map[ssa.Value][]int // of each address, once asked for
-	variants        map[int][]uint64    // see variantsAfter
-	casts           map[Step][]ssa.ID   // see castLoads
-	assertions      []assertion
-	effort          int      // spent on trials
-	buffers         [][]view // free for reuse
+	facts      []fact         // for each node
+	siteArena  []site
+	buffers    [][]view // free for reuse
 }
 
-func (an *Analyzer) analyze(f *Function, name string, ranges []addr.Range, only *Samples) {
-	start := ranges[0].Start
+// subject is the function that is analysed.
+type subject struct {
+	symbol     string
+	entry      dwarf.Entry // invalid if DWARF does not describe it
+	thisOffset int64       // by which a thunk moves its first argument
+	language   dwarf.Language
+	abi        *disasm.ABI
+}
+
+func (an *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, only *Samples) {
 	a, _ := an.spare.Get().(*analysis)
 	if a == nil {
-		a = &analysis{Function: new(ssa.Function), graph: new(disasm.Graph), calls: map[int]callee{}}
+		a = &analysis{Analyzer: an, calls: map[int]callee{}}
 	}
 	defer an.spare.Put(a)
-	insts := an.decode(a.decoded[:0], ranges)
+	insts := an.decode(a.graph.Insts[:0], ranges)
 	if len(insts) == 0 {
 		return
 	}
-	*a = analysis{decoded: insts, Function: a.Function, graph: a.graph, calls: a.calls, facts: a.facts, buffers: a.buffers, siteArena: a.siteArena[:0], frameRules: a.frameRules[:0],
-		outline: a.emptied(), relevance: a.relevance,
-		Analyzer: an, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
-	var thisOffset int64
-	if !a.entry.Valid() {
-		a.entry, thisOffset = an.declarationOf(name, start)
-	}
-	if a.entry.Valid() {
-		a.language = a.entry.Unit().Language()
-		a.readOutline(a.entry)
-	}
-	if a.language == dwarf.LanguageGo {
-		a.abi = an.arch.GoABI()
-	}
+	an.loaded.Do(an.data.LoadLocations)
+	a.subject = an.subjectAt(symbol, ranges[0].Start)
+	a.readOutline(a.entry)
 	a.findCallees(insts, ranges)
-	a.graph.Rebuild(an.arch, insts, start, an.binary.Read)
-	s := skid{f, a.graph}
+	a.graph.Rebuild(an.arch, insts, ranges[0].Start, an.binary.Read)
+	s := skid{f, &a.graph}
 	asked, late := s.concerned(only)
 	if slices.ContainsFunc(asked, func(i int) bool { return insts[i].Mem.Present() }) {
-		a.findTypes(name, thisOffset, asked, only == nil)
+		a.frameRules = a.frameRules[:0]
+		a.Build(ssa.Input{Graph: &a.graph, ABI: a.abi, Call: a.callEffect, CFA: a.cfa})
+		a.findTypes(asked, only == nil)
 	}
 	f.Accesses = a.answers(asked)
 	f.insts = s.instructions(late)
 }
 
-func (a *analysis) findTypes(name string, thisOffset int64, asked []int, all bool) {
-	a.Build(ssa.Input{Graph: a.graph, ABI: a.abi, Call: a.callEffect, CFA: a.cfa})
-	a.facts = recycled(a.facts, len(a.Nodes))
-	if a.entry.Valid() && !a.damaged {
-		a.findNeeded()
-		a.findRelevant(asked, all)
-		a.claimVariables()
-		a.claimSignatures(name, thisOffset)
-		a.solve()
-		if a.wantsAll {
-			a.wantsAll, a.clock, a.learnt, a.guessed, a.assertions = false, 0, 0, 0, nil
-			a.findTypes(name, thisOffset, asked, true)
-		}
+func (an *Analyzer) subjectAt(symbol string, start addr.ELF) subject {
+	s := subject{symbol: symbol, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
+	if !s.entry.Valid() {
+		s.entry, s.thisOffset = an.declarationOf(symbol, start)
 	}
-}
-
-// recycled returns n empty facts that keep the memory of the old ones' lists.
-func recycled(facts []fact, n int) []fact {
-	if n > cap(facts) {
-		return make([]fact, n)
+	if s.entry.Valid() {
+		s.language = s.entry.Unit().Language()
 	}
-	facts = facts[:n]
-	for i := range facts {
-		facts[i] = fact{claims: facts[i].claims[:0], views: facts[i].views[:0]}
+	if s.language == dwarf.LanguageGo {
+		s.abi = an.arch.GoABI()
 	}
-	return facts
+	return s
 }
 
 func (an *Analyzer) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.Inst {
@@ -169,30 +141,4 @@ func (an *Analyzer) declarationOf(symbol string, at addr.ELF) (e dwarf.Entry, th
 		}
 	}
 	return an.index.function(unit.Full(), symbol).Entry(), thisOffset
-}
-
-// Bounds on the fixpoint. Real functions settle well within them.
-const (
-	maxRounds  = 3  // of learning from uses and guessing
-	maxPasses  = 8  // forward, after each of those
-	maxUpdates = 12 // of one node
-)
-
-// solve takes its steps in a fixed order, so that what one node learns does not depend on when unrelated ones settle.
-func (a *analysis) solve() {
-	a.findStrides()
-	a.settle()
-	for round, before := 0, int32(-1); round < maxRounds && a.clock != before && !a.wantsAll; round++ {
-		before = a.clock
-		a.flowBackward()
-		a.settle()
-		a.guess()
-		a.settle()
-	}
-}
-
-func (a *analysis) settle() {
-	for pass := 0; pass < maxPasses && a.flowForward(); {
-		pass++
-	}
 }

@@ -176,10 +176,10 @@ func setOf(regs []disasm.Reg) (set disasm.RegSet) {
 }
 
 // claimSignatures types the function's own parameters and results, and the arguments of its calls.
-func (a *analysis) claimSignatures(symbol string, thisOffset int64) {
-	insts := a.Graph.Insts
+func (a *analysis) claimSignatures() {
+	insts, thisOffset := a.Graph.Insts, a.thisOffset
 	start := a.Graph.Blocks[a.Graph.Entry].First
-	own := a.signatureOf(a.entry, insts[start].Addr, symbol)
+	own := a.signatureOf(a.entry, insts[start].Addr, a.symbol)
 	if a.language == dwarf.LanguageGo {
 		a.claimClosure(start)
 		a.claimDictionary(own, start)

@@ -92,7 +92,6 @@ func (a *Analyzer) Function(at addr.ELF) *Function {
 	if !ok || len(ranges) == 0 {
 		return nil
 	}
-	a.loaded.Do(a.data.LoadLocations)
 	f := a.functions.get(ranges[0].Start, func() *Function { return new(Function) })
 	f.once.Do(func() { a.analyze(f, name, ranges, nil) })
 	if f.insts == nil {
@@ -114,7 +113,6 @@ func (a *Analyzer) Sampled(at addr.ELF, samples Samples) *Function {
 	if !ok || len(ranges) == 0 {
 		return nil
 	}
-	a.loaded.Do(a.data.LoadLocations)
 	f := new(Function)
 	if a.analyze(f, name, ranges, &samples); f.insts == nil {
 		return nil

@@ -3,10 +3,13 @@ package datatype
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hotlens/hotlens/internal/addr"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -30,6 +33,10 @@ func checkIdioms(t *testing.T, binary, source string, skip ...string) {
 		var fields, listing []string
 		for _, access := range analyzer.Function(p.address(t, line[1])).Accesses {
 			fields = append(fields, "."+separators.Replace(access.Field)+".")
+			alone := analyzer.Sampled(access.Address, Samples{Exact: []addr.ELF{access.Address}}).AccessAt(access.Address)
+			if !reflect.DeepEqual(alone, &access) {
+				t.Errorf("%s: asked alone, %s is %s", line[1], describeAccess(&access), describeAccess(alone))
+			}
 			if access.Outcome != StackOperation {
 				listing = append(listing, p.text(access.Address)+"\t"+describeAccess(&access))
 			}

@@ -41,16 +41,12 @@ type run struct{ first, end int32 }
 
 func (r run) has(inst int) bool { return uint32(int32(inst)-r.first) < uint32(r.end-r.first) }
 
-// emptied returns an empty outline in the memory of o.
-func (o *outline) emptied() outline {
+// readOutline reuses the memory of the outline before.
+func (o *outline) readOutline(function dwarf.Entry) {
 	if clear(o.callSites); o.callSites == nil {
 		o.callSites = map[addr.ELF]dwarf.Ref{}
 	}
-	return outline{scopes: o.scopes[:0], variables: o.variables[:0], callSites: o.callSites, runArena: o.runArena[:0]}
-}
-
-func (o *outline) readOutline(function dwarf.Entry) {
-	o.scopes = append(o.scopes, scope{entry: function, parent: -1})
+	*o = outline{scopes: append(o.scopes[:0], scope{entry: function, parent: -1}), variables: o.variables[:0], callSites: o.callSites, runArena: o.runArena[:0]}
 	current := int32(0)
 	w := function.Walk()
 	for w.Next() {

@@ -30,7 +30,6 @@ type ABI struct {
 	IndirectResult             Reg // points to a result that is returned in memory
 	CallerSaved                RegSet
 	Arguments, Results         []Reg // for integers and pointers
-	FloatArguments             []Reg
 	EntryCFAOffset             int64 // the CFA less the stack pointer at a function's entry
 }
 

@@ -48,8 +48,8 @@ func TestGraphOfALoopWithAColdPart(t *testing.T) {
 	insts = disasm.DecodeRange(insts, att.arch, fromHex("eb96"), 0x80, nil)
 	g := disasm.NewGraph(att.arch, insts, 0x10, nil)
 	succs, preds := [][]int32{{1, 3}, {2, 1}, {}, {2}}, [][]int32{{}, {0, 1}, {1, 3}, {0}}
-	if len(g.Blocks) != len(succs) || g.Order[0] != 0 || g.Order[3] != 2 {
-		t.Fatalf("blocks %v in order %v", g.Blocks, g.Order)
+	if len(g.Blocks) != len(succs) {
+		t.Fatalf("blocks %v", g.Blocks)
 	}
 	for b, block := range g.Blocks {
 		if !slices.Equal(block.Succs, succs[b]) || !slices.Equal(block.Preds, preds[b]) {
@@ -65,10 +65,29 @@ func TestGraphOfALoopWithAColdPart(t *testing.T) {
 
 func TestNoSlotWherePathsDisagree(t *testing.T) {
 	// je over the load; mov 0x10(%rip),%rax; call *%rax
-	g := disasm.NewGraph(att.arch, disasm.DecodeRange(nil, att.arch, fromHex("7407 488b0510000000 ffd0"), origin, nil), origin, nil)
-	_, straight := disasm.IndirectSlot(att.arch, g.Insts, 2)
-	if _, anyPath := g.IndirectSlot(att.arch, 2); straight || anyPath {
-		t.Errorf("found a slot: %v, %v", straight, anyPath)
+	insts := disasm.DecodeRange(nil, att.arch, fromHex("7407 488b0510000000 ffd0"), origin, nil)
+	if slot, ok := disasm.IndirectSlot(att.arch, insts, 2); ok {
+		t.Errorf("found the slot %#x", slot)
+	}
+}
+
+func TestFindIsABinarySearch(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		var insts []disasm.Inst
+		var starts []addr.ELF
+		at := addr.ELF(random.IntN(100))
+		for range random.IntN(80) {
+			insts, starts = append(insts, att.arch.Decode(fromHex("90"), at)), append(starts, at)
+			at += addr.ELF(1 + random.IntN(1<<random.IntN(9)))
+		}
+		g := disasm.NewGraph(att.arch, insts, 0, nil)
+		for a := range at + 200 {
+			want, wantExact := slices.BinarySearch(starts, a)
+			if got, exact := g.Find(a); got != want || exact != wantExact {
+				t.Fatalf("Find(%d) in %v gives %d, %v", a, starts, got, exact)
+			}
+		}
 	}
 }
 
@@ -94,10 +113,6 @@ func exercise(t *testing.T, code []byte) {
 			}
 			disasm.GOTSlot(to.arch, code[in.Addr:], in.Addr)
 			disasm.IndirectSlot(to.arch, g.Insts, i)
-			g.IndirectSlot(to.arch, i)
-		}
-		if len(g.Order) != len(g.Blocks) {
-			t.Fatalf("%d of %d blocks are in order", len(g.Order), len(g.Blocks))
 		}
 	}
 }

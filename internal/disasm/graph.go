@@ -37,9 +37,6 @@ type Graph struct {
 	Insts  []Inst
 	Blocks []Block // in address order
 	Entry  int32   // the block at the function's entry; -1 if there are no instructions
-	// Order lists every block: those that the entry reaches in reverse
-	// postorder, then the others (landing pads, padding).
-	Order  []int32
 	Tables []JumpTable
 
 	finder
@@ -59,7 +56,7 @@ func NewGraph(arch Arch, insts []Inst, entry addr.ELF, read Reader) *Graph {
 
 // Rebuild is NewGraph in the memory of a graph that is no longer in use.
 func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
-	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], Order: g.Order[:0], finder: g.finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
+	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], finder: g.finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
 	g.index(insts)
 	if len(insts) == 0 {
 		return
@@ -187,12 +184,11 @@ func (g *Graph) cut(entry int, jumps []edge) {
 	}
 }
 
-// walk orders the blocks by depth-first searches: from the entry, then from whatever is left.
+// walk times the blocks in depth-first searches: from the entry, then from whatever is left.
 func (g *Graph) walk() {
 	type frame struct{ block, next int32 }
 	var stack []frame
 	var clock int32
-	g.Order = slices.Grow(g.Order[:0], len(g.Blocks))
 	push := func(b int32, reachable bool) {
 		if block := &g.Blocks[b]; block.enter == 0 {
 			clock++
@@ -201,7 +197,6 @@ func (g *Graph) walk() {
 		}
 	}
 	search := func(root int32) {
-		start := len(g.Order)
 		for push(root, root == g.Entry); len(stack) > 0; {
 			top := &stack[len(stack)-1]
 			block := &g.Blocks[top.block]
@@ -212,10 +207,8 @@ func (g *Graph) walk() {
 			}
 			clock++
 			block.leave = clock
-			g.Order = append(g.Order, top.block)
 			stack = stack[:len(stack)-1]
 		}
-		slices.Reverse(g.Order[start:])
 	}
 	search(g.Entry)
 	for b := range g.Blocks {

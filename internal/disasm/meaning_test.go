@@ -13,7 +13,7 @@ import (
 var (
 	opNames = strings.Fields("other nop move moveimm load store loadpair storepair address add sub mul muladd shl and or xor " +
 		"extend select exchange compare test push pop leave tp sysreg insert extractbits insertbits")
-	flagNames   = strings.Fields("read write stack prefetch pcrel pre post pair vindex string repeat atomic scalable")
+	flagNames   = strings.Fields("read write stack prefetch pcrel pre post pair vindex string atomic scalable")
 	extendNames = strings.Fields("none u8 u16 u32 s8 s16 s32")
 	flowNames   = strings.Fields("next jump branch call return trap")
 )
@@ -86,7 +86,7 @@ func TestMeaningX86(t *testing.T) {
 		{"88e1", "other !rcx"},                                                              // mov %ah,%cl
 		{"48f7f1", "other !rax !rdx"},                                                       // div %rcx
 		{"f0480fb117", "exchange 8 dst=rax src=rdx read write atomic base=rdi size=8 !rax"}, // lock cmpxchg
-		{"f348a5", "other write string repeat base=rdi size=8 !rcx !rsi !rdi"},              // rep movsq
+		{"f348a5", "other write string base=rdi size=8 !rcx !rsi !rdi"},                     // rep movsq
 		{"0f180f", "other read prefetch base=rdi size=1"},
 		{"db3f", "other write base=rdi size=10"},       // fstpt (%rdi)
 		{"f30f7ec1", "move 8 dst=xmm0 src=xmm1 !xmm0"}, // movq %xmm1,%xmm0

@@ -35,7 +35,6 @@ const (
 	MemPair                 // two registers of Size/2 bytes each
 	MemVectorIndex          // a gather or scatter: Index or Base is a vector, and Size is one element's
 	MemString               // an x86 string instruction; Size is one element's
-	MemRepeat               // with a rep prefix
 	MemAtomic               // locked, exclusive or an LSE atomic
 	MemScalable             // Disp counts SVE vectors instead of bytes
 )

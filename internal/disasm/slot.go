@@ -29,20 +29,9 @@ func GOTSlot(arch Arch, code []byte, at addr.ELF) (addr.ELF, bool) {
 
 // IndirectSlot returns the fixed address, usually a GOT slot, from which the
 // indirect call or jump insts[i] takes its target. It looks back only through
-// straight-line code; Graph.IndirectSlot follows every path.
+// straight-line code.
 func IndirectSlot(arch Arch, insts []Inst, i int) (addr.ELF, bool) {
 	t := tracer{insts: insts, clobbered: arch.ABI().CallerSaved}
-	return t.slot(i)
-}
-
-// IndirectSlot returns the fixed address, usually a GOT slot, from which the
-// indirect call or jump Insts[i] takes its target on every path.
-func (g *Graph) IndirectSlot(arch Arch, i int) (addr.ELF, bool) {
-	t := tracer{insts: g.Insts, clobbered: arch.ABI().CallerSaved, graph: g}
-	return t.slot(i)
-}
-
-func (t *tracer) slot(i int) (addr.ELF, bool) {
 	in := &t.insts[i]
 	if !in.Indirect {
 		return 0, false

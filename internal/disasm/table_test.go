@@ -112,9 +112,6 @@ func callSlots(m *image) []addr.ELF {
 			slot, ok := disasm.GOTSlot(m.arch, m.read(in.Target, 32), in.Target)
 			if in.Indirect {
 				slot, ok = disasm.IndirectSlot(m.arch, g.Insts, i)
-				if other, _ := g.IndirectSlot(m.arch, i); other != slot {
-					ok = false
-				}
 			}
 			if ok && in.Flow == disasm.FlowCall {
 				slots = append(slots, slot)

@@ -10,11 +10,11 @@ import (
 
 // InlinedCopy is one place where a function was inlined.
 type InlinedCopy struct {
-	Name, LinkageName  string
-	Function, Instance Ref // as in a Frame
-	Ranges             []addr.Range
-	CallFile           string
-	CallLine           int
+	Name, LinkageName string
+	Function          Ref // as in a Frame
+	Ranges            []addr.Range
+	CallFile          string
+	CallLine          int
 }
 
 // InlinedCopies returns the copies of the functions that match, in file order.
@@ -44,7 +44,7 @@ func (d *Data) InlinedCopies(match func(name, linkageName string) bool) []Inline
 			}
 			if ranges := slices.Collect(e.Ranges); len(ranges) > 0 && d.isLive(e, ranges[0].Start) {
 				call := describeCall(e)
-				found[i] = append(found[i], InlinedCopy{call.Name, call.LinkageName, call.Function, call.Instance, ranges, call.File, call.Line})
+				found[i] = append(found[i], InlinedCopy{call.Name, call.LinkageName, call.Function, ranges, call.File, call.Line})
 			}
 		}
 	})

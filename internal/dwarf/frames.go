@@ -12,7 +12,6 @@ type Frame struct {
 	File              string // full and clean; "" if unknown
 	Line, Column      int    // in this function: of the address, or of the call inlined there
 	Function          Ref    // the abstract function, which all copies in a unit share
-	Instance          Ref    // this inlined copy or concrete function
 }
 
 // QualifiedName returns the function's name with its namespaces and classes.
@@ -54,7 +53,7 @@ func (d *Data) Frames(dst []Frame, pc addr.ELF) []Frame {
 	for i := max(0, tree.spans.find(pc)); i >= 0; i = int(tree.nodes[i].parent) {
 		node := &tree.nodes[i]
 		call := node.details(tree.unit)
-		frame.Name, frame.LinkageName, frame.Function, frame.Instance = call.Name, call.LinkageName, call.Function, call.Instance
+		frame.Name, frame.LinkageName, frame.Function = call.Name, call.LinkageName, call.Function
 		dst = append(dst, frame)
 		frame.File, frame.Line, frame.Column = call.File, call.Line, call.Column
 	}
@@ -178,7 +177,7 @@ func (n *inlineNode) details(u *Unit) *Frame {
 // describeCall returns a function's names with the position of the call that inlined it.
 func describeCall(e Entry) Frame {
 	call := Frame{
-		Name: e.Name(), LinkageName: e.LinkageName(), Function: e.abstract(), Instance: e.Ref,
+		Name: e.Name(), LinkageName: e.LinkageName(), Function: e.abstract(),
 		Line: int(e.Value(AttrCallLine).number), Column: int(e.Value(AttrCallColumn).number),
 	}
 	if file := e.Value(AttrCallFile); file.Valid() {

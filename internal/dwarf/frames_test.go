@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -144,22 +145,28 @@ func TestRustAndGoMatchLLVM(t *testing.T) {
 func TestInlinedCopiesAreThoseOfFrames(t *testing.T) {
 	const binary = "testdata/gcc5.elf"
 	d := New(sourceOf(t, binary))
-	want := map[Ref]Frame{}
+	want := map[addr.ELF]Frame{} // the caller, wherever dot runs
 	for _, pc := range codeAddresses(t, binary, 10000) {
 		frames := d.Frames(nil, pc)
-		for i, frame := range frames {
-			if frame.Name == "dot" {
-				want[frame.Instance] = frames[i+1]
-			}
+		if i := slices.IndexFunc(frames, func(f Frame) bool { return f.Name == "dot" }); i >= 0 {
+			want[pc] = frames[i+1]
 		}
 	}
 	copies := d.InlinedCopies(func(name, _ string) bool { return name == "dot" })
-	if len(copies) != len(want) || len(want) < 3 {
-		t.Fatalf("%d copies, but frames show %d", len(copies), len(want))
+	for pc, caller := range want {
+		i := slices.IndexFunc(copies, func(c InlinedCopy) bool {
+			return slices.ContainsFunc(c.Ranges, func(r addr.Range) bool { return r.Contains(pc) })
+		})
+		if i < 0 || copies[i].CallFile != caller.File || copies[i].CallLine != caller.Line {
+			t.Errorf("no copy at %#x is called at %s:%d", pc, caller.File, caller.Line)
+		}
+	}
+	if len(copies) < 3 {
+		t.Errorf("only %d copies", len(copies))
 	}
 	for _, c := range copies {
-		if caller := want[c.Instance]; c.CallFile != caller.File || c.CallLine != caller.Line {
-			t.Errorf("called at %s:%d, want %s:%d", c.CallFile, c.CallLine, caller.File, caller.Line)
+		if !slices.ContainsFunc(d.Frames(nil, c.Ranges[0].Start), func(f Frame) bool { return f.Function == c.Function }) {
+			t.Errorf("no frame shows the copy at %#x", c.Ranges[0].Start)
 		}
 		if file, line := c.Function.Entry().Declaration(); file != "/src/shapes.h" || line != 5 {
 			t.Errorf("declared at %s:%d", file, line)

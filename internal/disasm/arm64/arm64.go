@@ -33,18 +33,16 @@ const instSize = 4
 var aapcs64 = disasm.ABI{
 	StackPointer: SP, FramePointer: FP, LinkRegister: LR, IndirectResult: 8,
 	// Callees save x19 to x29 and the low halves of v8 to v15, which fill slots 40 to 47.
-	CallerSaved:    disasm.AllRegs &^ (0x7ff<<19 | 1<<SP | 0xff<<40),
-	Arguments:      []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7},
-	Results:        []disasm.Reg{0, 1},
-	FloatArguments: []disasm.Reg{64, 65, 66, 67, 68, 69, 70, 71},
+	CallerSaved: disasm.AllRegs &^ (0x7ff<<19 | 1<<SP | 0xff<<40),
+	Arguments:   []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7},
+	Results:     []disasm.Reg{0, 1},
 }
 
 var goInternal = disasm.ABI{
 	StackPointer: SP, FramePointer: FP, LinkRegister: LR, IndirectResult: disasm.NoReg,
-	CallerSaved:    disasm.AllRegs &^ (1<<28 | 1<<FP | 1<<SP),
-	Arguments:      []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-	Results:        []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-	FloatArguments: []disasm.Reg{64, 65, 66, 67, 68, 69, 70, 71, 72, 73, 74, 75, 76, 77, 78, 79},
+	CallerSaved: disasm.AllRegs &^ (1<<28 | 1<<FP | 1<<SP),
+	Arguments:   []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+	Results:     []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
 }
 
 // ABI implements disasm.Arch.

@@ -206,7 +206,7 @@ func describeAccess(in *disasm.Inst, w word, does class, named disasm.RegSet) {
 	case zeroBlock:
 		*m = disasm.Mem{Base: w.general(fieldD), Index: disasm.NoReg, Flags: disasm.MemWrite}
 	case memoryCopy:
-		*m = disasm.Mem{Base: w.general(fieldD), Index: disasm.NoReg, Flags: disasm.MemWrite | disasm.MemRepeat}
+		*m = disasm.Mem{Base: w.general(fieldD), Index: disasm.NoReg, Flags: disasm.MemWrite}
 		in.Reads, in.Writes = named, named
 	case structures:
 		registers, _ := structureShape(w)

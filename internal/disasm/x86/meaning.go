@@ -84,7 +84,6 @@ func (d *decoded) describeOperands(in *disasm.Inst) {
 		access = disasm.MemRead
 	}
 	if in.Mem.Is(disasm.MemString) && d.repeat != 0 {
-		in.Mem.Flags |= disasm.MemRepeat
 		in.Reads |= 1 << RCX
 		in.Writes |= 1 << RCX
 	}

@@ -57,19 +57,14 @@ var systemV = disasm.ABI{
 	CallerSaved:    1<<RAX | 1<<RDX | 1<<RCX | 1<<RSI | 1<<RDI | 1<<R8 | 1<<R9 | 1<<R10 | 1<<R11 | allVectors,
 	Arguments:      []disasm.Reg{RDI, RSI, RDX, RCX, R8, R9},
 	Results:        []disasm.Reg{RAX, RDX},
-	FloatArguments: []disasm.Reg{XMM0, XMM0 + 1, XMM0 + 2, XMM0 + 3, XMM0 + 4, XMM0 + 5, XMM0 + 6, XMM0 + 7},
 	EntryCFAOffset: 8,
 }
 
 var goInternal = disasm.ABI{
 	StackPointer: RSP, FramePointer: RBP, LinkRegister: disasm.NoReg, IndirectResult: disasm.NoReg,
-	CallerSaved: disasm.AllRegs &^ (1<<RSP | 1<<RBP | 1<<R14 | 1<<(XMM0+15)),
-	Arguments:   []disasm.Reg{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11},
-	Results:     []disasm.Reg{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11},
-	FloatArguments: []disasm.Reg{
-		XMM0, XMM0 + 1, XMM0 + 2, XMM0 + 3, XMM0 + 4, XMM0 + 5, XMM0 + 6, XMM0 + 7,
-		XMM0 + 8, XMM0 + 9, XMM0 + 10, XMM0 + 11, XMM0 + 12, XMM0 + 13, XMM0 + 14,
-	},
+	CallerSaved:    disasm.AllRegs &^ (1<<RSP | 1<<RBP | 1<<R14 | 1<<(XMM0+15)),
+	Arguments:      []disasm.Reg{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11},
+	Results:        []disasm.Reg{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11},
 	EntryCFAOffset: 8,
 }
 

@@ -60,6 +60,16 @@ APART long shared_slot(int which) {
     }
 }
 
+// want cast_like_its_twin: unused entries
+APART long cast_like_its_twin(struct pool *pool) {
+    {
+        struct table *table = pool->spare;
+        table->unused = 0;
+    }
+    find(NULL);
+    return ((struct table *)pool->spare)->entries;
+}
+
 // want cast_on_another_path: last
 APART int cast_on_another_path(short *code, int which) {
     if (which) {
