@@ -1,12 +1,19 @@
 package explorer_test
 
 import (
+	"debug/elf"
+	"math/rand/v2"
+	"reflect"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/demo"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/perfdata/perftest"
 )
 
 func TestTreesAddUpToTheirRows(t *testing.T) {
@@ -38,5 +45,48 @@ func TestTreesAddUpToTheirRows(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAListingAtAPlaceEqualsOneFromAllSamples(t *testing.T) {
+	const binary = "../endtoend/testdata/bin/bfd"
+	r := perftest.New(perftest.Cycles(perfdata.SampleCallchain), perftest.Clock(perfdata.SampleCallchain))
+	r.Group = 2
+	bias, random := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000), rand.New(rand.NewPCG(1, 2))
+	file, err := elf.Open(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	text := file.Section(".text")
+	for range 3000 {
+		chain := []uint64{perfdata.ContextUser}
+		for range 1 + random.IntN(4) {
+			chain = append(chain, bias+text.Addr+random.Uint64N(text.Size))
+		}
+		r.Sample(perftest.Sample{Event: random.IntN(2), IP: chain[1], Chain: chain, TID: perftest.PID + random.Int32N(2), Period: 1 + random.Uint64N(99)})
+	}
+	recording, err := explorer.Open(explorer.Options{Path: r.Write(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer recording.Close()
+	s := recording.Subject()
+	m, compared := s.UsedModules()[0], 0
+	for _, symbol := range m.Symbols().Symbols {
+		for _, filter := range []query.Filter{{}, {Event: "cpu-clock", TIDs: []int32{perftest.PID}}, {Times: []query.TimeRange{{Relative: true, FromShare: 0.2, ToShare: 0.7}}}} {
+			options, spot := listing.Options{Filter: filter, Grouped: true, Source: true, Inlined: true, Types: true}, listing.Spot{Module: m, Address: symbol.Start}
+			want, wantErr := listing.NewAt(s, options, spot)
+			got, _, err := recording.ListingAt(options, spot)
+			if err != nil || wantErr != nil {
+				t.Fatalf("%s: %v, and from all samples %v", symbol.Name, err, wantErr)
+			}
+			if compared++; !reflect.DeepEqual(got.Events, want.Events) || !reflect.DeepEqual(got.NewReader().Function(0), want.NewReader().Function(0)) {
+				t.Errorf("%s differs under %+v", symbol.Name, filter)
+			}
+		}
+	}
+	if compared < 30 {
+		t.Errorf("only %d listings were compared", compared)
 	}
 }
