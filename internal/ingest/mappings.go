@@ -87,7 +87,9 @@ func (h *history) mapAnonymous(s *space, m mapping) {
 			return
 		}
 	}
-	for i := len(s.mappings) - 1; i >= 0 && m.fillsHugePages(); i-- {
+	// Text is moved soon after it is loaded, whereas a JIT can map huge pages without end.
+	const lookBack = 2000
+	for i := len(s.mappings) - 1; i >= max(0, len(s.mappings)-lookBack) && m.fillsHugePages(); i-- {
 		if file := &s.mappings[i]; file.start < m.end && m.start <= file.end && file.since <= m.since {
 			if h.kindOf(file) == module.Binary && m.continueWith(file) {
 				s.insert(m)

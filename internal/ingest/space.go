@@ -75,16 +75,19 @@ func (s *space) index() {
 	}
 }
 
+// maxAncestors bounds a line of forks in which each maps code and none executes a program.
+const maxAncestors = 1000
+
 // find returns the region around an address at a time. s may be nil.
 func (s *space) find(pc addr.Runtime, time uint64) region {
 	r := region{end: lastAddress, until: forever}
-	for inherited := false; s != nil; s, time, inherited = s.parent, min(time, s.forkedAt), true {
+	for depth := 0; s != nil && depth <= maxAncestors; s, time, depth = s.parent, min(time, s.forkedAt), depth+1 {
 		latest, next := s.lookup(pc, time, &r)
-		if !inherited {
+		if depth == 0 {
 			r.until = next
 		}
 		if latest != nil {
-			if !inherited {
+			if depth == 0 {
 				r.from = latest.since
 			}
 			r.bias, r.module, r.mapped = latest.start-addr.Runtime(latest.offset), latest.module, true

@@ -7,32 +7,32 @@ import (
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// KeyCost is a share of the inclusive cost of a key within a bucket.
+// KeyCost is a share of the inclusive cost of a key within a group.
 type KeyCost struct {
-	Bucket int
-	Key    int32
-	Cost   profile.Cost
+	Group uint64
+	Key   int32
+	Cost  profile.Cost
 }
 
 // InclusiveCosts charges each sample once to every key that a location of its stack has,
-// however often the key recurs. Keys are below keyCount; negative ones are passed over. A bucket and a key can
-// have several entries in the result, which add up.
-func (s *Subject) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) []KeyCost {
+// however often the key recurs. Keys are below keyCount; negative ones are passed over.
+// The result is by event. A group and a key can have several entries in it, which add up.
+func (s *Subject) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) [][]KeyCost {
 	const batchSize = 8192
 	type batch struct {
-		bucket int
+		bucket *Bucket
 		stacks []Weighted
 	}
 	var batches []batch
 	for i, bucket := range buckets {
 		for from := 0; from < len(bucket.Stacks); from += batchSize {
-			batches = append(batches, batch{i, bucket.Stacks[from:min(from+batchSize, len(bucket.Stacks))]})
+			batches = append(batches, batch{&buckets[i], bucket.Stacks[from:min(from+batchSize, len(bucket.Stacks))]})
 		}
 	}
 	distinct := newDistinctKeys(keys)
 	counters := make([]*counter, parallel.Workers(len(batches)))
 	for i := range counters {
-		counters[i] = &counter{cells: make([]cell, keyCount)}
+		counters[i] = &counter{cells: make([]cell, keyCount), flushed: make([][]KeyCost, len(s.Events))}
 	}
 	parallel.EachOn(len(counters), len(batches), func(worker, i int) {
 		c := counters[worker]
@@ -42,10 +42,12 @@ func (s *Subject) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], key
 		}
 		c.count(s.Stacks, distinct, batches[i].stacks)
 	})
-	var result []KeyCost
+	result := make([][]KeyCost, len(s.Events))
 	for _, c := range counters {
 		c.flush()
-		result = append(result, c.flushed...)
+		for event, shares := range c.flushed {
+			result[event] = append(result[event], shares...)
+		}
 	}
 	return result
 }
@@ -79,12 +81,12 @@ func newDistinctKeys(keys *PerLocation[int32]) *distinctKeys {
 }
 
 type counter struct {
-	bucket  int
+	bucket  *Bucket
 	cells   []cell
 	touched []int32
-	visit   uint64 // numbers the stacks, so that a cell knows whether this one has counted
-	flushed []KeyCost
-	_       [64]byte // keeps two workers off one cache line
+	visit   uint64      // numbers the stacks, so that a cell knows whether this one has counted
+	flushed [][]KeyCost // by event
+	_       [64]byte    // keeps two workers off one cache line
 }
 
 type cell struct {
@@ -126,7 +128,7 @@ func (c *counter) charge(key int32, cost profile.Cost) {
 
 func (c *counter) flush() {
 	for _, key := range c.touched {
-		c.flushed = append(c.flushed, KeyCost{c.bucket, key, c.cells[key].cost})
+		c.flushed[c.bucket.Event] = append(c.flushed[c.bucket.Event], KeyCost{c.bucket.Group, key, c.cells[key].cost})
 		c.cells[key].cost = profile.Cost{}
 	}
 	c.touched = c.touched[:0]

@@ -2,6 +2,7 @@ package query
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -31,12 +32,13 @@ func (s *Subject) stretches(f *Filter, events []profile.EventID, totals []profil
 		takesAll := scope.isEverything() && touches == nil
 		var weighed [longestStretch]uint64
 		for first, end := 0, 0; first < samples.Len(); first = end {
+			passed := slices.IndexFunc(samples.Event[first:], func(event profile.EventID) bool { return chosen[event] })
+			if first += passed; passed < 0 {
+				return
+			}
 			var sum uint64
 			end, sum = endOfStretch(samples, first)
 			event, isShown := samples.Event[first], shown[samples.Thread[first]]
-			if !chosen[event] {
-				continue
-			}
 			if takesAll {
 				totals[event].Add(profile.Cost{Samples: uint64(end - first), Period: sum})
 				if isShown && !yield(stretch{first, samples.Period[first:end]}) {

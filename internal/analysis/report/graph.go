@@ -26,7 +26,14 @@ type step struct {
 	self  int32 // charged with what ends here
 }
 
-func (b *builder) steps() (*query.PerLocation[int32], []step) {
+// graphSteps is what it takes to merge stacks into trees, and to read those.
+type graphSteps struct {
+	merger *calltree.Builder
+	steps  []step
+	frames []*query.Frame // by step
+}
+
+func (b *builder) newGraphSteps() *graphSteps {
 	var steps query.Interner[step]
 	perLocation := query.NewPerLocation[int32](len(b.Locations))
 	var list []int32
@@ -42,7 +49,11 @@ func (b *builder) steps() (*query.PerLocation[int32], []step) {
 		}
 		perLocation.Set(location, list)
 	}
-	return perLocation, steps.Values
+	frames := make([]*query.Frame, len(steps.Values))
+	for i := range frames {
+		frames[i] = steps.Values[i].frame
+	}
+	return &graphSteps{calltree.NewBuilder(b.Subject, perLocation), steps.Values, frames}
 }
 
 func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
@@ -67,20 +78,17 @@ func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
 		}
 	}
 
-	perLocation, steps := b.steps()
-	frames := make([]*query.Frame, len(steps))
-	for i := range steps {
-		frames[i] = steps[i].frame
+	if b.graphs == nil {
+		b.graphs = b.newGraphSteps()
 	}
-	builder := calltree.NewBuilder(b.Subject, perLocation)
-	for _, bucket := range b.selection.Buckets {
-		if bucket.Event != event || wanted[bucket.Group] == nil {
+	for _, bucket := range b.buckets[event] {
+		if wanted[bucket.Group] == nil {
 			continue
 		}
-		tree := builder.Build(bucket.Stacks)
-		starts := b.startsOf(tree, steps, wanted[bucket.Group])
+		tree := b.graphs.merger.Build(bucket.Stacks)
+		starts := b.startsOf(tree, wanted[bucket.Group], b.Children)
 		parallel.Each(len(starts), func(_, i int) {
-			starts[i].row.Graph = b.view(tree, frames, starts[i].cursors).Expand(keep)
+			starts[i].row.Graph = b.view(tree, b.graphs.frames, starts[i].cursors).Expand(keep)
 		})
 	}
 }
@@ -102,8 +110,8 @@ type graphStart struct {
 
 // startsOf finds the nodes that make up each wanted row's cost. Under recursion
 // only the outermost call counts, since it covers the others.
-func (b *builder) startsOf(tree *calltree.Tree, steps []step, wanted map[int32]*Row) []graphStart {
-	starts := make([]graphStart, 0, len(wanted))
+func (b *builder) startsOf(tree *calltree.Tree, wanted map[int32]*Row, inclusive bool) []graphStart {
+	steps, starts := b.graphs.steps, make([]graphStart, 0, len(wanted))
 	// Both are by Where + 1, so that hidden has a place.
 	startOf, onPath := make([]*graphStart, len(b.sites.wheres.Values)+1), make([]int32, len(b.sites.wheres.Values)+1)
 	for where, row := range wanted {
@@ -115,7 +123,7 @@ func (b *builder) startsOf(tree *calltree.Tree, steps []step, wanted map[int32]*
 			start.cursors = append(start.cursors, cursor)
 		}
 	}
-	if !b.Children {
+	if !inclusive {
 		for node := calltree.NodeID(1); int(node) < tree.Len(); node++ {
 			add(steps[tree.Step(node)].self, calltree.Cursor{Node: node, Cost: tree.Self[node]})
 		}

@@ -76,7 +76,20 @@ type builder struct {
 	moved     []bool // by event: see Table.MovesData
 	selection *query.Selection
 	sites     *sites
-	inclusive []query.KeyCost
+	buckets   [][]query.Bucket  // the selection's, by event
+	inclusive [][]query.KeyCost // by event; nil if not asked for
+	self      []profile.Cost    // by Where, for the bucket in hand
+	graphs    *graphSteps       // made for the first table that has graphs
+}
+
+func newBuilder(s *query.Subject, options Options, events []profile.EventID) *builder {
+	b := &builder{Subject: s, Options: options, moved: make([]bool, len(s.Events))}
+	grouping := b.grouping()
+	parallel.Do(
+		func() { b.sites = newSites(s, &b.Options) },
+		func() { b.selection = s.Select(&b.Filter, events, grouping) },
+	)
+	return b
 }
 
 // Build makes a report.
@@ -85,17 +98,16 @@ func Build(s *query.Subject, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Subject: s, Options: options, moved: make([]bool, len(s.Events))}
 	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return s.Events[e].HasStacks }) {
-		b.Children, b.Inclusive, b.Graph = false, false, nil
+		options.Children, options.Inclusive, options.Graph = false, false, nil
 	}
-	grouping := b.grouping()
-	parallel.Do(
-		func() { b.sites = newSites(s, &b.Options) },
-		func() { b.selection = s.Select(&b.Filter, events, grouping) },
-	)
+	b := newBuilder(s, options, events)
+	b.buckets, b.self = make([][]query.Bucket, len(s.Events)), make([]profile.Cost, len(b.sites.wheres.Values))
+	for _, bucket := range b.selection.Buckets {
+		b.buckets[bucket.Event] = append(b.buckets[bucket.Event], bucket)
+	}
 	if b.Children || b.Inclusive {
-		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.ids, len(b.sites.wheres.Values))
+		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.ids, len(b.self))
 	}
 	report := &Report{Keys: options.Keys}
 	for len(events) > 0 {
@@ -186,7 +198,7 @@ func (b *builder) table(events []profile.EventID) *Table {
 }
 
 func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
-	rows := make(map[rowKey]*Row, len(b.sites.wheres.Values))
+	rows := make(map[rowKey]*Row, min(uint64(len(b.self)), b.selection.Totals[events[0]].Samples))
 	rowFor := func(key rowKey) *Row {
 		row := rows[key]
 		if row == nil {
@@ -197,37 +209,41 @@ func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
 		}
 		return row
 	}
-	self, touched := make([]profile.Cost, len(b.sites.wheres.Values)), []int32(nil)
-	for _, bucket := range b.selection.Buckets {
-		column := slices.Index(events, bucket.Event)
-		if column < 0 {
-			continue
-		}
-		for _, weighted := range bucket.Stacks {
-			if where := b.sites.self(b.Leaf(weighted.Stack)); where != hidden {
-				if self[where].IsZero() {
-					touched = append(touched, where)
+	for column, event := range events {
+		for _, bucket := range b.buckets[event] {
+			b.eachOwnCost(bucket.Stacks, func(where int32, cost profile.Cost) {
+				row := rowFor(rowKey{bucket.Group, where})
+				if row.Self[column] = cost; b.inclusive == nil {
+					row.Children[column] = cost
 				}
-				self[where].Add(weighted.Cost)
-			}
+			})
 		}
-		for _, where := range touched {
-			row := rowFor(rowKey{bucket.Group, where})
-			if row.Self[column] = self[where]; b.inclusive == nil {
-				row.Children[column] = self[where]
-			}
-			self[where] = profile.Cost{}
-		}
-		touched = touched[:0]
 	}
-	for _, share := range b.inclusive {
-		bucket := &b.selection.Buckets[share.Bucket]
-		key, column := rowKey{bucket.Group, share.Key}, slices.Index(events, bucket.Event)
-		if column >= 0 && (rows[key] != nil || b.Children && b.Events[bucket.Event].HasStacks) {
-			rowFor(key).Children[column].Add(share.Cost)
+	for column := 0; b.inclusive != nil && column < len(events); column++ {
+		for _, share := range b.inclusive[events[column]] {
+			if key := (rowKey{share.Group, share.Key}); b.Children && b.Events[events[column]].HasStacks || rows[key] != nil {
+				rowFor(key).Children[column].Add(share.Cost)
+			}
 		}
 	}
 	return rows
+}
+
+// eachOwnCost adds up stacks by the Where that they end in.
+func (b *builder) eachOwnCost(stacks []query.Weighted, visit func(where int32, cost profile.Cost)) {
+	var touched []int32
+	for _, weighted := range stacks {
+		if where := b.sites.self(b.Leaf(weighted.Stack)); where != hidden {
+			if b.self[where].IsZero() {
+				touched = append(touched, where)
+			}
+			b.self[where].Add(weighted.Cost)
+		}
+	}
+	for _, where := range touched {
+		visit(where, b.self[where])
+		b.self[where] = profile.Cost{}
+	}
 }
 
 func (b *builder) reachesLimit(table *Table, row *Row) bool {

@@ -6,19 +6,15 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Trees gives the callers and callees of one row at a time, for a front end that
 // expands them on demand. It is safe for concurrent use.
 type Trees struct {
-	builder builder
-	steps   []step
-	frames  []*query.Frame // by step
+	builder *builder
 
 	mutex  sync.Mutex
-	merger *calltree.Builder
 	merged []*calltree.Tree // by bucket, on first use
 }
 
@@ -40,43 +36,30 @@ func NewTrees(s *query.Subject, options Options) (*Trees, error) {
 		return nil, err
 	}
 	options.Graph = &Graph{}
-	t := &Trees{builder: builder{Subject: s, Options: options, moved: make([]bool, len(s.Events))}}
-	b := &t.builder
-	grouping := b.grouping()
-	parallel.Do(
-		func() { b.sites = newSites(s, &b.Options) },
-		func() { b.selection = s.Select(&b.Filter, []profile.EventID{event}, grouping) },
-	)
-	perLocation, steps := b.steps()
-	t.steps, t.merger, t.merged = steps, calltree.NewBuilder(s, perLocation), make([]*calltree.Tree, len(b.selection.Buckets))
-	for _, step := range steps {
-		t.frames = append(t.frames, step.frame)
-	}
-	return t, nil
+	b := newBuilder(s, options, []profile.EventID{event})
+	b.graphs = b.newGraphSteps()
+	return &Trees{builder: b, merged: make([]*calltree.Tree, len(b.selection.Buckets))}, nil
 }
 
 // Of returns the calls of a row, of which it reads only Who, Where and What. So with the
 // single key Symbol, those of a frame are Of(&Row{Where: Where{Symbol: frame}}).
 func (t *Trees) Of(row *Row) Calls {
-	tree := t.treeOf(row)
+	tree, steps, frames := t.treeOf(row), t.builder.graphs.steps, t.builder.graphs.frames
 	var through, landed []calltree.Cursor
 	if where := int32(slices.Index(t.builder.sites.wheres.Values, row.Where)); where != hidden {
-		b, wanted := t.builder, map[int32]*Row{where: row}
-		b.Children = true
-		through = b.startsOf(tree, t.steps, wanted)[0].cursors
-		b.Children = false
-		landed = b.startsOf(tree, t.steps, wanted)[0].cursors
+		wanted := map[int32]*Row{where: row}
+		through, landed = t.builder.startsOf(tree, wanted, true)[0].cursors, t.builder.startsOf(tree, wanted, false)[0].cursors
 		// What is inlined in a row is not its caller.
 		for i := range landed {
-			for node := &landed[i].Node; t.frames[tree.Step(*node)].Kind == query.Source && t.steps[tree.Step(*node)].where != where; {
+			for node := &landed[i].Node; frames[tree.Step(*node)].Kind == query.Source && steps[tree.Step(*node)].where != where; {
 				*node = tree.Parent(*node)
 			}
 		}
 	}
 	return Calls{
-		Callers:     tree.View(t.frames, calltree.Callers, through),
-		Callees:     tree.View(t.frames, calltree.Callees, through),
-		SelfCallers: tree.View(t.frames, calltree.Callers, landed),
+		Callers:     tree.View(frames, calltree.Callers, through),
+		Callees:     tree.View(frames, calltree.Callees, through),
+		SelfCallers: tree.View(frames, calltree.Callers, landed),
 	}
 }
 
@@ -88,10 +71,10 @@ func (t *Trees) treeOf(row *Row) *calltree.Tree {
 		return t.builder.who(bucket.Group) == row.Who && t.builder.whats.Values[bucket.Group>>whatShift] == row.What
 	})
 	if i < 0 {
-		return t.merger.Build(nil)
+		return t.builder.graphs.merger.Build(nil)
 	}
 	if t.merged[i] == nil {
-		t.merged[i] = t.merger.Build(buckets[i].Stacks)
+		t.merged[i] = t.builder.graphs.merger.Build(buckets[i].Stacks)
 	}
 	return t.merged[i]
 }
