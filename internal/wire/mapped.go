@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"unsafe"
@@ -48,13 +49,23 @@ type Blob struct {
 // InMemory wraps bytes that are not a mapping.
 func InMemory(data []byte) *Blob { return &Blob{Data: data} }
 
-// Map maps the regular file at path.
+// Map maps the regular file at path, or reads a tiny one: a process may have only 65,530
+// mappings, and `perf inject --jit` writes a file for every function.
 func Map(path string) (*Blob, error) {
-	file, _, err := OpenRegular(path)
+	const tiny = 8 << 10
+	file, info, err := OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	if info.Size() <= tiny {
+		data := make([]byte, info.Size())
+		read, err := io.ReadFull(file, data)
+		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, fmt.Errorf("read %s: %w", path, err)
+		}
+		return InMemory(data[:read]), nil
+	}
 	return MapFile(file)
 }
 

@@ -14,6 +14,17 @@ import (
 	"github.com/hotlens/hotlens/internal/wire"
 )
 
+func TestATinyFileIsReadAndNotMapped(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "jitted")
+	if err := os.WriteFile(path, []byte("code"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	blob, err := wire.Map(path)
+	if err = errors.Join(err, os.Truncate(path, 0)); err != nil || string(blob.Data) != "code" {
+		t.Error(blob, err)
+	}
+}
+
 // The encodings are the examples of DWARF 5, section 7.6.
 func TestSignedLEB(t *testing.T) {
 	for encoded, want := range map[string]int64{"\x02": 2, "\x7e": -2, "\xff\x00": 127, "\x81\x7f": -127, "\x80\x01": 128, "\xff\x7e": -129} {
