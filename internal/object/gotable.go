@@ -3,8 +3,8 @@ package object
 import (
 	"bytes"
 	"debug/elf"
-	"iter"
 	"sort"
+	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/wire"
@@ -30,6 +30,8 @@ type GoTable struct {
 	funcData addr.ELF
 
 	names, units, files, values, functions []byte
+
+	decoded [1 << goCacheBits]atomic.Pointer[goDecoded] // the tables last used, by a hash of their offsets
 }
 
 // goLayout holds the offsets that Go 1.20 moved.
@@ -146,42 +148,6 @@ func (t *GoTable) functionAt(a addr.ELF) (function []byte, start addr.ELF, ok bo
 	return t.function(i), t.entry(i), true
 }
 
-// goRun is the offsets within a function over which a table has one value.
-type goRun struct {
-	start, end uint64
-	value      int64
-}
-
-// runsOf decodes a table of steps in value and address. Table 0 is empty.
-func (t *GoTable) runsOf(table uint64) iter.Seq[goRun] {
-	return func(yield func(goRun) bool) {
-		c := wire.NewCursor(t.values, t.file.Order)
-		c.MoveTo(table)
-		for run := (goRun{value: -1}); table != 0; {
-			change := c.ULEB()
-			if change == 0 && run.end > 0 {
-				return
-			}
-			step := c.ULEB() * t.quantum
-			run = goRun{run.end, run.end + step, run.value + (int64(change>>1) ^ -int64(change&1))}
-			if step == 0 || step > goNone || !yield(run) {
-				return
-			}
-		}
-	}
-}
-
-// valueAt returns a table's value at an offset within its function, and where that value
-// ends. Beyond the table's end it returns -1, and where that end is.
-func (t *GoTable) valueAt(table, offset uint64) (value int64, end uint64) {
-	for run := range t.runsOf(table) {
-		if end = run.end; offset < end {
-			return run.value, end
-		}
-	}
-	return -1, end
-}
-
 // Symbols returns the functions.
 func (t *GoTable) Symbols() []Candidate {
 	symbols := make([]Candidate, 0, t.count)
@@ -195,7 +161,7 @@ func (t *GoTable) Symbols() []Candidate {
 		}
 		// The stack table ends with the code, before the padding. C functions have none.
 		size := uint64(next - start)
-		if _, end := t.valueAt(t.word(function, goStackTable), size); end > 0 {
+		if _, end := t.scanTo(t.word(function, goStackTable), size); end > 0 {
 			size = min(size, end)
 		}
 		if name := wire.StringAt(t.names, t.word(function, goName)); name != "" {

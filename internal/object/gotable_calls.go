@@ -23,7 +23,7 @@ func (t *GoTable) Positions(dst []Position, a addr.ELF) []Position {
 		if !ok {
 			break
 		}
-		index, _ := t.valueAt(indexes, offset)
+		index := t.valueAt(indexes, offset)
 		name, site, isInlined := t.inlinedCall(tree, index)
 		if !isInlined {
 			return append(dst, Position{wire.StringAt(t.names, t.word(function, goName)), file, line})
@@ -34,8 +34,8 @@ func (t *GoTable) Positions(dst []Position, a addr.ELF) []Position {
 }
 
 func (t *GoTable) lineAt(function []byte, offset uint64) (file string, line int, ok bool) {
-	index, _ := t.valueAt(t.word(function, goFileTable), offset)
-	number, _ := t.valueAt(t.word(function, goLineTable), offset)
+	index := t.valueAt(t.word(function, goFileTable), offset)
+	number := t.valueAt(t.word(function, goLineTable), offset)
 	if index < 0 || index > goNone || number < 0 {
 		return "", 0, false
 	}
