@@ -50,7 +50,11 @@ func Main(args []string, streams Streams) int {
 	app := &app{Streams: streams, meter: newMeter(streams.Err)}
 	app.out = app.meter.around(streams.Out)
 	root := app.rootCommand()
-	if len(args) > 0 && args[0] != "record" && args[0] != cobra.ShellCompRequestCmd {
+	switch {
+	case len(args) == 0 || args[0] == cobra.ShellCompRequestCmd:
+	case args[0] == "record":
+		args = joinCompression(args, root)
+	default:
 		args = joinCallGraph(args)
 	}
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
@@ -137,24 +141,4 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// joinCallGraph rewrites `-g VALUE` and `-gVALUE` as `--call-graph=VALUE`. As in
-// perf the value is optional, and pflag takes an optional value only after =.
-func joinCallGraph(args []string) []string {
-	joined := make([]string, 0, len(args))
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case arg == "--":
-			return append(joined, args[i:]...)
-		case (arg == "-g" || arg == "--call-graph") && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
-			i++
-			joined = append(joined, "--call-graph="+args[i])
-		case strings.HasPrefix(arg, "-g") && len(arg) > 2:
-			joined = append(joined, "--call-graph="+strings.TrimPrefix(arg[2:], "="))
-		default:
-			joined = append(joined, arg)
-		}
-	}
-	return joined
 }

@@ -283,7 +283,7 @@ func (p *planner) addTracking(counters []*counter) ([]*counter, error) {
 	if p.graph.Method == StackCopies {
 		tracker.Flags |= perfdata.FlagMmapData // perf's unwinder finds .eh_frame through its mapping
 	}
-	if p.OffCPU {
+	if p.OffCPU || p.Switches {
 		tracker.Flags |= perfdata.FlagContextSwitch
 	}
 	for _, recent := range [...]perfdata.Flags{perfdata.FlagBuildID, perfdata.FlagKernelSymbols} {
@@ -308,7 +308,7 @@ func (p *planner) describe(counters []*counter) string {
 			parts = append(parts, c.Name)
 		}
 	}
-	if p.OffCPU {
+	if p.OffCPU || p.Switches {
 		parts = append(parts, "off-CPU time")
 	}
 	parts = append(parts, "with "+map[Method]string{

@@ -136,6 +136,7 @@ func TestChoicesAndRefusalsAreExplained(t *testing.T) {
 		{nil, permissive, "cs", Options{CallGraph: CallGraph{Method: BranchRecords}}, "needs a hardware event"},
 		{server(), permissive, "sched:sched_switch", Options{OffCPU: true}, "sched:sched_switch, off-CPU time"},
 		{server(), unprivileged(), "", Options{}, "cycles:uppp at"},
+		{server(), permissive, "cpu-clock", Options{Switches: true}, "cpu-clock at 999 Hz, off-CPU time"},
 		{server(), unprivileged(), "", Options{OffCPU: true}, "no stacks: they need root or `sudo sysctl kernel.perf_event_paranoid=1`, now 2"},
 		{server(), unprivileged(), "cycles:k", Options{}, "perf_event_paranoid=1"},
 		{nil, closed, "", Options{SystemWide: true}, "perf_event_paranoid=0"},

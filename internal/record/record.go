@@ -30,7 +30,8 @@ type Options struct {
 	Frequency uint64 // samples a second; lowered to the kernel's limit
 	Period    uint64 // events for each sample, instead of a frequency
 	CallGraph CallGraph
-	OffCPU    bool
+	OffCPU    bool   // context switches, each with a stack
+	Switches  bool   // context switches alone
 	Clock     *int32 // a clock id; CLOCK_MONOTONIC if nil
 	RingSize  int    // bytes for each CPU: a power of two pages
 
