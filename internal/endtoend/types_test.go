@@ -92,7 +92,7 @@ func TestLayoutHasHolesReadsWritesSitesAndMemoryData(t *testing.T) {
 	next, high := node.Members[0], node.Members[3].Members[1]
 	equal(t, "nested", fmt.Sprint(high.Field, " ", high.Offset, " ", high.Samples), "span[].high 26 1")
 	equal(t, "padding", node.Padding, 7)
-	equal(t, "memory", fmt.Sprint(next.MeanLatency, next.Levels), "168 map[L1:1 RAM:2]")
+	equal(t, "memory", fmt.Sprint(next.MeanLatency, next.Levels), "168 map[L1:{1 1000} RAM:{2 2000}]")
 	equal(t, "site", fmt.Sprint(next.Sites[0].Sym, next.Sites[0].Line, next.Sites[0].ReadSamples), fmt.Sprint("chase", 21, 3))
 	equal(t, "writes", []uint64{counters.ReadSamples, counters.WriteSamples}, []uint64{0, 1})
 	stats := result.Stats

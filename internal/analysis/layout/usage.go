@@ -14,13 +14,13 @@ type Usage struct {
 	Cost, Reads, Writes profile.Cost
 
 	latencySum, latencySamples uint64
-	levels                     map[string]uint64
+	levels                     map[string]profile.Cost
 }
 
-// Level is a part of the memory hierarchy, and how many samples it served.
+// Level is a part of the memory hierarchy, and the samples that it served.
 type Level struct {
-	Name    string
-	Samples uint64
+	Name string
+	profile.Cost
 }
 
 // MeanLatency returns the mean weight, in cycles, of the samples that have one.
@@ -34,8 +34,8 @@ func (u *Usage) MeanLatency() (float64, bool) {
 // Levels returns where the data came from, the commonest first.
 func (u *Usage) Levels() []Level {
 	var levels []Level
-	for name, samples := range u.levels {
-		levels = append(levels, Level{name, samples})
+	for name, cost := range u.levels {
+		levels = append(levels, Level{name, cost})
 	}
 	slices.SortFunc(levels, func(a, b Level) int {
 		return cmp.Or(cmp.Compare(b.Samples, a.Samples), strings.Compare(a.Name, b.Name))
@@ -56,15 +56,16 @@ func (u *Usage) addSample(samples *profile.Samples, i int, cost profile.Cost, ac
 		u.latencySum, u.latencySamples = u.latencySum+memory.Latency, u.latencySamples+1
 	}
 	if level := samples.Memory[i].Source.Level(); level != "" {
-		u.addLevel(level, 1)
+		u.addLevel(level, cost)
 	}
 }
 
-func (u *Usage) addLevel(name string, samples uint64) {
+func (u *Usage) addLevel(name string, cost profile.Cost) {
 	if u.levels == nil {
-		u.levels = map[string]uint64{}
+		u.levels = map[string]profile.Cost{}
 	}
-	u.levels[name] += samples
+	cost.Add(u.levels[name])
+	u.levels[name] = cost
 }
 
 func (u *Usage) add(other *Usage) {
@@ -72,7 +73,7 @@ func (u *Usage) add(other *Usage) {
 	u.Reads.Add(other.Reads)
 	u.Writes.Add(other.Writes)
 	u.latencySum, u.latencySamples = u.latencySum+other.latencySum, u.latencySamples+other.latencySamples
-	for name, samples := range other.levels {
-		u.addLevel(name, samples)
+	for name, cost := range other.levels {
+		u.addLevel(name, cost)
 	}
 }

@@ -95,12 +95,12 @@ type Placement struct {
 // Usage is the cost of some accesses.
 type Usage struct {
 	Self
-	ReadSamples  uint64            `json:"read_samples"`
-	ReadPeriod   uint64            `json:"read_period"`
-	WriteSamples uint64            `json:"write_samples"`
-	WritePeriod  uint64            `json:"write_period"`
-	MeanLatency  float64           `json:"mean_latency,omitempty"`
-	Levels       map[string]uint64 `json:"levels,omitempty"`
+	ReadSamples  uint64          `json:"read_samples"`
+	ReadPeriod   uint64          `json:"read_period"`
+	WriteSamples uint64          `json:"write_samples"`
+	WritePeriod  uint64          `json:"write_period"`
+	MeanLatency  float64         `json:"mean_latency,omitempty"`
+	Levels       map[string]Self `json:"cost_by_level,omitempty"`
 }
 
 // Site is a source line that touches a member.
@@ -204,9 +204,9 @@ func newUsage(u *layout.Usage) Usage {
 	out.MeanLatency, _ = u.MeanLatency()
 	for _, level := range u.Levels() {
 		if out.Levels == nil {
-			out.Levels = map[string]uint64{}
+			out.Levels = map[string]Self{}
 		}
-		out.Levels[level.Name] = level.Samples
+		out.Levels[level.Name] = Self(level.Cost)
 	}
 	return out
 }
