@@ -49,6 +49,15 @@ func (m *Module) loadSymbols() *object.Table {
 	return named
 }
 
+// madeUpPrefix and its address name a function that has no symbol.
+const madeUpPrefix = "sub_"
+
+// IsMadeUp reports whether a function's name only stands for its address.
+func IsMadeUp(name string, start addr.ELF) bool {
+	digits, ok := strings.CutPrefix(name, madeUpPrefix)
+	return ok && digits == strconv.FormatUint(uint64(start), 16)
+}
+
 // appendUnnamed makes a symbol of each function that has unwind rules and no
 // name, so that stripped code can still be grouped and annotated.
 func (m *Module) appendUnnamed(candidates []object.Candidate, named *object.Table) []object.Candidate {
@@ -58,7 +67,7 @@ func (m *Module) appendUnnamed(candidates []object.Candidate, named *object.Tabl
 	var digits [16]byte
 	for _, r := range gaps {
 		start := names.Len()
-		names.WriteString("sub_")
+		names.WriteString(madeUpPrefix)
 		names.Write(strconv.AppendUint(digits[:0], uint64(r.Start), 16))
 		candidates = append(candidates, object.Candidate{Name: names.String()[start:], Start: r.Start, Size: uint64(r.End - r.Start), Type: elf.STT_FUNC})
 	}

@@ -1,7 +1,6 @@
 package module
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
@@ -141,7 +140,7 @@ func (m *Module) NameAt(a addr.ELF) (name string, start addr.ELF, ok bool) {
 func (m *Module) HasName(a addr.ELF) bool {
 	table := m.Symbols()
 	id := table.Lookup(a)
-	return id != object.NoSymbol && table.Symbols[id].Name != "sub_"+strconv.FormatUint(uint64(table.Symbols[id].Start), 16)
+	return id != object.NoSymbol && !IsMadeUp(table.Symbols[id].Name, table.Symbols[id].Start)
 }
 
 // IsStub reports whether an address lies in a PLT entry, which the linker made and no source describes.
