@@ -26,7 +26,7 @@ func eachReader(t *testing.T, more []string, prepare func(t *testing.T, command 
 			args, stdin := prepare(t, strings.Replace(command, "OUT", filepath.Join(folder, "out"), 1))
 			var stderr bytes.Buffer
 			// A server that did start would never end, but for this output.
-			var stdout io.Writer = io.Discard
+			stdout := io.Discard
 			if args[0] == "web" {
 				_, closed := io.Pipe()
 				stdout, _ = closed, closed.Close()
