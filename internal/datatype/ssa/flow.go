@@ -82,11 +82,9 @@ func leavesFrame(insts []disasm.Inst, abi *disasm.ABI) bool {
 // orphans returns the blocks that have no predecessor and are more than padding.
 func orphans(g *disasm.Graph) []int32 {
 	var found []int32
-	for b, block := range g.Blocks {
-		code := slices.ContainsFunc(g.Insts[block.First:block.End], func(in disasm.Inst) bool {
-			return in.Op != disasm.OpNop && in.Flow != disasm.FlowTrap
-		})
-		if len(block.Preds) == 0 && int32(b) != g.Entry && code {
+	isCode := func(in disasm.Inst) bool { return in.Op != disasm.OpNop && in.Flow != disasm.FlowTrap }
+	for b := range g.Blocks {
+		if block := &g.Blocks[b]; len(block.Preds) == 0 && int32(b) != g.Entry && slices.ContainsFunc(g.Insts[block.First:block.End], isCode) {
 			found = append(found, int32(b))
 		}
 	}
