@@ -3,7 +3,8 @@
 // A function's registers and stack slots are first put in SSA form. Variable
 // locations and signatures from DWARF then make claims about those values, and
 // a fixpoint carries them forward through loads, sums and joins, and backward
-// from uses. Each access takes the nearest claim that fits it, or none.
+// from uses. Each access takes the nearest claim that fits it, or none. Only the
+// values that can bear on the wanted accesses take part; see relevance.
 package datatype
 
 import (
