@@ -35,6 +35,7 @@ type Entry struct {
 
 // Site is a frame at one location.
 type Site struct {
+	ID    int // dense, so that a renderer can keep what it has drawn
 	Frame *query.Frame
 	// Offset is the distance of the PC from the start of the frame, or of the symbol that an inlined one lies in.
 	Offset uint64
@@ -49,10 +50,12 @@ type location struct {
 
 type scripter struct {
 	Options
-	modules *module.Set
-	namer   *query.Namer
-	chains  *query.ChainReader
-	known   map[profile.Location]*location
+	modules   *module.Set
+	namer     *query.Namer
+	chains    *query.ChainReader
+	locations profile.LocationTable
+	known     []*location // by id in locations
+	sites     int
 }
 
 // Each calls visit for each sample that the filter chooses, until it fails. It returns warnings.
@@ -62,7 +65,8 @@ func Each(recording ingest.Source, modules *module.Set, namer *query.Namer, opti
 	if err != nil {
 		return nil, err
 	}
-	s := &scripter{Options: options, modules: modules, namer: namer, chains: namer.NewChainReader(), known: map[profile.Location]*location{}}
+	options.Stacks = options.Stacks && slices.ContainsFunc(chosen, func(e profile.EventID) bool { return events[e].HasStacks })
+	s := &scripter{Options: options, modules: modules, namer: namer, chains: namer.NewChainReader()}
 	stream := recording.Sequence()
 	scope := options.Filter.Scope(stream.Start, stream.End)
 	var sample Sample
@@ -90,14 +94,15 @@ func Each(recording ingest.Source, modules *module.Set, namer *query.Namer, opti
 }
 
 func (s *scripter) describe(l profile.Location) *location {
-	if known := s.known[l]; known != nil {
-		return known
+	if id := s.locations.Intern(l); int(id) < len(s.known) {
+		return s.known[id]
 	}
 	place := query.PlaceOf(s.modules, l)
 	symbols := s.namer.AppendSymbols(nil, place)
 	pc := place.Address + addr.ELF(l.Offset-l.Instruction())
 	site := func(frame, symbol *query.Frame, link query.Link) *Site {
-		return &Site{Frame: frame, Offset: uint64(pc - symbol.Address), File: link.File, Line: link.Line}
+		s.sites++
+		return &Site{ID: s.sites - 1, Frame: frame, Offset: uint64(pc - symbol.Address), File: link.File, Line: link.Line}
 	}
 	var chain []query.Link
 	if s.Inlined && s.Stacks {
@@ -117,6 +122,6 @@ func (s *scripter) describe(l profile.Location) *location {
 	for _, symbol := range slices.Backward(symbols) {
 		described.stack = append(described.stack, site(symbol, symbol, chain[len(chain)-1]))
 	}
-	s.known[l] = described
+	s.known = append(s.known, described)
 	return described
 }

@@ -62,6 +62,13 @@ type ScriptWriter struct {
 	file       *perfdata.File
 	fields     []Fields // by event
 	eventWidth int
+	drawn      []drawnSite // by Site.ID
+}
+
+// drawnSite is what follows the address of a frame.
+type drawnSite struct {
+	text   string
+	fields Fields
 }
 
 // NewScriptWriter returns a writer for the samples of a file.
@@ -103,10 +110,10 @@ func (w *ScriptWriter) Append(dst []byte, s *script.Sample) []byte {
 	case asStack:
 		dst = append(dst, '\n')
 		for _, entry := range s.Stack {
-			dst = append(appendEntry(append(dst, '\t'), entry, fields), '\n')
+			dst = append(w.appendEntry(append(dst, '\t'), entry, fields), '\n')
 		}
 	case fields&FieldIP != 0:
-		dst = appendEntry(append(dst, ' '), s.Stack[0], fields)
+		dst = w.appendEntry(append(dst, ' '), s.Stack[0], fields)
 	}
 	if fields&FieldBranches != 0 {
 		for entry := s.Branches; len(entry) > 0; entry = entry[perfdata.BranchSize:] {
@@ -168,16 +175,30 @@ func (w *ScriptWriter) appendPayload(dst []byte, s *script.Sample, fields Fields
 	return dst
 }
 
-func appendEntry(dst []byte, entry script.Entry, fields Fields) []byte {
-	dst = appendNumber(dst, uint64(entry.PC), 16, 16)
-	frame := entry.Frame
+func (w *ScriptWriter) appendEntry(dst []byte, entry script.Entry, fields Fields) []byte {
+	dst = append(dst, "               0"...)
+	for rest, at := entry.PC, len(dst)-1; rest != 0; rest, at = rest>>4, at-1 {
+		dst[at] = "0123456789abcdef"[rest&15]
+	}
+	for entry.ID >= len(w.drawn) {
+		w.drawn = append(w.drawn, drawnSite{})
+	}
+	drawn := &w.drawn[entry.ID]
+	if fields &= FieldIP | FieldSym | FieldSymOffset | FieldDSO | FieldSourceLine; drawn.fields != fields {
+		*drawn = drawnSite{string(appendSite(dst[len(dst):], entry.Site, fields)), fields}
+	}
+	return append(dst, drawn.text...)
+}
+
+func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
+	frame := site.Frame
 	switch {
 	case fields&FieldSym == 0:
 	case frame.Kind == query.Unnamed:
 		dst = append(dst, " [unknown]"...)
 	default:
 		if dst = plain.Append(append(dst, ' '), frame.Name()); fields&FieldSymOffset != 0 && !frame.IsStackEnd() {
-			dst = fmt.Appendf(dst, "%+#x", int64(entry.Offset))
+			dst = fmt.Appendf(dst, "%+#x", int64(site.Offset))
 		}
 	}
 	if frame.Kind == query.Source && fields&(FieldSym|FieldDSO) != 0 {
@@ -187,10 +208,10 @@ func appendEntry(dst []byte, entry script.Entry, fields Fields) []byte {
 	}
 	switch {
 	case fields&FieldSourceLine == 0:
-	case entry.File == "":
+	case site.File == "":
 		dst = append(dst, "\n  ??:0"...)
 	default:
-		dst = fmt.Appendf(dst, "\n  %s:%d", plain.String(path.Base(entry.File)), entry.Line)
+		dst = fmt.Appendf(dst, "\n  %s:%d", plain.String(path.Base(site.File)), site.Line)
 	}
 	return dst
 }
