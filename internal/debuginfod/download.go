@@ -104,12 +104,31 @@ var errBroken = errors.New("broke off the download")
 
 // store writes beside the file's place, so that nobody sees it until it is whole and verified.
 func (c *Client) store(response *http.Response, r request, keptPace func()) error {
-	file, err := os.CreateTemp(filepath.Dir(r.cached), "partial-*")
+	file, name, err := createPartial(filepath.Dir(r.cached))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
 	defer file.Close()
+	copyErr := c.copy(file, response, r, keptPace)
+	path, err := name()
+	defer os.Remove(path)
+	if err := cmp.Or(copyErr, err, file.Chmod(0o400), file.Close()); err != nil {
+		return err
+	}
+	if err := r.verify(path); err != nil {
+		return fmt.Errorf("sent a wrong file: %w", err)
+	}
+	return os.Rename(path, r.cached)
+}
+
+const partialPrefix = "partial-"
+
+func createNamed(folder string) (*os.File, func() (string, error), error) {
+	file, err := os.CreateTemp(folder, partialPrefix)
+	return file, func() (string, error) { return file.Name(), nil }, err
+}
+
+func (c *Client) copy(file *os.File, response *http.Response, r request, keptPace func()) error {
 	buffer := make([]byte, pace)
 	for done, ended := int64(0), false; !ended; keptPace() {
 		n := 0
@@ -127,11 +146,5 @@ func (c *Client) store(response *http.Response, r request, keptPace func()) erro
 		}
 		c.settings.Progress.Report("Downloading "+r.label, done, max(0, response.ContentLength))
 	}
-	if err := errors.Join(file.Chmod(0o400), file.Close()); err != nil {
-		return err
-	}
-	if err := r.verify(file.Name()); err != nil {
-		return fmt.Errorf("sent a wrong file: %w", err)
-	}
-	return os.Rename(file.Name(), r.cached)
+	return nil
 }
