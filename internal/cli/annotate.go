@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -138,7 +139,7 @@ func (f *annotateFlags) show(recording *explorer.Explorer) error {
 // completeSymbol offers the recording's functions, hottest first.
 func (f *annotateFlags) completeSymbol(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var completions []cobra.Completion
-	if len(args) > 0 || f.input == "-" {
+	if len(args) > 0 || slices.Contains(f.inputs(), "-") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	f.quiet = true

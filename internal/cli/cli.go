@@ -59,7 +59,8 @@ func Main(args []string, streams Streams) int {
 	}
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
 	root.SetIn(streams.In)
-	root.SetOut(streams.Out)
+	help := &checkedWriter{Writer: app.out}
+	root.SetOut(help)
 	root.SetErr(streams.Err)
 
 	command := root
@@ -67,7 +68,9 @@ func Main(args []string, streams Streams) int {
 	if fault := wire.Guard(func() { command, err = root.ExecuteC() }); fault != nil {
 		err = fault
 	}
-	app.meter.stop()
+	if app.meter.stop(); help.err != nil {
+		err, app.started = help.err, true
+	}
 	if err == nil {
 		return statusResult
 	}
@@ -81,6 +84,19 @@ func Main(args []string, streams Streams) int {
 	}
 	fmt.Fprintf(streams.Err, "hotlens: %s\n", plain.String(err.Error()))
 	return statusFailure
+}
+
+// checkedWriter keeps an error that cobra would drop.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	if w.err == nil {
+		_, w.err = w.Writer.Write(p)
+	}
+	return len(p), nil
 }
 
 // app is the state of one run.

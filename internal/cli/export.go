@@ -71,6 +71,9 @@ func (f *exportFlags) check(command *cobra.Command) error {
 			}
 		}
 	}
+	if f.format == formatBundle && (f.inline.given || f.demangle.given) {
+		return usagef("a bundle holds the binaries themselves; give --no-inline or --no-demangle when you open it")
+	}
 	if output, err := os.Stat(f.output); err == nil && output.Mode().IsRegular() && !f.demo {
 		for _, path := range f.inputs() {
 			if input, err := os.Stat(path); err == nil && os.SameFile(input, output) {

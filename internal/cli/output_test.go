@@ -19,7 +19,7 @@ const demoData = "../demo/testdata/orders.data"
 // eachWriter gives every command that prints a result an output, and checks how each ended.
 func eachWriter(t *testing.T, output *os.File, check func(t *testing.T, status syscall.WaitStatus, stderr string)) {
 	for _, line := range []string{
-		"demo", "report", "report --format json", "report --format csv", "report --header-only", "annotate", "annotate --format json", "annotate --data-type",
+		"--help", "--version", "demo", "report", "report --format json", "report --format csv", "report --header-only", "annotate", "annotate --format json", "annotate --data-type",
 		"annotate --data-type --format json", "script", "info", "info --format json", "web --no-open", "export --format folded", "export --format svg",
 		"export --format pprof", "export --format bundle", "export --format html", "diff", "diff --format json", "diff --format svg", "diff --annotate revenue",
 	} {
@@ -28,7 +28,7 @@ func eachWriter(t *testing.T, output *os.File, check func(t *testing.T, status s
 			switch args[0] {
 			case "diff":
 				args = append(args, "-q", "--search-path", filepath.Dir(demoData), demoData, demoData)
-			case "demo":
+			case "demo", "--help", "--version":
 			default:
 				args = append(args, "--demo")
 			}

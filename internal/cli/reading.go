@@ -21,8 +21,7 @@ const defaultInput = "perf.data"
 // reading holds the flags of every command that reads a recording.
 type reading struct {
 	*app
-	input            string
-	repeated         []string // every -i, of which input is the first
+	named            []string // every -i
 	demo             bool
 	filter           query.Filter
 	files            module.Options
@@ -33,15 +32,14 @@ type reading struct {
 
 // newReading adds those flags to a command. See defineFilter for shorts.
 func (a *app) newReading(command *cobra.Command, shorts string) *reading {
-	r := &reading{app: a, input: defaultInput, color: "auto"}
+	r := &reading{app: a, color: "auto"}
 	flags := command.Flags()
 	flags.FuncP("input", "i", "the recording: a `FILE`, packed or not, a bundle, a --threads directory, or - for standard input; repeat it to merge several (default perf.data)",
 		func(path string) error {
-			if path == "-" && slices.Contains(r.repeated, path) {
+			if path == "-" && slices.Contains(r.named, path) {
 				return errors.New("standard input can be read only once")
 			}
-			r.repeated = append(r.repeated, path)
-			r.input = r.repeated[0]
+			r.named = append(r.named, path)
 			return nil
 		})
 	flags.BoolVar(&r.demo, "demo", false, "read the built-in recording instead")
@@ -92,12 +90,12 @@ func checkFiles(files *module.Options) error {
 	return nil
 }
 
-// inputs returns the paths to merge. A copy of r that is given another input reads only that.
+// inputs returns the paths to merge.
 func (r *reading) inputs() []string {
-	if len(r.repeated) > 0 && r.repeated[0] == r.input {
-		return r.repeated
+	if len(r.named) == 0 {
+		return []string{defaultInput}
 	}
-	return []string{r.input}
+	return r.named
 }
 
 func (r *reading) open() (*explorer.Explorer, error) { return r.openPaths(r.inputs()...) }
