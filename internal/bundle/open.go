@@ -36,12 +36,9 @@ func Sniff(input io.Reader) (data *wire.Blob, rest io.Reader, err error) {
 
 // Spool maps what write writes. It goes to a temporary file that has no name, and so never stays behind.
 func Spool(write func(io.Writer) error) (*wire.Blob, error) {
-	file, err := os.CreateTemp("", "hotlens-bundle-")
+	file, err := wire.NamelessFile()
 	if err == nil {
 		defer file.Close()
-		err = os.Remove(file.Name())
-	}
-	if err == nil {
 		err = write(file)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hotlens/hotlens/internal/cli"
 	"github.com/hotlens/hotlens/internal/perfdata"
@@ -68,13 +69,22 @@ func TestARecordingTruncatedWhileOpenIsAnError(t *testing.T) {
 }
 
 func TestABinaryTruncatedWhileOpenIsAnError(t *testing.T) {
+	changeWhileOpen(t, func(binary string) error { return os.Truncate(binary, 0) })
+}
+
+// No read faults then, as after `cp` of another build over it.
+func TestABinaryOverwrittenWhileOpenIsAnError(t *testing.T) {
+	changeWhileOpen(t, func(binary string) error { return os.Chtimes(binary, time.Time{}, time.Now().Add(time.Second)) })
+}
+
+func changeWhileOpen(t *testing.T, change func(binary string) error) {
 	eachReader(t, nil, func(t *testing.T, command string) ([]string, io.Reader) {
 		binary := writeFile(t, filepath.Join(t.TempDir(), "prog"), string(fixtureBytes(t, "nodebug")))
 		r := perftest.New(perftest.Cycles(perfdata.SampleCallchain))
 		r.Stack(1, r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000)+load(t, "bfd").all("first", "")[0].address)
 		// Its debug information is asked for once it is open.
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if err := os.Truncate(binary, 0); err != nil {
+			if err := change(binary); err != nil {
 				t.Error(err)
 			}
 			http.NotFound(w, r)

@@ -101,8 +101,10 @@ func (e *Explorer) Subject() *query.Subject {
 	return subject
 }
 
-// warnings gathers what a result about one event should be read with.
+// warnings gathers what a result about one event should be read with. It also
+// keeps a result that came from a changing binary from being shown.
 func (e *Explorer) warnings(filter *query.Filter, event profile.EventID, concerns trust.Concerns, own ...string) []string {
 	subject, loading := e.load()
+	defer e.modules.CheckFiles()
 	return slices.Concat(loading, subject.Unmatched(filter), own, trust.Assess(subject, e.file, filter, event, concerns).Warnings())
 }

@@ -38,6 +38,7 @@ func (e *Explorer) Report(options report.Options) (*report.Report, []string, err
 		assess()
 	} else {
 		parallel.Do(build, assess)
+		e.modules.CheckFiles() // assess may have ended first
 	}
 	return result, warnings, err
 }
@@ -96,6 +97,7 @@ func (e *Explorer) Recording() overview.Recording { return overview.Describe(e.S
 func (e *Explorer) Overview(filter *query.Filter) (*overview.Overview, []string, error) {
 	subject, warnings := e.load()
 	result, err := overview.Build(subject, e.file, filter)
+	e.modules.CheckFiles()
 	return result, slices.Concat(warnings, subject.Unmatched(filter)), err
 }
 
@@ -105,5 +107,6 @@ func (e *Explorer) File() *perfdata.File { return e.file }
 // Script calls visit for one sample after another.
 func (e *Explorer) Script(options script.Options, visit func(*script.Sample) error) ([]string, error) {
 	warnings, err := script.Each(e.source, e.modules, e.namer, options, visit)
+	e.modules.CheckFiles()
 	return slices.Concat(e.file.Warnings, warnings), err
 }

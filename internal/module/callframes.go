@@ -11,7 +11,7 @@ import (
 func hasDebugFrame(file *object.File) bool { return file.FindSection(".debug_frame") != nil }
 
 // CallFrames returns the module's unwind rules, or nil if it was not found.
-func (m *Module) CallFrames() *cfi.Table { return m.callFrames.get(m.loadCallFrames) }
+func (m *Module) CallFrames() *cfi.Table { return m.callFrames.Get(m.loadCallFrames) }
 
 func (m *Module) loadCallFrames() *cfi.Table {
 	file := m.loaded().file

@@ -30,7 +30,7 @@ func (m *Module) DebugInfoAt() string {
 
 // DWARF returns the module's debug information, or nil.
 func (m *Module) DWARF() *dwarf.Data {
-	return m.debugInfo.get(func() *dwarf.Data {
+	return m.debugInfo.Get(func() *dwarf.Data {
 		file := m.fileWith((*object.File).HasDWARF)
 		if file == nil || m.IsInjected() {
 			return nil
@@ -52,7 +52,7 @@ type lineTable interface {
 }
 
 func (m *Module) lineTable() lineTable {
-	return m.otherLines.get(func() lineTable {
+	return m.otherLines.Get(func() lineTable {
 		switch found := m.loaded(); {
 		case found.dump != nil:
 			return found.dump

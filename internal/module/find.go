@@ -154,7 +154,7 @@ func (m *Module) inferAddresses(file *object.File) func(addr.Offset) (addr.ELF, 
 
 // separateDebugFile answers with the file that holds what was stripped from the module.
 func (m *Module) separateDebugFile() answer {
-	return m.debugFile.get(func() answer {
+	return m.debugFile.Get(func() answer {
 		if m.loaded().file == nil {
 			return answer{}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/debuginfod"
 	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 const (
@@ -41,7 +42,7 @@ func (m *Module) loadKernel() *image {
 	}
 	result := m.set.imageInCore(list.Code[""], base)
 	result.path = list.path
-	m.debugFile.get(func() answer { return answer{Problem: found.telling()} })
+	m.debugFile.Get(func() answer { return answer{Problem: found.telling()} })
 	return result
 }
 
@@ -162,9 +163,9 @@ func (m *Module) loadGenerated() *image {
 		return &image{symbols: []object.Candidate{symbol}, address: shifted(0)}
 	}
 	result := m.set.imageInCore(object.NewTable([]object.Candidate{symbol}), symbol.Start)
-	read, isStillThere := result.code, new(lazy[bool])
+	read, isStillThere := result.code, new(wire.Lazy[bool])
 	result.code = func(a addr.ELF, n int) []byte {
-		if !isStillThere.get(func() bool { return m.set.kallsyms().lists(symbol) }) {
+		if !isStillThere.Get(func() bool { return m.set.kallsyms().lists(symbol) }) {
 			return nil
 		}
 		return read(a, n)

@@ -4,7 +4,6 @@ import (
 	"debug/elf"
 	"encoding/hex"
 	"slices"
-	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/cfi"
@@ -30,29 +29,18 @@ type Module struct {
 	lostDump *Module // see StandInFor
 
 	// Each of these is computed on first use.
-	image      lazy[*image]
-	live       lazy[*liveMapping]
-	debugFile  lazy[answer]
-	dwzFile    lazy[*object.File]
-	packages   [2]lazy[*object.File]
-	miniDebug  lazy[*object.File]
-	otherLines lazy[lineTable]
-	symbols    lazy[*object.Table]
-	variables  lazy[*object.Table]
-	debugInfo  lazy[*dwarf.Data]
-	callFrames lazy[*cfi.Table]
-	exports    lazy[map[string]object.Export]
-}
-
-// lazy is sync.OnceValue without a closure for each of thousands of modules.
-type lazy[T any] struct {
-	once  sync.Once
-	value T
-}
-
-func (l *lazy[T]) get(compute func() T) T {
-	l.once.Do(func() { l.value = compute() })
-	return l.value
+	image      wire.Lazy[*image]
+	live       wire.Lazy[*liveMapping]
+	debugFile  wire.Lazy[answer]
+	dwzFile    wire.Lazy[*object.File]
+	packages   [2]wire.Lazy[*object.File]
+	miniDebug  wire.Lazy[*object.File]
+	otherLines wire.Lazy[lineTable]
+	symbols    wire.Lazy[*object.Table]
+	variables  wire.Lazy[*object.Table]
+	debugInfo  wire.Lazy[*dwarf.Data]
+	callFrames wire.Lazy[*cfi.Table]
+	exports    wire.Lazy[map[string]object.Export]
 }
 
 type extent struct {
@@ -115,17 +103,13 @@ func (m *Module) addMapping(identity *Identity) {
 }
 
 func (m *Module) loaded() *image {
-	found := m.image.get(func() *image {
+	return m.image.Get(func() *image {
 		found := m.load()
 		if found.problem != nil && found.problem.Kind > Unreadable { // from a damaged bundle
 			found.problem = &Problem{Unreadable, found.problem.Cause, found.problem.Remedy}
 		}
 		return found
 	})
-	if found == nil {
-		wire.RaiseFault() // another goroutine met one while it was loading
-	}
-	return found
 }
 
 func (m *Module) load() *image {

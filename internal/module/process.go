@@ -35,7 +35,7 @@ func liveMappings(process string) []liveMapping {
 // stillMapped returns the module's mapping if its process still runs. That the same
 // file is at the same address shows that it is that process, and not a later one with its id.
 func (m *Module) stillMapped() *liveMapping {
-	return m.live.get(func() *liveMapping {
+	return m.live.Get(func() *liveMapping {
 		if m.set.options.Sealed != nil || m.InKernel || m.PID <= 0 {
 			return nil
 		}

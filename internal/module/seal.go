@@ -97,8 +97,8 @@ func (s *Set) readSealed(name string) ([]byte, error) {
 		data []byte
 		err  error
 	}
-	slot, _ := s.sealedFiles.LoadOrStore(name, new(lazy[contents]))
-	read := slot.(*lazy[contents]).get(func() (c contents) {
+	slot, _ := s.sealedFiles.LoadOrStore(name, new(wire.Lazy[contents]))
+	read := slot.(*wire.Lazy[contents]).Get(func() (c contents) {
 		c.data, c.err = fs.ReadFile(s.options.Sealed, name)
 		return c
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/progress"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Options say where to look for files.
@@ -59,7 +60,7 @@ type Set struct {
 	index       func() sealedIndex
 	filesByName func() map[string][]string // below the search paths
 	filesByID   func() map[string][]string
-	sources     sync.Map // sourceKey to *lazy[*Source]
+	sources     sync.Map // sourceKey to *wire.Lazy[*Source]
 	sealedFiles sync.Map
 
 	mutex  sync.Mutex // guards opened, and each module's answers
@@ -164,6 +165,17 @@ func (s *Set) Close() error {
 	}
 	s.opened = nil
 	return errors.Join(errs...)
+}
+
+// CheckFiles raises a fault if an open binary has been overwritten in place, which need not cause one by itself.
+func (s *Set) CheckFiles() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, opened := range s.opened {
+		if file, ok := opened.(*object.File); ok && file.IsOverwritten() {
+			wire.RaiseFault()
+		}
+	}
 }
 
 // keep ties a file's life to the set's.

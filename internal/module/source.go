@@ -13,6 +13,7 @@ import (
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/debuginfod"
 	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Source is the text of a source file.
@@ -40,8 +41,8 @@ func isSourceQuestion(quoted string) bool { return strings.HasPrefix(quoted, `"`
 
 // Source returns a file that the debug information names at an address, or nil if it is not found.
 func (m *Module) Source(file string, at addr.ELF) *Source {
-	slot, _ := m.set.sources.LoadOrStore(sourceKey{m, file}, new(lazy[*Source]))
-	return slot.(*lazy[*Source]).get(func() *Source {
+	slot, _ := m.set.sources.LoadOrStore(sourceKey{m, file}, new(wire.Lazy[*Source]))
+	return slot.(*wire.Lazy[*Source]).Get(func() *Source {
 		found := m.lookUp(sourceQuestion+file, func() answer { return m.findSource(file, at) })
 		if found.Path == "" {
 			return nil

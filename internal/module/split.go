@@ -23,7 +23,7 @@ func sectionsOf(file *object.File) dwarf.Sections {
 
 // supplementary returns the file that dwz moved the module's shared entries to, or nil.
 func (m *Module) supplementary() dwarf.Sections {
-	return sectionsOf(m.dwzFile.get(func() *object.File {
+	return sectionsOf(m.dwzFile.Get(func() *object.File {
 		holder := m.fileWith((*object.File).HasDWARF)
 		name, id := holder.SupplementaryLink()
 		if id == "" {
@@ -82,7 +82,7 @@ func (m *Module) splitFile(compDir, name string, id uint64) dwarf.Sections {
 // packageAt looks once for a .dwp file of this build, beside the binary (0) or further away (1),
 // and returns it if it holds a unit.
 func (m *Module) packageAt(distance int, id uint64, places ...place) *object.File {
-	file := m.packages[distance].get(func() *object.File {
+	file := m.packages[distance].Get(func() *object.File {
 		return m.lookUpELF(fmt.Sprintf("dwp file %d", distance), func() answer {
 			search := search{set: m.set}
 			return answerWith(search.findELF(func(file *object.File) fitness { return holdsUnit(file, id) }, places...))

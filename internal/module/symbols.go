@@ -13,14 +13,14 @@ import (
 
 // Symbols returns the module's functions and labels. The table is empty, never
 // nil, if there are none.
-func (m *Module) Symbols() *object.Table { return m.symbols.get(m.loadSymbols) }
+func (m *Module) Symbols() *object.Table { return m.symbols.Get(m.loadSymbols) }
 
 // IsStripped reports whether the module was found, but names only what it exports.
 func (m *Module) IsStripped() bool {
 	return m.Kind == Binary && m.loaded().file != nil && m.fileWith((*object.File).HasSymtab) == nil && m.miniDebugInfo() == nil && m.pclntab() == nil
 }
 
-func (m *Module) miniDebugInfo() *object.File { return m.miniDebug.get(m.loaded().file.MiniDebugInfo) }
+func (m *Module) miniDebugInfo() *object.File { return m.miniDebug.Get(m.loaded().file.MiniDebugInfo) }
 
 func (m *Module) loadSymbols() *object.Table {
 	found := m.loaded()
@@ -76,7 +76,7 @@ func (m *Module) appendUnnamed(candidates []object.Candidate, named *object.Tabl
 
 // Variables returns the module's global and static variables.
 func (m *Module) Variables() *object.Table {
-	return m.variables.get(func() *object.Table {
+	return m.variables.Get(func() *object.Table {
 		file := m.fileWith((*object.File).HasSymtab)
 		if file == nil {
 			file = m.loaded().file

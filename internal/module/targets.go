@@ -105,7 +105,7 @@ func (m *Module) kernelTarget(name string) Target {
 }
 
 func (m *Module) exported() map[string]object.Export {
-	return m.exports.get(func() map[string]object.Export {
+	return m.exports.Get(func() map[string]object.Export {
 		if m.Kind == Kernel {
 			table, exports := m.Symbols(), map[string]object.Export{}
 			for name, id := range table.Names {

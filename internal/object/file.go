@@ -105,6 +105,9 @@ func readHeaders(file io.ReaderAt) (headers *elf.File, err error) {
 // Close unmaps the file.
 func (f *File) Close() error { return f.blob.Close() }
 
+// IsOverwritten reports whether the file's bytes may have changed since it was opened, as `cp` over it does.
+func (f *File) IsOverwritten() bool { return f.blob.IsOverwritten(f.Path) }
+
 // Data returns the whole file.
 func (f *File) Data() []byte { return f.blob.Data }
 

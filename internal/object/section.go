@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -20,7 +19,7 @@ import (
 type Section struct {
 	elf.SectionHeader
 
-	once sync.Once
+	once wire.Once
 	data []byte
 	err  error
 }

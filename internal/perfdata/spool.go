@@ -121,7 +121,7 @@ func spool(input io.Reader, consumed *atomic.Int64, report progress.Func) (blob 
 			continue
 		}
 		if file == nil {
-			if file, err = anonymousFile(); err != nil {
+			if file, err = wire.NamelessFile(); err != nil {
 				return nil, nil, explainSpool(err)
 			}
 		}
@@ -139,19 +139,6 @@ func spool(input io.Reader, consumed *atomic.Int64, report progress.Func) (blob 
 	}
 	blob, err = wire.MapFile(file)
 	return blob, readErr, err
-}
-
-// anonymousFile has no name, so it goes away however the program ends.
-func anonymousFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "hotlens-spool-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		_ = file.Close()
-		return nil, err
-	}
-	return file, nil
 }
 
 func explainSpool(err error) error {

@@ -43,7 +43,7 @@ func OpenRegular(path string) (*os.File, fs.FileInfo, error) {
 // It is safe for concurrent use until Close.
 type Blob struct {
 	Data   []byte
-	mapped bool
+	mapped fs.FileInfo // the file as it was then; nil for ordinary memory
 }
 
 // InMemory wraps bytes that are not a mapping.
@@ -82,13 +82,22 @@ func MapFile(file *os.File) (*Blob, error) {
 	if err != nil {
 		return nil, fmt.Errorf("map %s: %w", file.Name(), err)
 	}
-	return &Blob{Data: data, mapped: true}, nil
+	return &Blob{Data: data, mapped: info}, nil
+}
+
+// IsOverwritten reports whether the mapped file, if it is still at path, has been written to since.
+func (b *Blob) IsOverwritten(path string) bool {
+	if b.mapped == nil {
+		return false
+	}
+	now, err := os.Stat(path)
+	return err == nil && os.SameFile(now, b.mapped) && !now.ModTime().Equal(b.mapped.ModTime())
 }
 
 // Release gives back the memory behind part, a slice of Data that has been
 // consumed. The bytes stay readable.
 func (b *Blob) Release(part []byte) {
-	if !b.mapped || len(part) == 0 {
+	if b.mapped == nil || len(part) == 0 {
 		return
 	}
 	start := int(uintptr(unsafe.Pointer(unsafe.SliceData(part))) - uintptr(unsafe.Pointer(unsafe.SliceData(b.Data))))
@@ -103,7 +112,7 @@ func (b *Blob) Release(part []byte) {
 func (b *Blob) Close() error {
 	data, mapped := b.Data, b.mapped
 	*b = Blob{}
-	if !mapped {
+	if mapped == nil {
 		return nil
 	}
 	return unix.Munmap(data)

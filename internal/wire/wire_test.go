@@ -25,6 +25,15 @@ func TestATinyFileIsReadAndNotMapped(t *testing.T) {
 	}
 }
 
+func TestWorkThatAFaultEndedFailsForAllWhoWantIt(t *testing.T) {
+	var value wire.Lazy[int]
+	for range 2 {
+		if err := wire.Guard(func() { value.Get(func() int { wire.RaiseFault(); return 1 }) }); !errors.Is(err, wire.ErrFault) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 // The encodings are the examples of DWARF 5, section 7.6.
 func TestSignedLEB(t *testing.T) {
 	for encoded, want := range map[string]int64{"\x02": 2, "\x7e": -2, "\xff\x00": 127, "\x81\x7f": -127, "\x80\x01": 128, "\xff\x7e": -129} {

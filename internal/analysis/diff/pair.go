@@ -150,7 +150,7 @@ func (b *binaries) comm(comm string) string {
 func (b *binaries) isNameless(frame *query.Frame) bool {
 	m := frame.Module
 	// The functions of a stripped binary are named by their addresses.
-	return frame.Kind == query.Unnamed || b.lumped[m] || !b.unchanged[m] && strings.HasPrefix(frame.Linked, "sub_") && m.IsStripped()
+	return frame.Kind == query.Unnamed || b.lumped[m] || !b.unchanged[m] && module.IsMadeUp(frame.Linked, frame.Address) && m.IsStripped()
 }
 
 // frameName returns the name to show, and the one to match by.

@@ -13,6 +13,7 @@ import (
 	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // FrameKind says what a Frame stands for.
@@ -100,7 +101,7 @@ type Namer struct {
 }
 
 type symbolFrames struct {
-	once   sync.Once
+	once   wire.Once
 	frames []atomic.Pointer[Frame]
 }
 
