@@ -19,6 +19,7 @@ const (
 	needsNames
 	needsLines
 	needsInlines
+	needsTypes
 )
 
 // anticipation opens modules while the samples are still loading. Reading kallsyms
@@ -50,6 +51,8 @@ func (a *anticipation) meet(location profile.Location) {
 				place.Module.Line(place.Address)
 			case place.Found && need == needsInlines:
 				place.Module.Frames(nil, place.Address)
+			case place.Found && need == needsTypes && place.Module.DWARF() != nil:
+				place.Module.DWARF().LoadLocations()
 			}
 		})
 	})

@@ -47,6 +47,8 @@ func (e *Explorer) needOf(options *report.Options) need {
 	stacks := slices.ContainsFunc(e.source.Events(), func(event profile.Event) bool { return event.HasStacks })
 	showsFrames := stacks && (options.Graph != nil || options.Children && options.Keys.Has(report.Symbol))
 	switch {
+	case options.Keys.NeedTypes():
+		return needsTypes
 	case options.Inlined && (showsFrames || options.Keys.Has(report.Function)):
 		return needsInlines
 	case options.Keys.Has(report.SourceLine, report.SourceFile):

@@ -107,7 +107,10 @@ func newAdder(stacks int) *adder {
 
 // add adds one sample for each period.
 func (a *adder) add(key bucketKey, stacks []profile.StackID, periods []uint64) {
-	if a.last == 0 || key != a.lastKey {
+	// Groups that change with every sample, as types do, mostly go with the stack.
+	if known := a.first[stacks[0]].bucket; known != 0 && key == (bucketKey{a.buckets[known-1].Event, a.buckets[known-1].Group}) {
+		a.lastKey, a.last = key, known
+	} else if a.last == 0 || key != a.lastKey {
 		if a.lastKey, a.last = key, a.byKey[key]; a.last == 0 {
 			a.buckets = append(a.buckets, Bucket{Event: key.event, Group: key.group})
 			a.last = uint32(len(a.buckets))
