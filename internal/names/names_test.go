@@ -87,3 +87,22 @@ func TestCanMean(t *testing.T) {
 		}
 	}
 }
+
+func FuzzNames(f *testing.F) {
+	for _, seed := range []string{
+		"_ZNSt6vectorIiSaIiEE9push_backERKi.isra.0", "_ZN3std2io5stdio6_print17h0123456789abcdefE", "_RINvNtCs1234_4core3ptr13drop_in_placeNtC3foo3BarEB4_",
+		"sync.(*Mutex).Lock", "main.F[go.shape.int].func1", "<T as a::B>::operator<<",
+	} {
+		f.Add(seed, "sort")
+	}
+	f.Fuzz(func(t *testing.T, symbol, typed string) {
+		name := names.Demangle(symbol)
+		if !names.IsMangled(symbol) && name != symbol {
+			t.Errorf("%q became %q", symbol, name)
+		}
+		names.Shorten(names.Signature(symbol), 20)
+		names.Unqualified(names.WithoutClone(name))
+		names.CanMean(typed, name)
+		names.Nearest(typed, []string{name}, 1)
+	})
+}
