@@ -113,13 +113,3 @@ func (t *Table) Row(pc addr.ELF) (Row, bool) {
 	}
 	return Row{}, false
 }
-
-// CFA returns the canonical frame address at pc as a DWARF register plus an
-// offset in bytes. It fails where the address takes an expression to compute.
-func (t *Table) CFA(pc addr.ELF) (register int, offset int64, ok bool) {
-	row, ok := t.Row(pc)
-	if !ok || row.CFA.IsExpression {
-		return 0, 0, false
-	}
-	return row.CFA.Register, row.CFA.Offset, true
-}

@@ -70,13 +70,13 @@ func TestFrameAddressRules(t *testing.T) {
 	}
 	for _, r := range want {
 		for pc := r.Start; pc < r.End; pc++ {
-			if register, offset, ok := table.CFA(pc); !ok || register != r.register || offset != r.offset {
+			if register, offset, ok := cfaAt(table, pc); !ok || register != r.register || offset != r.offset {
 				t.Fatalf("CFA(%#x) = %d, %d, %v; want %d, %d", pc, register, offset, ok, r.register, r.offset)
 			}
 		}
 	}
 	for _, pc := range []addr.ELF{0xfff, 0x12001, 0x21000} {
-		if _, _, ok := table.CFA(pc); ok {
+		if _, _, ok := cfaAt(table, pc); ok {
 			t.Errorf("CFA(%#x) has an answer", pc)
 		}
 	}
@@ -175,7 +175,7 @@ func TestRandomFunctionsAreFoundAmongDiscardedOnes(t *testing.T) {
 		t.Errorf("got %x, want %x", got, want)
 	}
 	for i, f := range want {
-		_, offset, ok := table.CFA(f.End - 1)
+		_, offset, ok := cfaAt(table, f.End - 1)
 		if _, past := table.Function(f.End); !ok || offset != int64(i) || past {
 			t.Errorf("function %d: offset %d, found %v, found past its end %v", i, offset, ok, past)
 		}
@@ -245,7 +245,12 @@ func FuzzTable(f *testing.F) {
 					}
 				}
 			}
-			table.CFA(function.End - 1)
+			cfaAt(table, function.End - 1)
 		}
 	})
+}
+
+func cfaAt(table *cfi.Table, pc addr.ELF) (register int, offset int64, ok bool) {
+	row, ok := table.Row(pc)
+	return row.CFA.Register, row.CFA.Offset, ok && !row.CFA.IsExpression
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hotlens/hotlens/internal/cfi"
 	"github.com/hotlens/hotlens/internal/disasm"
 	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Binary is what the analysis needs of a 64-bit binary. It must be safe for concurrent use.
@@ -55,8 +56,8 @@ type Analyzer struct {
 	types  *typeTable
 
 	spare         sync.Pool // of *analysis, for their memory
-	loaded        sync.Once
-	goTypesOnce   sync.Once
+	loaded        wire.Once
+	goTypesOnce   wire.Once
 	goTypes       int64 // where Go's type descriptors start
 	functions     cache[addr.ELF, *Function]
 	signatures    cache[dwarf.Ref, *signature]
@@ -82,7 +83,7 @@ func New(binary Binary) *Analyzer {
 type Function struct {
 	Accesses []Access // by address; at most one for each instruction
 
-	once  sync.Once
+	once  wire.Once
 	insts []instruction // by address
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/dwarf"
 	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // index finds types and variables by name or address. It reads a unit when it
@@ -37,7 +38,7 @@ func newIndex(data *dwarf.Data) *index {
 }
 
 type unitIndex struct {
-	once      sync.Once
+	once      wire.Once
 	types     []named  // definitions and typedefs, by hash; see detail
 	externals []named  // variables that a symbol may name, by hash
 	globals   []global // by address

@@ -54,7 +54,7 @@ func (t *abbrevTable) find(code uint64) *abbrev {
 // abbrevCache shares tables between units, as dwz, Go and type units do.
 type abbrevCache struct {
 	mutex  sync.Mutex
-	tables map[abbrevKey]*lazy[*abbrevTable]
+	tables map[abbrevKey]*wire.Lazy[*abbrevTable]
 	shared map[encoding]map[string]*abbrev // by their bytes
 }
 
@@ -67,15 +67,15 @@ func (f *file) abbrevTable(offset uint64, e encoding) *abbrevTable {
 	cache, key := &f.abbrevs, abbrevKey{offset, e}
 	cache.mutex.Lock()
 	if cache.tables == nil {
-		cache.tables, cache.shared = map[abbrevKey]*lazy[*abbrevTable]{}, map[encoding]map[string]*abbrev{}
+		cache.tables, cache.shared = map[abbrevKey]*wire.Lazy[*abbrevTable]{}, map[encoding]map[string]*abbrev{}
 	}
 	table := cache.tables[key]
 	if table == nil {
-		table = new(lazy[*abbrevTable])
+		table = new(wire.Lazy[*abbrevTable])
 		cache.tables[key] = table
 	}
 	cache.mutex.Unlock()
-	return table.get(func() *abbrevTable { return f.readAbbrevs(offset, e) })
+	return table.Get(func() *abbrevTable { return f.readAbbrevs(offset, e) })
 }
 
 func (f *file) readAbbrevs(offset uint64, e encoding) *abbrevTable {

@@ -14,10 +14,10 @@ type unitIndex struct {
 
 // UnitAt returns the unit of the binary itself that covers an address, or nil.
 func (d *Data) UnitAt(pc addr.ELF) *Unit {
-	index := d.listed.get(d.readAranges)
+	index := d.listed.Get(d.readAranges)
 	i := index.spans.find(pc)
 	if i < 0 {
-		i = d.unlisted.get(func() spans { return d.readUnitRanges(index.listed) }).find(pc)
+		i = d.unlisted.Get(func() spans { return d.readUnitRanges(index.listed) }).find(pc)
 	}
 	if i < 0 {
 		return nil

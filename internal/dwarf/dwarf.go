@@ -47,14 +47,14 @@ type Data struct {
 	source Source
 	main   *file
 
-	supplementary   lazy[*file]
-	listed          lazy[unitIndex] // from .debug_aranges
-	unlisted        lazy[spans]     // units that .debug_aranges leaves out
-	allLines        lazy[lineIndex]
-	languages       lazy[map[*Unit]Language] // of partial units
-	frameSections   sync.Once
-	lineSections    sync.Once
-	noSupplementary sync.Once
+	supplementary   wire.Lazy[*file]
+	listed          wire.Lazy[unitIndex] // from .debug_aranges
+	unlisted        wire.Lazy[spans]     // units that .debug_aranges leaves out
+	allLines        wire.Lazy[lineIndex]
+	languages       wire.Lazy[map[*Unit]Language] // of partial units
+	frameSections   wire.Once
+	lineSections    wire.Once
+	noSupplementary wire.Once
 
 	mutex      sync.Mutex
 	splitFiles map[Sections]*file
@@ -113,7 +113,7 @@ func (d *Data) supplementaryFile() *file {
 }
 
 func (d *Data) supplementaryIfAny() *file {
-	return d.supplementary.get(func() *file {
+	return d.supplementary.Get(func() *file {
 		if d.source.Supplementary != nil {
 			if sections := d.source.Supplementary(); sections != nil {
 				return &file{data: d, sections: sections, label: "the supplementary file"}
@@ -145,16 +145,4 @@ func (d *Data) intern(path string) string {
 	}
 	d.paths[path] = path
 	return path
-}
-
-// lazy is a value built on first use. If building it faults on a truncated
-// file it stays zero, so the zero value must be safe to use.
-type lazy[T any] struct {
-	once  sync.Once
-	value T
-}
-
-func (l *lazy[T]) get(build func() T) T {
-	l.once.Do(func() { l.value = build() })
-	return l.value
 }

@@ -41,9 +41,9 @@ type file struct {
 	label    string
 	split    bool
 
-	bytes   [sectionCount]lazy[[]byte]
-	headers lazy[unitList]
-	types   lazy[typeUnits]
+	bytes   [sectionCount]wire.Lazy[[]byte]
+	headers wire.Lazy[unitList]
+	types   wire.Lazy[typeUnits]
 	abbrevs abbrevCache
 }
 
@@ -61,7 +61,7 @@ func (f *file) sectionName(id sectionID) string {
 }
 
 func (f *file) section(id sectionID) []byte {
-	return f.bytes[id].get(func() []byte {
+	return f.bytes[id].Get(func() []byte {
 		if f.sections == nil {
 			return nil
 		}
@@ -86,7 +86,7 @@ func (f *file) cursor(id sectionID, offset uint64) wire.Cursor {
 }
 
 func (f *file) units() unitList {
-	return f.headers.get(func() unitList {
+	return f.headers.Get(func() unitList {
 		list := unitList{info: f.readUnits(secInfo)}
 		for _, u := range list.info {
 			list.ends = append(list.ends, uint64(len(u.info)))
@@ -129,7 +129,7 @@ type typeUnits struct {
 }
 
 func (f *file) typeUnits() typeUnits {
-	return f.types.get(func() typeUnits {
+	return f.types.Get(func() typeUnits {
 		found := typeUnits{bySignature: map[uint64]*Unit{}}
 		for _, u := range append(f.readUnits(secTypes), f.units().info...) {
 			if u.typeOffset != 0 && found.bySignature[u.id] == nil {

@@ -89,10 +89,10 @@ type function struct {
 // functionAt looks inside functions and types only when it must: gcc defines lambdas
 // and the methods of local classes there.
 func (u *Unit) functionAt(pc addr.ELF) *function {
-	if f := u.outerFunctions.get(func() functionIndex { return u.indexFunctions(false) }).find(pc); f != nil {
+	if f := u.outerFunctions.Get(func() functionIndex { return u.indexFunctions(false) }).find(pc); f != nil {
 		return f
 	}
-	return u.allFunctions.get(func() functionIndex { return u.indexFunctions(true) }).find(pc)
+	return u.allFunctions.Get(func() functionIndex { return u.indexFunctions(true) }).find(pc)
 }
 
 func (index functionIndex) find(pc addr.ELF) *function {

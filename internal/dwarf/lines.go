@@ -27,7 +27,7 @@ func (d *Data) FileChecksum(pc addr.ELF, file string) ([16]byte, bool) {
 
 func (d *Data) lineTableAt(pc addr.ELF) *lineTable {
 	if d.source.Compressed {
-		if index := d.allLines.get(d.readAllLines); index.tables != nil {
+		if index := d.allLines.Get(d.readAllLines); index.tables != nil {
 			if i := index.spans.find(pc); i >= 0 {
 				return index.tables[i]
 			}
@@ -95,7 +95,7 @@ func (t *lineTable) sequences() spans {
 	if t == nil {
 		return nil
 	}
-	return t.rows.get(t.indexRows).spans
+	return t.rows.Get(t.indexRows).spans
 }
 
 func (t *lineTable) indexRows() rowIndex {
@@ -132,7 +132,7 @@ func (t *lineTable) rowAt(pc addr.ELF) (row, bool) {
 	if sequence < 0 {
 		return row{}, false
 	}
-	index := &t.rows.value
+	index := t.rows.Get(t.indexRows)
 	marks := index.marks[index.first[sequence]:index.first[sequence+1]]
 	found := marks[sort.Search(len(marks)-1, func(i int) bool { return marks[i+1].address > uint64(pc) })]
 	for m := t.machine(found); m.step() && !m.ended && m.address <= uint64(pc); {

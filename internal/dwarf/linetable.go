@@ -28,7 +28,7 @@ type lineTable struct {
 	dirs    []sourceFile
 	files   []sourceFile
 	paths   []atomic.Pointer[string] // for each file, once asked for
-	rows    lazy[rowIndex]
+	rows    wire.Lazy[rowIndex]
 }
 
 type sourceFile struct {
@@ -40,7 +40,7 @@ type sourceFile struct {
 // lineTable returns the table that the unit's file numbers refer to.
 func (u *Unit) lineTable() *lineTable {
 	u = u.owner()
-	return u.lines.get(func() *lineTable {
+	return u.lines.Get(func() *lineTable {
 		offset, ok := u.Root().Value(AttrStmtList).sectionOffset()
 		if !ok || u.file.split {
 			return nil

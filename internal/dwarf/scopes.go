@@ -49,7 +49,7 @@ func (e Entry) Scope() Entry {
 	if !e.Valid() {
 		return Entry{}
 	}
-	scopes := e.unit.scopes.get(e.unit.indexScopes)
+	scopes := e.unit.scopes.Get(e.unit.indexScopes)
 	i := sort.Search(len(scopes), func(i int) bool { return scopes[i].start >= e.offset }) - 1
 	for ; i >= 0; i = int(scopes[i].parent) {
 		if e.offset < scopes[i].end {

@@ -5,7 +5,7 @@ import "errors"
 // Full returns the unit that holds u's entries: the split unit if u is a
 // skeleton whose file is found, and otherwise u.
 func (u *Unit) Full() *Unit {
-	if split := u.full.get(u.findSplit); split != nil {
+	if split := u.full.Get(u.findSplit); split != nil {
 		return split
 	}
 	return u

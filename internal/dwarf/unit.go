@@ -3,7 +3,6 @@ package dwarf
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/wire"
@@ -31,7 +30,7 @@ type Unit struct {
 	packaged     *contribution // in a .dwp file; otherwise nil
 
 	// The first use of an entry sets these, from the root entry.
-	loaded         sync.Once
+	loaded         wire.Once
 	abbrevs        *abbrevTable
 	root           Entry
 	language       Language
@@ -44,11 +43,11 @@ type Unit struct {
 
 	skeleton       atomic.Pointer[Unit] // of a split unit
 	isDamaged      atomic.Bool
-	full           lazy[*Unit]
-	lines          lazy[*lineTable]
-	outerFunctions lazy[functionIndex]
-	allFunctions   lazy[functionIndex]
-	scopes         lazy[[]scope]
+	full           wire.Lazy[*Unit]
+	lines          wire.Lazy[*lineTable]
+	outerFunctions wire.Lazy[functionIndex]
+	allFunctions   wire.Lazy[functionIndex]
+	scopes         wire.Lazy[[]scope]
 }
 
 // The DW_UT values whose headers have more fields.
@@ -183,7 +182,7 @@ func (u *Unit) MayHave(tag Tag, attr Attr) bool {
 func (u *Unit) Language() Language {
 	if u.Root().Tag() == TagPartialUnit && u.language == LanguageOther {
 		d := u.file.data
-		return d.languages.get(d.importedLanguages)[u]
+		return d.languages.Get(d.importedLanguages)[u]
 	}
 	return u.language
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hotlens/hotlens/internal/object"
 	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Subject is a profile together with its modules. It is safe for concurrent use.
@@ -31,7 +32,7 @@ type Subject struct {
 }
 
 type analyzerSlot struct {
-	once     sync.Once
+	once     wire.Once
 	analyzer *datatype.Analyzer
 }
 
