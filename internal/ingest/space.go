@@ -81,7 +81,7 @@ const maxAncestors = 1000
 // find returns the region around an address at a time. s may be nil.
 func (s *space) find(pc addr.Runtime, time uint64) region {
 	r := region{end: lastAddress, until: forever}
-	for depth := 0; s != nil && depth <= maxAncestors; s, time, depth = s.parent, min(time, s.forkedAt), depth+1 {
+	for depth := 0; s != nil && depth <= maxAncestors; s, time, depth = s.parent, s.forkedAt, depth+1 {
 		latest, next := s.lookup(pc, time, &r)
 		if depth == 0 {
 			r.until = next
