@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/wire"
@@ -27,9 +26,10 @@ type File struct {
 	Segments    []elf.ProgHeader
 	Sections    []Section
 
-	blob        *wire.Blob
-	relocations func() *relocations
-	linkage     *linkage // nil unless the file is relocatable
+	blob     *wire.Blob
+	slots    wire.Lazy[[]Slot]
+	pointers wire.Lazy[[]pointer] // both by address
+	linkage  *linkage             // nil unless the file is relocatable
 }
 
 // ErrNotELF is the cause when a file does not even start as an ELF file does.
@@ -76,7 +76,6 @@ func Parse(path string, blob *wire.Blob) (*File, error) {
 		f.link()
 	}
 	f.BuildID = f.findBuildID()
-	f.relocations = sync.OnceValue(f.readRelocations)
 	return f, nil
 }
 

@@ -19,11 +19,6 @@ type Slot struct {
 	Lazy bool
 }
 
-type relocations struct {
-	slots    []Slot
-	pointers []pointer // both by address
-}
-
 // pointer is a word that holds an address within the file once it is loaded.
 type pointer struct{ at, value addr.ELF }
 
@@ -71,34 +66,46 @@ func (f *File) eachRelocation(s *Section, visit func(relocation)) {
 	}
 }
 
-func (f *File) readRelocations() *relocations {
-	result := &relocations{}
+// eachDynamic decodes the relocations that the dynamic loader applies.
+func (f *File) eachDynamic(visit func(*Section, dynamicKinds, relocation)) {
 	kinds, known := dynamicKindsOf(f.Machine)
-	symbols := f.symbolTableIn(f.sectionOfType(elf.SHT_DYNSYM))
 	for i := range f.Sections {
-		s := &f.Sections[i]
-		if !known || s.Type != elf.SHT_RELA && s.Type != elf.SHT_REL || s.Flags&elf.SHF_ALLOC == 0 {
-			continue
+		if s := &f.Sections[i]; known && isRelocations(s) && s.Flags&elf.SHF_ALLOC != 0 {
+			f.eachRelocation(s, func(r relocation) { visit(s, kinds, r) })
 		}
-		isPLT := s.Name == ".rela.plt" || s.Name == ".rel.plt"
-		f.eachRelocation(s, func(r relocation) {
-			at := addr.ELF(r.at)
-			switch {
-			case r.kind == kinds.relative && s.Type == elf.SHT_RELA:
-				result.pointers = append(result.pointers, pointer{at, addr.ELF(r.addend)})
-			case r.kind == kinds.indirect:
-				if s.Type == elf.SHT_REL {
-					r.addend = f.storedWord(at)
-				}
-				result.slots = append(result.slots, Slot{Address: at, Resolver: addr.ELF(r.addend), Lazy: isPLT})
-			case (r.kind == kinds.globalData || r.kind == kinds.jumpSlot) && r.symbol < symbols.count():
-				result.slots = append(result.slots, Slot{Address: at, Name: symbols.nameOf(symbols.at(r.symbol)), Lazy: isPLT})
-			}
-		})
 	}
-	slices.SortFunc(result.slots, func(a, b Slot) int { return cmp.Compare(a.Address, b.Address) })
-	slices.SortFunc(result.pointers, func(a, b pointer) int { return cmp.Compare(a.at, b.at) })
-	return result
+}
+
+func (f *File) readSlots() (slots []Slot) {
+	symbols := f.symbolTableIn(f.sectionOfType(elf.SHT_DYNSYM))
+	f.eachDynamic(func(s *Section, kinds dynamicKinds, r relocation) {
+		slot := Slot{Address: addr.ELF(r.at)}
+		switch {
+		case r.kind == kinds.indirect && s.Type == elf.SHT_REL:
+			slot.Resolver = addr.ELF(f.storedWord(slot.Address))
+		case r.kind == kinds.indirect:
+			slot.Resolver = addr.ELF(r.addend)
+		case (r.kind == kinds.globalData || r.kind == kinds.jumpSlot) && r.symbol < symbols.count():
+			slot.Name = symbols.nameOf(symbols.at(r.symbol))
+		default:
+			return
+		}
+		slot.Lazy = s.Name == ".rela.plt" || s.Name == ".rel.plt"
+		slots = append(slots, slot)
+	})
+	slices.SortFunc(slots, func(a, b Slot) int { return cmp.Compare(a.Address, b.Address) })
+	return slots
+}
+
+// readPointers is apart from readSlots because a large program has a million, and names need none.
+func (f *File) readPointers() (pointers []pointer) {
+	f.eachDynamic(func(s *Section, kinds dynamicKinds, r relocation) {
+		if r.kind == kinds.relative && s.Type == elf.SHT_RELA {
+			pointers = append(pointers, pointer{addr.ELF(r.at), addr.ELF(r.addend)})
+		}
+	})
+	slices.SortFunc(pointers, func(a, b pointer) int { return cmp.Compare(a.at, b.at) })
+	return pointers
 }
 
 func (f *File) storedWord(a addr.ELF) uint64 {
@@ -107,7 +114,7 @@ func (f *File) storedWord(a addr.ELF) uint64 {
 }
 
 // Slots returns the GOT's slots by address.
-func (f *File) Slots() []Slot { return f.relocations().slots }
+func (f *File) Slots() []Slot { return f.slots.Get(f.readSlots) }
 
 // SlotAt returns the slot at an address.
 func (f *File) SlotAt(a addr.ELF) (Slot, bool) {
@@ -121,7 +128,7 @@ func (f *File) SlotAt(a addr.ELF) (Slot, bool) {
 // Relocated is Bytes with the pointers that they hold filled in: lld and mold
 // leave those zero in a position-independent file.
 func (f *File) Relocated(a addr.ELF, n int) []byte {
-	data, pointers := f.Bytes(a, n), f.relocations().pointers
+	data, pointers := f.Bytes(a, n), f.pointers.Get(f.readPointers)
 	first, _ := slices.BinarySearchFunc(pointers, a, func(p pointer, a addr.ELF) int { return cmp.Compare(p.at, a) })
 	for i, p := range pointers[first:] {
 		if uint64(p.at-a)+uint64(f.AddressSize) > uint64(len(data)) || p.at-a > addr.ELF(len(data)) {
