@@ -129,7 +129,7 @@ func (s *Set) readHostKallsyms(kernel *Module) (answer, *object.Kallsyms) {
 	if s.options.Sealed != nil || s.options.SymFS != "" && kernel.BuildID == "" || !s.mayBeThisKernel() {
 		return otherKernel, nil
 	}
-	text, err := os.ReadFile(hostKallsyms)
+	text, err := readHostList()
 	list := object.ParseKallsyms(text)
 	switch {
 	case err != nil || len(list.Anchors) == 0:
@@ -145,6 +145,18 @@ func (s *Set) readHostKallsyms(kernel *Module) (answer, *object.Kallsyms) {
 		return otherKernel, nil
 	}
 	return answer{Path: hostKallsyms, data: text}, list
+}
+
+// readHostList starts with the room of a small kernel's list, since the file does not tell its size.
+func readHostList() ([]byte, error) {
+	file, err := os.Open(hostKallsyms)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text := bytes.NewBuffer(make([]byte, 0, 6<<20))
+	_, err = text.ReadFrom(file)
+	return text.Bytes(), err
 }
 
 // imageInCore is the image of kernel code that has names by runtime address, and no file.
