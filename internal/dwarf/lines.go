@@ -145,8 +145,9 @@ type lineMachine struct {
 	row
 	table     *lineTable
 	cursor    wire.Cursor
-	ended     bool // the row ends a sequence
-	discarded bool // the sequence was given a tombstone
+	ended     bool             // the row ends a sequence
+	discarded bool             // the sequence was given a tombstone
+	define    func(sourceFile) // if set, takes the files that the program itself names
 }
 
 func (t *lineTable) machine(from row) lineMachine {
@@ -169,6 +170,7 @@ const (
 
 	lineEndSequence = 1
 	lineSetAddress  = 2
+	lineDefineFile  = 3
 )
 
 // step runs the program to its next row, and reports whether there is one.
@@ -216,6 +218,9 @@ func (m *lineMachine) extended(operation []byte) {
 	case len(operation) == 0:
 	case operation[0] == lineEndSequence:
 		m.ended = true
+	case operation[0] == lineDefineFile && m.define != nil:
+		c := wire.NewCursor(operation[1:], m.cursor.Order())
+		m.define(sourceFile{name: c.CString(), dir: c.ULEB()})
 	case operation[0] == lineSetAddress && (len(operation) == 5 || len(operation) == 9):
 		c := wire.NewCursor(operation[1:], m.cursor.Order())
 		sized := encoding{addressSize: uint8(c.Remaining())}

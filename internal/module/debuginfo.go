@@ -58,7 +58,8 @@ func (m *Module) lineTable() lineTable {
 			return found.dump
 		case found.file == nil:
 		case m.IsInjected():
-			if function := found.file.InjectedFunction(); function != nil {
+			data := dwarf.New(dwarf.Source{Sections: found.file, Order: found.file.Order})
+			if function := found.file.InjectedFunction(data.FirstUnitRows); function != nil {
 				return function
 			}
 		default:

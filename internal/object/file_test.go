@@ -49,7 +49,7 @@ func useELF(data []byte) {
 	file.DebugLink()
 	file.SupplementaryLink()
 	file.MiniDebugInfo()
-	file.InjectedFunction().Positions(nil, file.Entry)
+	file.InjectedFunction(func(visit func(addr.ELF, string, int)) { visit(file.Entry, "a.js", 1) }).Positions(nil, file.Entry)
 }
 
 // seeds are made by testdata/build.sh.

@@ -2,15 +2,12 @@ package object
 
 import (
 	"cmp"
-	"debug/dwarf"
-	"math"
 	"path"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // IsInjected reports whether a path is that of a function which `perf inject --jit` took from a jitdump.
@@ -19,15 +16,16 @@ func IsInjected(name string) bool {
 }
 
 // InjectedFunction returns the function in such a file with the lines that the jitdump
-// had, or nil if it has none. They need the same correction as there, and are written
-// with DW_LNE_define_file, which no compiler uses and DWARF 5 dropped.
-func (f *File) InjectedFunction() *JITFunction {
+// had, or nil if it has none. rows gives those, which need the same correction as there.
+func (f *File) InjectedFunction(rows func(visit func(pc addr.ELF, file string, line int))) *JITFunction {
 	symbols := f.CodeSymbols()
-	section := func(name string) []byte { data, _ := f.Section(name); return data } // damage leaves no lines
 	if len(symbols) != 1 {
 		return nil
 	}
-	lines := injectedLines(section(".debug_abbrev"), section(".debug_info"), section(".debug_line"), f.Order, symbols[0].Start)
+	var lines []jitLine
+	rows(func(pc addr.ELF, file string, line int) {
+		lines = append(lines, jitLine{uint64(pc - symbols[0].Start), file, line})
+	})
 	if lines = settleLines(lines, symbols[0].Name, symbols[0].Size); len(lines) == 0 {
 		return nil
 	}
@@ -35,29 +33,6 @@ func (f *File) InjectedFunction() *JITFunction {
 		Name: symbols[0].Name, Address: symbols[0].Start, Code: f.Bytes(symbols[0].Start, int(min(symbols[0].Size, 1<<30))),
 		lines: func() []jitLine { return lines },
 	}
-}
-
-func injectedLines(abbrevs, info, table []byte, order wire.Order, start addr.ELF) (lines []jitLine) {
-	// perf writes one table of version 2. In one of version 5, debug/dwarf allocates whatever the counts say.
-	const versionAt, version = 4, 2
-	if len(table) < versionAt+2 || order.U32(table) == math.MaxUint32 || order.U16(table[versionAt:]) != version {
-		return nil
-	}
-	data, err := dwarf.New(abbrevs, nil, nil, info, table, nil, nil, nil)
-	if err != nil {
-		return nil
-	}
-	unit, _ := data.Reader().Next()
-	if unit == nil || unit.Val(dwarf.AttrStmtList) != int64(0) {
-		return nil
-	}
-	reader, _ := data.LineReader(unit)
-	for row := (dwarf.LineEntry{}); reader != nil && reader.Next(&row) == nil; {
-		if row.File != nil && !row.EndSequence {
-			lines = append(lines, jitLine{row.Address - uint64(start), row.File.Name, row.Line})
-		}
-	}
-	return lines
 }
 
 // settleLines sorts a function's lines, and undoes what V8 does to them: it adds 0x40,

@@ -1,11 +1,12 @@
-package object
+package dwarf
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/addr"
 )
 
 // One unit whose only attribute is DW_AT_stmt_list, of 0.
@@ -24,24 +25,29 @@ func injectedTable() []byte {
 		"\x00\x09\x03a.js\x00\x00\x00\x00" + "\x02\x44\x03\x06\x01"))
 }
 
-func TestInjectedLines(t *testing.T) {
-	read := func(table []byte) []jitLine {
-		return injectedLines([]byte(injectedAbbrevs), []byte(injectedInfo), table, wire.LittleEndian, 0x40)
-	}
-	if got := read(injectedTable()); !slices.Equal(got, []jitLine{{4, "a.js", 7}}) {
+func rowsOf(abbrevs, info, table []byte) (rows []string) {
+	d := New(Source{Sections: memorySections{".debug_abbrev": abbrevs, ".debug_info": info, ".debug_line": table}})
+	d.FirstUnitRows(func(pc addr.ELF, file string, line int) {
+		rows = append(rows, fmt.Sprintf("%#x %s:%d", pc, file, line))
+	})
+	return rows
+}
+
+func TestRowsTakeFilesFromTheirProgram(t *testing.T) {
+	if got := rowsOf([]byte(injectedAbbrevs), []byte(injectedInfo), injectedTable()); !slices.Equal(got, []string{"0x44 a.js:7"}) {
 		t.Errorf("got %v", got)
 	}
 	endless := withLength("\x05\x00\x08\x00" + withLength("\x01\x01\x01\xfb\x0e\x01"+"\x00\xff\xff\xff\xff\xff\xff\xff\x7f"))
-	if got := read([]byte(endless)); got != nil {
+	if got := rowsOf([]byte(injectedAbbrevs), []byte(injectedInfo), []byte(endless)); got != nil {
 		t.Errorf("a table that claims 2^56 folders gives %v", got)
 	}
 }
 
-func FuzzInjectedLines(f *testing.F) {
+func FuzzRows(f *testing.F) {
 	f.Add([]byte(injectedAbbrevs), []byte(injectedInfo), injectedTable())
 	f.Fuzz(func(t *testing.T, abbrevs, info, table []byte) {
-		if lines := injectedLines(abbrevs, info, table, wire.LittleEndian, 0); len(settleLines(lines, "JS:f", 1<<20)) > len(table) {
-			t.Errorf("%d lines from %d bytes", len(lines), len(table))
+		if rows := rowsOf(abbrevs, info, table); len(rows) > len(table) {
+			t.Errorf("%d rows from %d bytes", len(rows), len(table))
 		}
 	})
 }
