@@ -175,7 +175,7 @@ func TestRandomFunctionsAreFoundAmongDiscardedOnes(t *testing.T) {
 		t.Errorf("got %x, want %x", got, want)
 	}
 	for i, f := range want {
-		_, offset, ok := cfaAt(table, f.End - 1)
+		_, offset, ok := cfaAt(table, f.End-1)
 		if _, past := table.Function(f.End); !ok || offset != int64(i) || past {
 			t.Errorf("function %d: offset %d, found %v, found past its end %v", i, offset, ok, past)
 		}
@@ -245,7 +245,7 @@ func FuzzTable(f *testing.F) {
 					}
 				}
 			}
-			cfaAt(table, function.End - 1)
+			cfaAt(table, function.End-1)
 		}
 	})
 }
