@@ -5,8 +5,8 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/cli"
-	"github.com/hotlens/hotlens/internal/memory"
 )
 
 func main() {

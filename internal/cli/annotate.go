@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
-	"github.com/hotlens/hotlens/internal/disasm"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 	"github.com/hotlens/hotlens/internal/ui/text"

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/ui/plain"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // The exit statuses.
@@ -65,7 +65,7 @@ func Main(args []string, streams Streams) int {
 
 	command := root
 	var err error
-	if fault := wire.Guard(func() { command, err = root.ExecuteC() }); fault != nil {
+	if fault := mmap.Guard(func() { command, err = root.ExecuteC() }); fault != nil {
 		err = fault
 	}
 	if app.meter.stop(); help.err != nil {

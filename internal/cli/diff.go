@@ -13,7 +13,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/diff"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/export"
+	"github.com/hotlens/hotlens/internal/ui/export"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 	"github.com/hotlens/hotlens/internal/ui/text"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // defineFilter adds the flags that choose samples. shorts holds the short forms

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hotlens/hotlens/internal/progress"
+	"github.com/hotlens/hotlens/internal/base/progress"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

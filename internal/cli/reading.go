@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/demo"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )

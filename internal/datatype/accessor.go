@@ -3,7 +3,7 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // sourceFile is a file as one unit numbers it.

@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // part is a member while its type is being built.

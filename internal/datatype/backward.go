@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // flowBackward learns about values from how they are used.

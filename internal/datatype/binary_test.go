@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/cfi"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/disasm/arm64"
-	"github.com/hotlens/hotlens/internal/disasm/x86"
-	"github.com/hotlens/hotlens/internal/dwarf"
-	"github.com/hotlens/hotlens/internal/object"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/format/cfi"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/disasm/arm64"
+	"github.com/hotlens/hotlens/internal/machine/disasm/x86"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 

@@ -1,6 +1,6 @@
 package datatype
 
-import "github.com/hotlens/hotlens/internal/disasm"
+import "github.com/hotlens/hotlens/internal/machine/disasm"
 
 // maxBitSteps is how far from an access, in instructions, its mask is looked for.
 const maxBitSteps = 16

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/wire"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/dwarf"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // callee is what is known of the target of a call.

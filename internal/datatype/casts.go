@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // eachUnlocated offers the structs behind the variables that could be a pointer

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // guessContainer explains accesses outside a pointer's type: by a downcast, container_of, or an array.

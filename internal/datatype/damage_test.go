@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // patched replaces one section of a program.

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/cfi"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/dwarf"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/format/cfi"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // Binary is what the analysis needs of a 64-bit binary. It must be safe for concurrent use.
@@ -56,8 +56,8 @@ type Analyzer struct {
 	types  *typeTable
 
 	spare         sync.Pool // of *analysis, for their memory
-	loaded        wire.Once
-	goTypesOnce   wire.Once
+	loaded        mmap.Once
+	goTypesOnce   mmap.Once
 	goTypes       int64 // where Go's type descriptors start
 	functions     cache[addr.ELF, *Function]
 	signatures    cache[dwarf.Ref, *signature]
@@ -83,7 +83,7 @@ func New(binary Binary) *Analyzer {
 type Function struct {
 	Accesses []Access // by address; at most one for each instruction
 
-	once  wire.Once
+	once  mmap.Once
 	insts []instruction // by address
 }
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // goRegisters returns the register that holds the goroutine, and the one in

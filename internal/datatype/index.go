@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
-	"github.com/hotlens/hotlens/internal/parallel"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // index finds types and variables by name or address. It reads a unit when it
@@ -38,7 +38,7 @@ func newIndex(data *dwarf.Data) *index {
 }
 
 type unitIndex struct {
-	once      wire.Once
+	once      mmap.Once
 	types     []named  // definitions and typedefs, by hash; see detail
 	externals []named  // variables that a symbol may name, by hash
 	globals   []global // by address

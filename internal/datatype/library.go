@@ -3,7 +3,7 @@ package datatype
 import (
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // clang describes a class only in the units that construct one, so a binary may

@@ -3,7 +3,7 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // probe is an access as a type sees it: size bytes at offset plus any multiple of stride.

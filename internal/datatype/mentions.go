@@ -3,7 +3,7 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // mention is a struct that a scope has a pointer to, whether or not DWARF says where.

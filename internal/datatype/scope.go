@@ -1,8 +1,8 @@
 package datatype
 
 import (
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // outline is what a function's entry lists, before any type is read.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // Previous is the instruction that ran before a sampled one, to which an

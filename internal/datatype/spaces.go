@@ -3,10 +3,10 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/disasm"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // targetsOf returns, in a borrowed list, the typed views of the address that an instruction accesses.

@@ -1,7 +1,7 @@
 package datatype
 
 import (
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 )
 

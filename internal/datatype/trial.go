@@ -3,9 +3,9 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // trial runs the code after the read of a discriminant with one value of it,

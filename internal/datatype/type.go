@@ -1,6 +1,6 @@
 package datatype
 
-import "github.com/hotlens/hotlens/internal/dwarf"
+import "github.com/hotlens/hotlens/internal/format/dwarf"
 
 // Type is a data type, without its typedefs and qualifiers. It is immutable.
 // Within one Analyzer, equal types from different units are the same pointer.

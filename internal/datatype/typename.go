@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 const anonymous = "(anonymous)"

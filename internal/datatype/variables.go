@@ -2,7 +2,7 @@ package datatype
 
 import (
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // sighting is a variable, or a piece of one, in one place over a run of instructions.

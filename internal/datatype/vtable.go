@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // virtualMethod returns the function in a slot of a class's vtable, as a type.

@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/cli"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
 // fileRemedy matches the advice on a missing file, which is all that differs for a bundle.

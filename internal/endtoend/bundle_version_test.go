@@ -3,8 +3,8 @@ package endtoend
 import (
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/unwind"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/binary/unwind"
 )
 
 // Bundles store these constants by value. The numbers are those of docs/sharing.md.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/testenv"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/cli"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
 var damageRounds = flag.Uint("damage", 60, "how many damaged recordings and binaries to try")

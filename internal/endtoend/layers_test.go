@@ -14,16 +14,16 @@ import (
 // layers is the table of docs/architecture.md, one step for each line. A package below
 // one that is listed, such as disasm/x86, shares its step and may import its own family.
 const layers = `
-addr memory progress testenv
-wire inflate
-parallel names demo
-perfdata object dwarf cfi disasm
-profile debuginfod
-unwind datatype
-module
-bundle
+base/addr base/memory base/progress base/wire base/mmap testenv
+base/inflate base/parallel base/symname demo
+machine/disasm
+format/perfdata format/object format/dwarf format/cfi
+profile binary/debuginfod
+binary/unwind datatype
+binary/module
+format/bundle
 ingest record
-analysis/query
+query
 analysis/calltree analysis/listing analysis/layout analysis/trust analysis/script analysis/timeline
 analysis/report analysis/overview
 analysis/diff
@@ -31,7 +31,7 @@ explorer
 ui/plain
 ui/text ui/structured
 ui/tui ui/web
-export
+ui/export
 cli
 endtoend bench`
 

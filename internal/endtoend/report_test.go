@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 

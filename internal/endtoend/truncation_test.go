@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/hotlens/hotlens/internal/cli"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
 // eachReader runs every command that reads a recording, and wants it to fail with the reason and leave no file.

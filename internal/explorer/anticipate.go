@@ -5,10 +5,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // need is how much a question will ask of every module that has a location.
@@ -45,7 +45,7 @@ func (a *anticipation) meet(location profile.Location) {
 		a.turns <- struct{}{}
 		defer func() { <-a.turns }()
 		// The question itself meets any fault again, and reports it.
-		_ = wire.Guard(func() {
+		_ = mmap.Guard(func() {
 			switch place := query.PlaceOf(a.modules, location); {
 			case place.Found && need == needsLines:
 				place.Module.Line(place.Address)

@@ -5,10 +5,10 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Trees prepares the callers and callees of a report's rows, to be expanded on

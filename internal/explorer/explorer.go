@@ -9,13 +9,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/ingest"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/progress"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Options say what to open, and where its binaries are.

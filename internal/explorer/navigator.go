@@ -6,10 +6,10 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/layout"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/timeline"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Navigator is an Explorer for a front end that asks many questions under each

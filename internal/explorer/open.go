@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/bundle"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/bundle"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/ingest"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/progress"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // part is one open input: a recording, or a bundle.
@@ -22,7 +22,7 @@ type part struct {
 	file   *perfdata.File
 	folder string // where a recording lies; empty for a stream or a bundle
 	bundle *bundle.Bundle
-	packed *wire.Blob // the bundle's bytes
+	packed *mmap.Blob // the bundle's bytes
 }
 
 func (p *part) isBundle() bool { return p.bundle != nil }
@@ -108,7 +108,7 @@ func openPart(input Input, report progress.Func) (*part, error) {
 			}
 		}
 	}
-	var packed *wire.Blob
+	var packed *mmap.Blob
 	var rest io.Reader
 	var err error
 	if stream != nil {
@@ -128,7 +128,7 @@ func openPart(input Input, report progress.Func) (*part, error) {
 }
 
 // readBundle owns packed from here on.
-func readBundle(name string, packed *wire.Blob) (*part, error) {
+func readBundle(name string, packed *mmap.Blob) (*part, error) {
 	b, err := bundle.Read(name, packed.Data)
 	if err != nil {
 		return nil, errors.Join(err, packed.Close())

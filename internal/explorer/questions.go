@@ -6,13 +6,13 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/overview"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/analysis/script"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
-	"github.com/hotlens/hotlens/internal/parallel"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Report groups cost by sort keys.

@@ -18,7 +18,7 @@ type recentEntry[K comparable, V any] struct {
 }
 
 // get returns the result for a key, from work unless it is remembered.
-// A fault on a mapped file reaches the wire.Guard of everyone who asks.
+// A fault on a mapped file reaches the mmap.Guard of everyone who asks.
 func (r *recent[K, V]) get(key K, work func() V) V {
 	const remembered = 4
 	r.mutex.Lock()

@@ -3,13 +3,13 @@ package ingest
 import (
 	"errors"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/bundle"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/binary/unwind"
+	"github.com/hotlens/hotlens/internal/format/bundle"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/progress"
-	"github.com/hotlens/hotlens/internal/unwind"
 )
 
 // bundled is a bundle as a source.

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/bundle"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/bundle"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/progress"
 )
 
 // BundleOptions say what goes into a bundle.

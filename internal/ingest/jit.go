@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 // usesClockID is the flag of perf_event_attr that `perf record -k` sets.

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/parallel"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/progress"
 )
 
 // Recording is a recording whose history is known, ready to give its samples.

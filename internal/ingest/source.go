@@ -1,9 +1,9 @@
 package ingest
 
 import (
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/progress"
 )
 
 // Source gives resolved samples: those of a recording, of a bundle, or of several merged.

@@ -5,7 +5,7 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 

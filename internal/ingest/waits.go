@@ -1,6 +1,6 @@
 package ingest
 
-import "github.com/hotlens/hotlens/internal/perfdata"
+import "github.com/hotlens/hotlens/internal/format/perfdata"
 
 // addWaitFrames makes the frames that stand in for the stack of a wait that has none.
 func (h *history) addWaitFrames() {

@@ -3,10 +3,10 @@ package ingest_test
 import (
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/ingest"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 

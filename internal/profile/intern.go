@@ -3,7 +3,7 @@ package profile
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 )
 
 // The tables below are open-addressed. They are several times

@@ -4,8 +4,8 @@
 package profile
 
 import (
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 type (

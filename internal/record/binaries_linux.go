@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 const (
@@ -47,7 +47,7 @@ func newBinaries(s system) *binaries {
 		mapped: map[int32][]build{}, parents: map[int32][]int32{}, sampled: map[int32]bool{},
 	}
 	b.vdso = module.OwnVDSO()
-	b.vdsoID = buildIDOf(wire.InMemory(b.vdso))
+	b.vdsoID = buildIDOf(mmap.InMemory(b.vdso))
 	return b
 }
 
@@ -56,9 +56,9 @@ func isFile(name string) bool {
 }
 
 // buildIDOf closes the blob. It returns as much of the id as a recording holds, or "".
-func buildIDOf(blob *wire.Blob) (id string) {
+func buildIDOf(blob *mmap.Blob) (id string) {
 	// A file that is cut short while it is read has no id.
-	_ = wire.Guard(func() {
+	_ = mmap.Guard(func() {
 		if file, err := object.Parse("", blob); err == nil {
 			id = file.BuildID[:min(len(file.BuildID), maxBuildIDSize)]
 		}
@@ -68,7 +68,7 @@ func buildIDOf(blob *wire.Blob) (id string) {
 }
 
 func buildIDOfFile(file *os.File) string {
-	blob, err := wire.MapFile(file)
+	blob, err := mmap.MapFile(file)
 	if err != nil {
 		return ""
 	}
@@ -103,7 +103,7 @@ func (b *binaries) identify(c *perfdata.Change) string {
 	// The first is the very file, even if deleted, but is for root only; the second is right in a container.
 	process := "/" + procPath(int(c.PID), "")
 	for _, path := range [...]string{fmt.Sprintf("%smap_files/%x-%x", process, uint64(c.Start), uint64(c.Start)+c.Length), process + "root" + c.Name, c.Name} {
-		file, info, err := wire.OpenRegular(path)
+		file, info, err := mmap.OpenRegular(path)
 		if err != nil {
 			continue
 		}
@@ -175,7 +175,7 @@ func (b *binaries) copyBuild(kept *os.File, key build) error {
 	source := b.files[key]
 	if source == nil {
 		var err error
-		if source, _, err = wire.OpenRegular(key.path); err != nil {
+		if source, _, err = mmap.OpenRegular(key.path); err != nil {
 			return err
 		}
 		defer source.Close()

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 // genericEvents lists the events that the kernel defines for every CPU.

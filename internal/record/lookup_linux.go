@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/names"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 // counter is one event of the recording, on one PMU.
@@ -118,7 +118,7 @@ func (s system) find(e Event) ([]*counter, error) {
 }
 
 func unknownEvent(name string) error {
-	if near := names.Nearest(name, EventNames(), 3); len(near) > 0 {
+	if near := symname.Nearest(name, EventNames(), 3); len(near) > 0 {
 		return fmt.Errorf("there is no event %q; did you mean %s?", name, strings.Join(near, " or "))
 	}
 	return fmt.Errorf("there is no event %q; give an event of one CPU model by its code, as rNNNN or cpu/event=0xNN,umask=0xNN/", name)

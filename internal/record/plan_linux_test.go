@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 // machine is a made-up /proc and /sys. A path that starts with @ is of a PMU.

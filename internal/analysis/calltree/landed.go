@@ -3,8 +3,8 @@ package calltree
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // KeepLanded drops, in place, the stacks whose samples landed outside the code that a filter names.

@@ -1,8 +1,8 @@
 package calltree
 
 import (
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Through returns a subject that may lack the samples which a filter does not choose, or

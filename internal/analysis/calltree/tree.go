@@ -4,8 +4,8 @@ package calltree
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // NodeID is an index into a Tree. A parent's is lower than its children's.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Annotation is the source lines of one function in both recordings.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Event is one thing that both recordings sampled.

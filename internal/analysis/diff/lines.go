@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // lineMatcher follows source lines from the earlier build into the later one.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Confidence is the chance that all intervals of one comparison hold their true

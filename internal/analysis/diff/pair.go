@@ -7,11 +7,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/names"
-	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // The sides of a comparison, as indexes.
@@ -121,7 +121,7 @@ func mostlyShared(a, b map[string]bool) bool {
 func stem(name string) string { return strings.TrimRight(name, "0123456789.") }
 
 // plainName is what a rebuild leaves of a symbol. Demangling drops Rust's hashes.
-func plainName(linked string) string { return names.WithoutClone(names.Demangle(linked)) }
+func plainName(linked string) string { return symname.WithoutClone(symname.Demangle(linked)) }
 
 // name returns what the later recording calls a binary.
 func (b *binaries) name(dso string) string {
@@ -162,8 +162,8 @@ func (b *binaries) frameName(frame *query.Frame) (shown, key string) {
 		}
 		return shown, shown
 	}
-	shown = names.WithoutClone(frame.Name())
-	if names.IsMangled(shown) {
+	shown = symname.WithoutClone(frame.Name())
+	if symname.IsMangled(shown) {
 		return shown, plainName(frame.Linked)
 	}
 	return shown, shown

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
-	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Options describe a comparison.

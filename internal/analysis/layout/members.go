@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Site is the instructions of one source line, in one function, that touch a member.

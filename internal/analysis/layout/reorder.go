@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Reorder is an order of a struct's members that brings together those used together.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // once adds one cost to several totals, but to none of them twice.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // arrangeCopies joins the copies of each call site, numbers them, and sets the

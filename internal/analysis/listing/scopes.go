@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Scope is a source function at one place in a listing: the function listed, or

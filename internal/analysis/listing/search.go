@@ -7,14 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/dwarf"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/names"
-	"github.com/hotlens/hotlens/internal/object"
-	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // search finds what a name means.
@@ -23,7 +23,7 @@ type search struct {
 	options  *Options
 	gatherer *gatherer
 	name     string
-	loosely  bool // also accept what names.CanMean does
+	loosely  bool // also accept what symname.CanMean does
 }
 
 // widening prefers the exact name, unless only a longer one has samples: sort means
@@ -80,23 +80,23 @@ func modulesWithCost(targets []*target) []*module.Module {
 // matches accepts a linked name as it is, demangled, or with its parameter types.
 // A function's name also finds the compiler's clones of it.
 func (s *search) matches(linked string) bool {
-	if !names.IsMangled(linked) {
-		return linked == s.name || strings.HasPrefix(linked, s.name) && names.WithoutClone(linked) == s.name ||
-			s.loosely && names.CanMean(s.name, linked)
+	if !symname.IsMangled(linked) {
+		return linked == s.name || strings.HasPrefix(linked, s.name) && symname.WithoutClone(linked) == s.name ||
+			s.loosely && symname.CanMean(s.name, linked)
 	}
 	if linked == s.name {
 		return true
 	}
 	// Demangling is slow, and a mangled name holds its identifiers as they are.
-	if last := strings.TrimPrefix(names.Unqualified(names.WithoutClone(s.name)), "~"); !strings.HasPrefix(last, "operator") && isIdentifier(last) && !strings.Contains(linked, last) {
+	if last := strings.TrimPrefix(symname.Unqualified(symname.WithoutClone(s.name)), "~"); !strings.HasPrefix(last, "operator") && isIdentifier(last) && !strings.Contains(linked, last) {
 		return false
 	}
-	name := names.Demangle(linked)
-	return name == s.name || s.matchesQualified(names.WithoutClone(name)) || strings.HasSuffix(s.name, ")") && names.Signature(linked) == s.name
+	name := symname.Demangle(linked)
+	return name == s.name || s.matchesQualified(symname.WithoutClone(name)) || strings.HasSuffix(s.name, ")") && symname.Signature(linked) == s.name
 }
 
 func (s *search) matchesQualified(name string) bool {
-	return name == s.name || s.loosely && names.CanMean(s.name, name)
+	return name == s.name || s.loosely && symname.CanMean(s.name, name)
 }
 
 func isIdentifier(text string) bool {
@@ -135,11 +135,11 @@ func (s *search) symbolsIn(m *module.Module) []*target {
 }
 
 func (s *search) inlinedIn(m *module.Module) []*target {
-	plain := names.Unqualified(s.name)
+	plain := symname.Unqualified(s.name)
 	var targets []*target
 	var symbols []*query.Frame
 	for _, found := range m.InlinedCopies(func(name, linkageName string) bool {
-		return s.matches(name) || names.IsMangled(linkageName) && s.matches(linkageName) || names.Unqualified(name) == plain
+		return s.matches(name) || symname.IsMangled(linkageName) && s.matches(linkageName) || symname.Unqualified(name) == plain
 	}) {
 		frame := s.SourceFrame(m, dwarf.Frame{Name: found.Name, LinkageName: found.LinkageName, Function: found.Function})
 		if len(found.Ranges) == 0 || !s.matches(frame.Linked) && !s.matchesQualified(frame.Name()) {

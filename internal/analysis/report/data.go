@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // What is the part of a row that comes from the data that its samples accessed.

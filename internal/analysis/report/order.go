@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // sort orders rows by cost, and then by name. Meanwhile it demangles ahead of the renderer.

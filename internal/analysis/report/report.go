@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/parallel"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Options describe a report.

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Trees gives the callers and callees of one row at a time, for a front end that

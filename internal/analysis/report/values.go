@@ -5,7 +5,7 @@ import (
 	"path"
 	"strconv"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Unknown is the value of a key that the recording or the binaries cannot give.

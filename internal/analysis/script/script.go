@@ -4,11 +4,11 @@ package script
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/ingest"
-	"github.com/hotlens/hotlens/internal/module"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Options describe which samples to give, and in what detail.

@@ -3,11 +3,11 @@ package trust
 import (
 	"fmt"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/binary/unwind"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/unwind"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 type assessor struct {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 // option is a flag of `perf record`, with its value if it takes one.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 func TestRecordCommandChangesOneOptionAndNeverTheWorkload(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/binary/unwind"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
-	"github.com/hotlens/hotlens/internal/unwind"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Kind names a class of doubt. The values are those of the JSON.

@@ -1,6 +1,6 @@
 package ssa
 
-import "github.com/hotlens/hotlens/internal/disasm"
+import "github.com/hotlens/hotlens/internal/machine/disasm"
 
 // result returns what an instruction computes.
 func (e *executor) result(in *disasm.Inst) Value {

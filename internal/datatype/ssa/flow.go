@@ -3,8 +3,8 @@ package ssa
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // flow is the control-flow graph with its dominators. After the blocks of the

@@ -5,8 +5,8 @@
 package ssa
 
 import (
-	"github.com/hotlens/hotlens/internal/addr"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // ID is a position in Function.Nodes.

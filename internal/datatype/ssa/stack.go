@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // ListingHead is the part of the document of `hotlens annotate` that comes before its functions.

@@ -3,7 +3,7 @@ package structured
 import (
 	"github.com/hotlens/hotlens/internal/analysis/overview"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/binary/module"
 )
 
 // Info is the document of `hotlens info`.

@@ -2,8 +2,8 @@ package structured
 
 import (
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Report is the document of `hotlens report`.

@@ -8,7 +8,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/hotlens/hotlens/internal/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 

@@ -3,8 +3,8 @@ package structured
 import (
 	"github.com/hotlens/hotlens/internal/analysis/layout"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // Data is what an instruction accesses.

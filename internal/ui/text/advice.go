@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/layout"
-	"github.com/hotlens/hotlens/internal/dwarf"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -177,7 +177,7 @@ func (f *functionWriter) short(name string) string {
 		f.shortNames = map[string]string{}
 	}
 	if f.shortNames[name] == "" {
-		f.shortNames[name] = names.Shorten(name, longestName)
+		f.shortNames[name] = symname.Shorten(name, longestName)
 	}
 	return f.shortNames[name]
 }

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/analysis/diff"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

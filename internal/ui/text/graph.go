@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

@@ -12,9 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/analysis/overview"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

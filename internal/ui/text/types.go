@@ -9,10 +9,10 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/layout"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -208,7 +208,7 @@ func (t *typeWriter) writeSite(field string, site *layout.Site) {
 		if t.Verbose {
 			return frame.Name()
 		}
-		return names.Shorten(frame.Name(), longestName)
+		return symname.Shorten(frame.Name(), longestName)
 	}
 	where := name(site.Source)
 	if site.File != "" {

@@ -3,7 +3,7 @@ package text
 import (
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 func (t *typeWriter) writeTotals() {

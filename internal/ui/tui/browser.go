@@ -8,8 +8,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // view is one screen. The browser asks it only for the rows that are visible.
@@ -66,7 +66,7 @@ func (b *Browser) Init() tea.Cmd { return tea.RequestBackgroundColor }
 // Update handles a message and redraws.
 func (b *Browser) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	// Names and instructions lie in mapped files.
-	if fault := wire.Guard(func() {
+	if fault := mmap.Guard(func() {
 		b.handle(message)
 		b.screen = b.draw()
 	}); fault != nil {

@@ -13,9 +13,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
 func TestSlowQuestionsShowAndCanBeGivenUp(t *testing.T) {
@@ -44,12 +44,12 @@ func TestKeysTypedAheadReachTheNextView(t *testing.T) {
 
 func TestATruncatedFileEndsTheBrowser(t *testing.T) {
 	for where, work := range map[string]func() (func(), error){
-		"a question": func() (func(), error) { wire.RaiseFault(); return nil, nil },
-		"the view":   func() (func(), error) { return wire.RaiseFault, nil },
+		"a question": func() (func(), error) { mmap.RaiseFault(); return nil, nil },
+		"the view":   func() (func(), error) { return mmap.RaiseFault, nil },
 	} {
 		s := start(t, openCalls(t), usual())
 		s.ask(&question{work: work})
-		if s.settle(); !errors.Is(s.ending, wire.ErrFault) {
+		if s.settle(); !errors.Is(s.ending, mmap.ErrFault) {
 			t.Errorf("a fault in %s ends with %v", where, s.ending)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 const noStacks = "The samples have no stacks; record with -g or --call-graph dwarf"

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/disasm"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // codeRequest asks for one function: at a spot, or else by the options' name.

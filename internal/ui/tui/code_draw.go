@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/names"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -224,7 +224,7 @@ func (v *codeView) sourceContent(row codeRow, room int) (text, note line) {
 	if row.depth > 0 {
 		look = inlined
 		text.add(inlined, depthMark(row.depth))
-		note.add(inlined, names.Shorten(frame.Function.Name(), room/2))
+		note.add(inlined, symname.Shorten(frame.Function.Name(), room/2))
 	}
 	code, found := frame.Line.Text()
 	position := v.browser.position(frame.Line.File, frame.Line.Number)
@@ -240,7 +240,7 @@ func (v *codeView) sourceContent(row codeRow, room int) (text, note line) {
 	// The code matters more than its file's name.
 	if text.width+columnGap+note.width+cells(position) > room {
 		if position = ":" + strconv.Itoa(frame.Line.Number); row.depth > 0 {
-			note = styled(inlined, names.Unqualified(frame.Function.Name())).clipped(room / 4)
+			note = styled(inlined, symname.Unqualified(frame.Function.Name())).clipped(room / 4)
 		}
 	}
 	return text, *note.add(faint, position)
@@ -316,7 +316,7 @@ func (v *codeView) detail() (l line) {
 	var chain line
 	for i, frame := range slices.Backward(instruction.Frames) {
 		if i < len(instruction.Frames)-1 {
-			chain.add(faint, " › ").add(inlined, names.Unqualified(frame.Function.Name())+" ")
+			chain.add(faint, " › ").add(inlined, symname.Unqualified(frame.Function.Name())+" ")
 		}
 		chain.add(faint, v.browser.position(frame.Line.File, frame.Line.Number))
 	}

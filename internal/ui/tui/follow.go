@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // lead is what Enter does on a row. Its value is the key's hint.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/demo"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
-	"github.com/hotlens/hotlens/internal/names"
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
@@ -216,7 +216,7 @@ func (v *tableView) lastCell(row *report.Row, c column) line {
 // fitted leaves out template arguments first, and then the start of a qualified
 // name or the end of a plain one: what remains tells most.
 func fitted(look style, name string, width int) line {
-	l := styled(look, names.Shorten(name, width))
+	l := styled(look, symname.Shorten(name, width))
 	if strings.Contains(name, "/") || strings.Contains(name, "::") {
 		return l.tail(width)
 	}

@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/analysis/layout"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // types is the answer to a question about data types.

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/base/mmap"
 )
 
 // question is slow work that runs beside the screen. Only one is awaited at a time.
@@ -40,7 +40,7 @@ func (b *Browser) ask(q *question) {
 func (b *Browser) work(q *question) answer {
 	defer b.running.Add(-1)
 	result := answer{question: q}
-	if fault := wire.Guard(func() { result.apply, result.err = q.work() }); fault != nil {
+	if fault := mmap.Guard(func() { result.apply, result.err = q.work() }); fault != nil {
 		result.err = fault
 	}
 	return result
@@ -67,7 +67,7 @@ func (b *Browser) keepWaiting(t tick) {
 
 func (b *Browser) receive(a answer) {
 	// A fault leaves what was being read half done, so no later answer could be trusted.
-	if errors.Is(a.err, wire.ErrFault) {
+	if errors.Is(a.err, mmap.ErrFault) {
 		b.end(a.err)
 	}
 	if a.question != b.waiting {

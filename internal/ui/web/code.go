@@ -3,10 +3,10 @@ package web
 import (
 	"strconv"
 
-	"github.com/hotlens/hotlens/internal/addr"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/parallel"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/diff"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/demo"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/module"
-	"github.com/hotlens/hotlens/internal/perfdata"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
 const (

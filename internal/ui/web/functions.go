@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // mostRows bounds a list of functions. A search finds the rest.

@@ -14,10 +14,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
-	"github.com/hotlens/hotlens/internal/wire"
 )
 
 // Options say what the page shows.
@@ -87,11 +87,11 @@ func (s *Site) answer(question string, parameters url.Values) (result any, err e
 		return nil, requestError{err}
 	}
 	// A fault leaves what was being read half done, so no later answer could be trusted.
-	if !s.faulted.Load() && wire.Guard(func() { result, err = ask(r) }) != nil {
+	if !s.faulted.Load() && mmap.Guard(func() { result, err = ask(r) }) != nil {
 		s.faulted.Store(true)
 	}
 	if s.faulted.Load() {
-		return nil, wire.ErrFault
+		return nil, mmap.ErrFault
 	}
 	return result, err
 }

@@ -15,10 +15,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/analysis/query"
 	"github.com/hotlens/hotlens/internal/analysis/report"
-	"github.com/hotlens/hotlens/internal/perfdata/perftest"
-	"github.com/hotlens/hotlens/internal/wire"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 func TestFunctionsEqualTheReport(t *testing.T) {
@@ -221,7 +221,7 @@ func TestNoAnswerIsGivenOnceABinaryWasTruncated(t *testing.T) {
 	// The second time, the file is whole again, but what was read of it is not.
 	for _, data := range [][]byte{nil, contents} {
 		write(data)
-		if _, err := site.answer("code", parameters); !errors.Is(err, wire.ErrFault) {
+		if _, err := site.answer("code", parameters); !errors.Is(err, mmap.ErrFault) {
 			t.Errorf("with %d bytes, the answer is %v", len(data), err)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/layout"
-	"github.com/hotlens/hotlens/internal/analysis/query"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/module"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 

@@ -1,0 +1,82 @@
+package module
+
+import (
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/disasm/arm64"
+	"github.com/hotlens/hotlens/internal/machine/disasm/x86"
+)
+
+// maxFunctionSize is far above real functions, and bounds what a damaged symbol can cost.
+const maxFunctionSize = 8 << 20
+
+// Arch returns the decoder for the module's code, or nil if there is none.
+func (m *Module) Arch() disasm.Arch {
+	switch m.Machine() {
+	case elf.EM_X86_64:
+		return x86.Arch{}
+	case elf.EM_AARCH64:
+		return arm64.Arch{}
+	}
+	return nil
+}
+
+// CheckCode returns why the code at an address cannot be decoded, or nil.
+func (m *Module) CheckCode(a addr.ELF) error {
+	switch {
+	case m.Arch() == nil && m.Machine() != elf.EM_NONE:
+		return fmt.Errorf("%s is code for %s, and only x86-64 and arm64 can be annotated; `hotlens report -s sym,srcline` shows its cost by line",
+			m.Name, machineName(m.Machine()))
+	case m.Arch() == nil || len(m.Code(a, 1)) == 0:
+		return m.explainNoCode()
+	}
+	return nil
+}
+
+// Decode appends the instructions of a range, or none if CheckCode fails. One starts
+// at each symbol in it, and at each of the sorted addresses that were seen to execute.
+func (m *Module) Decode(dst []disasm.Inst, r addr.Range, executed []addr.ELF) []disasm.Inst {
+	arch := m.Arch()
+	code := m.Code(r.Start, int(min(r.End-r.Start, maxFunctionSize)))
+	if arch == nil || len(code) == 0 {
+		return dst
+	}
+	restarts, table := slices.Clip(executed), m.Symbols()
+	for id, end := table.Within(addr.Range{Start: r.Start + 1, End: r.End}); id < end; id++ {
+		restarts = append(restarts, table.Symbols[id].Start)
+	}
+	if len(restarts) > len(executed) {
+		slices.Sort(restarts)
+	}
+	return disasm.DecodeRange(dst, arch, code, r.Start, restarts)
+}
+
+func (m *Module) explainNoCode() error {
+	cause, remedy := "the code of "+m.Name+" is not at hand", "put the binary itself, not only its debug file, in a folder named with --search-path"
+	switch {
+	case m.Problem() != nil:
+		cause, remedy = m.Problem().Cause, m.Problem().Remedy
+	case m.Kind == JIT:
+		return fmt.Errorf("%s has names for the code of %s, but not the code; have the runtime write a jitdump (node --perf-prof), and record with -k 1", m.FoundAt(), m.Name)
+	case m.Kind == Generated:
+		cause, remedy = "the code of "+m.Name+" was only in the kernel's memory", "run as root while it is still loaded"
+	case m.InKernel:
+		remedy = "install the kernel's debug package, name its vmlinux with --vmlinux, or record with --kcore"
+	}
+	return fmt.Errorf("%s; %s", cause, m.set.FileRemedy(remedy))
+}
+
+func machineName(machine elf.Machine) string {
+	switch machine {
+	case elf.EM_386:
+		return "32-bit x86"
+	case elf.EM_ARM:
+		return "32-bit Arm"
+	}
+	return strings.ToLower(strings.TrimPrefix(machine.String(), "EM_"))
+}

@@ -1,0 +1,115 @@
+package module
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+)
+
+// Kind says what a module is, and so what an offset in it means.
+type Kind uint8
+
+// The kinds of module.
+const (
+	Unknown      Kind = iota // nothing; the offset is the runtime address
+	Binary                   // an ELF file; a file offset
+	VDSO                     // the kernel's code within a process; a file offset
+	JIT                      // a process's anonymous code; the runtime address
+	Kernel                   // the distance from the anchor symbol
+	KernelModule             // the distance from where it was loaded
+	Generated                // one function that the kernel made, such as a BPF program; the distance from its start
+	Marker                   // no code; the offset is an unwind.End
+	JITDump                  // the code in a jitdump; an address that the function has to itself
+)
+
+const (
+	unknownName = "[unknown]"
+	// KernelName is perf's name for the kernel, and the prefix of its mapping's name.
+	KernelName    = "[kernel.kallsyms]"
+	deletedSuffix = " (deleted)"
+)
+
+// Identity is what a recording says about a module.
+type Identity struct {
+	Kind     Kind
+	InKernel bool
+	Path     string
+	BuildID  string // raw bytes, or empty
+	PID      int32  // the first process that mapped it
+
+	// Where it was first mapped. In the kernel, Base is 0 if that was hidden from perf.
+	Base   addr.Runtime
+	Size   uint64
+	Offset addr.Offset // of Base, in a Binary
+	Anchor string      // the kernel's symbol at Base
+
+	Region    string // for JIT code: the name that its runtime gave the memory, if any
+	Monotonic bool   // for a JITDump: the recording's times are those of CLOCK_MONOTONIC
+}
+
+// IdentifyUser classifies the name of an executable mapping of a process.
+func IdentifyUser(name string, pid int32) Identity {
+	has := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	generated := Identity{Kind: JIT, Path: fmt.Sprintf("/tmp/perf-%d.map", pid), PID: pid}
+	switch {
+	case name == "[vdso]":
+		return Identity{Kind: VDSO, Path: name, PID: pid}
+	case name == "//anon" || name == "" || has("/dev/zero") || has("/anon_hugepage") || has("/SYSV") ||
+		has("[stack") || name == "[heap]":
+		return generated
+	case has("[anon:") || has("[anon_shmem:") || has("/memfd:doublemapper") || has("/memfd:jit"):
+		generated.Region = path.Base(name)
+		return generated
+	case isJITDump(name):
+		return Identity{Kind: JITDump, Path: name, PID: pid}
+	}
+	return Identity{Kind: Binary, Path: name, PID: pid}
+}
+
+// isJITDump recognises jit-PID.dump, which a runtime maps as code only so that perf notes its path.
+func isJITDump(name string) bool {
+	base := path.Base(strings.TrimSuffix(name, deletedSuffix))
+	return strings.HasPrefix(base, "jit-") && strings.HasSuffix(base, ".dump")
+}
+
+func (id *Identity) key() moduleKey {
+	if id.BuildID != "" {
+		return moduleKey{id.Kind, path.Base(strings.TrimSuffix(id.Path, deletedSuffix)), id.BuildID}
+	}
+	return moduleKey{id.Kind, id.Path, ""}
+}
+
+// displayName names a module as perf does.
+func (id *Identity) displayName() string {
+	switch id.Kind {
+	case JIT, JITDump:
+		return cmp.Or(id.Region, fmt.Sprintf("[JIT] tid %d", id.PID))
+	case Kernel:
+		return KernelName
+	case KernelModule:
+		return "[" + id.kernelModuleName() + "]"
+	case Binary:
+		return path.Base(id.Path)
+	}
+	return id.Path
+}
+
+// kernelModuleName gives snd_pcm for …/snd-pcm.ko.zst and for [snd_pcm].
+func (id *Identity) kernelModuleName() string {
+	name, _, _ := strings.Cut(strings.Trim(path.Base(id.Path), "[]"), ".ko")
+	return strings.ReplaceAll(name, "-", "_")
+}
+
+// sameBuild compares a recorded build id with a file's.
+func sameBuild(recorded, actual string) bool {
+	return actual != "" && comparableID(recorded) == comparableID(actual)
+}
+
+// comparableID allows for recordings, which hold at most 20 bytes, and if old pad a shorter id with zeros.
+func comparableID(id string) string {
+	const recordedSize = 20
+	return strings.TrimRight(id[:min(len(id), recordedSize)], "\x00")
+}

@@ -1,0 +1,212 @@
+package module
+
+import (
+	"debug/elf"
+	"encoding/hex"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/format/cfi"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Module is one binary, kernel or other body of code, shared by all processes
+// that map it. It is safe for concurrent use.
+type Module struct {
+	Identity
+	ID   profile.ModuleID
+	Name string // as perf shows it
+
+	set     *Set
+	paths   []string  // every path that it was mapped from
+	extents []extent  // the parts of it that were mapped
+	process []*Module // see Set.Link
+	answers map[string]answer
+
+	lostDump *Module // see StandInFor
+
+	// Each of these is computed on first use.
+	image      mmap.Lazy[*image]
+	live       mmap.Lazy[*liveMapping]
+	debugFile  mmap.Lazy[answer]
+	dwzFile    mmap.Lazy[*object.File]
+	packages   [2]mmap.Lazy[*object.File]
+	miniDebug  mmap.Lazy[*object.File]
+	otherLines mmap.Lazy[lineTable]
+	symbols    mmap.Lazy[*object.Table]
+	variables  mmap.Lazy[*object.Table]
+	debugInfo  mmap.Lazy[*dwarf.Data]
+	callFrames mmap.Lazy[*cfi.Table]
+	exports    mmap.Lazy[map[string]object.Export]
+}
+
+type extent struct {
+	offset addr.Offset
+	size   uint64
+}
+
+// image is what was found of a module.
+type image struct {
+	file    *object.File // nil if there is no ELF file
+	symbols []object.Candidate
+	// address converts an offset; it is nil if nothing was found.
+	address func(addr.Offset) (addr.ELF, bool)
+	problem *Problem
+
+	// Without an ELF file: what names the code, and where its bytes come from, if anywhere.
+	path   string
+	listed *object.Table // in place of symbols
+	dump   *object.JITDump
+	code   func(addr.ELF, int) []byte
+	inCore bool
+
+	// doubt is why names may be wrong: at the doubtful addresses, or at all if that is nil.
+	doubt    *Problem
+	doubtful func(addr.ELF) bool
+}
+
+// ProblemKind says what keeps a module from having names, or puts them in doubt.
+type ProblemKind uint8
+
+// The kinds of problem. The last two come only from Module.Doubt.
+const (
+	Missing    ProblemKind = iota // no file was found
+	WrongBuild                    // a file was found, but of another build
+	Unreadable                    // the file is damaged, or may not be read
+	Changed                       // the file is newer than the recording or another machine's, and no build id can tell more
+	Reused                        // several functions had the address, at times that are not known
+)
+
+// Problem is the reason that a module has no names or doubtful ones, and the remedy.
+type Problem struct {
+	Kind   ProblemKind `json:"kind"`
+	Cause  string      `json:"cause"`
+	Remedy string      `json:"remedy"`
+}
+
+func newModule(set *Set, id profile.ModuleID, identity Identity) *Module {
+	return &Module{Identity: identity, ID: id, Name: identity.displayName(), set: set}
+}
+
+func (m *Module) addMapping(identity *Identity) {
+	// A few are enough to find a copy by.
+	const most = 16
+	if len(m.paths) < most && !slices.Contains(m.paths, identity.Path) {
+		m.paths = append(m.paths, identity.Path)
+	}
+	if mapped := (extent{identity.Offset, identity.Size}); len(m.extents) < most && !slices.Contains(m.extents, mapped) {
+		m.extents = append(m.extents, mapped)
+	}
+}
+
+func (m *Module) loaded() *image {
+	return m.image.Get(func() *image {
+		found := m.load()
+		if found.problem != nil && found.problem.Kind > Unreadable { // from a damaged bundle
+			found.problem = &Problem{Unreadable, found.problem.Cause, found.problem.Remedy}
+		}
+		return found
+	})
+}
+
+func (m *Module) load() *image {
+	switch m.Kind {
+	case Binary:
+		return m.loadBinary()
+	case VDSO:
+		return m.loadVDSO()
+	case Kernel:
+		return m.loadKernel()
+	case KernelModule:
+		return m.loadKernelModule()
+	case Generated:
+		return m.loadGenerated()
+	case JIT:
+		return m.loadPerfMap()
+	case JITDump:
+		return m.loadJITDump()
+	case Marker:
+		return loadMarkers()
+	}
+	return &image{}
+}
+
+// shifted converts the offsets of a module that is one piece, starting at base.
+func shifted(base addr.ELF) func(addr.Offset) (addr.ELF, bool) {
+	return func(offset addr.Offset) (addr.ELF, bool) { return base + addr.ELF(offset), true }
+}
+
+// Problem returns why the module has no names, or nil.
+func (m *Module) Problem() *Problem { return m.loaded().problem }
+
+// FoundAt returns the path of the file in use, or "".
+func (m *Module) FoundAt() string {
+	if file := m.loaded().file; file != nil {
+		return file.Path
+	}
+	return m.loaded().path
+}
+
+// Doubt returns why the name at an offset may be wrong, or nil.
+func (m *Module) Doubt(offset addr.Offset) *Problem {
+	found := m.loaded()
+	if a, ok := m.Address(offset); !ok || found.doubtful != nil && !found.doubtful(a) {
+		return nil
+	}
+	return found.doubt
+}
+
+// HasDoubts reports whether Doubt can return anything but nil.
+func (m *Module) HasDoubts() bool { return m.loaded().doubt != nil }
+
+// HexBuildID returns the build id of the file in use, or else the recorded one, or "".
+func (m *Module) HexBuildID() string { return hex.EncodeToString([]byte(m.rawBuildID())) }
+
+func (m *Module) rawBuildID() string {
+	if file := m.loaded().file; file != nil && file.BuildID != "" {
+		return file.BuildID
+	}
+	return m.BuildID
+}
+
+// Machine returns the architecture of the module's code.
+func (m *Module) Machine() elf.Machine {
+	if file := m.loaded().file; file != nil {
+		return file.Machine
+	}
+	if dump := m.loaded().dump; dump != nil && m.set.origin.Machine == elf.EM_NONE {
+		return dump.Machine
+	}
+	return m.set.origin.Machine
+}
+
+// Address converts an offset to the address that symbols and objdump use.
+// It fails if the module was not found.
+func (m *Module) Address(offset addr.Offset) (addr.ELF, bool) {
+	if convert := m.loaded().address; convert != nil {
+		return convert(offset)
+	}
+	return 0, false
+}
+
+// BareAddress returns the number that stands for an offset that Address cannot convert.
+func (m *Module) BareAddress(offset addr.Offset) addr.ELF {
+	if m.Kind == Kernel {
+		return addr.ELF(m.Base) + addr.ELF(offset)
+	}
+	return addr.ELF(offset)
+}
+
+// Code returns up to n bytes at an address, or nil if they are not at hand.
+func (m *Module) Code(a addr.ELF, n int) []byte {
+	if file := m.loaded().file; file != nil && file.HasCode() {
+		return file.Bytes(a, n)
+	}
+	if code := m.loaded().code; code != nil {
+		return code(a, n)
+	}
+	return nil
+}

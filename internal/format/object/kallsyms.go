@@ -1,0 +1,88 @@
+package object
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+)
+
+// Kallsyms is a kernel's list of its own code symbols, by runtime address.
+type Kallsyms struct {
+	// Code holds the symbols of each loadable module by its name, and the kernel's own under "". No table is empty.
+	Code map[string]*Table
+	// Anchors holds the symbols that perf measures a kernel's load address by.
+	Anchors map[string]addr.ELF
+}
+
+// lastSymbolSize bounds a symbol that no other follows.
+const lastSymbolSize = 4096
+
+// ParseKallsyms reads the text of /proc/kallsyms or System.map. Names point into it.
+// Lines that it does not understand are skipped, and so are hidden (zero) addresses.
+func ParseKallsyms(text []byte) *Kallsyms {
+	k, lists := &Kallsyms{Code: map[string]*Table{}, Anchors: map[string]addr.ELF{}}, map[string][]Symbol{}
+	owner, list := "", make([]Symbol, 0, bytes.Count(text, []byte{'\n'})+1)
+	for line := range Lines(text) {
+		start, rest, ok := cutHex(line)
+		if !ok || start == 0 || start == ^uint64(0) || len(rest) < 3 || rest[1] != ' ' {
+			continue
+		}
+		name, module := rest[2:], ""
+		if name[len(name)-1] == ']' {
+			if bracket := strings.LastIndexByte(name, '['); bracket > 0 {
+				name, module = strings.TrimRight(name[:bracket], " \t"), name[bracket+1:len(name)-1]
+			}
+		}
+		if name == "_text" || name == "_stext" {
+			k.Anchors[name] = addr.ELF(start)
+		}
+		if kind := rest[0] | 0x20; kind != 't' && kind != 'w' || name == "" || isToolMarker(name) {
+			continue
+		}
+		if module != owner {
+			lists[owner], owner, list = list, module, lists[module]
+		}
+		list = append(list, Symbol{Name: name, Range: addr.Range{Start: addr.ELF(start)}})
+	}
+	lists[owner] = list
+	for owner, list := range lists {
+		if len(list) > 0 {
+			k.Code[owner] = adjoiningTable(list)
+		}
+	}
+	return k
+}
+
+// adjoiningTable makes a table, in place, of functions that each end where the next starts.
+func adjoiningTable(listed []Symbol) *Table {
+	for i := 1; i < len(listed); i++ {
+		if listed[i].Start < listed[i-1].Start {
+			slices.SortStableFunc(listed, func(a, b Symbol) int { return cmp.Compare(a.Start, b.Start) })
+			break
+		}
+	}
+	t := &Table{spanStarts: make([]addr.ELF, 0, len(listed)+1), spanOwners: make([]SymbolID, 0, len(listed)+1)}
+	var id SymbolID
+	for i := range listed {
+		symbol := &listed[i]
+		if symbol.End = symbol.Start + min(lastSymbolSize, ^symbol.Start); i+1 < len(listed) {
+			symbol.End = listed[i+1].Start
+		}
+		// Of several names for an address, perf shows the last.
+		if symbol.End == symbol.Start {
+			t.aliases = append(t.aliases, alias{name: symbol.Name, symbol: id})
+			continue
+		}
+		t.startSpan(symbol.Start, id)
+		symbol.Function = id
+		listed[id] = *symbol
+		id++
+	}
+	t.Symbols = listed[:id]
+	t.startSpan(t.Symbols[id-1].End, NoSymbol)
+	t.attachColdParts(func(SymbolID) uint32 { return 0 })
+	return t
+}

@@ -1,0 +1,238 @@
+package perfdata
+
+import (
+	"cmp"
+	"math/bits"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/wire"
+)
+
+// Sample is one decoded sample. Its slices point into the file, and are in the
+// file's byte order. What its event does not record is zero, or -1 for an id.
+type Sample struct {
+	Event    *Event
+	Sampler  *Event // the event that took the sample: Event, or its leader in a group read
+	Ref      Ref
+	Position uint64
+	Mode     Mode
+	ExactIP  bool
+	Unplaced WaitCause // set on a wait with no stack, which has no address either
+
+	IP       addr.Runtime
+	PID, TID int32
+	CPU      int32
+	Time     uint64
+	Period   uint64
+	Address  addr.Runtime // of the data
+
+	Chain         []byte // 8 bytes for each address or context marker, innermost first
+	DeferredChain []byte // the user part of the chain, when the kernel delivered it later
+	Raw           []byte
+	Branches      []byte // BranchSize bytes each: from, to, flags; newest first
+	RegistersABI  uint64
+	Registers     []byte // 8 bytes for each bit of Attr.UserRegisters
+	Stack         []byte // the valid part of the copy, from the stack pointer up
+	Weight        uint64
+	DataSource    DataSource
+
+	counters []byte // the body of PERF_SAMPLE_READ
+}
+
+// BranchSize is the size of one entry of Sample.Branches.
+const BranchSize = 24
+
+// Ref finds a sample again.
+type Ref struct {
+	block, offset, reading uint32
+}
+
+// Block returns the index of the block that holds the sample.
+func (r Ref) Block() int { return int(r.block) }
+
+// Compare orders samples as the file does.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.block, other.block), cmp.Compare(r.offset, other.offset), cmp.Compare(r.reading, other.reading))
+}
+
+// Reader yields the samples of one block.
+type Reader struct {
+	// Damaged counts the samples passed over because they are malformed or name no known event.
+	Damaged int
+
+	file  *File
+	block *Block
+	next  Ref
+}
+
+// Samples returns a reader of the block with that index.
+func (f *File) Samples(block int) Reader {
+	return Reader{file: f, block: &f.Blocks[block], next: Ref{block: uint32(block)}}
+}
+
+// SampleAt decodes again a sample that a Reader gave.
+func (f *File) SampleAt(ref Ref, s *Sample) bool {
+	r := Reader{file: f, block: &f.Blocks[ref.block], next: ref}
+	return r.Next(s)
+}
+
+// Next decodes the next sample into s, or returns false at the block's end.
+// A sample that reads a group of counters yields one for each counter that moved.
+func (r *Reader) Next(s *Sample) bool {
+	if r.block.waits != nil {
+		return r.nextWait(s)
+	}
+	for r.nextRecord(s) {
+		if !s.Event.readsCounters() {
+			return true
+		}
+		readings := r.block.readings[r.next.reading:]
+		if len(readings) == 0 || readings[0].offset != s.Ref.offset {
+			continue
+		}
+		s.Event, s.Period = r.file.Events[readings[0].event], readings[0].increase
+		r.next.reading++
+		if len(readings) > 1 && readings[1].offset == s.Ref.offset {
+			r.next.offset = s.Ref.offset
+		}
+		return true
+	}
+	return false
+}
+
+func (r *Reader) nextRecord(s *Sample) bool {
+	data, order := r.block.data, r.file.Order
+	for len(data)-int(r.next.offset) >= recordHeaderSize {
+		ref, rest := r.next, data[r.next.offset:]
+		size := int(order.U16(rest[6:]))
+		if size < recordHeaderSize || size > len(rest) {
+			break // the file has been rewritten since it was indexed
+		}
+		r.next.offset += uint32(size)
+		if order.U32(rest) != recordSample {
+			continue
+		}
+		if r.file.decode(rest[:size], s) {
+			s.Ref, s.Position = ref, r.block.position+uint64(ref.offset)
+			return true
+		}
+		r.Damaged++
+	}
+	return false
+}
+
+const variableFields = SampleRead | SampleCallchain | SampleRaw | SampleBranchStack | SampleRegsUser |
+	SampleStackUser | SampleWeight | SampleWeightStruct | SampleDataSource
+
+func (f *File) decode(record []byte, s *Sample) bool {
+	order, event := f.Order, f.Events[0]
+	if at := event.layout.id; len(f.Events) > 1 && at != 0 {
+		// All events keep their id in the same place, or samples could not be told apart.
+		if len(record) < at+8 {
+			return false
+		}
+		if event = f.eventOf(order.U64(record[at:])); event == nil {
+			return false
+		}
+	}
+	l := &event.layout
+	if len(record) < l.end {
+		return false
+	}
+	if s.Sampler != event {
+		// Whatever this event's samples lack stays at these values.
+		*s = Sample{Sampler: event, PID: -1, TID: -1, CPU: -1}
+	}
+	s.Event = event
+	misc := order.U16(record[4:])
+	s.Mode, s.ExactIP = Mode(misc&miscModeMask), misc&miscExactIP != 0
+	if l.ip != 0 {
+		s.IP = addr.Runtime(order.U64(record[l.ip:]))
+	}
+	if l.tid != 0 {
+		s.PID, s.TID = int32(order.U32(record[l.tid:])), int32(order.U32(record[l.tid+4:]))
+	}
+	if l.time != 0 {
+		s.Time = order.U64(record[l.time:])
+	}
+	if l.addr != 0 {
+		s.Address = addr.Runtime(order.U64(record[l.addr:]))
+	}
+	if l.cpu != 0 {
+		s.CPU = int32(order.U32(record[l.cpu:]))
+	}
+	if l.period != 0 {
+		s.Period = order.U64(record[l.period:])
+	} else {
+		s.Period = event.Period
+	}
+	return !event.SampleType.Has(variableFields) || f.decodeVariable(record[l.end:], s)
+}
+
+func (f *File) decodeVariable(data []byte, s *Sample) bool {
+	event, c := s.Event, wire.NewCursor(data, f.Order)
+	fields := event.SampleType
+	if fields.Has(SampleRead) {
+		s.counters = takeCounters(&c, event.ReadFormat)
+	}
+	if fields.Has(SampleCallchain) {
+		s.Chain, s.DeferredChain = takeArray(&c, c.U64(), 8), nil
+		if marker := len(s.Chain) - 16; marker >= 0 && f.Order.U64(s.Chain[marker:]) == ContextUserDeferred {
+			s.Chain, s.DeferredChain = s.Chain[:marker], f.deferred[deferredKey(f.Order.U64(s.Chain[marker+8:]))]
+		}
+	}
+	if fields.Has(SampleRaw) {
+		s.Raw = c.Bytes(uint64(c.U32()))
+	}
+	if fields.Has(SampleBranchStack) {
+		count := c.U64()
+		if event.BranchSampleType&BranchHWIndex != 0 {
+			c.Skip(8)
+		}
+		s.Branches = takeArray(&c, count, BranchSize)
+		if event.BranchSampleType&BranchCounters != 0 {
+			takeArray(&c, count, 8)
+		}
+	}
+	if fields.Has(SampleRegsUser) {
+		s.RegistersABI, s.Registers = takeRegisters(&c, event.UserRegisters)
+	}
+	if fields.Has(SampleStackUser) {
+		if s.Stack = c.Bytes(c.U64()); len(s.Stack) > 0 {
+			s.Stack = s.Stack[:min(c.U64(), uint64(len(s.Stack)))]
+		}
+	}
+	if fields.Has(SampleWeightStruct) {
+		s.Weight = c.U64() & 0xffffffff // the load's latency; the rest is pipeline detail
+	} else if fields.Has(SampleWeight) {
+		s.Weight = c.U64()
+	}
+	if fields.Has(SampleDataSource) {
+		s.DataSource = DataSource(c.U64())
+	}
+	return !c.Failed()
+}
+
+func takeArray(c *wire.Cursor, count uint64, itemSize int) []byte {
+	return c.Bytes(uint64(c.Count(count, itemSize) * itemSize))
+}
+
+// Bits of Sample.RegistersABI.
+const (
+	RegistersABI32   = 1
+	RegistersABI64   = 2
+	registersABISIMD = 4
+)
+
+func takeRegisters(c *wire.Cursor, mask uint64) (abi uint64, values []byte) {
+	if abi = c.U64(); abi == 0 {
+		return 0, nil // a kernel thread
+	}
+	values = takeArray(c, uint64(bits.OnesCount64(mask)), 8)
+	if abi&registersABISIMD != 0 {
+		vectors, vectorWords, predicates, predicateWords := c.U64(), c.U64(), c.U64(), c.U64()
+		takeArray(c, vectors, 8*int(min(vectorWords, 1<<16)))
+		takeArray(c, predicates, 8*int(min(predicateWords, 1<<16)))
+	}
+	return abi &^ registersABISIMD, values
+}

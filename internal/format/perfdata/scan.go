@@ -1,0 +1,164 @@
+package perfdata
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/progress"
+)
+
+const (
+	// blockSize balances the workers' load against the cost of handing out a block.
+	blockSize = 512 << 10
+
+	// keptResident is how much of a file stays in memory between the two passes.
+	// A small recording is thus paged in only once.
+	keptResident = 32 << 20
+)
+
+// scanner makes the first pass over the records.
+type scanner struct {
+	file     *File
+	report   progress.Func
+	names    map[string]string // one copy of each path and thread name
+	position uint64            // of the stream being scanned, among all streams
+	pieces   [][]byte          // payloads of the compressed records met in it
+	damaged  int
+	switches []turn
+	exits    []turn
+}
+
+// scanWithCompressed scans records, and then those inside its compressed records,
+// which are pieces of one zstd stream.
+func (s *scanner) scanWithCompressed(name string, blob *mmap.Blob, records []byte) error {
+	s.pieces = nil
+	s.scan(name, blob, records)
+	if len(s.pieces) == 0 {
+		return nil
+	}
+	s.file.Header.Compressed = true
+	var size atomic.Int64
+	pieces := make([]io.Reader, len(s.pieces))
+	for i, piece := range s.pieces {
+		pieces[i] = &releasingReader{Reader: bytes.NewReader(piece), piece: piece, blob: blob}
+		size.Add(int64(len(piece)))
+	}
+	decoder := newZstdReader(io.MultiReader(pieces...))
+	defer decoder.Close()
+	inner, readErr, err := spool(decoder, &size, s.report)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	s.file.blobs = append(s.file.blobs, inner)
+	// perf never ends the stream properly, so an early end is normal.
+	if readErr != nil && !errors.Is(readErr, io.ErrUnexpectedEOF) {
+		s.file.Header.Cut = true
+		s.file.warnf("%s: its compressed records are damaged (%v), and only their first %d bytes are shown; copy it again or record again",
+			name, readErr, len(inner.Data))
+	}
+	s.scan(name+" (unpacked)", inner, inner.Data)
+	return nil
+}
+
+// releasingReader gives a piece's memory back once it is consumed.
+type releasingReader struct {
+	*bytes.Reader
+	piece []byte
+	blob  *mmap.Blob
+}
+
+func (r *releasingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil {
+		r.blob.Release(r.piece)
+	}
+	return n, err
+}
+
+func (s *scanner) scan(name string, blob *mmap.Blob, data []byte) {
+	order, at := s.file.Order, 0
+	start, samples := 0, 0
+	closeBlock := func(end int) {
+		block := Block{Samples: samples, data: data[start:end], position: s.position + uint64(start), blob: blob}
+		if samples > 0 {
+			s.file.Blocks = append(s.file.Blocks, block)
+		}
+		if s.position+uint64(end) > keptResident {
+			block.Release()
+		}
+		s.report.Report("Indexing", int64(end), int64(len(data)))
+		start, samples = end, 0
+	}
+	for len(data)-at >= recordHeaderSize {
+		kind, size := order.U32(data[at:]), int(order.U16(data[at+6:]))
+		if size < recordHeaderSize || size > len(data)-at || kind >= firstImplausibleRecord {
+			break
+		}
+		if kind == recordSample {
+			s.file.SamplesKernel = s.file.SamplesKernel || Mode(order.U16(data[at+4:])&miscModeMask) == ModeKernel
+			// While sizes repeat, the processor can read ahead instead of waiting for each.
+			header := order.U64(data[at:])
+			for samples++; at+2*size <= min(len(data), start+blockSize) && order.U64(data[at+size:]) == header; at += size {
+				samples++
+			}
+		} else if payload := s.record(kind, data[at:at+size], s.position+uint64(at)); payload > 0 {
+			if payload > uint64(len(data)-at-size) {
+				break
+			}
+			// A block holds only records, so it ends before bytes that follow one.
+			closeBlock(at)
+			if kind == recordTracingData && !s.file.readTracingData(data[at+size:at+size+int(payload)]) {
+				s.damaged++
+			}
+			size += int(payload)
+			start = at + size
+		}
+		if at += size; at-start >= blockSize {
+			closeBlock(at)
+		}
+	}
+	closeBlock(at)
+	s.position += uint64(len(data))
+	s.explainRest(name, at, data[at:])
+}
+
+func (s *scanner) explainRest(name string, at int, rest []byte) {
+	switch f := s.file; {
+	case len(rest) == 0 || f.Header.Cut && len(rest) < 1<<16:
+	case f.Header.Piped && len(rest) >= recordHeaderSize && isText(rest):
+		f.warnf("%s ends in %d bytes of text, which are ignored; keep perf's messages and the command's output out of the pipe", name, len(rest))
+	default:
+		f.Header.Cut = true
+		f.warnf("%s is cut or damaged after %d bytes of records, and its last %d bytes are not shown; copy it again or record again", name, at, len(rest))
+	}
+}
+
+// summarize warns of what the scan passed over.
+func (s *scanner) summarize() {
+	f := s.file
+	if s.damaged > 0 {
+		f.warnf("%s: %d damaged records are ignored, so some addresses or threads may lack names; copy it again or record again", f.Name, s.damaged)
+	}
+	if len(f.skippedKinds) > 0 {
+		var counts []string
+		for _, kind := range slices.Sorted(maps.Keys(f.skippedKinds)) {
+			counts = append(counts, fmt.Sprintf("%d of type %d", f.skippedKinds[kind], kind))
+		}
+		const mostListed = 8
+		if len(counts) > mostListed {
+			counts = append(counts[:mostListed], "and more")
+		}
+		f.warnf("%s has records of unknown types, which are skipped (%s); they come from a newer perf or from another recorder, such as simpleperf",
+			f.Name, strings.Join(counts, ", "))
+	}
+	if f.Header.HardwareTrace {
+		f.warnf("%s holds a hardware trace, which is not decoded; turn it into samples with `perf inject --itrace=i100us --strip`", f.Name)
+	}
+}

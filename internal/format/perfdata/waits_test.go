@@ -1,0 +1,192 @@
+package perfdata_test
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+)
+
+const (
+	switchedIn   = 0
+	switchedOut  = 1 << 13
+	preemptedOut = switchedOut | 1<<14
+)
+
+// schedule builds a recording of one process's context switches.
+type schedule struct {
+	*perftest.Recording
+	cpuWide bool
+}
+
+func newSchedule(cpuWide bool) schedule {
+	switches := perftest.Clock(perfdata.SampleCallchain)
+	switches.Name, switches.Config = "cs", perfdata.SoftwareContextSwitches
+	return schedule{perftest.New(perftest.Clock(0), switches), cpuWide}
+}
+
+func (s schedule) turn(time uint64, tid int32, misc uint16) {
+	if s.Now = time; s.cpuWide {
+		s.AddStamped(15, misc, perftest.PID, tid, int32(77), int32(77))
+	} else {
+		s.AddStamped(14, misc, perftest.PID, tid)
+	}
+}
+
+func (s schedule) stack(time uint64, tid int32, ip uint64) {
+	s.Now = time
+	s.Sample(perftest.Sample{Event: 1, TID: tid, IP: ip, Chain: []uint64{perfdata.ContextUser, ip}})
+}
+
+func (s schedule) exit(time uint64, tid int32) {
+	s.Now = time
+	s.AddStamped(4, 0, perftest.PID, tid, int32(perftest.PID), int32(1), tid, int32(1), time)
+}
+
+type interval struct {
+	TID              int32
+	From, Length, IP uint64
+	Cause            perfdata.WaitCause
+}
+
+func waitsIn(t rapid.TB, data []byte) (waits []interval, warnings []string) {
+	file, err := perfdata.Read("test", bytes.NewReader(data), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var s, again perfdata.Sample
+	for block := range file.Blocks {
+		for r := file.Samples(block); r.Next(&s); {
+			if !s.Event.IsWaiting {
+				continue
+			}
+			if !file.SampleAt(s.Ref, &again) || again.Time != s.Time || again.Event.Name != "offcpu-time" {
+				t.Fatalf("the wait at %d is not found again", s.Time)
+			}
+			waits = append(waits, interval{s.TID, s.Time, s.Period, uint64(s.IP), s.Unplaced})
+		}
+	}
+	slices.SortFunc(waits, func(a, b interval) int { return cmp.Or(cmp.Compare(a.TID, b.TID), cmp.Compare(a.From, b.From)) })
+	return waits, file.Warnings
+}
+
+func TestWaitsAreTheGapsBetweenSwitches(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newSchedule(rapid.Bool().Draw(t, "CPU-wide"))
+		s.BigEndian = rapid.Bool().Draw(t, "big-endian")
+		copies := rapid.IntRange(1, 2).Draw(t, "events that report switches")
+		var want []interval
+		for tid := int32(1); tid <= 3; tid++ {
+			now := uint64(10)
+			for range rapid.IntRange(0, 5).Draw(t, "waits") {
+				w := interval{TID: tid, From: now + 10, Length: rapid.Uint64Range(10, 1e6).Draw(t, "length")}
+				misc := uint16(switchedOut)
+				switch w.Cause = perfdata.WaitCause(rapid.IntRange(0, 2).Draw(t, "cause")); w.Cause {
+				case perfdata.Placed:
+					w.IP = 0x1000 + now
+					s.stack(w.From-1, tid, w.IP)
+				case perfdata.Preempted:
+					misc = preemptedOut
+				}
+				for range copies {
+					s.turn(w.From, tid, misc)
+					s.turn(w.From+w.Length, tid, switchedIn)
+				}
+				want, now = append(want, w), w.From+w.Length
+			}
+		}
+		s.Records = rapid.Permutation(s.Records).Draw(t, "order") // each CPU has a buffer of its own
+		got, _ := waitsIn(t, s.File())
+		if diff := gocmp.Diff(want, got); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestWaitsAtTheEdges(t *testing.T) {
+	for name, test := range map[string]struct {
+		build func(schedule)
+		want  []interval
+	}{
+		"open at the end": {func(s schedule) {
+			s.turn(100, 1, switchedOut)
+			s.Now = 900
+			s.Sample(perftest.Sample{TID: 2})
+		}, []interval{{1, 100, 800, 0, perfdata.Blocked}}},
+		"open at the start": {func(s schedule) { s.turn(100, 1, switchedIn) }, nil},
+		"the idle task":     {func(s schedule) { s.turn(100, 0, switchedOut); s.turn(200, 0, switchedIn) }, nil},
+		"a lost switch in": {func(s schedule) {
+			s.stack(99, 1, 0x1000)
+			s.turn(100, 1, switchedOut)
+			s.stack(499, 1, 0x2000)
+			s.turn(500, 1, switchedOut)
+			s.turn(600, 1, switchedIn)
+		}, []interval{{1, 500, 100, 0x2000, perfdata.Placed}}},
+		"an id that is used again": {func(s schedule) {
+			s.exit(90, 1)
+			s.turn(100, 1, switchedOut)
+			s.Now = 400
+			s.Fork(perftest.PID, 1, perftest.PID)
+			s.turn(500, 1, switchedIn)
+			s.turn(600, 1, switchedOut)
+			s.turn(650, 1, switchedIn)
+		}, []interval{{1, 600, 50, 0, perfdata.Blocked}}},
+		"recorded by perf already": {func(s schedule) {
+			s.Events[1].Name = "offcpu-time"
+			s.turn(100, 1, switchedOut)
+			s.turn(200, 1, switchedIn)
+		}, nil},
+		"for the decoder of a hardware trace": {func(s schedule) {
+			s.Add(71, 0, [5]uint64{})
+			s.turn(100, 1, switchedOut)
+			s.turn(200, 1, switchedIn)
+		}, nil},
+	} {
+		s := newSchedule(true)
+		test.build(s)
+		if got, _ := waitsIn(t, s.File()); !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}
+
+func TestAWaitNeedsAPlaceOrACause(t *testing.T) {
+	for _, test := range []struct {
+		release       string
+		stacks, waits bool
+	}{{"4.16.3", false, false}, {"4.16.3", true, true}, {"4.17.0", false, true}, {"5.4.0-1", false, true}} {
+		s := newSchedule(false)
+		if !test.stacks {
+			s.Events = s.Events[:1]
+		}
+		s.Add(80, 0, uint64(4), uint32(8), test.release)
+		s.turn(100, 1, switchedOut)
+		s.turn(200, 1, switchedIn)
+		waits, warnings := waitsIn(t, s.Pipe())
+		if (len(waits) > 0) != test.waits || strings.Contains(strings.Join(warnings, ""), "sched:sched_switch") == test.waits {
+			t.Errorf("%+v: got %v and the warnings %q", test, waits, warnings)
+		}
+	}
+}
+
+func FuzzWaits(f *testing.F) {
+	s := newSchedule(true)
+	s.stack(99, 1, 0x1000)
+	s.turn(100, 1, switchedOut)
+	s.turn(200, 1, switchedIn)
+	s.exit(300, 1)
+	f.Add(slices.Concat(s.Records...))
+	f.Fuzz(func(t *testing.T, records []byte) {
+		s := newSchedule(true)
+		s.Records = [][]byte{records}
+		waitsIn(t, s.Pipe())
+	})
+}

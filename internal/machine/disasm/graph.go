@@ -1,0 +1,217 @@
+package disasm
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+)
+
+// Reader returns the n bytes of a binary at an address, with relocations
+// applied, or fewer if it does not have them.
+type Reader func(a addr.ELF, n int) []byte
+
+// Block is a basic block. Calls do not end one.
+type Block struct {
+	First, End   int     // its instructions are Insts[First:End]
+	Preds, Succs []int32 // indices of blocks, without repeats
+	Reachable    bool    // from the entry
+	// Unresolved marks a block that ends in an indirect jump with no known
+	// table: a tail call, or a jump to places that the graph does not show.
+	Unresolved bool
+
+	enter, leave int32 // times in the depth-first walk
+}
+
+// JumpTable is the table behind an indirect jump.
+type JumpTable struct {
+	Jump, Load int        // indices of the jump, and of the instruction that reads an entry
+	Addr       addr.ELF   // of the first entry
+	Targets    []addr.ELF // those inside the function, sorted, without repeats; jumps may share the slice
+	// Bounded says that a range check gave the table's length. Otherwise it was
+	// read up to the next data or the first entry that leads nowhere.
+	Bounded bool
+}
+
+// Graph is the control-flow graph of a function. It is read-only once built.
+type Graph struct {
+	Insts  []Inst
+	Blocks []Block // in address order
+	Entry  int32   // the block at the function's entry; -1 if there are no instructions
+	Tables []JumpTable
+
+	finder
+	blockOf []int32
+	edges   []edge  // room for jumps
+	links   []int32 // room for Preds and Succs
+}
+
+// NewGraph builds the graph of the function that is entered at entry. insts
+// must be sorted by address and may have gaps, as between a function and its
+// .cold part; the graph keeps the slice. With a nil read, no tables are found.
+func NewGraph(arch Arch, insts []Inst, entry addr.ELF, read Reader) *Graph {
+	g := new(Graph)
+	g.Rebuild(arch, insts, entry, read)
+	return g
+}
+
+// Rebuild is NewGraph in the memory of a graph that is no longer in use.
+func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
+	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], finder: g.finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
+	g.index(insts)
+	if len(insts) == 0 {
+		return
+	}
+	first, _ := g.Find(entry)
+	first = min(first, len(insts)-1)
+	g.link(first)
+	// The cases of one table may lead to the jump of another.
+	const maxRounds = 8
+	for round := 0; read != nil && round < maxRounds && g.findTables(arch.ABI(), read); round++ {
+		g.link(first)
+	}
+}
+
+func resized(old []int32, n int) []int32 { return slices.Grow(old[:0], n)[:n] }
+
+// BlockOf returns the block that holds Insts[i].
+func (g *Graph) BlockOf(i int) int32 { return g.blockOf[i] }
+
+// IsBackEdge reports whether the edge between two blocks closes a loop.
+func (g *Graph) IsBackEdge(from, to int32) bool {
+	return g.Blocks[to].enter <= g.Blocks[from].enter && g.Blocks[from].leave <= g.Blocks[to].leave
+}
+
+// landing returns the instruction that a jump to a executes.
+func (g *Graph) landing(a addr.ELF) (int, bool) {
+	i, ok := g.Find(a)
+	if !ok && i > 0 && g.Insts[i-1].Addr+1 == a && g.Insts[i-1].Size > 1 && g.Insts[i-1].Mem.Is(MemAtomic) {
+		return i - 1, true // glibc's jump over a lock prefix
+	}
+	return i, ok
+}
+
+// edge joins two instructions.
+type edge struct{ from, to int32 }
+
+// jumps returns the edges of the taken jumps, sorted by their origin.
+func (g *Graph) jumps() []edge {
+	count := len(g.Insts) / 8
+	for _, table := range g.Tables {
+		count += len(table.Targets)
+	}
+	edges, tables := slices.Grow(g.edges[:0], count), g.Tables
+	add := func(from int, target addr.ELF) {
+		if to, ok := g.landing(target); ok {
+			edges = append(edges, edge{int32(from), int32(to)})
+		}
+	}
+	for i := range g.Insts {
+		in := &g.Insts[i]
+		if len(tables) > 0 && tables[0].Jump == i {
+			for _, target := range tables[0].Targets {
+				add(i, target)
+			}
+			tables = tables[1:]
+		} else if (in.Flow == FlowJump || in.Flow == FlowBranch) && !in.Indirect {
+			add(i, in.Target)
+		}
+	}
+	g.edges = edges
+	return edges
+}
+
+// link cuts the instructions into blocks and joins them.
+func (g *Graph) link(entry int) {
+	jumps := g.jumps()
+	g.cut(entry, jumps)
+	most := len(jumps) + len(g.Blocks)
+	g.links = resized(g.links, 2*most+len(g.Blocks))
+	succs, preds, predCounts := g.links[:0], g.links[most:], g.links[2*most:]
+	clear(predCounts)
+	for b := range g.Blocks {
+		block := &g.Blocks[b]
+		last, start := &g.Insts[block.End-1], len(succs)
+		goesOn := last.Flow == FlowNext || last.Flow == FlowCall || last.Flow == FlowBranch
+		if goesOn && block.End < len(g.Insts) && g.Insts[block.End].Addr == last.End() {
+			succs = append(succs, int32(b+1))
+		}
+		for ; len(jumps) > 0 && int(jumps[0].from) < block.End; jumps = jumps[1:] {
+			if to := g.blockOf[jumps[0].to]; len(succs) == start || succs[len(succs)-1] != to {
+				succs = append(succs, to)
+			}
+		}
+		block.Succs = slices.Clip(succs[start:])
+		block.Unresolved = last.Flow == FlowJump && last.Indirect && len(block.Succs) == 0
+		for _, to := range block.Succs {
+			predCounts[to]++
+		}
+	}
+	for b, n := range predCounts {
+		g.Blocks[b].Preds, preds = preds[:0:n], preds[n:]
+	}
+	for b := range g.Blocks {
+		for _, to := range g.Blocks[b].Succs {
+			g.Blocks[to].Preds = append(g.Blocks[to].Preds, int32(b))
+		}
+	}
+	g.Entry = g.blockOf[entry]
+	g.walk()
+}
+
+// cut fills in the bounds of the blocks, and blockOf.
+func (g *Graph) cut(entry int, jumps []edge) {
+	leads := g.blockOf
+	clear(leads)
+	leads[0], leads[entry] = 1, 1
+	for _, jump := range jumps {
+		leads[jump.to] = 1
+	}
+	count := 1
+	for i := 1; i < len(g.Insts); i++ {
+		before := &g.Insts[i-1]
+		if before.Flow != FlowNext && before.Flow != FlowCall || before.End() != g.Insts[i].Addr {
+			leads[i] = 1
+		}
+		count += int(leads[i])
+	}
+	g.Blocks = slices.Grow(g.Blocks[:0], count)
+	for i, lead := range leads {
+		if lead != 0 {
+			g.Blocks = append(g.Blocks, Block{First: i})
+		}
+		g.Blocks[len(g.Blocks)-1].End = i + 1
+		g.blockOf[i] = int32(len(g.Blocks) - 1)
+	}
+}
+
+// walk times the blocks in depth-first searches: from the entry, then from whatever is left.
+func (g *Graph) walk() {
+	type frame struct{ block, next int32 }
+	var stack []frame
+	var clock int32
+	push := func(b int32, reachable bool) {
+		if block := &g.Blocks[b]; block.enter == 0 {
+			clock++
+			block.enter, block.Reachable = clock, reachable
+			stack = append(stack, frame{block: b})
+		}
+	}
+	search := func(root int32) {
+		for push(root, root == g.Entry); len(stack) > 0; {
+			top := &stack[len(stack)-1]
+			block := &g.Blocks[top.block]
+			if int(top.next) < len(block.Succs) {
+				top.next++
+				push(block.Succs[top.next-1], block.Reachable)
+				continue
+			}
+			clock++
+			block.leave = clock
+			stack = stack[:len(stack)-1]
+		}
+	}
+	search(g.Entry)
+	for b := range g.Blocks {
+		search(int32(b))
+	}
+}

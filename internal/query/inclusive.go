@@ -1,0 +1,135 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// KeyCost is a share of the inclusive cost of a key within a group.
+type KeyCost struct {
+	Group uint64
+	Key   int32
+	Cost  profile.Cost
+}
+
+// InclusiveCosts charges each sample once to every key that a location of its stack has,
+// however often the key recurs. Keys are below keyCount; negative ones are passed over.
+// The result is by event. A group and a key can have several entries in it, which add up.
+func (s *Subject) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) [][]KeyCost {
+	const batchSize = 8192
+	type batch struct {
+		bucket *Bucket
+		stacks []Weighted
+	}
+	var batches []batch
+	for i, bucket := range buckets {
+		for from := 0; from < len(bucket.Stacks); from += batchSize {
+			batches = append(batches, batch{&buckets[i], bucket.Stacks[from:min(from+batchSize, len(bucket.Stacks))]})
+		}
+	}
+	distinct := newDistinctKeys(keys)
+	counters := make([]*counter, parallel.Workers(len(batches)))
+	for i := range counters {
+		counters[i] = &counter{cells: make([]cell, keyCount), flushed: make([][]KeyCost, len(s.Events))}
+	}
+	parallel.EachOn(len(counters), len(batches), func(worker, i int) {
+		c := counters[worker]
+		if c.bucket != batches[i].bucket {
+			c.flush()
+			c.bucket = batches[i].bucket
+		}
+		c.count(s.Stacks, distinct, batches[i].stacks)
+	})
+	result := make([][]KeyCost, len(s.Events))
+	for _, c := range counters {
+		c.flush()
+		for event, shares := range c.flushed {
+			result[event] = append(result[event], shares...)
+		}
+	}
+	return result
+}
+
+// distinctKeys holds each location's keys once. Most locations have just one, which then takes one read.
+type distinctKeys struct {
+	only  []int32   // by location: its key, or ^i for lists[i]
+	lists [][]int32 // the first is empty
+}
+
+func newDistinctKeys(keys *PerLocation[int32]) *distinctKeys {
+	d := &distinctKeys{only: make([]int32, len(keys.spans)), lists: [][]int32{nil}}
+	var items []int32
+	for location := range d.only {
+		start := len(items)
+		for _, key := range keys.At(profile.LocationID(location)) {
+			if key >= 0 && !slices.Contains(items[start:], key) {
+				items = append(items, key)
+			}
+		}
+		switch len(items) - start {
+		case 0:
+			d.only[location] = ^0
+		case 1:
+			d.only[location], items = items[start], items[:start]
+		default:
+			d.only[location], d.lists = ^int32(len(d.lists)), append(d.lists, items[start:])
+		}
+	}
+	return d
+}
+
+type counter struct {
+	bucket  *Bucket
+	cells   []cell
+	touched []int32
+	visit   uint64      // numbers the stacks, so that a cell knows whether this one has counted
+	flushed [][]KeyCost // by event
+	_       [64]byte    // keeps two workers off one cache line
+}
+
+type cell struct {
+	cost  profile.Cost
+	visit uint64
+}
+
+func (c *counter) count(stacks []profile.Stack, keys *distinctKeys, batch []Weighted) {
+	only := keys.only
+	for _, weighted := range batch {
+		c.visit++
+		for id := weighted.Stack; id != profile.NoStack; id = stacks[id].Parent {
+			key := only[stacks[id].Location]
+			if key >= 0 {
+				c.charge(key, weighted.Cost)
+				continue
+			}
+			for _, key := range keys.lists[^key] {
+				c.charge(key, weighted.Cost)
+			}
+		}
+	}
+}
+
+func (c *counter) charge(key int32, cost profile.Cost) {
+	cell := &c.cells[key]
+	if cell.cost.Samples == 0 {
+		c.touched = append(c.touched, key)
+	}
+	// Recursion is hard to predict, so it takes no branch.
+	var once uint64
+	if cell.visit != c.visit {
+		once = ^once
+	}
+	cell.visit = c.visit
+	cell.cost.Samples += cost.Samples & once
+	cell.cost.Period += cost.Period & once
+}
+
+func (c *counter) flush() {
+	for _, key := range c.touched {
+		c.flushed[c.bucket.Event] = append(c.flushed[c.bucket.Event], KeyCost{c.bucket.Group, key, c.cells[key].cost})
+		c.cells[key].cost = profile.Cost{}
+	}
+	c.touched = c.touched[:0]
+}

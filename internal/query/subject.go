@@ -1,0 +1,169 @@
+// Package query holds what all analyses share: choosing samples, naming
+// locations, and adding up inclusive cost. Names are worked out lazily and once.
+package query
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Subject is a profile together with its modules. It is safe for concurrent use.
+type Subject struct {
+	*profile.Profile
+	*Namer
+	Modules *module.Set
+
+	// Places returns the place of every location.
+	Places func() []Place
+
+	byModule   func() [][]profile.LocationID
+	expansions [2]func() *PerLocation[*Frame] // without and with inlined functions
+	touches    [SkidOn + 1]func() *Touches
+	analyzers  []analyzerSlot // by module
+}
+
+type analyzerSlot struct {
+	once     mmap.Once
+	analyzer *datatype.Analyzer
+}
+
+// NewSubject returns the subject for a profile and the modules that it was loaded with.
+func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject {
+	s := &Subject{Profile: p, Namer: namer, Modules: modules}
+	s.byModule = sync.OnceValue(s.groupByModule)
+	s.Places = sync.OnceValue(s.findPlaces)
+	for i, inlined := range [...]bool{false, true} {
+		s.expansions[i] = sync.OnceValue(func() *PerLocation[*Frame] { return s.expand(inlined) })
+	}
+	s.analyzers = make([]analyzerSlot, len(modules.All()))
+	for skid := range s.touches {
+		s.touches[skid] = sync.OnceValue(func() *Touches { return s.TouchesNear(Skid(skid), nil) })
+	}
+	return s
+}
+
+// Place is a location in terms of its binary.
+type Place struct {
+	Module *module.Module
+	// Address lies within the instruction: for a return address, within the call.
+	// Unless Found is set, it is only a number to show.
+	Address addr.ELF
+	Symbol  object.SymbolID // the innermost: a label rather than its function
+	Found   bool
+}
+
+// PlaceOf looks up one location.
+func PlaceOf(modules *module.Set, l profile.Location) Place {
+	m := modules.At(l.Module)
+	address, found := m.Address(l.Instruction())
+	if !found {
+		return Place{Module: m, Address: m.BareAddress(l.Offset), Symbol: object.NoSymbol}
+	}
+	return Place{Module: m, Address: address, Symbol: m.Symbols().Lookup(address), Found: true}
+}
+
+// Function returns the function that the place lies in, or object.NoSymbol.
+func (p Place) Function() object.SymbolID {
+	if p.Symbol == object.NoSymbol {
+		return object.NoSymbol
+	}
+	return p.Module.Symbols().Symbols[p.Symbol].Function
+}
+
+// Leaf returns where the samples of a stack landed.
+func (s *Subject) Leaf(stack profile.StackID) profile.LocationID { return s.Stacks[stack].Location }
+
+// ModuleOf returns a location's module, without opening it.
+func (s *Subject) ModuleOf(location profile.LocationID) *module.Module {
+	return s.Modules.At(s.Locations[location].Module)
+}
+
+// UsedModules returns the modules that any stack passes through, the most varied first.
+func (s *Subject) UsedModules() []*module.Module {
+	var used []*module.Module
+	for _, locations := range s.byModule() {
+		used = append(used, s.ModuleOf(locations[0]))
+	}
+	return used
+}
+
+// groupByModule puts large groups first, so that the slowest work starts soonest.
+func (s *Subject) groupByModule() [][]profile.LocationID {
+	groups := make([][]profile.LocationID, len(s.Modules.All()))
+	for id, l := range s.Locations {
+		groups[l.Module] = append(groups[l.Module], profile.LocationID(id))
+	}
+	groups = slices.DeleteFunc(groups, func(group []profile.LocationID) bool { return len(group) == 0 })
+	slices.SortStableFunc(groups, func(a, b []profile.LocationID) int { return cmp.Compare(len(b), len(a)) })
+	return groups
+}
+
+func (s *Subject) findPlaces() []Place {
+	places, groups := make([]Place, len(s.Locations)), s.byModule()
+	parallel.Each(len(groups), func(_, group int) {
+		for _, id := range groups[group] {
+			places[id] = PlaceOf(s.Modules, s.Locations[id])
+		}
+	})
+	return places
+}
+
+// FirstInSymbol returns, for each location, the first that lies in the same symbol, or
+// itself if it lies in none; and how many different ones that makes.
+func (s *Subject) FirstInSymbol() (firsts []profile.LocationID, distinct int) {
+	places := s.Places()
+	firsts = make([]profile.LocationID, len(places))
+	var seen []profile.LocationID // by symbol of the module in hand: a location + 1
+	for _, group := range s.byModule() {
+		for _, location := range group {
+			symbol := int(places[location].Symbol)
+			if symbol >= len(seen) {
+				seen = append(seen, make([]profile.LocationID, symbol+1-len(seen))...)
+			}
+			if symbol >= 0 && seen[symbol] != 0 {
+				firsts[location] = seen[symbol] - 1
+				continue
+			}
+			if firsts[location], distinct = location, distinct+1; symbol >= 0 {
+				seen[symbol] = location + 1
+			}
+		}
+		seen = seen[:0]
+	}
+	return firsts, distinct
+}
+
+// Frames returns the frames of every location, outermost first: its function, its
+// label if it has one, and with inlined set, the functions inlined there.
+func (s *Subject) Frames(inlined bool) *PerLocation[*Frame] {
+	if inlined {
+		return s.expansions[1]()
+	}
+	return s.expansions[0]()
+}
+
+func (s *Subject) expand(inlined bool) *PerLocation[*Frame] {
+	places := s.Places()
+	return Collect(s, func() func([]*Frame, profile.LocationID) []*Frame {
+		chains := s.NewChainReader()
+		return func(dst []*Frame, location profile.LocationID) []*Frame {
+			dst = s.AppendSymbols(dst, places[location])
+			if inlined {
+				chain := chains.At(places[location])
+				for i := len(chain) - 2; i >= 0; i-- {
+					dst = append(dst, chain[i].Function)
+				}
+			}
+			return dst
+		}
+	})
+}

@@ -1,0 +1,140 @@
+package export
+
+import (
+	"bufio"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// The numbers of the fields of profile.proto.
+const (
+	profileSampleType, profileSample, profileMapping, profileLocation, profileFunction, profileString = 1, 2, 3, 4, 5, 6
+	profileDuration, profilePeriodType, profilePeriod, profileDefaultSampleType                       = 10, 11, 12, 14
+	valueType, valueUnit                                                                              = 1, 2
+	sampleLocations, sampleValues, sampleLabel                                                        = 1, 2, 3
+	labelKey, labelText, labelNumber                                                                  = 1, 2, 3
+)
+
+// Pprof writes a gzipped profile.proto, with two sample types for each event: the
+// number of samples and their period. It encodes each stack as it goes, since
+// google/pprof's model of them all takes hundreds of megabytes.
+func Pprof(w io.Writer, s *query.Subject, samples *calltree.Labelled, inlined bool) error {
+	packed := gzip.NewWriter(w)
+	p := &pprofWriter{Subject: s, samples: samples, out: bufio.NewWriterSize(packed, 256<<10)}
+	p.text("") // the format wants it first
+	p.writeEvents()
+	p.numberLocations()
+	var chains *query.PerLocation[query.Link]
+	parallel.Do(p.writeSamples, func() { chains = p.readChains() })
+	p.writeCode(chains, inlined)
+	for _, text := range p.texts.Values {
+		// A strict reader refuses bad UTF-8, such as a thread's name cut within a character.
+		p.write(profileString, message(strings.ToValidUTF8(text, "\uFFFD")))
+	}
+	if err := p.out.Flush(); err != nil {
+		return err
+	}
+	return packed.Close()
+}
+
+type pprofWriter struct {
+	*query.Subject
+	samples *calltree.Labelled
+	out     *bufio.Writer // keeps its first error for Flush
+
+	used  []profile.LocationID // in the order of their ids, which count from 1
+	idOf  []uint32             // by location; 0 if no chosen stack has it
+	texts query.Interner[string]
+}
+
+func (p *pprofWriter) write(field uint64, contents message) {
+	_, _ = p.out.Write(message(p.out.AvailableBuffer()).nested(field, contents))
+}
+
+// text returns an index into the table of strings.
+func (p *pprofWriter) text(text string) uint64 { return uint64(p.texts.ID(text)) }
+
+// signed keeps a value within the format's int64.
+func signed(value uint64) uint64 { return min(value, math.MaxInt64) }
+
+func (p *pprofWriter) writeEvents() {
+	kind := func(name, unit string) message {
+		return message{}.number(valueType, p.text(name)).number(valueUnit, p.text(unit))
+	}
+	for i, id := range p.samples.Events {
+		event, unit := p.Events[id], "count"
+		if event.IsTime {
+			unit = "nanoseconds"
+		}
+		p.write(profileSampleType, kind(event.Name+"_samples", "count"))
+		p.write(profileSampleType, kind(event.Name, unit))
+		if i == 0 {
+			_, _ = p.out.Write(message{}.nested(profilePeriodType, kind(event.Name, unit)).number(profilePeriod, signed(event.Total.Period/max(1, event.Total.Samples))).
+				number(profileDefaultSampleType, p.text(event.Name)).number(profileDuration, signed(p.End-p.Start)))
+		}
+	}
+}
+
+// numberLocations goes by the order of the samples, which does not depend on the number of workers.
+func (p *pprofWriter) numberLocations() {
+	stacks := p.samples.Stacks
+	seen := make([]bool, len(stacks))
+	p.idOf = make([]uint32, len(p.Locations))
+	for _, sum := range p.samples.Sums {
+		for id := sum.Stack; id != profile.NoStack && !seen[id]; id = stacks[id].Parent {
+			seen[id] = true
+			if location := stacks[id].Location; p.idOf[location] == 0 {
+				p.used = append(p.used, location)
+				p.idOf[location] = uint32(len(p.used))
+			}
+		}
+	}
+}
+
+func (p *pprofWriter) writeSamples() {
+	stacks := p.samples.Stacks
+	threadLabels, dataLabels := make([]message, len(p.Threads)), make([]message, len(p.samples.Data))
+	var sample, list message
+	for _, sum := range p.samples.Sums {
+		list = list[:0]
+		for id := sum.Stack; id != profile.NoStack; id = stacks[id].Parent {
+			list = list.item(uint64(p.idOf[stacks[id].Location]))
+		}
+		sample, list = sample[:0].nested(sampleLocations, list), list[:0]
+		for _, event := range p.samples.Events {
+			var cost profile.Cost
+			if event == sum.Event {
+				cost = sum.Cost
+			}
+			list = list.item(signed(cost.Samples)).item(signed(cost.Period))
+		}
+		if thread := p.Threads[sum.Thread]; threadLabels[sum.Thread] == nil {
+			threadLabels[sum.Thread] = slices.Concat(p.textLabel("thread", thread.Name), p.numberLabel("pid", thread.PID), p.numberLabel("tid", thread.TID))
+		}
+		if data := p.samples.Data[sum.Data]; dataLabels[sum.Data] == nil {
+			dataLabels[sum.Data] = slices.Concat(p.textLabel("type", data.Type), p.textLabel("field", data.Field))
+		}
+		sample = append(append(sample.nested(sampleValues, list), threadLabels[sum.Thread]...), dataLabels[sum.Data]...)
+		p.write(profileSample, sample)
+	}
+}
+
+func (p *pprofWriter) textLabel(key, text string) message {
+	if text == "" {
+		return nil
+	}
+	return message{}.nested(sampleLabel, message{}.number(labelKey, p.text(key)).number(labelText, p.text(text)))
+}
+
+func (p *pprofWriter) numberLabel(key string, value int32) message {
+	return message{}.nested(sampleLabel, message{}.number(labelKey, p.text(key)).number(labelNumber, uint64(value)))
+}
