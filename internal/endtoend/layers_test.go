@@ -16,13 +16,17 @@ import (
 const layers = `
 base/addr base/memory base/progress base/wire base/mmap testenv
 base/inflate base/parallel base/symname demo
+machine/arch
 machine/disasm
+machine/flow machine/timing
+machine/loop
 format/perfdata format/object format/dwarf format/cfi
 profile binary/debuginfod
 binary/unwind datatype
+binary/finder
 binary/module
 format/bundle
-ingest record
+ingest source record
 query
 analysis/calltree analysis/listing analysis/layout analysis/trust analysis/script analysis/timeline
 analysis/report analysis/overview
