@@ -62,8 +62,8 @@ func (c *Cost) Add(other Cost) {
 	c.Period += other.Period
 }
 
-// IsZero reports whether there are no samples.
-func (c Cost) IsZero() bool { return c.Samples == 0 }
+// IsZero reports whether there is no cost at all. A heap profile can give bytes with no samples.
+func (c Cost) IsZero() bool { return c == Cost{} }
 
 // Thread is a thread under one name: a rename or an exec starts a new one.
 type Thread struct {
@@ -109,6 +109,9 @@ type Samples struct {
 	Event  []EventID
 	Exact  []bool // the address is that of the instruction that caused the event
 
+	// Count is how many samples each row stands for, and its Period is then their sum.
+	// It is nil if each row is one sample.
+	Count []uint64
 	// Memory is nil unless an event records the latency or source of its accesses.
 	Memory []MemoryAccess
 }
@@ -120,11 +123,16 @@ type MemoryAccess struct {
 	Source  perfdata.DataSource
 }
 
-// Len returns the number of samples.
+// Len returns the number of rows.
 func (s *Samples) Len() int { return len(s.Stack) }
 
-// Cost returns the cost of sample i.
-func (s *Samples) Cost(i int) Cost { return Cost{1, s.Period[i]} }
+// Cost returns the cost of row i.
+func (s *Samples) Cost(i int) Cost {
+	if s.Count != nil {
+		return Cost{s.Count[i], s.Period[i]}
+	}
+	return Cost{1, s.Period[i]}
+}
 
 // NewSamples returns columns for n samples.
 func NewSamples(n int, withMemory bool) Samples {
@@ -159,6 +167,9 @@ func (s *Samples) Keep(runs []Run) {
 	keep(&s.CPU, runs)
 	keep(&s.Event, runs)
 	keep(&s.Exact, runs)
+	if s.Count != nil {
+		keep(&s.Count, runs)
+	}
 	if s.Memory != nil {
 		keep(&s.Memory, runs)
 	}
