@@ -83,7 +83,11 @@ func (f *DataFilter) allows(t *Touch) bool {
 // Analyzer returns the data-type analyzer of a module, or nil if its code cannot be decoded.
 func (s *Subject) Analyzer(m *module.Module) *datatype.Analyzer {
 	slot := &s.analyzers[m.ID]
-	slot.once.Do(func() { slot.analyzer = m.NewAnalyzer() })
+	slot.once.Do(func() {
+		if image := m.Image(); image != nil {
+			slot.analyzer = datatype.New(image)
+		}
+	})
 	return slot.analyzer
 }
 
