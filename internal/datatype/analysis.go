@@ -10,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/cfi"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -40,7 +41,7 @@ type subject struct {
 	entry      dwarf.Entry // invalid if DWARF does not describe it
 	thisOffset int64       // by which a thunk moves its first argument
 	language   dwarf.Language
-	abi        *disasm.ABI
+	abi        *arch.ABI
 }
 
 func (an *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, only *Samples) {
@@ -57,7 +58,7 @@ func (an *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, onl
 	a.subject = an.subjectAt(symbol, ranges[0].Start)
 	a.readOutline(a.entry)
 	a.findCallees(insts, ranges)
-	a.graph.Rebuild(an.arch, insts, ranges[0].Start, an.binary.Read)
+	a.graph.Rebuild(an.decoder, insts, ranges[0].Start, an.binary.Read)
 	s := skid{f, &a.graph}
 	asked, late := s.concerned(only)
 	if slices.ContainsFunc(asked, func(i int) bool { return insts[i].Mem.Present() }) {
@@ -70,7 +71,7 @@ func (an *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, onl
 }
 
 func (an *Analyzer) subjectAt(symbol string, start addr.ELF) subject {
-	s := subject{symbol: symbol, entry: an.data.FunctionAt(start), abi: an.arch.ABI()}
+	s := subject{symbol: symbol, entry: an.data.FunctionAt(start), abi: &an.arch.C}
 	if !s.entry.Valid() {
 		s.entry, s.thisOffset = an.declarationOf(symbol, start)
 	}
@@ -78,7 +79,7 @@ func (an *Analyzer) subjectAt(symbol string, start addr.ELF) subject {
 		s.language = s.entry.Unit().Language()
 	}
 	if s.language == dwarf.LanguageGo {
-		s.abi = an.arch.GoABI()
+		s.abi = &an.arch.Go
 	}
 	return s
 }
@@ -93,7 +94,7 @@ func (an *Analyzer) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.In
 	for _, r := range ranges {
 		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize && len(insts) < maxFunctionSize {
 			code := an.binary.Read(r.Start, int(r.End-r.Start))
-			insts, done = disasm.DecodeRange(insts, an.arch, code, r.Start, nil), r.End
+			insts, done = disasm.DecodeRange(insts, an.decoder, code, r.Start, nil), r.End
 		}
 	}
 	return insts

@@ -116,13 +116,9 @@ func (a *analysis) probeAt(inst int) probe {
 	if in.Mem.Is(disasm.MemPrefetch) || a.isNilCheck(in) {
 		p.size = 0
 	}
-	vectors := disasm.AllRegs &^ (1<<17 - 1)
-	if !a.isX86() {
-		vectors = disasm.AllRegs &^ (1<<32 - 1)
-	}
 	switch {
 	case p.size > pointerSize:
-	case (in.Reads|in.Writes)&vectors != 0:
+	case (in.Reads|in.Writes)&a.arch.Vectors != 0:
 		p.class = classFloat
 	case in.Indirect || in.Op == disasm.OpLoad && p.size == pointerSize && a.facts[a.After(a.Register(in.Dst), inst).Node].isAddress:
 		p.class = classPointer

@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/wire"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -61,7 +62,7 @@ func (an *Analyzer) seeThroughThunk(in *disasm.Inst, target string) bool {
 	if register, ok := strings.CutPrefix(target, "__x86_indirect_thunk_"); ok {
 		for r := range disasm.Reg(16) {
 			// The first thunk shares its address with the array of them all.
-			if an.arch.RegisterName(r) == register || register == "array" && r == 0 {
+			if an.decoder.RegisterName(r) == register || register == "array" && r == 0 {
 				in.Indirect, in.Src = true, r
 				return true
 			}
@@ -140,7 +141,7 @@ func (a *analysis) callEffect(inst int) ssa.Call {
 		effect.Clobbers = 0
 	}
 	if c.signature == nil {
-		effect.Arguments = setOf(a.abi.Arguments)
+		effect.Arguments = arch.SetOf(a.abi.Arguments)
 		return effect
 	}
 	for _, p := range c.signature.parameters {
@@ -161,18 +162,11 @@ func (a *analysis) isDescriptorCall(inst int) bool {
 	if !a.graph.Insts[inst].Indirect {
 		return false
 	}
-	slot, ok := disasm.IndirectSlot(a.arch, a.graph.Insts[max(0, inst-4):inst+1], min(inst, 4))
+	slot, ok := disasm.IndirectSlot(a.decoder, a.graph.Insts[max(0, inst-4):inst+1], min(inst, 4))
 	if ok {
 		_, ok = a.binary.ThreadSlotAt(slot)
 	}
 	return ok
-}
-
-func setOf(regs []disasm.Reg) (set disasm.RegSet) {
-	for _, r := range regs {
-		set |= r.Set()
-	}
-	return set
 }
 
 // claimSignatures types the function's own parameters and results, and the arguments of its calls.

@@ -17,6 +17,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/format/cfi"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -49,11 +50,12 @@ type Binary interface {
 // Analyzer answers for one binary. It is safe for concurrent use, and no answer
 // depends on the order of questions.
 type Analyzer struct {
-	binary Binary
-	arch   disasm.Arch
-	data   *dwarf.Data
-	index  *index
-	types  *typeTable
+	binary  Binary
+	decoder disasm.Arch
+	arch    *arch.Arch
+	data    *dwarf.Data
+	index   *index
+	types   *typeTable
 
 	spare         sync.Pool // of *analysis, for their memory
 	loaded        mmap.Once
@@ -70,7 +72,7 @@ type Analyzer struct {
 
 // New returns the analyzer of a binary.
 func New(binary Binary) *Analyzer {
-	a := &Analyzer{binary: binary, arch: binary.Arch(), data: binary.DWARF()}
+	a := &Analyzer{binary: binary, decoder: binary.Arch(), arch: binary.Arch().Spec(), data: binary.DWARF()}
 	if a.data == nil {
 		a.data = dwarf.New(dwarf.Source{})
 	}
@@ -149,5 +151,3 @@ func (a *Analyzer) TypesNamed(name string) []*Type {
 	}
 	return found
 }
-
-func (a *Analyzer) isX86() bool { return a.arch.ABI().LinkRegister == disasm.NoReg }

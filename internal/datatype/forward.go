@@ -81,7 +81,7 @@ func (a *analysis) derive(views []view, id ssa.ID) []view {
 			return a.appendDerived(views, n.A, int(n.Inst))
 		}
 	case ssa.Entry:
-		if goroutine, _ := a.goRegisters(); a.language == dwarf.LanguageGo && n.Reg == goroutine {
+		if a.language == dwarf.LanguageGo && n.Reg == a.arch.GoRuntime.Goroutine {
 			return a.conventionViews(views, "runtime.g")
 		}
 	case ssa.System:

@@ -7,30 +7,22 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
-
-// goRegisters returns the register that holds the goroutine, and the one in
-// which the write barrier returns its buffer: r14 and r11, or x28 and x25.
-func (a *analysis) goRegisters() (goroutine, barrier disasm.Reg) {
-	if a.isX86() {
-		return 14, 11
-	}
-	return 28, 25
-}
 
 func isWriteBarrier(name string) bool { return strings.Contains(name, "gcWriteBarrier") }
 
 // goCallEffect is callEffect for Go, where a call keeps only the goroutine.
 func (a *analysis) goCallEffect(c callee) ssa.Call {
-	goroutine, barrier := a.goRegisters()
+	goroutine, barrier := a.arch.GoRuntime.Goroutine, a.arch.GoRuntime.WriteBarrierBuffer
 	switch {
 	case isWriteBarrier(c.name):
 		return ssa.Call{Results: barrier.Set()}
 	case strings.HasPrefix(c.name, "runtime.duff"):
 		return ssa.Call{}
 	}
-	return ssa.Call{Arguments: setOf(a.abi.Arguments), Results: setOf(a.abi.Results), Clobbers: a.abi.CallerSaved &^ goroutine.Set()}
+	return ssa.Call{Arguments: arch.SetOf(a.abi.Arguments), Results: arch.SetOf(a.abi.Results), Clobbers: a.abi.CallerSaved &^ goroutine.Set()}
 }
 
 // goResult types what Go's allocators and maps return, from the type descriptor that they are passed.
@@ -196,7 +188,7 @@ func (a *analysis) claimDictionary(own *signature, start int) {
 	}
 }
 
-// claimClosure types the register in which a closure is passed its captured variables: rdx or x26.
+// claimClosure types the register in which a closure is passed its captured variables.
 func (a *analysis) claimClosure(start int) {
 	var parts []part
 	closure := &shape{Type: &Type{Name: "closure of " + a.entry.Name(), Kind: KindStruct, Language: dwarf.LanguageGo}}
@@ -210,14 +202,10 @@ func (a *analysis) claimClosure(start int) {
 			closure.Size = max(closure.Size, offset+s.Size)
 		}
 	}
-	context := disasm.Reg(26)
-	if a.isX86() {
-		context = 1
-	}
 	if len(parts) > 0 {
 		closure.setMembers(parts)
 		v := view{shape: a.types.finish(closure), evidence: EvidenceFlow, origin: origin{kind: fromConvention}}
-		a.claim(a.EntryValue(context), v, siteAt(start, rankDeclared))
+		a.claim(a.EntryValue(a.arch.GoRuntime.Closure), v, siteAt(start, rankDeclared))
 	}
 }
 
@@ -236,7 +224,5 @@ func goMapPart(owner, member string) string {
 // isNilCheck reports whether an instruction is the load with which Go makes a nil pointer fault.
 func (a *analysis) isNilCheck(in *disasm.Inst) bool {
 	return a.language == dwarf.LanguageGo && in.Mem.Size == 1 && in.Mem.Disp == 0 && in.Mem.Index == disasm.NoReg &&
-		(in.Op == disasm.OpTest && !in.HasImm || in.Op == disasm.OpLoad && (in.Dst == disasm.NoReg || in.Dst == arm64Scratch))
+		(in.Op == disasm.OpTest && !in.HasImm || in.Op == disasm.OpLoad && (in.Dst == disasm.NoReg || in.Dst == a.arch.GoRuntime.Scratch))
 }
-
-const arm64Scratch = 27

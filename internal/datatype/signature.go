@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -80,7 +81,7 @@ func (an *Analyzer) locatedParameters(e dwarf.Entry, entry addr.ELF) []passing {
 				break
 			}
 			for _, p := range placesOf(expr) {
-				isArgument := slices.Contains(an.arch.ABI().Arguments, p.reg) || e.Unit().Language() == dwarf.LanguageGo
+				isArgument := slices.Contains(an.arch.C.Arguments, p.reg) || e.Unit().Language() == dwarf.LanguageGo
 				if p.base != baseRegister || p.offset != 0 || p.indirect || !isArgument {
 					continue
 				}
@@ -96,7 +97,7 @@ func (an *Analyzer) locatedParameters(e dwarf.Entry, entry addr.ELF) []passing {
 
 // declaredSignature follows the System V and AAPCS64 rules as far as they are sure.
 func (an *Analyzer) declaredSignature(e dwarf.Entry) *signature {
-	abi, sig := an.arch.ABI(), &signature{}
+	abi, sig := &an.arch.C, &signature{}
 	free := abi.Arguments
 	result := an.types.typeOf(e)
 	if result == nil || result.Kind == KindOpaque && result != an.types.void {
@@ -124,7 +125,7 @@ func (an *Analyzer) declaredSignature(e dwarf.Entry) *signature {
 			return sig
 		case !an.inMemory(p.shape):
 			sig.parameters, free = an.inRegisters(sig.parameters, p, free)
-		case !an.isX86() || hasDestructor(p.shape):
+		case an.arch.C.Aggregates == arch.AsAAPCS || hasDestructor(p.shape):
 			p.reg, p.byAddress, free = free[0], true, free[1:]
 			sig.parameters = append(sig.parameters, p)
 		}
@@ -138,7 +139,7 @@ func isWords(s *shape) bool {
 }
 
 func (an *Analyzer) inMemory(s *shape) bool {
-	if !an.isX86() && s.Size <= 4*pointerSize && allFloats(s, 0, s.Size) {
+	if an.arch.C.Aggregates == arch.AsAAPCS && s.Size <= 4*pointerSize && allFloats(s, 0, s.Size) {
 		return false
 	}
 	return (s.HasMembers() || s.Kind == KindArray) && (s.Size > 2*pointerSize || hasDestructor(s))
@@ -146,7 +147,7 @@ func (an *Analyzer) inMemory(s *shape) bool {
 
 // inRegisters gives the words of a small value the next free registers.
 func (an *Analyzer) inRegisters(list []passing, p passing, free []disasm.Reg) ([]passing, []disasm.Reg) {
-	floatsApart := an.isX86() || allFloats(p.shape, 0, p.shape.Size)
+	floatsApart := an.arch.C.Aggregates == arch.AsSystemV || allFloats(p.shape, 0, p.shape.Size)
 	for ; p.offset < min(p.shape.Size, 2*pointerSize) && len(free) > 0; p.offset += pointerSize {
 		if !floatsApart || !allFloats(p.shape, p.offset, p.offset+pointerSize) {
 			p.reg, free = free[0], free[1:]
@@ -196,7 +197,7 @@ func hasDestructor(s *shape) bool {
 // goSignature gives each scalar of the results the next register, as Go's internal ABI does.
 func (an *Analyzer) goSignature(e dwarf.Entry, entry addr.ELF) *signature {
 	sig := &signature{parameters: an.locatedParameters(e, entry)}
-	free := an.arch.GoABI().Results
+	free := an.arch.Go.Results
 	var assign func(whole, s *shape, offset int64) bool
 	assign = func(whole, s *shape, offset int64) bool {
 		switch {

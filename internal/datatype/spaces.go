@@ -201,12 +201,7 @@ func (a *analysis) externalNamed(symbol string) (view, bool) {
 
 // threadBlock returns the offset from the thread pointer of an executable's thread-local variables.
 func (a *analysis) threadBlock() int64 {
-	size, align := a.binary.ThreadStorage()
-	align = max(align, 1)
-	if a.isX86() {
-		return -(size + align - 1) / align * align // x86 keeps them below it.
-	}
-	return max(align, 2*pointerSize) // arm64 keeps them after a header.
+	return a.arch.ThreadBlock(a.binary.ThreadStorage())
 }
 
 // slotViews appends what a word of the binary that is no variable points to: it is a GOT slot or a literal.

@@ -151,7 +151,8 @@ func (t *trial) step(m *machine, inst int) {
 		value ^= y
 	case disasm.OpSelect:
 		holds, decided := m.holds(in.Cond)
-		if known = decided && hasX; holds == t.isX86() { // cmov takes its second operand if the condition holds, csel its first.
+		known = decided && hasX
+		if holds == t.arch.SelectTakesSecond {
 			value, known = y, decided && hasY
 		}
 	default:
@@ -172,7 +173,7 @@ func (t *trial) setFlags(m *machine, in *disasm.Inst, x, y, result int64, known 
 	case disasm.OpNop, disasm.OpMove, disasm.OpLoad, disasm.OpStore, disasm.OpLoadPair, disasm.OpStorePair,
 		disasm.OpExtend, disasm.OpAddress, disasm.OpSelect, disasm.OpPush, disasm.OpPop:
 	case disasm.OpCompare, disasm.OpSub, disasm.OpTest, disasm.OpAnd:
-		if !t.isX86() && !in.Fusible && in.Op != disasm.OpCompare {
+		if !t.arch.ArithmeticSetsFlags && !in.Fusible && in.Op != disasm.OpCompare {
 			return
 		}
 		if m.left, m.right, m.width = x, y, in.Width; in.Op == disasm.OpTest || in.Op == disasm.OpAnd {

@@ -165,7 +165,7 @@ func (r *touchResolver) before(p Place) int32 {
 	case datatype.PreviousCaller:
 		return atEntry
 	case datatype.PreviousReturn:
-		if p.Module.Arch().ABI().LinkRegister != disasm.NoReg {
+		if !p.Module.Arch().Spec().CallPushes() {
 			return r.touches.ID(Touch{Module: p.Module, Address: p.Address, Unplaced: true}) // its return reads no memory
 		}
 		return r.unplaced(p, datatype.StackOperation, "")

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -35,7 +36,7 @@ func (s locationSet) add(l Location) {
 }
 
 // connect computes the flow of a graph, in the memory of the one before.
-func (f *flow) connect(g *disasm.Graph, abi *disasm.ABI) {
+func (f *flow) connect(g *disasm.Graph, abi *arch.ABI) {
 	most := len(g.Blocks) + len(g.Tables) + 2
 	*f = flow{blocks: Zeroed(f.blocks, most)[:len(g.Blocks)], order: slices.Grow(f.order[:0], most), dominions: f.dominions}
 	for b := range g.Blocks {
@@ -52,7 +53,7 @@ func (f *flow) add(succs []int32) int32 {
 	return int32(len(f.blocks) - 1)
 }
 
-func (f *flow) addHubs(g *disasm.Graph, abi *disasm.ABI) {
+func (f *flow) addHubs(g *disasm.Graph, abi *arch.ABI) {
 	hubs := map[addr.ELF][]int32{}
 	for _, table := range g.Tables {
 		from := &f.blocks[g.BlockOf(table.Jump)]
@@ -75,7 +76,7 @@ func (f *flow) addHubs(g *disasm.Graph, abi *disasm.ABI) {
 	}
 }
 
-func leavesFrame(insts []disasm.Inst, abi *disasm.ABI) bool {
+func leavesFrame(insts []disasm.Inst, abi *arch.ABI) bool {
 	return slices.ContainsFunc(insts, func(in disasm.Inst) bool { return in.Flow == disasm.FlowNext && in.Writes.Has(abi.StackPointer) })
 }
 

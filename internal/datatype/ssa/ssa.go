@@ -6,6 +6,7 @@ package ssa
 
 import (
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -88,7 +89,7 @@ type Call struct {
 // Input is a function and what is known around it.
 type Input struct {
 	Graph *disasm.Graph
-	ABI   *disasm.ABI
+	ABI   *arch.ABI
 	Call  func(inst int) Call
 	// CFA returns the register and offset that give the frame address before an instruction.
 	CFA func(addr.ELF) (disasm.Reg, int64, bool)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -33,7 +34,7 @@ func (f *Function) FrameOffset(r disasm.Reg, inst int) (int64, bool) {
 	return f.pointers[inst].offset(r, f.ABI)
 }
 
-func (p stackPointers) offset(r disasm.Reg, abi *disasm.ABI) (int64, bool) {
+func (p stackPointers) offset(r disasm.Reg, abi *arch.ABI) (int64, bool) {
 	switch r {
 	case abi.StackPointer:
 		return p.sp, true

@@ -66,7 +66,7 @@ func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
 	g.link(first)
 	// The cases of one table may lead to the jump of another.
 	const maxRounds = 8
-	for round := 0; read != nil && round < maxRounds && g.findTables(arch.ABI(), read); round++ {
+	for round := 0; read != nil && round < maxRounds && g.findTables(&arch.Spec().C, read); round++ {
 		g.link(first)
 	}
 }

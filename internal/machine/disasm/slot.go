@@ -31,7 +31,7 @@ func GOTSlot(arch Arch, code []byte, at addr.ELF) (addr.ELF, bool) {
 // indirect call or jump insts[i] takes its target. It looks back only through
 // straight-line code.
 func IndirectSlot(arch Arch, insts []Inst, i int) (addr.ELF, bool) {
-	t := tracer{insts: insts, clobbered: arch.ABI().CallerSaved}
+	t := tracer{insts: insts, clobbered: arch.Spec().C.CallerSaved}
 	in := &t.insts[i]
 	if !in.Indirect {
 		return 0, false

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 )
 
 const (
@@ -25,7 +26,7 @@ type lookup struct {
 }
 
 // findTables resolves indirect jumps that have no table yet, and reports whether it found any.
-func (g *Graph) findTables(abi *ABI, read Reader) bool {
+func (g *Graph) findTables(abi *arch.ABI, read Reader) bool {
 	// gcc keeps a table's address in a caller-saved register across a callee
 	// that it knows to leave it alone, so here calls write only their result.
 	t := tracer{insts: g.Insts, abi: abi, graph: g, clobbered: abi.Results[0].Set()}

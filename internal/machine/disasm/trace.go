@@ -1,5 +1,7 @@
 package disasm
 
+import "github.com/hotlens/hotlens/internal/machine/arch"
+
 // Limits on the search for a register's value.
 const (
 	maxLookBack   = 64      // instructions, in straight-line code
@@ -10,9 +12,9 @@ const (
 // tracer follows registers back to the instructions that wrote them.
 type tracer struct {
 	insts     []Inst
-	abi       *ABI   // only for tables
-	graph     *Graph // nil to look back only through straight-line code
-	clobbered RegSet // by a call
+	abi       *arch.ABI // only for tables
+	graph     *Graph    // nil to look back only through straight-line code
+	clobbered RegSet    // by a call
 
 	stores  map[place][]int // built on first use
 	steps   int

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -30,26 +31,8 @@ const (
 
 const instSize = 4
 
-var aapcs64 = disasm.ABI{
-	StackPointer: SP, FramePointer: FP, LinkRegister: LR, IndirectResult: 8,
-	// Callees save x19 to x29 and the low halves of v8 to v15, which fill slots 40 to 47.
-	CallerSaved: disasm.AllRegs &^ (0x7ff<<19 | 1<<SP | 0xff<<40),
-	Arguments:   []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7},
-	Results:     []disasm.Reg{0, 1},
-}
-
-var goInternal = disasm.ABI{
-	StackPointer: SP, FramePointer: FP, LinkRegister: LR, IndirectResult: disasm.NoReg,
-	CallerSaved: disasm.AllRegs &^ (1<<28 | 1<<FP | 1<<SP),
-	Arguments:   []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-	Results:     []disasm.Reg{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-}
-
-// ABI implements disasm.Arch.
-func (Arch) ABI() *disasm.ABI { return &aapcs64 }
-
-// GoABI implements disasm.Arch.
-func (Arch) GoABI() *disasm.ABI { return &goInternal }
+// Spec implements disasm.Arch.
+func (Arch) Spec() *arch.Arch { return arch.ARM64 }
 
 // Decode implements disasm.Arch.
 func (a Arch) Decode(code []byte, at addr.ELF) (in disasm.Inst) {

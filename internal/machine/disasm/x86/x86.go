@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
@@ -52,27 +53,8 @@ func vectorReg(n uint8) disasm.Reg {
 
 const allVectors = disasm.AllRegs &^ (1<<XMM0 - 1)
 
-var systemV = disasm.ABI{
-	StackPointer: RSP, FramePointer: RBP, LinkRegister: disasm.NoReg, IndirectResult: RDI,
-	CallerSaved:    1<<RAX | 1<<RDX | 1<<RCX | 1<<RSI | 1<<RDI | 1<<R8 | 1<<R9 | 1<<R10 | 1<<R11 | allVectors,
-	Arguments:      []disasm.Reg{RDI, RSI, RDX, RCX, R8, R9},
-	Results:        []disasm.Reg{RAX, RDX},
-	EntryCFAOffset: 8,
-}
-
-var goInternal = disasm.ABI{
-	StackPointer: RSP, FramePointer: RBP, LinkRegister: disasm.NoReg, IndirectResult: disasm.NoReg,
-	CallerSaved:    disasm.AllRegs &^ (1<<RSP | 1<<RBP | 1<<R14 | 1<<(XMM0+15)),
-	Arguments:      []disasm.Reg{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11},
-	Results:        []disasm.Reg{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11},
-	EntryCFAOffset: 8,
-}
-
-// ABI implements disasm.Arch.
-func (Arch) ABI() *disasm.ABI { return &systemV }
-
-// GoABI implements disasm.Arch.
-func (Arch) GoABI() *disasm.ABI { return &goInternal }
+// Spec implements disasm.Arch.
+func (Arch) Spec() *arch.Arch { return arch.AMD64 }
 
 // Decode implements disasm.Arch.
 func (a Arch) Decode(code []byte, at addr.ELF) (in disasm.Inst) {
