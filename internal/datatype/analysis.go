@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/cfi"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // maxFunctionSize, in bytes, is far above real functions.
@@ -27,7 +28,7 @@ type analysis struct {
 	progress
 	locator
 
-	graph      disasm.Graph
+	graph      flow.Graph
 	frameRules []frameRule    // by address
 	calls      map[int]callee // by instruction; also tail calls
 	facts      []fact         // for each node
@@ -58,7 +59,7 @@ func (an *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, onl
 	a.subject = an.subjectAt(symbol, ranges[0].Start)
 	a.readOutline(a.entry)
 	a.findCallees(insts, ranges)
-	a.graph.Rebuild(an.decoder, insts, ranges[0].Start, an.binary.Read)
+	a.graph.Rebuild(an.arch, insts, ranges[0].Start, an.binary.Read)
 	s := skid{f, &a.graph}
 	asked, late := s.concerned(only)
 	if slices.ContainsFunc(asked, func(i int) bool { return insts[i].Mem.Present() }) {

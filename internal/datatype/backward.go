@@ -3,8 +3,8 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // flowBackward learns about values from how they are used.

@@ -3,9 +3,9 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // eachUnlocated offers the structs behind the variables that could be a pointer

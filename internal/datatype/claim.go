@@ -3,7 +3,8 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/machine/flow"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // fact is what is known of one node.
@@ -36,8 +37,8 @@ type claim struct {
 
 type site struct {
 	run
-	scope     ssa.Dominion // of its first instruction
-	lastScope ssa.Dominion // of its last
+	scope     flow.Subtree // of its first instruction
+	lastScope flow.Subtree // of its last
 	depth     int32        // of the variable's scope
 	strength  rank         // the most that it can give
 	// fleeting marks a variable that is passing through a stack slot, which holds other things at other times.
@@ -79,7 +80,7 @@ func (a *analysis) claim(value ssa.Value, v view, at site) bool {
 	if known := findSame(f.views, &v); known != nil && at.strength < rankLive && known.rank >= at.strength && (known.array || !v.array) {
 		return false
 	}
-	at.scope, at.lastScope = a.Dominion(int(at.first)), a.Dominion(int(at.end-1))
+	at.scope, at.lastScope = a.SubtreeAt(int(at.first)), a.SubtreeAt(int(at.end-1))
 	for i := len(f.claims) - 1; i >= 0; i-- {
 		if known := &f.claims[i]; known.sameAs(&v) && known.stride == v.stride {
 			if !a.addSite(known, at) && (known.array || !v.array) {
@@ -168,7 +169,7 @@ func (a *analysis) rankAt(c *claim, inst int) (best rank, nearest int32) {
 	if best == rankLive {
 		return best, nearest
 	}
-	here := a.Dominion(inst)
+	here := a.SubtreeAt(inst)
 	for i := range c.sites {
 		s := &c.sites[i]
 		r, distance := min(s.strength, rankNear), max(s.first-int32(inst), int32(inst)-s.end+1)

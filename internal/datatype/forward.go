@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // flowForward recomputes the views of the nodes whose operands changed, and reports whether any differ.

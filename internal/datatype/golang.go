@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 func isWriteBarrier(name string) bool { return strings.Contains(name, "gcWriteBarrier") }

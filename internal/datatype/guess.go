@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // doubt is an access that no view explains, or only a view of plain bytes.

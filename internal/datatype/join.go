@@ -1,6 +1,6 @@
 package datatype
 
-import "github.com/hotlens/hotlens/internal/datatype/ssa"
+import "github.com/hotlens/hotlens/internal/machine/flow/ssa"
 
 // arrival is the views of one operand of a phi, as a range of a shared list.
 type arrival struct {

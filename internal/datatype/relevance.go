@@ -3,8 +3,8 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // relevance is the part of a function that can bear on the answers that are wanted.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 )
 
 // Previous is the instruction that ran before a sampled one, to which an
@@ -50,7 +51,7 @@ func (f *Function) Before(a addr.ELF) Previous {
 // skid finds what ran before each instruction of a function whose accesses are known.
 type skid struct {
 	*Function
-	*disasm.Graph
+	*flow.Graph
 }
 
 // concerned returns, in order, the instructions whose accesses matter to some samples

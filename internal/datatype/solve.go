@@ -1,6 +1,6 @@
 package datatype
 
-import "github.com/hotlens/hotlens/internal/datatype/ssa"
+import "github.com/hotlens/hotlens/internal/machine/flow/ssa"
 
 // progress is the state of one search for types, apart from the facts.
 type progress struct {

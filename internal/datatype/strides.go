@@ -2,7 +2,7 @@ package datatype
 
 import (
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // findStrides describes every node, taken as an integer, as a base plus any

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // trial runs the code after the read of a discriminant with one value of it,
@@ -91,7 +92,7 @@ func (t *trial) memory(m *machine, inst int) (int64, bool) {
 		return t.tag, true
 	}
 	at, ok := t.address(m, inst)
-	if !ok || !slices.ContainsFunc(t.Graph.Tables, func(table disasm.JumpTable) bool { return table.Load == inst }) {
+	if !ok || !slices.ContainsFunc(t.Graph.Tables, func(table flow.JumpTable) bool { return table.Load == inst }) {
 		return 0, false
 	}
 	var value int64

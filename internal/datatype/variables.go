@@ -1,8 +1,8 @@
 package datatype
 
 import (
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // sighting is a variable, or a piece of one, in one place over a run of instructions.

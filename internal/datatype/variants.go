@@ -3,8 +3,8 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // Bounds on the search for the variant that a Rust enum has at an instruction.

@@ -3,7 +3,7 @@ package datatype
 import (
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // view is one way to see a value as a pointer: it is the address of a shape,

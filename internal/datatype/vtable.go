@@ -3,8 +3,8 @@ package datatype
 import (
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/datatype/ssa"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // virtualMethod returns the function in a slot of a class's vtable, as a type.

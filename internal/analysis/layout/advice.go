@@ -9,6 +9,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -89,7 +90,7 @@ func (b *builder) warmAccesses(function *query.Frame, t *datatype.Type) []*datat
 		insts = m.Decode(insts, r, nil)
 	}
 	slices.SortFunc(insts, func(x, y disasm.Inst) int { return cmp.Compare(x.Addr, y.Addr) })
-	graph := disasm.NewGraph(m.Arch(), insts, function.Address, nil)
+	graph := flow.NewGraph(m.Arch().Spec(), insts, function.Address, nil)
 	blockAt := func(a addr.ELF) int32 {
 		if i, ok := graph.Find(a); ok {
 			return graph.BlockOf(i)

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -23,7 +24,7 @@ func BenchmarkLibc(b *testing.B) {
 			})
 		}
 		run("decode", func() { insts = disasm.DecodeRange(insts[:0], to.arch, code, 0, nil) })
-		run("graph", func() { disasm.NewGraph(to.arch, insts, 0, nil) })
+		run("graph", func() { flow.NewGraph(to.arch.Spec(), insts, 0, nil) })
 		run("text", func() {
 			var text []byte
 			for i := range insts {

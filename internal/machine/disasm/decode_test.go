@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 )
 
 func fromHex(s string) []byte {
@@ -42,52 +42,11 @@ func TestRestarts(t *testing.T) {
 	}
 }
 
-func TestGraphOfALoopWithAColdPart(t *testing.T) {
-	// 0x10: test; je 0x80.  0x14: dec; jne 0x14.  0x18: ret.  0x80: jmp 0x18.
-	insts := disasm.DecodeRange(nil, att.arch, fromHex("85ff 746c ffcf 75fc c3"), 0x10, nil)
-	insts = disasm.DecodeRange(insts, att.arch, fromHex("eb96"), 0x80, nil)
-	g := disasm.NewGraph(att.arch, insts, 0x10, nil)
-	succs, preds := [][]int32{{1, 3}, {2, 1}, {}, {2}}, [][]int32{{}, {0, 1}, {1, 3}, {0}}
-	if len(g.Blocks) != len(succs) {
-		t.Fatalf("blocks %v", g.Blocks)
-	}
-	for b, block := range g.Blocks {
-		if !slices.Equal(block.Succs, succs[b]) || !slices.Equal(block.Preds, preds[b]) {
-			t.Errorf("block %d: %+v", b, block)
-		}
-		for _, to := range block.Succs {
-			if g.IsBackEdge(int32(b), to) != (b == 1 && to == 1) {
-				t.Errorf("the edge from %d to %d is of the wrong kind", b, to)
-			}
-		}
-	}
-}
-
 func TestNoSlotWherePathsDisagree(t *testing.T) {
 	// je over the load; mov 0x10(%rip),%rax; call *%rax
 	insts := disasm.DecodeRange(nil, att.arch, fromHex("7407 488b0510000000 ffd0"), origin, nil)
 	if slot, ok := disasm.IndirectSlot(att.arch, insts, 2); ok {
 		t.Errorf("found the slot %#x", slot)
-	}
-}
-
-func TestFindIsABinarySearch(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for range 200 {
-		var insts []disasm.Inst
-		var starts []addr.ELF
-		at := addr.ELF(random.IntN(100))
-		for range random.IntN(80) {
-			insts, starts = append(insts, att.arch.Decode(fromHex("90"), at)), append(starts, at)
-			at += addr.ELF(1 + random.IntN(1<<random.IntN(9)))
-		}
-		g := disasm.NewGraph(att.arch, insts, 0, nil)
-		for a := range at + 200 {
-			want, wantExact := slices.BinarySearch(starts, a)
-			if got, exact := g.Find(a); got != want || exact != wantExact {
-				t.Fatalf("Find(%d) in %v gives %d, %v", a, starts, got, exact)
-			}
-		}
 	}
 }
 
@@ -98,7 +57,7 @@ func exercise(t *testing.T, code []byte) {
 		return rest[:min(n, len(rest))]
 	}
 	for _, to := range []target{att, intel, aarch64} {
-		g := disasm.NewGraph(to.arch, disasm.DecodeRange(nil, to.arch, code, 0, nil), 0, read)
+		g := flow.NewGraph(to.arch.Spec(), disasm.DecodeRange(nil, to.arch, code, 0, nil), 0, read)
 		for i, in := range g.Insts {
 			own := code[in.Addr:in.End()]
 			text := to.arch.AppendText(nil, own, in.Addr, to.syntax, nil)

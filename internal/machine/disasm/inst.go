@@ -1,5 +1,5 @@
 // Package disasm describes machine instructions in one form for all
-// architectures, and finds basic blocks, jump tables and GOT slots in them.
+// architectures, and finds the GOT slots that calls go through.
 // The decoders are in the packages x86 and arm64 below it.
 package disasm
 

@@ -31,21 +31,23 @@ func GOTSlot(arch Arch, code []byte, at addr.ELF) (addr.ELF, bool) {
 // indirect call or jump insts[i] takes its target. It looks back only through
 // straight-line code.
 func IndirectSlot(arch Arch, insts []Inst, i int) (addr.ELF, bool) {
-	t := tracer{insts: insts, clobbered: arch.Spec().C.CallerSaved}
-	in := &t.insts[i]
+	t := Tracer{Insts: insts, Definitions: func(i int, r Reg) []int {
+		return straightDefinition(insts, i, r, arch.Spec().C.CallerSaved)
+	}}
+	in := &t.Insts[i]
 	if !in.Indirect {
 		return 0, false
 	}
 	if in.Src != NoReg {
 		var ok bool
-		if i, ok = t.origin(i, in.Src); !ok || t.insts[i].Op != OpLoad {
+		if i, ok = t.Origin(i, in.Src); !ok || t.Insts[i].Op != OpLoad {
 			return 0, false
 		}
-		in = &t.insts[i]
+		in = &t.Insts[i]
 	}
 	if in.Mem.Index != NoReg || in.Mem.Segment != SegmentNone || in.Mem.Size != 8 {
 		return 0, false
 	}
-	base, ok := t.constant(i, in.Mem.Base, 0)
+	base, ok := t.Constant(i, in.Mem.Base, 0)
 	return addr.ELF(base + in.Mem.Disp), ok
 }

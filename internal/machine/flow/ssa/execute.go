@@ -28,14 +28,14 @@ func (f *Function) execute() {
 			phis += bits.OnesCount64(set)
 		}
 	}
-	f.Nodes = slices.Grow(Zeroed(f.Nodes, int(firstComputed)), len(g.Insts)+phis+f.locations)
-	f.values = slices.Grow(Zeroed(f.values, 1), len(g.Insts)+phis+f.locations)
-	f.Addresses = Zeroed(f.Addresses, len(g.Insts))
-	f.definedBy = Zeroed(f.definedBy, len(g.Insts))
+	f.Nodes = slices.Grow(zeroed(f.Nodes, int(firstComputed)), len(g.Insts)+phis+f.locations)
+	f.values = slices.Grow(zeroed(f.values, 1), len(g.Insts)+phis+f.locations)
+	f.Addresses = zeroed(f.Addresses, len(g.Insts))
+	f.definedBy = zeroed(f.definedBy, len(g.Insts))
 	f.defined = slices.Grow(f.defined[:0], len(g.Insts))
-	f.atEntry = Zeroed(f.atEntry, len(f.blocks)*f.locations)
+	f.atEntry = zeroed(f.atEntry, len(f.blocks)*f.locations)
 	e := executor{Function: f, state: make([]int32, f.locations), sums: map[[2]ID]ID{}, scaled: map[Value]ID{}}
-	for _, b := range f.order {
+	for _, b := range f.Order {
 		e.enter(b)
 		if int(b) < len(g.Blocks) {
 			for e.inst = g.Blocks[b].First; e.inst < g.Blocks[b].End; e.inst++ {
@@ -78,7 +78,7 @@ func (f *Function) findWrites() {
 func (e *executor) enter(b int32) {
 	block := &e.blocks[b]
 	e.inst = e.firstInst(b)
-	if d := block.dominator; d >= 0 {
+	if d := e.Vertices[b].Dominator; d >= 0 {
 		copy(e.state, e.atEntry[int(d)*e.locations:])
 		if int(d) < len(e.Graph.Blocks) {
 			from := &e.Graph.Blocks[d]
@@ -88,8 +88,8 @@ func (e *executor) enter(b int32) {
 		}
 	} else {
 		clear(e.state)
-		if b == e.start || e.Graph.Insts[e.inst].Op != disasm.OpNop || e.Graph.Insts[e.inst].LandingPad {
-			e.defineRegisters(b == e.start)
+		if b == e.Start || e.Graph.Insts[e.inst].Op != disasm.OpNop || e.Graph.Insts[e.inst].LandingPad {
+			e.defineRegisters(b == e.Start)
 		}
 	}
 	for word, set := range block.phis {
@@ -117,8 +117,8 @@ func (f *Function) firstInst(b int32) int {
 	switch {
 	case int(b) < len(f.Graph.Blocks):
 		return f.Graph.Blocks[b].First
-	case len(f.blocks[b].preds) > 0:
-		return f.Graph.Blocks[f.blocks[b].preds[0]].End - 1
+	case len(f.Vertices[b].Preds) > 0:
+		return f.Graph.Blocks[f.Vertices[b].Preds[0]].End - 1
 	}
 	return f.Graph.Blocks[f.Graph.Entry].First
 }

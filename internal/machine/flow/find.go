@@ -1,10 +1,11 @@
-package disasm
+package flow
 
 import (
 	"math/bits"
 	"sort"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // finder finds instructions by address in constant time. Every jump and
@@ -28,7 +29,7 @@ type chunk struct {
 
 const chunkSize = 64
 
-func (f *finder) index(insts []Inst) {
+func (f *finder) index(insts []disasm.Inst) {
 	*f = finder{parts: f.parts[:0], chunks: f.chunks[:0], count: len(insts)}
 	var last *part
 	for i := range insts {

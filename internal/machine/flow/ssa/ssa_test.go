@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/disasm/x86"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 )
 
 const (
@@ -55,7 +56,7 @@ func TestValuesHoldWhenTheCodeRuns(t *testing.T) {
 	for range 2000 {
 		insts := randomCode(random)
 		f.Build(Input{
-			Graph: disasm.NewGraph(x86.Arch{}, insts, 0, nil), ABI: &arch.AMD64.C,
+			Graph: flow.NewGraph(arch.AMD64, insts, 0, nil), ABI: &arch.AMD64.C,
 			CFA: func(addr.ELF) (disasm.Reg, int64, bool) { return 0, 0, false },
 		})
 		held, stack, ran := [registers]int64{1e6, 2e6, 3e6, 4e6}, map[int64]int64{}, map[int]bool{}

@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 )
 
 // ID is a position in Function.Nodes.
@@ -88,7 +89,7 @@ type Call struct {
 
 // Input is a function and what is known around it.
 type Input struct {
-	Graph *disasm.Graph
+	Graph *flow.Graph
 	ABI   *arch.ABI
 	Call  func(inst int) Call
 	// CFA returns the register and offset that give the frame address before an instruction.
@@ -101,9 +102,10 @@ type Function struct {
 	Addresses []Value // of each instruction's memory operand
 
 	Input
-	flow
+	flow.Dominators
 	stack
 
+	blocks    []blockState  // for each vertex
 	targets   map[int]Value // of indirect calls
 	registers [disasm.RegSlots + 1]Location
 	locations int
@@ -126,18 +128,19 @@ type definitions struct{ first, end int32 }
 // in the memory of the one that f held before.
 func (f *Function) Build(input Input) {
 	*f = Function{
-		Input: input, targets: map[int]Value{}, flow: f.flow, stack: stack{pointers: f.pointers, slots: f.slots[:0], taken: f.taken[:0]}, operands: f.operands,
+		Input: input, targets: map[int]Value{}, Dominators: f.Dominators, blocks: f.blocks, stack: stack{pointers: f.pointers, slots: f.slots[:0], taken: f.taken[:0]}, operands: f.operands,
 		Nodes: f.Nodes, Addresses: f.Addresses, values: f.values, atEntry: f.atEntry, defined: f.defined, definedBy: f.definedBy,
 	}
-	f.connect(input.Graph, input.ABI)
+	f.Rebuild(input.Graph, input.ABI)
+	f.blocks = zeroed(f.blocks, len(f.Vertices))
 	f.trackStack()
 	f.numberLocations()
 	f.execute()
 	f.joinPhis()
 }
 
-// Zeroed returns n zero values, in the memory of old if it has room.
-func Zeroed[T any](old []T, n int) []T {
+// zeroed returns n zero values, in the memory of old if it has room.
+func zeroed[T any](old []T, n int) []T {
 	if cap(old) < n {
 		return make([]T, n)
 	}
@@ -238,7 +241,7 @@ func (f *Function) Holds(l Location, first, end int, visit func(v Value, first, 
 
 // EntryValue returns what a register held when the function was entered.
 func (f *Function) EntryValue(r disasm.Reg) Value {
-	return f.before(f.Register(r), f.start, 0)
+	return f.before(f.Register(r), f.Start, 0)
 }
 
 // CallTarget returns the address that an indirect call goes to.

@@ -17,7 +17,7 @@ func (f *Function) joinPhis() {
 		if n.location == NoLocation {
 			continue
 		}
-		if need := len(f.blocks[n.block].preds); cap(arena) < need {
+		if need := len(f.Vertices[n.block].Preds); cap(arena) < need {
 			f.operands = make([]Operand, 0, max(need, 512, 2*cap(f.operands)))
 			arena = f.operands
 		}
@@ -40,9 +40,9 @@ func (f *Function) joinPhis() {
 }
 
 func (f *Function) appendOperands(operands []Operand, phi *Node) []Operand {
-	join := &f.blocks[phi.block]
-	for _, pred := range join.preds {
-		operand := Operand{Inst: int32(f.firstInst(pred)), Back: f.blocks[pred].rank >= join.rank}
+	join := &f.Vertices[phi.block]
+	for _, pred := range join.Preds {
+		operand := Operand{Inst: int32(f.firstInst(pred)), Back: f.Vertices[pred].Rank >= join.Rank}
 		if int(pred) < len(f.Graph.Blocks) {
 			operand.Inst = int32(f.Graph.Blocks[pred].End - 1)
 		}

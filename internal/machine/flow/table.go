@@ -1,4 +1,4 @@
-package disasm
+package flow
 
 import (
 	"encoding/binary"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/machine/arch"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 const (
@@ -16,20 +17,18 @@ const (
 
 // lookup is a value read from a table: origin + Extend(entry)<<shift.
 type lookup struct {
-	load   int // the instruction that reads the entry
-	index  Reg // before load
+	load   int        // the instruction that reads the entry
+	index  disasm.Reg // before load
 	table  addr.ELF
 	size   int // of an entry
-	extend Extend
+	extend disasm.Extend
 	shift  uint8
 	origin int64
 }
 
 // findTables resolves indirect jumps that have no table yet, and reports whether it found any.
 func (g *Graph) findTables(abi *arch.ABI, read Reader) bool {
-	// gcc keeps a table's address in a caller-saved register across a callee
-	// that it knows to leave it alone, so here calls write only their result.
-	t := tracer{insts: g.Insts, abi: abi, graph: g, clobbered: abi.Results[0].Set()}
+	t := newTracer(g, abi)
 	var jumps []int
 	var lookups [][]lookup
 	for b := range g.Blocks {
@@ -73,7 +72,7 @@ func (g *Graph) dataStarts(lookups [][]lookup) []addr.ELF {
 	var starts []addr.ELF
 	for i := range g.Insts {
 		// A multiple of the page size is probably an adrp, which may point into a table.
-		if m := &g.Insts[i].Mem; m.Is(MemPCRelative) && m.Disp%4096 != 0 {
+		if m := &g.Insts[i].Mem; m.Is(disasm.MemPCRelative) && m.Disp%4096 != 0 {
 			starts = append(starts, addr.ELF(m.Disp))
 		}
 	}
@@ -102,7 +101,7 @@ type tableKey struct {
 
 // targets reads count entries. With a count of 0 it reads until one is no instruction of the function.
 func (r *tableReader) targets(l lookup, count int) []addr.ELF {
-	l.load, l.index = 0, NoReg
+	l.load, l.index = 0, disasm.NoReg
 	if targets, ok := r.known[tableKey{l, count}]; ok {
 		return targets
 	}
@@ -134,7 +133,7 @@ func (r *tableReader) targets(l lookup, count int) []addr.ELF {
 }
 
 func (t *tracer) jumpLookups(jump int) []lookup {
-	if in := &t.insts[jump]; in.Src != NoReg {
+	if in := &t.Insts[jump]; in.Src != disasm.NoReg {
 		return t.lookups(jump, in.Src, 0)
 	}
 	return t.loaded(jump)
@@ -142,32 +141,32 @@ func (t *tracer) jumpLookups(jump int) []lookup {
 
 // lookups returns the table entries that r may hold before insts[i]. There
 // are several where gcc has merged the jumps of computed gotos.
-func (t *tracer) lookups(i int, r Reg, depth int) []lookup {
-	if r == NoReg || depth > maxTraceDepth {
+func (t *tracer) lookups(i int, r disasm.Reg, depth int) []lookup {
+	if r == disasm.NoReg || depth > disasm.MaxTraceDepth {
 		return nil
 	}
 	var all []lookup
 	for _, j := range t.definitions(i, r) {
-		in := &t.insts[j]
+		in := &t.Insts[j]
 		switch {
 		case in.Dst != r:
-		case in.Op == OpLoad:
+		case in.Op == disasm.OpLoad:
 			all = append(all, t.loaded(j)...)
 			// clang -O0 passes the target of a computed goto through the stack.
 			if depth == 0 {
 				for _, store := range t.spills(&in.Mem) {
-					all = append(all, t.lookups(store, t.insts[store].Src, depth+1)...)
+					all = append(all, t.lookups(store, t.Insts[store].Src, depth+1)...)
 				}
 			}
-		case in.Op == OpMove || in.Op == OpExtend:
+		case in.Op == disasm.OpMove || in.Op == disasm.OpExtend:
 			all = append(all, widen(t.lookups(j, in.Src, depth+1), in.Extend, 0, 0)...)
-		case in.Op == OpAdd && in.Mem.Present():
+		case in.Op == disasm.OpAdd && in.Mem.Present():
 			if origin, ok := t.likelyConstant(j, in.Src); ok {
-				all = append(all, widen(t.loaded(j), ExtendNone, 0, origin)...)
+				all = append(all, widen(t.loaded(j), disasm.ExtendNone, 0, origin)...)
 			}
-		case in.Op == OpAdd && in.Src2 != NoReg:
+		case in.Op == disasm.OpAdd && in.Src2 != disasm.NoReg:
 			all = append(all, t.sum(j, in.Src, in.Src2, depth)...)
-		case in.Op == OpAddress && in.Mem.Base != NoReg && in.Mem.Scale == 1 && in.Mem.Disp == 0:
+		case in.Op == disasm.OpAddress && in.Mem.Base != disasm.NoReg && in.Mem.Scale == 1 && in.Mem.Disp == 0:
 			all = append(all, t.sum(j, in.Mem.Base, in.Mem.Index, depth)...)
 		}
 	}
@@ -175,20 +174,20 @@ func (t *tracer) lookups(i int, r Reg, depth int) []lookup {
 }
 
 // sum returns the lookups of insts[i], which adds an entry and its origin in either order.
-func (t *tracer) sum(i int, first, second Reg, depth int) []lookup {
-	in := &t.insts[i]
+func (t *tracer) sum(i int, first, second disasm.Reg, depth int) []lookup {
+	in := &t.Insts[i]
 	if origin, ok := t.likelyConstant(i, first); ok {
 		if found := t.lookups(i, second, depth+1); len(found) > 0 {
 			return widen(found, in.Extend, in.Shift, origin)
 		}
 	}
 	if origin, ok := t.likelyConstant(i, second); ok && in.Shift == 0 {
-		return widen(t.lookups(i, first, depth+1), ExtendNone, 0, origin)
+		return widen(t.lookups(i, first, depth+1), disasm.ExtendNone, 0, origin)
 	}
 	return nil
 }
 
-func widen(lookups []lookup, extend Extend, shift uint8, origin int64) []lookup {
+func widen(lookups []lookup, extend disasm.Extend, shift uint8, origin int64) []lookup {
 	for i := range lookups {
 		l := &lookups[i]
 		if extend.Signed() && extend.Bytes() == l.size {
@@ -202,19 +201,19 @@ func widen(lookups []lookup, extend Extend, shift uint8, origin int64) []lookup 
 
 // loaded returns the lookup of insts[i], if it reads an element of an array at a fixed address.
 func (t *tracer) loaded(i int) []lookup {
-	in := &t.insts[i]
+	in := &t.Insts[i]
 	m := &in.Mem
-	if m.Size == 0 || m.Size > 8 || m.Segment != SegmentNone {
+	if m.Size == 0 || m.Size > 8 || m.Segment != disasm.SegmentNone {
 		return nil
 	}
 	base, index, offset := m.Base, m.Index, m.Disp
-	if index == NoReg {
+	if index == disasm.NoReg {
 		// gcc -O0 computes the whole address first.
-		j, ok := t.origin(i, base)
-		if !ok || t.insts[j].Op != OpAdd || !t.insts[j].HasImm {
+		j, ok := t.Origin(i, base)
+		if !ok || t.Insts[j].Op != disasm.OpAdd || !t.Insts[j].HasImm {
 			return nil
 		}
-		base, index, offset = NoReg, base, offset+t.insts[j].Imm
+		base, index, offset = disasm.NoReg, base, offset+t.Insts[j].Imm
 	}
 	table, ok := t.likelyConstant(i, base)
 	if !ok && m.Scale == 1 {
@@ -230,34 +229,34 @@ func (t *tracer) loaded(i int) []lookup {
 // likelyConstant returns the address in r before insts[i]. Unlike constant, it
 // ignores the paths on which r holds something else: they go through calls that
 // never return, and a wrong table shows in its entries.
-func (t *tracer) likelyConstant(i int, r Reg) (int64, bool) {
-	if r == NoReg {
+func (t *tracer) likelyConstant(i int, r disasm.Reg) (int64, bool) {
+	if r == disasm.NoReg {
 		return 0, true
 	}
 	return t.likelyAddress(i, r, 0)
 }
 
-func (t *tracer) likelyAddress(i int, r Reg, depth int) (int64, bool) {
-	if depth > maxTraceDepth {
+func (t *tracer) likelyAddress(i int, r disasm.Reg, depth int) (int64, bool) {
+	if depth > disasm.MaxTraceDepth {
 		return 0, false
 	}
 	found := t.definitions(i, r)
 	isOnly := len(found) == 1 // and so not the step of a loop
 	for _, j := range found {
-		switch in := &t.insts[j]; {
+		switch in := &t.Insts[j]; {
 		case in.Dst != r:
-		case in.Op == OpLoad:
+		case in.Op == disasm.OpLoad:
 			for _, store := range t.spills(&in.Mem) {
-				if v, ok := t.constant(store, t.insts[store].Src, 0); ok && v > maxSmallNumber {
+				if v, ok := t.Constant(store, t.Insts[store].Src, 0); ok && v > maxSmallNumber {
 					return v, true
 				}
 			}
-		case in.Op == OpAdd && in.HasImm && in.Width == 8 && isOnly:
+		case in.Op == disasm.OpAdd && in.HasImm && in.Width == 8 && isOnly:
 			if v, ok := t.likelyAddress(j, in.Src, depth+1); ok {
 				return v + in.Imm, true
 			}
 		default:
-			if v, ok := t.result(j, r, 0); ok && (v > maxSmallNumber || in.Op == OpAddress) {
+			if v, ok := t.Result(j, r, 0); ok && (v > maxSmallNumber || in.Op == disasm.OpAddress) {
 				return v, true
 			}
 		}
@@ -266,19 +265,19 @@ func (t *tracer) likelyAddress(i int, r Reg, depth int) (int64, bool) {
 }
 
 // spills returns the instructions that store a register in a stack slot.
-func (t *tracer) spills(slot *Mem) []int {
-	if slot.Base != t.abi.StackPointer && slot.Base != t.abi.FramePointer || slot.Index != NoReg || slot.Size != 8 {
+func (t *tracer) spills(slot *disasm.Mem) []int {
+	if slot.Base != t.abi.StackPointer && slot.Base != t.abi.FramePointer || slot.Index != disasm.NoReg || slot.Size != 8 {
 		return nil
 	}
 	if t.stores == nil {
-		t.stores = map[place][]int{}
-		for i := range t.insts {
-			if in := &t.insts[i]; in.Op == OpStore && in.Src != NoReg && in.Mem.Size == 8 {
-				t.stores[placeAt(&in.Mem)] = append(t.stores[placeAt(&in.Mem)], i)
+		t.stores = map[operand][]int{}
+		for i := range t.Insts {
+			if in := &t.Insts[i]; in.Op == disasm.OpStore && in.Src != disasm.NoReg && in.Mem.Size == 8 {
+				t.stores[inMemory(&in.Mem)] = append(t.stores[inMemory(&in.Mem)], i)
 			}
 		}
 	}
-	found := t.stores[placeAt(slot)]
+	found := t.stores[inMemory(slot)]
 	if t.steps += len(found); t.steps > maxTraceSteps {
 		return nil
 	}

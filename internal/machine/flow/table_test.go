@@ -1,4 +1,4 @@
-package disasm_test
+package flow_test
 
 import (
 	"debug/elf"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -59,7 +60,7 @@ func TestJumpTables(t *testing.T) {
 }
 
 // onlyJumps reports whether a block is a lone jump, which unoptimised code leaves behind.
-func onlyJumps(g *disasm.Graph, block disasm.Block) bool {
+func onlyJumps(g *flow.Graph, block flow.Block) bool {
 	return block.End-block.First == 1 && g.Insts[block.First].Flow == disasm.FlowJump
 }
 

@@ -60,19 +60,19 @@ func (f *Function) Exposed(offset int64) bool {
 
 func (f *Function) trackStack() {
 	g := f.Graph
-	f.pointers = Zeroed(f.pointers, len(g.Insts))
+	f.pointers = zeroed(f.pointers, len(g.Insts))
 	after := make([]stackPointers, len(f.blocks))
 	body := stackPointers{-f.ABI.EntryCFAOffset, notInFrame}
-	for _, b := range f.order {
+	for _, b := range f.Order {
 		p := body // A landing pad has the frame of the calls that throw.
-		preds := f.blocks[b].preds
+		preds := f.Vertices[b].Preds
 		if len(preds) > 0 {
 			p = after[preds[0]]
 		}
 		if int(b) < len(g.Blocks) {
 			first := g.Blocks[b].First
 			// The walk alone is wrong after a loop that probes the stack.
-			if len(preds) != 1 || slices.Contains(f.blocks[preds[0]].succs, preds[0]) {
+			if len(preds) != 1 || slices.Contains(f.Vertices[preds[0]].Succs, preds[0]) {
 				p = f.fromCFA(p, first)
 			}
 			for i := first; i < g.Blocks[b].End; i++ {

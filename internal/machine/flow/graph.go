@@ -1,9 +1,14 @@
-package disasm
+// Package flow finds how control moves through a function's instructions: its basic blocks
+// and jump tables (Graph), which blocks every path must pass (Dominators), and its loops (Nest).
+// Package ssa, below it, follows values along that graph.
+package flow
 
 import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
 // Reader returns the n bytes of a binary at an address, with relocations
@@ -34,7 +39,7 @@ type JumpTable struct {
 
 // Graph is the control-flow graph of a function. It is read-only once built.
 type Graph struct {
-	Insts  []Inst
+	Insts  []disasm.Inst
 	Blocks []Block // in address order
 	Entry  int32   // the block at the function's entry; -1 if there are no instructions
 	Tables []JumpTable
@@ -48,14 +53,14 @@ type Graph struct {
 // NewGraph builds the graph of the function that is entered at entry. insts
 // must be sorted by address and may have gaps, as between a function and its
 // .cold part; the graph keeps the slice. With a nil read, no tables are found.
-func NewGraph(arch Arch, insts []Inst, entry addr.ELF, read Reader) *Graph {
+func NewGraph(spec *arch.Arch, insts []disasm.Inst, entry addr.ELF, read Reader) *Graph {
 	g := new(Graph)
-	g.Rebuild(arch, insts, entry, read)
+	g.Rebuild(spec, insts, entry, read)
 	return g
 }
 
 // Rebuild is NewGraph in the memory of a graph that is no longer in use.
-func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
+func (g *Graph) Rebuild(spec *arch.Arch, insts []disasm.Inst, entry addr.ELF, read Reader) {
 	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], finder: g.finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
 	g.index(insts)
 	if len(insts) == 0 {
@@ -66,7 +71,7 @@ func (g *Graph) Rebuild(arch Arch, insts []Inst, entry addr.ELF, read Reader) {
 	g.link(first)
 	// The cases of one table may lead to the jump of another.
 	const maxRounds = 8
-	for round := 0; read != nil && round < maxRounds && g.findTables(&arch.Spec().C, read); round++ {
+	for round := 0; read != nil && round < maxRounds && g.findTables(&spec.C, read); round++ {
 		g.link(first)
 	}
 }
@@ -84,7 +89,7 @@ func (g *Graph) IsBackEdge(from, to int32) bool {
 // landing returns the instruction that a jump to a executes.
 func (g *Graph) landing(a addr.ELF) (int, bool) {
 	i, ok := g.Find(a)
-	if !ok && i > 0 && g.Insts[i-1].Addr+1 == a && g.Insts[i-1].Size > 1 && g.Insts[i-1].Mem.Is(MemAtomic) {
+	if !ok && i > 0 && g.Insts[i-1].Addr+1 == a && g.Insts[i-1].Size > 1 && g.Insts[i-1].Mem.Is(disasm.MemAtomic) {
 		return i - 1, true // glibc's jump over a lock prefix
 	}
 	return i, ok
@@ -112,7 +117,7 @@ func (g *Graph) jumps() []edge {
 				add(i, target)
 			}
 			tables = tables[1:]
-		} else if (in.Flow == FlowJump || in.Flow == FlowBranch) && !in.Indirect {
+		} else if (in.Flow == disasm.FlowJump || in.Flow == disasm.FlowBranch) && !in.Indirect {
 			add(i, in.Target)
 		}
 	}
@@ -131,7 +136,7 @@ func (g *Graph) link(entry int) {
 	for b := range g.Blocks {
 		block := &g.Blocks[b]
 		last, start := &g.Insts[block.End-1], len(succs)
-		goesOn := last.Flow == FlowNext || last.Flow == FlowCall || last.Flow == FlowBranch
+		goesOn := last.Flow == disasm.FlowNext || last.Flow == disasm.FlowCall || last.Flow == disasm.FlowBranch
 		if goesOn && block.End < len(g.Insts) && g.Insts[block.End].Addr == last.End() {
 			succs = append(succs, int32(b+1))
 		}
@@ -141,7 +146,7 @@ func (g *Graph) link(entry int) {
 			}
 		}
 		block.Succs = slices.Clip(succs[start:])
-		block.Unresolved = last.Flow == FlowJump && last.Indirect && len(block.Succs) == 0
+		block.Unresolved = last.Flow == disasm.FlowJump && last.Indirect && len(block.Succs) == 0
 		for _, to := range block.Succs {
 			predCounts[to]++
 		}
@@ -169,7 +174,7 @@ func (g *Graph) cut(entry int, jumps []edge) {
 	count := 1
 	for i := 1; i < len(g.Insts); i++ {
 		before := &g.Insts[i-1]
-		if before.Flow != FlowNext && before.Flow != FlowCall || before.End() != g.Insts[i].Addr {
+		if before.Flow != disasm.FlowNext && before.Flow != disasm.FlowCall || before.End() != g.Insts[i].Addr {
 			leads[i] = 1
 		}
 		count += int(leads[i])
@@ -186,14 +191,14 @@ func (g *Graph) cut(entry int, jumps []edge) {
 
 // walk times the blocks in depth-first searches: from the entry, then from whatever is left.
 func (g *Graph) walk() {
-	type frame struct{ block, next int32 }
-	var stack []frame
+	type visit struct{ block, next int32 }
+	var stack []visit
 	var clock int32
 	push := func(b int32, reachable bool) {
 		if block := &g.Blocks[b]; block.enter == 0 {
 			clock++
 			block.enter, block.Reachable = clock, reachable
-			stack = append(stack, frame{block: b})
+			stack = append(stack, visit{block: b})
 		}
 	}
 	search := func(root int32) {
