@@ -133,7 +133,7 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 	}
 	byPeriod := f.weight == "period" || f.weight == "" && stacks.Event.Name == profile.OffCPUEvent
 	if f.format == formatSVG {
-		return warnings, export.SVG(w, stacks, byPeriod, filepath.Base(recording.File().Name))
+		return warnings, export.SVG(w, stacks, byPeriod, filepath.Base(recording.Header().Name))
 	}
 	return warnings, export.Folded(w, stacks, byPeriod)
 }

@@ -36,7 +36,7 @@ func (a *app) scriptCommand() *cobra.Command {
 				return err
 			}
 		}
-		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.File(), look)
+		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.Events(), look)
 		options := script.Options{Filter: r.filter, Stacks: !*hideStacks, Inlined: r.inline.or(true), Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
 		var line []byte
 		warnings, err := recording.Script(options, func(sample *script.Sample) error {

@@ -21,7 +21,7 @@ type Comparison struct {
 // Compare loads both recordings.
 func Compare(before, after *Explorer) *Comparison {
 	parallel.Do(func() { before.Subject() }, func() { after.Subject() })
-	side := func(e *Explorer) diff.Side { return diff.Side{Subject: e.Subject(), Name: e.file.Name} }
+	side := func(e *Explorer) diff.Side { return diff.Side{Subject: e.Subject(), Name: e.Header().Name} }
 	return &Comparison{diff.New(side(before), side(after)), [...]*Explorer{before, after}}
 }
 
@@ -67,7 +67,7 @@ func (c *Comparison) warnings(filter *query.Filter, event *diff.Event, concerns 
 	var warnings []string
 	c.eachSide(event, func(e *Explorer, id profile.EventID) {
 		for _, warning := range e.warnings(filter, id, concerns) {
-			warnings = append(warnings, e.file.Name+": "+warning)
+			warnings = append(warnings, e.Header().Name+": "+warning)
 		}
 	})
 	return slices.Concat(warnings, own)
@@ -78,10 +78,10 @@ func (c *Comparison) warnings(filter *query.Filter, event *diff.Event, concerns 
 // The kernel and generated code do not count, since a CI job can seldom name them.
 func (c *Comparison) CheckHotBinaries(filter *query.Filter, event *diff.Event, percent float64) (err error) {
 	c.eachSide(event, func(e *Explorer, id profile.EventID) {
-		for _, finding := range trust.Assess(e.Subject(), e.file, filter, id, trust.Concerns{Names: true}).Findings {
+		for _, finding := range trust.Assess(e.Subject(), filter, id, trust.Concerns{Names: true}).Findings {
 			m := finding.Module
 			if err == nil && m != nil && m.Kind == module.Binary && (m.Problem() != nil || finding.Kind == trust.ChangedBinary) && finding.Share >= percent {
-				err = fmt.Errorf("%s has %.1f%% of the cost of %s and cannot be compared: %s; %s", m.Name, finding.Share, e.file.Name, finding.Cause, finding.Remedy)
+				err = fmt.Errorf("%s has %.1f%% of the cost of %s and cannot be compared: %s; %s", m.Name, finding.Share, e.Header().Name, finding.Cause, finding.Remedy)
 			}
 		}
 	})

@@ -3,7 +3,7 @@
 package explorer
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -12,10 +12,10 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/base/progress"
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/format/perfdata"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/input"
 )
 
 // Options say what to open, and where its binaries are.
@@ -31,19 +31,14 @@ type Options struct {
 }
 
 // Input is a further Path and Input.
-type Input struct {
-	Path   string
-	Reader io.Reader
-}
+type Input = input.Input
 
 // Explorer answers questions about a recording. It is safe for concurrent use,
 // and its results stay valid until Close. Every answer comes with the warnings
 // that concern it.
 type Explorer struct {
-	parts    []*part
-	file     *perfdata.File
 	modules  *module.Set
-	source   ingest.Source
+	source   *input.Opened
 	namer    *query.Namer
 	progress progress.Func
 
@@ -54,45 +49,37 @@ type Explorer struct {
 
 // Open indexes a recording.
 func Open(options Options) (*Explorer, error) {
-	e := &Explorer{progress: options.Files.Progress}
-	if err := e.open(append([]Input{{options.Path, options.Input}}, options.More...), options.Files); err != nil {
-		_ = e.Close()
+	inputs := append([]Input{{Path: options.Path, Reader: options.Input}}, options.More...)
+	opened, err := input.Open(context.Background(), inputs, options.Files)
+	if err != nil {
 		return nil, err
 	}
-	e.file, e.namer = e.source.File(), query.NewNamer(e.modules, !options.NoDemangle)
+	e := &Explorer{source: opened, modules: opened.Modules, progress: options.Files.Progress}
+	e.namer = query.NewNamer(e.modules, !options.NoDemangle)
 	e.anticipation = newAnticipation(e.modules)
-	if recording, ok := e.source.(*ingest.Recording); ok {
-		recording.Meet = e.anticipation.meet
-	}
 	e.load = sync.OnceValues(func() (*query.Subject, []string) {
-		loaded, warnings := e.source.Load(e.progress)
+		// Loading fails only when its context ends.
+		loaded, _ := e.source.Load(context.Background(), source.LoadOptions{Progress: e.progress, Meet: e.anticipation.meet})
+		warnings := loaded.Header.Warnings
 		if loaded.Samples.Len() == 0 {
-			warnings = append(warnings, explainNoSamples(e.file))
+			warnings = append(slices.Clip(warnings), explainNoSamples(&loaded.Header))
 		}
-		return query.NewSubject(loaded, e.modules, e.namer), slices.Concat(e.file.Warnings, warnings)
+		return query.NewSubject(loaded, e.modules, e.namer), warnings
 	})
 	return e, nil
 }
 
-func explainNoSamples(file *perfdata.File) string {
-	if file.Header.CountsOnly {
-		return fmt.Sprintf("%s comes from `perf stat record`, and has counts but no samples; record with `perf record`", file.Name)
+func explainNoSamples(header *profile.Header) string {
+	if header.CountsOnly {
+		return fmt.Sprintf("%s comes from `perf stat record`, and has counts but no samples; record with `perf record`", header.Name)
 	}
-	return fmt.Sprintf("%s has no samples: the program ended before the first, or the event never fired; run it longer or raise -F, and use -e cpu-clock where there is no PMU", file.Name)
+	return fmt.Sprintf("%s has no samples: the program ended before the first, or the event never fired; run it longer or raise -F, and use -e cpu-clock where there is no PMU", header.Name)
 }
 
 // Close releases the recording and all binaries.
-func (e *Explorer) Close() (err error) {
-	if e.anticipation != nil {
-		e.anticipation.work.Wait()
-	}
-	if e.modules != nil {
-		err = e.modules.Close()
-	}
-	for _, p := range e.parts {
-		err = errors.Join(err, p.close())
-	}
-	return err
+func (e *Explorer) Close() error {
+	e.anticipation.work.Wait()
+	return e.source.Close()
 }
 
 // Subject returns the loaded samples, for a front end to list events and threads.
@@ -106,5 +93,5 @@ func (e *Explorer) Subject() *query.Subject {
 func (e *Explorer) warnings(filter *query.Filter, event profile.EventID, concerns trust.Concerns, own ...string) []string {
 	subject, loading := e.load()
 	defer e.modules.CheckFiles()
-	return slices.Concat(loading, subject.Unmatched(filter), own, trust.Assess(subject, e.file, filter, event, concerns).Warnings())
+	return slices.Concat(loading, subject.Unmatched(filter), own, trust.Assess(subject, filter, event, concerns).Warnings())
 }

@@ -1,14 +1,15 @@
 package explorer
 
 import (
+	"context"
 	"fmt"
 	"io"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/source/bundle"
 )
 
 // Labelled returns the samples of all events that a filter chooses, with their threads and data.
@@ -23,7 +24,7 @@ func (e *Explorer) Labelled(filter *query.Filter, inlined bool) (*calltree.Label
 
 // WriteBundle writes the whole recording with the files that it needs. The warnings say what it lacks.
 func (e *Explorer) WriteBundle(w io.Writer, withSource bool) ([]string, error) {
-	if err := ingest.WriteBundle(w, e.source, e.modules, ingest.BundleOptions{Source: withSource, Progress: e.progress}); err != nil {
+	if err := bundle.Write(context.Background(), w, e.source, e.modules, bundle.Options{Source: withSource, Progress: e.progress}); err != nil {
 		return nil, err
 	}
 	var everything query.Filter
@@ -34,7 +35,7 @@ func (e *Explorer) WriteBundle(w io.Writer, withSource bool) ([]string, error) {
 // warnOfKernelImage explains a bundle of hundreds of megabytes, and how to have a small one.
 func (e *Explorer) warnOfKernelImage() []string {
 	for _, m := range e.Subject().UsedModules() {
-		if m.Kind == module.Kernel && !e.parts[0].isBundle() && m.DWARF() != nil {
+		if m.Kind == module.Kernel && !e.modules.IsBundle() && m.DWARF() != nil {
 			return []string{fmt.Sprintf("the bundle holds all of %s, for the kernel's lines and types; if its names are enough, add --kallsyms /proc/kallsyms, "+
 				"or a copy from the recorded machine, for a much smaller bundle", m.FoundAt())}
 		}

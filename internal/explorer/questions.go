@@ -1,6 +1,7 @@
 package explorer
 
 import (
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
@@ -10,7 +11,6 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/script"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/base/parallel"
-	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -44,7 +44,7 @@ func (e *Explorer) Report(options report.Options) (*report.Report, []string, err
 }
 
 func (e *Explorer) needOf(options *report.Options) need {
-	stacks := slices.ContainsFunc(e.source.Events(), func(event profile.Event) bool { return event.HasStacks })
+	stacks := slices.ContainsFunc(e.Events(), func(event profile.Event) bool { return event.HasStacks })
 	showsFrames := stacks && (options.Graph != nil || options.Children && options.Keys.Has(report.Symbol))
 	switch {
 	case options.Keys.NeedTypes():
@@ -92,23 +92,26 @@ func (e *Explorer) Stacks(filter *query.Filter, inlined bool) (*calltree.Named, 
 }
 
 // Recording returns the facts about the recording itself.
-func (e *Explorer) Recording() overview.Recording { return overview.Describe(e.Subject(), e.file) }
+func (e *Explorer) Recording() overview.Recording { return overview.Describe(e.Subject()) }
 
 // Overview describes the recording and its binaries. Doubts about them are part
 // of the result, so the warnings concern only the file.
 func (e *Explorer) Overview(filter *query.Filter) (*overview.Overview, []string, error) {
 	subject, warnings := e.load()
-	result, err := overview.Build(subject, e.file, filter)
+	result, err := overview.Build(subject, filter)
 	e.modules.CheckFiles()
 	return result, slices.Concat(warnings, subject.Unmatched(filter)), err
 }
 
-// File returns the recording's header, events and byte order, without loading its samples.
-func (e *Explorer) File() *perfdata.File { return e.file }
+// Header returns what the input says about itself, without loading its samples.
+func (e *Explorer) Header() *profile.Header { return &e.source.Describe().Header }
+
+// Events returns the events, with no totals, without loading the samples.
+func (e *Explorer) Events() []profile.Event { return e.source.Describe().Events }
 
 // Script calls visit for one sample after another.
 func (e *Explorer) Script(options script.Options, visit func(*script.Sample) error) ([]string, error) {
-	warnings, err := script.Each(e.source, e.modules, e.namer, options, visit)
+	warnings, err := script.Each(context.Background(), e.source, e.modules, e.namer, options, visit)
 	e.modules.CheckFiles()
-	return slices.Concat(e.file.Warnings, warnings), err
+	return slices.Concat(e.Header().Warnings, warnings), err
 }

@@ -23,5 +23,5 @@ func (e *Explorer) Types(options layout.Options) (*layout.Result, []string, erro
 // cacheLine returns the recorded machine's line size in bytes, or the usual one.
 func (e *Explorer) cacheLine() int64 {
 	const usual = 64
-	return int64(cmp.Or(e.File().Header.CacheLineSize, usual))
+	return int64(cmp.Or(e.Header().CacheLineSize, usual))
 }

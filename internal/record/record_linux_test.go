@@ -15,8 +15,8 @@ import (
 
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/object"
-	"github.com/hotlens/hotlens/internal/format/perfdata"
-	"github.com/hotlens/hotlens/internal/ingest"
+	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/input"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -51,15 +51,18 @@ type seen struct {
 
 func readBack(t *testing.T, path string) []seen {
 	t.Helper()
-	file, err := perfdata.Open(path, nil)
+	opened, err := input.Open(t.Context(), []input.Input{{Path: path}}, module.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
-	modules := module.NewSet(module.Options{}, module.Origin{})
-	defer modules.Close()
+	defer opened.Close()
+	stream, err := opened.Stream(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	modules, described := opened.Modules, opened.Describe()
 	var samples []seen
-	warnings, err := ingest.Replay(file, modules).Stream().Each(func(s *ingest.Sample) error {
+	warnings, err := stream.Each(func(s *source.Sample) error {
 		var stack strings.Builder
 		for _, frame := range s.Frames {
 			m := modules.At(frame.Module)
@@ -69,10 +72,10 @@ func readBack(t *testing.T, path string) []seen {
 				}
 			}
 		}
-		samples = append(samples, seen{s.Event.Name, int(s.PID), time.Duration(s.Period), stack.String()})
+		samples = append(samples, seen{described.Events[s.Event].Name, int(s.Thread.PID), time.Duration(s.Period), stack.String()})
 		return nil
 	})
-	if warnings = append(warnings, file.Warnings...); err != nil || len(warnings) > 0 {
+	if warnings = append(warnings, described.Header.Warnings...); err != nil || len(warnings) > 0 {
 		t.Fatal(err, warnings)
 	}
 	return samples

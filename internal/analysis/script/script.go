@@ -2,13 +2,14 @@
 package script
 
 import (
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/source"
 )
 
 // Options describe which samples to give, and in what detail.
@@ -21,7 +22,7 @@ type Options struct {
 
 // Sample is valid only during the call that receives it.
 type Sample struct {
-	*ingest.Sample
+	*source.Sample
 	// HasStack tells whether Stack is a call stack, and not just where the sample landed.
 	HasStack bool
 	Stack    []Entry // innermost first
@@ -59,29 +60,32 @@ type scripter struct {
 }
 
 // Each calls visit for each sample that the filter chooses, until it fails. It returns warnings.
-func Each(recording ingest.Source, modules *module.Set, namer *query.Namer, options Options, visit func(*Sample) error) ([]string, error) {
-	events := recording.Events()
+func Each(ctx context.Context, from source.Source, modules *module.Set, namer *query.Namer, options Options, visit func(*Sample) error) ([]string, error) {
+	events := from.Describe().Events
 	chosen, err := options.Filter.ChooseEvents(events)
 	if err != nil {
 		return nil, err
 	}
 	options.Stacks = options.Stacks && slices.ContainsFunc(chosen, func(e profile.EventID) bool { return events[e].HasStacks })
 	s := &scripter{Options: options, modules: modules, namer: namer, chains: namer.NewChainReader()}
-	stream := recording.Sequence()
+	stream, err := from.Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
 	scope := options.Filter.Scope(stream.Start, stream.End)
 	var sample Sample
-	return stream.Each(func(raw *ingest.Sample) error {
-		period, inScope := scope.Weigh(&events[raw.Event.Index], raw.Time, raw.Period, int(raw.CPU))
-		if raw.Period = period; !inScope || !slices.Contains(chosen, profile.EventID(raw.Event.Index)) || !s.Filter.AllowsThread(raw.Thread) {
+	return stream.Each(func(raw *source.Sample) error {
+		period, inScope := scope.Weigh(&events[raw.Event], raw.Time, raw.Period, int(raw.CPU))
+		if raw.Period = period; !inScope || !slices.Contains(chosen, raw.Event) || !s.Filter.AllowsThread(raw.Thread) {
 			return nil
 		}
 		leaf := s.describe(raw.Frames[0].Location)
 		if !slices.ContainsFunc(leaf.stack, func(site *Site) bool { return s.Filter.AllowsFrame(site.Frame) }) {
 			return nil
 		}
-		sample = Sample{Sample: raw, HasStack: s.Stacks && events[raw.Event.Index].HasStacks, Stack: sample.Stack[:0]}
+		sample = Sample{Sample: raw, HasStack: s.Stacks && events[raw.Event].HasStacks, Stack: sample.Stack[:0]}
 		if !sample.HasStack {
-			sample.Stack = append(sample.Stack, Entry{raw.IP, leaf.own})
+			sample.Stack = append(sample.Stack, Entry{raw.Frames[0].PC, leaf.own})
 			return visit(&sample)
 		}
 		for _, frame := range raw.Frames {

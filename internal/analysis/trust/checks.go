@@ -5,7 +5,6 @@ import (
 
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/binary/unwind"
-	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -13,7 +12,6 @@ import (
 type assessor struct {
 	*query.Subject
 	*Assessment
-	file  *perfdata.File
 	event profile.EventID
 
 	byEnd      [unwind.BadFrame + 1]profile.Cost
@@ -26,7 +24,7 @@ func (a *assessor) addUp(filter *query.Filter, concerns Concerns) {
 		a.Total.Add(cost)
 		a.ByModule[a.Locations[location].Module].Add(cost)
 	}
-	if concerns.Stacks && a.file.Events[a.event].SampleType.Has(perfdata.SampleStackUser) {
+	if concerns.Stacks && a.Events[a.event].Stacks == profile.StackCopies {
 		ends := a.stackEnds()
 		a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) { a.byEnd[ends[a.Samples.Stack[i]]].Add(cost) })
 	}
@@ -55,7 +53,7 @@ func (a *assessor) add(kind Kind, m *module.Module, cost profile.Cost, cause, re
 const maxStackCopy = 65528
 
 func (a *assessor) checkStacks() {
-	copied := a.file.Events[a.event].UserStackSize
+	copied := a.Events[a.event].StackCopy
 	larger, byFramePointers := fmt.Sprintf("dwarf,%d", min(4*uint64(copied), maxStackCopy)), a.rerecord("--call-graph", "fp")
 	remedy, command := "record with --call-graph "+larger, a.rerecord("--call-graph", larger)
 	// The kernel trims a copy to what the rest of the sample leaves room for, so a little more would not help.
@@ -73,15 +71,15 @@ func (a *assessor) checkStacks() {
 
 // slower returns the command that samples a quarter as often.
 func (a *assessor) slower() string {
-	event := a.file.Events[a.file.Events[a.event].Leader]
-	if event.Flags.Has(perfdata.FlagFrequency) {
-		return a.rerecord("-F", fmt.Sprint(max(1, event.Period/4)))
+	event := a.Events[a.Events[a.event].Leader]
+	if event.Frequency > 0 {
+		return a.rerecord("-F", fmt.Sprint(max(1, event.Frequency/4)))
 	}
-	return a.rerecord("-c", fmt.Sprint(4*event.Period))
+	return a.rerecord("-c", fmt.Sprint(4*event.FixedPeriod))
 }
 
 func (a *assessor) checkLosses() {
-	losses, kept := a.file.Losses, uint64(a.Samples.Len())
+	losses, kept := a.Header.Losses, uint64(a.Samples.Len())
 	// The two counts can describe the same drops, so the greater stands for both.
 	if lost := max(losses.Records, losses.Samples); lost > 0 {
 		a.Findings = append(a.Findings, Finding{

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // option is a flag of `perf record`, with its value if it takes one.
@@ -41,14 +41,14 @@ func shortName(name string) string {
 	return name
 }
 
-func parseRecordCommand(header *perfdata.Header) recordCommand {
+func parseRecordCommand(header *profile.Header) recordCommand {
 	words := header.CommandLine
 	start := slices.Index(words, "record")
 	if start < 1 {
 		return recordCommand{program: "perf", workload: []string{"COMMAND"}}
 	}
 	c := recordCommand{program: "perf"}
-	if strings.HasPrefix(header.PerfVersion, "hotlens") {
+	if strings.HasPrefix(header.Recorder, "hotlens") {
 		c.program = "hotlens"
 	}
 	for words = words[start+1:]; len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-'; {
@@ -114,7 +114,7 @@ func shellLine(words ...string) string {
 
 // rerecord returns the recording's own command line with another option.
 func (a *assessor) rerecord(name, value string) string {
-	return parseRecordCommand(&a.file.Header).with(name, value)
+	return parseRecordCommand(&a.Header).with(name, value)
 }
 
 // reread returns `hotlens info` on the recording with more words.

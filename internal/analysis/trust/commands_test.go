@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 func TestRecordCommandChangesOneOptionAndNeverTheWorkload(t *testing.T) {
@@ -18,9 +18,9 @@ func TestRecordCommandChangesOneOptionAndNeverTheWorkload(t *testing.T) {
 		{"hl record --buildid-dir kept -k tai app", "-k", "1", "hotlens record --buildid-dir kept -k 1 -- app"},
 		{"perf record -e", "-k", "1", "perf record -e -k 1"},
 	} {
-		header := &perfdata.Header{CommandLine: strings.Fields(c.recorded)}
+		header := &profile.Header{CommandLine: strings.Fields(c.recorded)}
 		if strings.HasPrefix(c.want, "hotlens") {
-			header.PerfVersion = "hotlens v1.0.0"
+			header.Recorder = "hotlens v1.0.0"
 		}
 		if got := parseRecordCommand(header).with(c.name, c.value); got != c.want {
 			t.Errorf("%q:\n got %s\nwant %s", c.recorded, got, c.want)

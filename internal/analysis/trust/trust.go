@@ -10,7 +10,6 @@ import (
 
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/binary/unwind"
-	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -75,8 +74,8 @@ type Assessment struct {
 }
 
 // Assess looks at the samples of one event that a filter chooses.
-func Assess(s *query.Subject, file *perfdata.File, filter *query.Filter, event profile.EventID, concerns Concerns) *Assessment {
-	a := &assessor{Subject: s, file: file, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
+func Assess(s *query.Subject, filter *query.Filter, event profile.EventID, concerns Concerns) *Assessment {
+	a := &assessor{Subject: s, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
 	a.addUp(filter, concerns)
 	for _, m := range s.Modules.All() {
 		cost := a.ByModule[m.ID]

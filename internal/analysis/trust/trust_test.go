@@ -16,8 +16,9 @@ import (
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/input"
 )
 
 const (
@@ -59,15 +60,18 @@ func (r *recording) assess(t *testing.T) (*query.Subject, *trust.Assessment) {
 		}
 	}
 	t.Chdir(filepath.Dir(path))
-	file, err := perfdata.Open("perf.data", nil)
+	opened, err := input.Open(t.Context(), []input.Input{{Path: "perf.data"}}, module.Options{BuildIDDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	modules := module.NewSet(module.Options{BuildIDDir: t.TempDir()}, module.Origin{Folder: ".", Machine: file.Header.Machine()})
-	t.Cleanup(func() { file.Close(); modules.Close() })
-	loaded, _ := ingest.Replay(file, modules).Load(nil)
+	t.Cleanup(func() { opened.Close() })
+	loaded, err := opened.Load(t.Context(), source.LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	modules := opened.Modules
 	subject := query.NewSubject(loaded, modules, query.NewNamer(modules, true))
-	return subject, trust.Assess(subject, file, &query.Filter{}, 0, trust.Everything())
+	return subject, trust.Assess(subject, &query.Filter{}, 0, trust.Everything())
 }
 
 func wantFindings(t *testing.T, a *trust.Assessment, want ...string) {

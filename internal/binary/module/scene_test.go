@@ -20,9 +20,10 @@ import (
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/perf"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
@@ -165,13 +166,20 @@ func (s *scene) openWith(options module.Options) *opened {
 	} else if err != nil {
 		s.write("out/perf.data", s.File())
 	}
-	file, err := perfdata.Open(path, nil)
+	file, err := perfdata.Open(s.Context(), path, nil)
 	if err != nil {
 		s.Fatal(err)
 	}
 	o := &opened{set: module.NewSet(options, module.Origin{Folder: filepath.Dir(path), KernelRelease: s.release, Machine: file.Header.Machine()})}
 	s.Cleanup(func() { file.Close(); o.set.Close() })
-	loaded, _ := ingest.Replay(file, o.set).Load(nil)
+	recording, err := perf.Replay(s.Context(), file, o.set)
+	if err != nil {
+		s.Fatal(err)
+	}
+	loaded, err := recording.Load(s.Context(), source.LoadOptions{})
+	if err != nil {
+		s.Fatal(err)
+	}
 	for _, stack := range loaded.Samples.Stack {
 		location := loaded.Locations[loaded.Stacks[stack].Location]
 		if s.only != nil && !s.only(o.set.At(location.Module)) {

@@ -40,12 +40,12 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 			s := &samples[i]
 			s.Event, s.Sampler, s.Thread, s.Stack, s.Branches = s.Event%2, s.Sampler%2, 0, 1+s.Stack%2, bytes.Repeat(s.Branches, 24)
 		}
-		b, err := Read("test", written(t, frames, samples))
+		b, err := Read(t.Context(), "test", written(t, frames, samples))
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got []Sample
-		_ = b.EachSample(func(s *Sample) error { got = append(got, *s); return nil })
+		_ = b.EachSample(t.Context(), func(s *Sample) error { got = append(got, *s); return nil })
 		file, _ := fs.ReadFile(b.Files, "a")
 		if diff := cmp.Diff([]any{frames, samples, smallManifest().Threads, "contents"}, []any{b.Frames, got, b.Threads, string(file)}, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatal(diff)
@@ -71,7 +71,7 @@ func TestLargeFilesAreAlikeForAnyWorkersAndAnyReader(t *testing.T) {
 	if !bytes.Equal(packed, pack(3)) {
 		t.Error("three workers pack it differently from one")
 	}
-	b, err := Read("test", packed)
+	b, err := Read(t.Context(), "test", packed)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestLargeFilesAreAlikeForAnyWorkersAndAnyReader(t *testing.T) {
 
 // follow uses every index, as a reader of an open bundle may.
 func follow(t *testing.T, b *Bundle) {
-	if err := b.EachSample(func(s *Sample) error {
+	if err := b.EachSample(t.Context(), func(s *Sample) error {
 		_, _, _ = b.Events[b.Events[s.Event].Leader], b.Events[s.Sampler], b.Threads[s.Thread]
 		for id := s.Stack; id != 0; id = b.Stacks[id].Parent {
 			_ = b.Modules[b.Frames[b.Stacks[id].Frame].Module]
@@ -105,7 +105,7 @@ func follow(t *testing.T, b *Bundle) {
 func FuzzRead(f *testing.F) {
 	f.Add(written(f, make([]Frame, 1), []Sample{{Stack: 2}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if b, err := Read("fuzzed", data); err == nil {
+		if b, err := Read(t.Context(), "fuzzed", data); err == nil {
 			follow(t, b)
 			_, _ = fs.ReadFile(b.Files, "a")
 		}
@@ -116,7 +116,7 @@ func FuzzEntries(f *testing.F) {
 	f.Add([]byte{1, 16, 32}, []byte{1, 0, 1, 0}, []byte{flagSampler | flagPayload, 1, 0, 0, 5, 5, 2, 0, 1, 'x'})
 	f.Fuzz(func(t *testing.T, frames, stacks, samples []byte) {
 		b := &Bundle{Manifest: smallManifest()}
-		if b.SampleCount = 1; b.readFrames(frames) == nil && b.readStacks(stacks) == nil && b.readSamples(samples) == nil {
+		if b.SampleCount = 1; b.readFrames(frames) == nil && b.readStacks(stacks) == nil && b.readSamples(t.Context(), samples) == nil {
 			follow(t, b)
 		}
 	})

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"unicode/utf8"
+
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
 // Manifest is all that a bundle holds but samples and files. Its JSON is part of the format.
@@ -48,22 +50,27 @@ type Facts struct {
 	Warnings      []Text `json:"warnings"`
 }
 
-// Event has the fields of perf_event_attr as they were recorded, whatever of the samples was kept.
+// Event is one thing that was sampled.
 type Event struct {
-	Name             Text   `json:"name"`
-	Leader           int    `json:"leader"`
-	GroupName        Text   `json:"group_name,omitempty"`
-	IsWaiting        bool   `json:"waiting,omitempty"`
-	Type             uint32 `json:"type"`
-	Config           uint64 `json:"config"`
-	Period           uint64 `json:"sample_period"`
-	SampleType       uint64 `json:"sample_type"`
-	ReadFormat       uint64 `json:"read_format"`
-	Flags            uint64 `json:"flags"`
-	BranchSampleType uint64 `json:"branch_sample_type"`
-	UserRegisters    uint64 `json:"sample_regs_user"`
-	UserStackSize    uint32 `json:"sample_stack_user"`
-	TraceFormat      *Text  `json:"trace_format,omitempty"` // as in tracefs
+	Name      Text `json:"name"`
+	Leader    int  `json:"leader"`
+	GroupName Text `json:"group_name,omitempty"`
+	IsWaiting bool `json:"waiting,omitempty"`
+	Attr
+	TraceFormat *Text `json:"trace_format,omitempty"` // as in tracefs
+}
+
+// Attr has the fields of perf_event_attr as they were recorded, whatever of the samples was kept.
+type Attr struct {
+	Type             uint32              `json:"type"`
+	Config           uint64              `json:"config"`
+	Period           uint64              `json:"sample_period"`
+	SampleType       perfdata.SampleType `json:"sample_type"`
+	ReadFormat       uint64              `json:"read_format"`
+	Flags            perfdata.Flags      `json:"flags"`
+	BranchSampleType uint64              `json:"branch_sample_type"`
+	UserRegisters    uint64              `json:"sample_regs_user"`
+	UserStackSize    uint32              `json:"sample_stack_user"`
 }
 
 // Thread is a thread under one name.

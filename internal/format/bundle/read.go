@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ type Bundle struct {
 }
 
 // Read opens the bundle in data, which must stay valid while its files are used. name is for messages.
-func Read(name string, data []byte) (*Bundle, error) {
+func Read(ctx context.Context, name string, data []byte) (*Bundle, error) {
 	archive, err := openMembers(data)
 	var version uint64
 	if err == nil {
@@ -36,7 +37,10 @@ func Read(name string, data []byte) (*Bundle, error) {
 	}
 	b := &Bundle{}
 	if err == nil {
-		err = b.read(archive)
+		err = b.read(ctx, archive)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	if err != nil {
 		return nil, Damaged(name, err)
@@ -71,7 +75,7 @@ func readVersion(archive members) (uint64, error) {
 	return version, nil
 }
 
-func (b *Bundle) read(archive members) error {
+func (b *Bundle) read(ctx context.Context, archive members) error {
 	if err := archive.checkLimits(); err != nil {
 		return err
 	}
@@ -81,7 +85,12 @@ func (b *Bundle) read(archive members) error {
 	for _, part := range [...]struct {
 		name string
 		read func([]byte) error
-	}{{manifestEntry, b.readManifest}, {framesEntry, b.readFrames}, {stacksEntry, b.readStacks}, {samplesEntry, b.readSamples}} {
+	}{
+		{manifestEntry, b.readManifest},
+		{framesEntry, b.readFrames},
+		{stacksEntry, b.readStacks},
+		{samplesEntry, func(data []byte) error { return b.readSamples(ctx, data) }},
+	} {
 		data, err := archive.ReadFile(part.name)
 		if err == nil {
 			err = part.read(data)
@@ -139,10 +148,10 @@ func (b *Bundle) readStacks(data []byte) error {
 	return c.Err()
 }
 
-func (b *Bundle) readSamples(data []byte) error {
+func (b *Bundle) readSamples(ctx context.Context, data []byte) error {
 	b.samples = data
 	count := 0
-	if err := b.EachSample(func(*Sample) error { count++; return nil }); err != nil {
+	if err := b.EachSample(ctx, func(*Sample) error { count++; return nil }); err != nil {
 		return err
 	}
 	if count != b.SampleCount {
@@ -152,10 +161,14 @@ func (b *Bundle) readSamples(data []byte) error {
 }
 
 // EachSample calls visit for one sample after another until it fails. Each is valid only during its call.
-func (b *Bundle) EachSample(visit func(*Sample) error) error {
+func (b *Bundle) EachSample(ctx context.Context, visit func(*Sample) error) error {
 	c := newIndexes(b.samples)
 	var s Sample
-	for c.more() {
+	for count := 0; c.more(); count++ {
+		const samplesPerCheck = 4096 // a few milliseconds of work
+		if count%samplesPerCheck == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		flags := c.index(knownFlags + 1)
 		s = Sample{Event: c.index(len(b.Events)), Thread: c.index(len(b.Threads)), CPU: int32(c.ULEB()) - 1, Time: s.Time + c.ULEB(), Period: c.ULEB(), Exact: flags&flagExact != 0}
 		s.Stack, s.Sampler = c.below(c.ULEB()-1, len(b.Stacks)-1)+1, s.Event

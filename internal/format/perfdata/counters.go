@@ -1,6 +1,7 @@
 package perfdata
 
 import (
+	"context"
 	"math/bits"
 
 	"github.com/hotlens/hotlens/internal/base/wire"
@@ -13,9 +14,9 @@ type reading struct {
 	increase uint64
 }
 
-// readsCounters reports whether the event's samples carry counter values, as
+// ReadsCounters reports whether the event's samples carry counter values, as
 // with `{a,b}:S`. Their differences then take the place of the period.
-func (e *Event) readsCounters() bool { return e.SampleType.Has(SampleRead) && e.ReadFormat&ReadID != 0 }
+func (e *Event) ReadsCounters() bool { return e.SampleType.Has(SampleRead) && e.ReadFormat&ReadID != 0 }
 
 func wordsFor(format, fields uint64) uint64 { return uint64(bits.OnesCount64(format & fields)) }
 
@@ -35,7 +36,7 @@ func takeCounters(c *wire.Cursor, format uint64) []byte {
 // readCounters turns counter values into differences. That needs the samples in
 // order, so it is done once here, and blocks stay independent of each other.
 // A counter writes to one ring buffer, so the file's order is its time order.
-func (f *File) readCounters() {
+func (f *File) readCounters(ctx context.Context) {
 	type counter struct {
 		id  uint64
 		tid int32 // inherited counters count for each thread alone
@@ -43,9 +44,12 @@ func (f *File) readCounters() {
 	previous := map[counter]uint64{}
 	var s Sample
 	for i := range f.Blocks {
+		if ctx.Err() != nil {
+			return
+		}
 		block := &f.Blocks[i]
 		for r := f.Samples(i); r.nextRecord(&s); {
-			if !s.Event.readsCounters() {
+			if !s.Event.ReadsCounters() {
 				continue
 			}
 			block.Samples--

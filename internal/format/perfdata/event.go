@@ -37,10 +37,6 @@ type Event struct {
 	// Format describes the raw payload of a tracepoint, if the recording says.
 	Format *TraceFormat
 
-	// IsWaiting marks the event that is worked out from context switches. Each of its
-	// samples is an interval that starts at its time and lasts for its period.
-	IsWaiting bool
-
 	layout layout
 }
 

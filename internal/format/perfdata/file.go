@@ -21,6 +21,8 @@ type File struct {
 	Header   Header
 	Events   []*Event
 	Changes  []Change // in the order of the file
+	Switches []Switch
+	Exits    []Exit
 	Blocks   []Block
 	Losses   Losses
 	Warnings []string
@@ -31,9 +33,6 @@ type File struct {
 
 	// SamplesKernel tells whether any sample was taken in the kernel.
 	SamplesKernel bool
-
-	// WaitsEnd is when the last interval of the waiting event ends, or 0.
-	WaitsEnd uint64
 
 	eventByID    map[uint64]*Event
 	denseEvents  []*Event // by id - firstID, when the ids are close together
@@ -60,7 +59,6 @@ type Block struct {
 	position uint64
 	blob     *mmap.Blob
 	readings []reading
-	waits    []wait // if set, the block yields these, and data only lends them stacks
 }
 
 // Size returns the block's length in bytes.
@@ -111,6 +109,21 @@ type Change struct {
 	Offset  uint64
 	Name    string
 	BuildID string // raw bytes, or empty
+}
+
+// Switch is a thread leaving a CPU, or coming back to one.
+type Switch struct {
+	Time      uint64
+	PID, TID  int32
+	CPU       int32 // -1 if unknown
+	Out       bool
+	Preempted bool // it leaves although it could go on; Linux before 4.17 never says so
+}
+
+// Exit is the end of a thread.
+type Exit struct {
+	Time uint64
+	TID  int32
 }
 
 // Close releases the file. Samples read from it become invalid; all else stays.

@@ -17,7 +17,7 @@ type Follower struct {
 // and taken in [from, until). It consumes them, and is several times as fast as Next.
 func (r *Reader) Followers(s *Sample, from, until uint64, dst []Follower) []Follower {
 	l, order := &s.Event.layout, r.file.Order
-	if r.block.waits != nil || s.Event.SampleType.Has(variableFields|SampleAddr) || l.ip == 0 || l.time == 0 {
+	if s.Event.SampleType.Has(variableFields|SampleAddr) || l.ip == 0 || l.time == 0 {
 		return nil
 	}
 	data := r.block.data[s.Ref.offset:]

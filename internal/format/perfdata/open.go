@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ import (
 
 // Open indexes the recording at path: a file, a named pipe, a directory from
 // `perf record --threads`, or any of the first two packed with gzip or zstd.
-func Open(path string, report progress.Func) (*File, error) {
+func Open(ctx context.Context, path string, report progress.Func) (*File, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, explainOpen(path, err)
@@ -35,11 +36,11 @@ func Open(path string, report progress.Func) (*File, error) {
 		return nil, explainOpen(main, err)
 	}
 	defer file.Close()
-	blob, err := slurp(file, report)
+	blob, err := slurp(ctx, file, report)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return index(path, blob, report, func(f *File) []string {
+	return index(ctx, path, blob, report, func(f *File) []string {
 		if info.IsDir() || f.Header.isDirectory {
 			return threadFiles(directory)
 		}
@@ -48,12 +49,12 @@ func Open(path string, report progress.Func) (*File, error) {
 }
 
 // Read indexes a recording that comes from a stream, such as standard input.
-func Read(name string, input io.Reader, report progress.Func) (*File, error) {
-	blob, err := slurp(input, report)
+func Read(ctx context.Context, name string, input io.Reader, report progress.Func) (*File, error) {
+	blob, err := slurp(ctx, input, report)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return index(name, blob, report, func(*File) []string { return nil })
+	return index(ctx, name, blob, report, func(*File) []string { return nil })
 }
 
 func explainOpen(path string, err error) error {
@@ -86,7 +87,7 @@ func threadFiles(directory string) []string {
 }
 
 // index owns blob from here on, and closes it on failure.
-func index(name string, blob *mmap.Blob, report progress.Func, moreFiles func(*File) []string) (*File, error) {
+func index(ctx context.Context, name string, blob *mmap.Blob, report progress.Func, moreFiles func(*File) []string) (*File, error) {
 	f := &File{
 		Name:         name,
 		eventByID:    map[uint64]*Event{},
@@ -94,20 +95,20 @@ func index(name string, blob *mmap.Blob, report progress.Func, moreFiles func(*F
 		skippedKinds: map[uint32]int{},
 		blobs:        []*mmap.Blob{blob},
 	}
-	if err := f.index(blob, report, moreFiles); err != nil {
+	if err := f.index(ctx, blob, report, moreFiles); err != nil {
 		_ = f.Close()
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *File) index(blob *mmap.Blob, report progress.Func, moreFiles func(*File) []string) error {
+func (f *File) index(ctx context.Context, blob *mmap.Blob, report progress.Func, moreFiles func(*File) []string) error {
 	records, err := f.readHeader(blob.Data)
 	if err != nil {
 		return err
 	}
 	s := scanner{file: f, report: report, names: map[string]string{}}
-	if err := s.scanWithCompressed(f.Name, blob, records); err != nil {
+	if err := s.scanWithCompressed(ctx, f.Name, blob, records); err != nil {
 		return err
 	}
 	for _, path := range moreFiles(f) {
@@ -116,25 +117,24 @@ func (f *File) index(blob *mmap.Blob, report progress.Func, moreFiles func(*File
 			return explainOpen(path, err)
 		}
 		f.blobs = append(f.blobs, part)
-		if err := s.scanWithCompressed(path, part, part.Data); err != nil {
+		if err := s.scanWithCompressed(ctx, path, part, part.Data); err != nil {
 			return err
 		}
 	}
 	if len(f.Events) == 0 {
 		return fmt.Errorf("%s ends before it describes any event, so perf record did not get started; look at perf's own message, and record again", f.Name)
 	}
-	f.finish()
-	s.deriveWaits()
+	f.finish(ctx)
 	s.summarize()
-	return nil
+	return ctx.Err()
 }
 
-func (f *File) finish() {
+func (f *File) finish(ctx context.Context) {
 	f.indexEvents()
 	f.nameEvents()
 	f.Timed = !slices.ContainsFunc(f.Events, func(e *Event) bool { return e.layout.trailerTime == 0 })
-	if slices.ContainsFunc(f.Events, (*Event).readsCounters) {
-		f.readCounters()
+	if slices.ContainsFunc(f.Events, (*Event).ReadsCounters) {
+		f.readCounters(ctx)
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 
 func read(t testing.TB, data []byte) *perfdata.File {
 	t.Helper()
-	file, err := perfdata.Read("input", bytes.NewReader(data), nil)
+	file, err := perfdata.Read(t.Context(), "input", bytes.NewReader(data), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,7 +160,7 @@ func TestLargeStreamIsSpooledAndLeavesNoFile(t *testing.T) {
 	same(t, "files left", len(left), 0)
 
 	t.Setenv("TMPDIR", filepath.Join(folder, "missing"))
-	if _, err := perfdata.Read("input", bytes.NewReader(pipe), nil); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
+	if _, err := perfdata.Read(t.Context(), "input", bytes.NewReader(pipe), nil); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
 		t.Errorf("with nowhere to spool: %v", err)
 	}
 }
@@ -180,7 +180,7 @@ func TestThreadsDirectory(t *testing.T) {
 	r.Compress(100, false)
 	write("data.10", slices.Concat(r.Records...))
 	write("data.0", nil)
-	file, err := perfdata.Open(folder, nil)
+	file, err := perfdata.Open(t.Context(), folder, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -193,7 +193,7 @@ func TestCutRecordingGivesItsWholeSamplesAndAWarning(t *testing.T) {
 	for name, whole := range map[string][]byte{"file": r.File(), "pipe": r.Pipe()} {
 		first := bytes.Index(whole, r.Records[0])
 		for size := range first + len(slices.Concat(r.Records...)) {
-			file, err := perfdata.Read("input", bytes.NewReader(whole[:size]), nil)
+			file, err := perfdata.Read(t.Context(), "input", bytes.NewReader(whole[:size]), nil)
 			if err != nil {
 				if size >= first {
 					t.Fatalf("%s cut at %d: %v", name, size, err)
@@ -231,7 +231,7 @@ func TestDamagedHeaderIsAnError(t *testing.T) {
 	for name, offset := range map[string]int{"attribute size": 16, "attribute table's offset": 24, "attribute table's size": 32, "records' offset": 40} {
 		data := r.File()
 		data[offset+4] = 0xc0
-		if _, err := perfdata.Read("input", bytes.NewReader(data), nil); err == nil || !strings.Contains(err.Error(), "record again") {
+		if _, err := perfdata.Read(t.Context(), "input", bytes.NewReader(data), nil); err == nil || !strings.Contains(err.Error(), "record again") {
 			t.Errorf("a huge %s: %v", name, err)
 		}
 	}

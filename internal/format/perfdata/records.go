@@ -56,9 +56,13 @@ func (s *scanner) kernelRecord(kind uint32, record []byte, position uint64) {
 		c.Skip(2) // BPF or out-of-line
 		isChange = c.U16()&unregister == 0
 		change.Name = s.name(&c)
-	case recordSwitch, recordSwitchCPUWide, recordExit:
+	case recordSwitch, recordSwitchCPUWide:
 		isChange = false
-		s.noteSwitch(kind, record, misc, change.Time)
+		f.readSwitch(record, misc, change.Time)
+	case recordExit:
+		isChange = false
+		c.Skip(8) // the process and its parent
+		f.Exits = append(f.Exits, Exit{Time: change.Time, TID: int32(c.U32())})
 	default:
 		isChange = false
 		s.readTally(&c, kind, misc)
@@ -68,6 +72,20 @@ func (s *scanner) kernelRecord(kind uint32, record []byte, position uint64) {
 	} else if isChange {
 		f.Changes = append(f.Changes, change)
 	}
+}
+
+// readSwitch passes over the other thread that a CPU-wide switch names, since that one has a record of its own.
+func (f *File) readSwitch(record []byte, misc uint16, time uint64) {
+	trailer := f.trailerOf(record)
+	ids := fromEnd(record, trailer.trailerTID)
+	s := Switch{
+		Time: time, PID: int32(f.Order.U32(ids)), TID: int32(f.Order.U32(ids[4:])), CPU: -1,
+		Out: misc&miscSwitchOut != 0, Preempted: misc&miscPreempted != 0,
+	}
+	if trailer.trailerCPU != 0 {
+		s.CPU = int32(f.Order.U32(fromEnd(record, trailer.trailerCPU)))
+	}
+	f.Switches = append(f.Switches, s)
 }
 
 func (s *scanner) readMapping(change *Change, c *wire.Cursor, kind uint32, misc uint16) {

@@ -1,27 +1,42 @@
 package perfdata
 
 import (
-	"debug/elf"
 	"fmt"
 	"strings"
 )
 
-// SetMachine gives the architecture of a header that was not read from a recording.
-func (h *Header) SetMachine(machine elf.Machine) { h.machine = machine }
-
-// Text describes the payload's fields in the syntax of tracefs, with types
-// only as exact as showing the payload needs.
+// Text describes the payload's fields in the syntax of tracefs, so that a bundle can store them.
 func (t *TraceFormat) Text() string {
 	var text strings.Builder
-	only := func(set bool, word string) string {
-		if set {
-			return word
-		}
-		return ""
-	}
 	for _, f := range t.fields {
-		kind := only(f.relative, "__rel_loc ") + only(f.dynamic && !f.relative, "__data_loc ") + only(!f.text, "unsigned ") + "char " + only(f.pointer, "*")
-		fmt.Fprintf(&text, "field:%s%s%s;\toffset:%d;\tsize:%d;\tsigned:%d;\n", kind, f.name, only(f.array, "[]"), f.offset, f.size, len(only(f.signed, "1")))
+		signed := 0
+		if f.signed {
+			signed = 1
+		}
+		fmt.Fprintf(&text, "field:%s;\toffset:%d;\tsize:%d;\tsigned:%d;\n", f.declaration(), f.offset, f.size, signed)
+	}
+	return text.String()
+}
+
+// declaration makes up a C declaration that parseTraceField reads as this field. The real type is
+// not kept: all that matters of it is whether it is text, so every field is some kind of char.
+func (f *traceField) declaration() string {
+	var text strings.Builder
+	if f.relative {
+		text.WriteString("__rel_loc ")
+	} else if f.dynamic {
+		text.WriteString("__data_loc ")
+	}
+	if !f.text {
+		text.WriteString("unsigned ")
+	}
+	text.WriteString("char ")
+	if f.pointer {
+		text.WriteString("*")
+	}
+	text.WriteString(f.name)
+	if f.array {
+		text.WriteString("[]")
 	}
 	return text.String()
 }

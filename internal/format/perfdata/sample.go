@@ -17,7 +17,6 @@ type Sample struct {
 	Position uint64
 	Mode     Mode
 	ExactIP  bool
-	Unplaced WaitCause // set on a wait with no stack, which has no address either
 
 	IP       addr.Runtime
 	PID, TID int32
@@ -34,7 +33,7 @@ type Sample struct {
 	Registers     []byte // 8 bytes for each bit of Attr.UserRegisters
 	Stack         []byte // the valid part of the copy, from the stack pointer up
 	Weight        uint64
-	DataSource    DataSource
+	DataSource    uint64 // a perf_mem_data_src
 
 	counters []byte // the body of PERF_SAMPLE_READ
 }
@@ -79,11 +78,8 @@ func (f *File) SampleAt(ref Ref, s *Sample) bool {
 // Next decodes the next sample into s, or returns false at the block's end.
 // A sample that reads a group of counters yields one for each counter that moved.
 func (r *Reader) Next(s *Sample) bool {
-	if r.block.waits != nil {
-		return r.nextWait(s)
-	}
 	for r.nextRecord(s) {
-		if !s.Event.readsCounters() {
+		if !s.Event.ReadsCounters() {
 			return true
 		}
 		readings := r.block.readings[r.next.reading:]
@@ -208,7 +204,7 @@ func (f *File) decodeVariable(data []byte, s *Sample) bool {
 		s.Weight = c.U64()
 	}
 	if fields.Has(SampleDataSource) {
-		s.DataSource = DataSource(c.U64())
+		s.DataSource = c.U64()
 	}
 	return !c.Failed()
 }

@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,17 +32,14 @@ type scanner struct {
 	position uint64            // of the stream being scanned, among all streams
 	pieces   [][]byte          // payloads of the compressed records met in it
 	damaged  int
-	switches []turn
-	exits    []turn
 }
 
 // scanWithCompressed scans records, and then those inside its compressed records,
 // which are pieces of one zstd stream.
-func (s *scanner) scanWithCompressed(name string, blob *mmap.Blob, records []byte) error {
+func (s *scanner) scanWithCompressed(ctx context.Context, name string, blob *mmap.Blob, records []byte) error {
 	s.pieces = nil
-	s.scan(name, blob, records)
-	if len(s.pieces) == 0 {
-		return nil
+	if err := s.scan(ctx, name, blob, records); err != nil || len(s.pieces) == 0 {
+		return err
 	}
 	s.file.Header.Compressed = true
 	var size atomic.Int64
@@ -52,7 +50,7 @@ func (s *scanner) scanWithCompressed(name string, blob *mmap.Blob, records []byt
 	}
 	decoder := newZstdReader(io.MultiReader(pieces...))
 	defer decoder.Close()
-	inner, readErr, err := spool(decoder, &size, s.report)
+	inner, readErr, err := spool(ctx, decoder, &size, s.report)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -63,8 +61,7 @@ func (s *scanner) scanWithCompressed(name string, blob *mmap.Blob, records []byt
 		s.file.warnf("%s: its compressed records are damaged (%v), and only their first %d bytes are shown; copy it again or record again",
 			name, readErr, len(inner.Data))
 	}
-	s.scan(name+" (unpacked)", inner, inner.Data)
-	return nil
+	return s.scan(ctx, name+" (unpacked)", inner, inner.Data)
 }
 
 // releasingReader gives a piece's memory back once it is consumed.
@@ -82,7 +79,7 @@ func (r *releasingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *scanner) scan(name string, blob *mmap.Blob, data []byte) {
+func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data []byte) error {
 	order, at := s.file.Order, 0
 	start, samples := 0, 0
 	closeBlock := func(end int) {
@@ -120,13 +117,18 @@ func (s *scanner) scan(name string, blob *mmap.Blob, data []byte) {
 			size += int(payload)
 			start = at + size
 		}
-		if at += size; at-start >= blockSize {
+		at += size
+		if at-start >= blockSize {
 			closeBlock(at)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 		}
 	}
 	closeBlock(at)
 	s.position += uint64(len(data))
 	s.explainRest(name, at, data[at:])
+	return nil
 }
 
 func (s *scanner) explainRest(name string, at int, rest []byte) {

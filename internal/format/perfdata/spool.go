@@ -3,6 +3,7 @@ package perfdata
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +37,7 @@ var errExpansion = fmt.Errorf("compressed data grows more than %d times, which n
 
 // slurp makes all of the input addressable: it maps a plain file, and spools a
 // stream or a packed file.
-func slurp(input io.Reader, report progress.Func) (*mmap.Blob, error) {
+func slurp(ctx context.Context, input io.Reader, report progress.Func) (*mmap.Blob, error) {
 	counted := &countingReader{reader: input}
 	buffered := bufio.NewReaderSize(counted, 64<<10)
 	magic, err := buffered.Peek(len(zstdMagic))
@@ -62,10 +63,10 @@ func slurp(input io.Reader, report progress.Func) (*mmap.Blob, error) {
 			start, _ := buffered.Peek(buffered.Buffered())
 			return mmap.InMemory(start), nil
 		}
-		blob, readErr, err := spool(buffered, &counted.count, report)
+		blob, readErr, err := spool(ctx, buffered, &counted.count, report)
 		return blob, errors.Join(readErr, err)
 	}
-	blob, readErr, err := spool(unpacked, &counted.count, report)
+	blob, readErr, err := spool(ctx, unpacked, &counted.count, report)
 	if err == nil && readErr != nil && !errors.Is(readErr, io.ErrUnexpectedEOF) {
 		_ = blob.Close()
 		return nil, fmt.Errorf("its compressed data is damaged (%w); copy the file again", readErr)
@@ -98,7 +99,7 @@ func (c *countingReader) Read(p []byte) (int, error) {
 
 // spool stores what input yields, up to its end or its first error, readErr.
 // consumed counts the bytes from which input is made.
-func spool(input io.Reader, consumed *atomic.Int64, report progress.Func) (blob *mmap.Blob, readErr, err error) {
+func spool(ctx context.Context, input io.Reader, consumed *atomic.Int64, report progress.Func) (blob *mmap.Blob, readErr, err error) {
 	var (
 		file    *os.File
 		pending []byte
@@ -111,6 +112,9 @@ func spool(input io.Reader, consumed *atomic.Int64, report progress.Func) (blob 
 	}()
 	piece := make([]byte, 256<<10)
 	for readErr == nil {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
 		var n int
 		n, readErr = input.Read(piece)
 		pending, total = append(pending, piece[:n]...), total+int64(n)

@@ -135,7 +135,7 @@ func (w *Writer) Copy(record []byte) {
 		for i := range f.Changes {
 			w.observer.Changed(&f.Changes[i])
 		}
-		f.Changes, w.parser.switches, w.parser.exits = f.Changes[:0], w.parser.switches[:0], w.parser.exits[:0]
+		f.Changes, f.Switches, f.Exits = f.Changes[:0], f.Switches[:0], f.Exits[:0]
 	} else if f.decode(record, &w.sample) {
 		w.Samples++
 		w.observer.Sampled(w.sample.PID)

@@ -65,7 +65,7 @@ func writeStacks(t *testing.T, sink perfdata.Sink, level int) (w *perfdata.Write
 }
 
 func readStacks(t *testing.T, data []byte) (file *perfdata.File, stacks [][]byte) {
-	file, err := perfdata.Read("written", bytes.NewReader(data), nil)
+	file, err := perfdata.Read(t.Context(), "written", bytes.NewReader(data), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/overview"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Info is the document of `hotlens info`.
@@ -41,11 +42,11 @@ type Recording struct {
 type InfoEvent struct {
 	Name string `json:"name"`
 	Self
-	Frequency   uint64             `json:"frequency,omitempty"`
-	FixedPeriod uint64             `json:"fixed_period,omitempty"`
-	Precision   int                `json:"precise_ip,omitempty"`
-	Stacks      overview.StackKind `json:"stacks,omitempty"`
-	StackCopy   uint32             `json:"stack_copy,omitempty"`
+	Frequency   uint64            `json:"frequency,omitempty"`
+	FixedPeriod uint64            `json:"fixed_period,omitempty"`
+	Precision   int               `json:"precise_ip,omitempty"`
+	Stacks      profile.StackKind `json:"stacks,omitempty"`
+	StackCopy   uint32            `json:"stack_copy,omitempty"`
 }
 
 // Binary is a module and what was found of it.
@@ -75,7 +76,7 @@ type Finding struct {
 func NewInfo(o *overview.Overview, warnings []string) Info {
 	h := o.Header
 	info := Info{Envelope: NewEnvelope(warnings), Event: o.Assessed.Name, Binaries: []Binary{}, Trust: []Finding{}, Recording: Recording{
-		File: o.Name, CommandLine: h.CommandLine, Hostname: h.Hostname, KernelRelease: h.KernelRelease, PerfVersion: h.PerfVersion,
+		File: o.Name, CommandLine: h.CommandLine, Hostname: h.Hostname, KernelRelease: h.KernelRelease, PerfVersion: h.Recorder,
 		Arch: h.Arch, CPUName: h.CPUName, CPUs: h.CPUs, MemoryKiB: h.MemoryKiB, Start: o.Start, End: o.End, Processes: o.Processes,
 		Threads: o.Threads, Cut: h.Cut, LostRecords: o.Losses.Records, LostSamples: o.Losses.Samples, Throttles: o.Losses.Throttles,
 	}}

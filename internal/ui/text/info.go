@@ -11,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/overview"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -31,7 +32,7 @@ func Facts(r overview.Recording) []Fact {
 	add(len(h.CommandLine) > 0, "cmdline", "%s", strings.Join(h.CommandLine, " "))
 	add(h.Hostname != "", "hostname", "%s", h.Hostname)
 	add(h.KernelRelease != "", "os release", "%s", h.KernelRelease)
-	add(h.PerfVersion != "", "perf version", "%s", h.PerfVersion)
+	add(h.Recorder != "", "perf version", "%s", h.Recorder)
 	add(h.Arch != "", "arch", "%s", h.Arch)
 	add(h.CPUName != "", "cpudesc", "%s", h.CPUName)
 	add(h.CPUs > 0, "nrcpus online", "%d", h.CPUs)
@@ -94,7 +95,7 @@ func Info(w io.Writer, o *overview.Overview, style Style, verbose bool) error {
 	return err
 }
 
-func sampling(event overview.Event) string {
+func sampling(event profile.Event) string {
 	text := fmt.Sprintf("every %d", event.FixedPeriod)
 	switch {
 	case event.IsInterval:
@@ -110,8 +111,8 @@ func sampling(event overview.Event) string {
 	return text
 }
 
-func stacks(event overview.Event) string {
-	if event.Stacks == overview.StackCopies {
+func stacks(event profile.Event) string {
+	if event.Stacks == profile.StackCopies {
 		return fmt.Sprintf("%s,%d", event.Stacks, event.StackCopy)
 	}
 	return cmp.Or(string(event.Stacks), "none")

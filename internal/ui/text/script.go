@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/script"
-	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -59,7 +59,7 @@ type ScriptOptions struct {
 // ScriptWriter draws samples as `perf script` does.
 type ScriptWriter struct {
 	options    ScriptOptions
-	file       *perfdata.File
+	events     []profile.Event
 	fields     []Fields // by event
 	eventWidth int
 	drawn      []drawnSite // by Site.ID
@@ -71,10 +71,10 @@ type drawnSite struct {
 	fields Fields
 }
 
-// NewScriptWriter returns a writer for the samples of a file.
-func NewScriptWriter(file *perfdata.File, options ScriptOptions) *ScriptWriter {
-	w := &ScriptWriter{options: options, file: file}
-	for _, event := range file.Events {
+// NewScriptWriter returns a writer for the samples of some events.
+func NewScriptWriter(events []profile.Event, options ScriptOptions) *ScriptWriter {
+	w := &ScriptWriter{options: options, events: events}
+	for _, event := range events {
 		fields := options.Only
 		if fields == 0 {
 			fields = usualFields(event)
@@ -84,25 +84,27 @@ func NewScriptWriter(file *perfdata.File, options ScriptOptions) *ScriptWriter {
 	return w
 }
 
-func usualFields(event *perfdata.Event) Fields {
+func usualFields(event profile.Event) Fields {
 	const place = FieldIP | FieldSym | FieldSymOffset | FieldDSO
 	fields := FieldComm | FieldTID | FieldEvent
-	for recorded, field := range map[perfdata.SampleType]Fields{
-		perfdata.SampleCPU: FieldCPU, perfdata.SampleTime: FieldTime, perfdata.SampleCallchain: place,
-	} {
-		if event.SampleType.Has(recorded) {
-			fields |= field
-		}
+	if event.HasCPUs {
+		fields |= FieldCPU
 	}
-	if event.Type == perfdata.TypeTracepoint {
-		return fields | FieldTrace
+	if event.HasTimes {
+		fields |= FieldTime
 	}
-	return fields | FieldPeriod | place
+	switch {
+	case !event.IsTracepoint:
+		return fields | FieldPeriod | place
+	case event.HasStacks:
+		return fields | FieldTrace | place
+	}
+	return fields | FieldTrace
 }
 
 // Append appends one sample.
 func (w *ScriptWriter) Append(dst []byte, s *script.Sample) []byte {
-	fields := w.fields[s.Event.Index]
+	fields := w.fields[s.Event]
 	asStack := s.HasStack && fields&FieldIP != 0
 	dst = w.appendOrigin(dst, s, fields, asStack)
 	dst = w.appendPayload(dst, s, fields)
@@ -116,8 +118,8 @@ func (w *ScriptWriter) Append(dst []byte, s *script.Sample) []byte {
 		dst = w.appendEntry(append(dst, ' '), s.Stack[0], fields)
 	}
 	if fields&FieldBranches != 0 {
-		for entry := s.Branches; len(entry) > 0; entry = entry[perfdata.BranchSize:] {
-			dst = appendBranch(dst, perfdata.BranchAt(entry, w.file.Order))
+		for branch := range s.Branches.All() {
+			dst = appendBranch(dst, branch)
 		}
 	}
 	return append(dst, '\n')
@@ -133,11 +135,11 @@ func (w *ScriptWriter) appendOrigin(dst []byte, s *script.Sample, fields Fields,
 	var digits [24]byte
 	switch fields & (FieldPID | FieldTID) {
 	case FieldPID | FieldTID:
-		dst = fmt.Appendf(dst, "%7d/%-7d ", s.PID, s.TID)
+		dst = fmt.Appendf(dst, "%7d/%-7d ", s.Thread.PID, s.Thread.TID)
 	case FieldPID:
-		dst = append(appendRight(dst, strconv.AppendInt(digits[:0], int64(s.PID), 10), 7), ' ')
+		dst = append(appendRight(dst, strconv.AppendInt(digits[:0], int64(s.Thread.PID), 10), 7), ' ')
 	case FieldTID:
-		dst = append(appendRight(dst, strconv.AppendInt(digits[:0], int64(s.TID), 10), 7), ' ')
+		dst = append(appendRight(dst, strconv.AppendInt(digits[:0], int64(s.Thread.TID), 10), 7), ' ')
 	}
 	if fields&FieldCPU != 0 {
 		dst = fmt.Appendf(dst, "[%03d] ", s.CPU)
@@ -154,23 +156,24 @@ func (w *ScriptWriter) appendOrigin(dst []byte, s *script.Sample, fields Fields,
 		dst = append(appendNumber(dst, s.Period, 10, 10), ' ')
 	}
 	if fields&FieldEvent != 0 {
-		dst = append(plain.Append(appendRepeat(dst, ' ', w.eventWidth-len(s.Event.Name)), s.Event.Name), ": "...)
+		name := w.events[s.Event].Name
+		dst = append(plain.Append(appendRepeat(dst, ' ', w.eventWidth-len(name)), name), ": "...)
 	}
 	return dst
 }
 
 func (w *ScriptWriter) appendPayload(dst []byte, s *script.Sample, fields Fields) []byte {
-	if fields&FieldTrace != 0 && s.Sampler.Format != nil {
-		dst = plain.Append(dst, string(s.Sampler.Format.AppendPayload(nil, s.Raw, w.file.Order)))
+	if fields&FieldTrace != 0 {
+		dst = plain.Append(dst, s.Payload.String())
 	}
 	if fields&FieldAddr != 0 {
-		dst = appendNumber(dst, uint64(s.Address), 16, 16)
+		dst = appendNumber(dst, uint64(s.Memory.Address), 16, 16)
 	}
 	if fields&FieldDataSource != 0 {
-		dst = fmt.Appendf(dst, "%16x |LVL %-12s", uint64(s.DataSource), s.DataSource.Level())
+		dst = fmt.Appendf(dst, "%16x |LVL %-12s", uint64(s.Memory.Source), s.Memory.Source.Level())
 	}
 	if fields&FieldWeight != 0 {
-		dst = appendNumber(dst, s.Weight, 10, 16)
+		dst = appendNumber(dst, s.Memory.Latency, 10, 16)
 	}
 	return dst
 }
@@ -216,7 +219,7 @@ func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
 	return dst
 }
 
-func appendBranch(dst []byte, branch perfdata.Branch) []byte {
+func appendBranch(dst []byte, branch profile.Branch) []byte {
 	mark := func(set bool, letter byte) byte {
 		if set {
 			return letter

@@ -135,7 +135,7 @@ func scrollbar(v view, height int) []line {
 func (b *Browser) title() line {
 	top := b.top().base()
 	var trail, facts line
-	trail.add(normal, path.Base(b.recording.File().Name))
+	trail.add(normal, path.Base(b.recording.Header().Name))
 	for _, v := range b.views[:len(b.views)-1] {
 		if name := v.base().name; name != "" {
 			trail.add(normal, " › ").join(styled(normal, name).clipped(b.width / 4))

@@ -1,4 +1,4 @@
-package ingest_test
+package perf_test
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
 )
 
 func busyRecording() *perftest.Recording {
@@ -42,15 +42,14 @@ func FuzzLoad(f *testing.F) {
 	f.Add(busyRecording().Pipe())
 	f.Add(busyRecording().File())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := perfdata.Read("fuzz", bytes.NewReader(data), nil)
+		file, err := perfdata.Read(t.Context(), "fuzz", bytes.NewReader(data), nil)
 		if err != nil {
 			return
 		}
 		defer file.Close()
 		modules := module.NewSet(module.Options{Sealed: fstest.MapFS{}}, module.Origin{})
 		defer modules.Close()
-		recording := ingest.Replay(file, modules)
-		p, _ := recording.Load(nil)
+		recording, p := load(t, file, modules)
 		var loaded, sequenced []string
 		for i, s := 0, &p.Samples; i < s.Len(); i++ {
 			var stack []profile.Location
@@ -59,16 +58,13 @@ func FuzzLoad(f *testing.F) {
 			}
 			loaded = append(loaded, fmt.Sprint(s.Event[i], s.Period[i], s.CPU[i], p.Threads[s.Thread[i]], stack))
 		}
-		_, _ = recording.Sequence().Each(func(s *ingest.Sample) error {
+		each(t, recording, func(s *source.Sample) {
 			var stack []profile.Location
 			for _, frame := range s.Frames {
 				stack = append(stack, frame.Location)
 			}
-			if format := s.Sampler.Format; format != nil {
-				format.AppendPayload(nil, s.Raw, file.Order)
-			}
-			sequenced = append(sequenced, fmt.Sprint(s.Event.Index, s.Period, int16(s.CPU), s.Thread, stack))
-			return nil
+			_ = s.Payload.String()
+			sequenced = append(sequenced, fmt.Sprint(s.Event, s.Period, int16(s.CPU), s.Thread, stack))
 		})
 		slices.Sort(loaded)
 		if slices.Sort(sequenced); !slices.Equal(loaded, sequenced) {

@@ -1,4 +1,4 @@
-package ingest
+package perf
 
 import (
 	"math/rand/v2"

@@ -1,16 +1,42 @@
-package ingest_test
+package perf_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
-	"github.com/hotlens/hotlens/internal/ingest"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/perf"
 )
+
+func load(t rapid.TB, file *perfdata.File, modules *module.Set) (*perf.Recording, *profile.Profile) {
+	recording, err := perf.Replay(context.Background(), file, modules)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := recording.Load(context.Background(), source.LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return recording, p
+}
+
+func each(t rapid.TB, recording *perf.Recording, visit func(*source.Sample)) {
+	stream, err := recording.Stream(context.Background())
+	if err == nil {
+		_, err = stream.Each(func(s *source.Sample) error { visit(s); return nil })
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // Like samples come in long runs, which loading takes in bulk. Here everything changes in the
 // middle of such runs, and the mappings and names come last in the file, as from another CPU's buffer.
@@ -80,13 +106,13 @@ func TestEachSampleLoadsAsItWasWritten(t *testing.T) {
 		}
 		r.Records = append(r.Records, late...)
 
-		file, err := perfdata.Open(r.Write(t), nil)
+		file, err := perfdata.Open(t.Context(), r.Write(t), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer file.Close()
 		modules := module.NewSet(module.Options{}, module.Origin{})
-		p, _ := ingest.Replay(file, modules).Load(nil)
+		_, p := load(t, file, modules)
 		if p.Samples.Len() != len(want) || p.End != r.Now-r.Tick {
 			t.Fatalf("seed %d: %d samples until %d", seed, p.Samples.Len(), p.End)
 		}

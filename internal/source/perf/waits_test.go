@@ -1,17 +1,22 @@
-package perfdata_test
+package perf_test
 
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
 )
 
 const (
@@ -50,32 +55,47 @@ func (s schedule) exit(time uint64, tid int32) {
 	s.AddStamped(4, 0, perftest.PID, tid, int32(perftest.PID), int32(1), tid, int32(1), time)
 }
 
+// cause is what a wait's innermost frame says.
+type cause int
+
+const (
+	placed cause = iota // it has a stack
+	blocked
+	preempted
+)
+
 type interval struct {
 	TID              int32
 	From, Length, IP uint64
-	Cause            perfdata.WaitCause
+	Cause            cause
 }
 
 func waitsIn(t rapid.TB, data []byte) (waits []interval, warnings []string) {
-	file, err := perfdata.Read("test", bytes.NewReader(data), nil)
+	file, err := perfdata.Read(context.Background(), "test", bytes.NewReader(data), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	var s, again perfdata.Sample
-	for block := range file.Blocks {
-		for r := file.Samples(block); r.Next(&s); {
-			if !s.Event.IsWaiting {
-				continue
-			}
-			if !file.SampleAt(s.Ref, &again) || again.Time != s.Time || again.Event.Name != "offcpu-time" {
-				t.Fatalf("the wait at %d is not found again", s.Time)
-			}
-			waits = append(waits, interval{s.TID, s.Time, s.Period, uint64(s.IP), s.Unplaced})
+	modules := module.NewSet(module.Options{Sealed: fstest.MapFS{}}, module.Origin{})
+	recording, p := load(t, file, modules)
+	causes := map[string]cause{"[blocked, no stack]": blocked, "[preempted, no stack]": preempted}
+	var total profile.Cost
+	each(t, recording, func(s *source.Sample) {
+		if !p.Events[s.Event].IsInterval {
+			return
 		}
+		w := interval{TID: s.Thread.TID, From: s.Time, Length: s.Period, IP: uint64(s.Frames[0].PC)}
+		if m := modules.At(s.Frames[0].Module); m.Kind == module.Marker {
+			w.Cause = causes[m.Symbols().Symbols[0].Name]
+		}
+		waits = append(waits, w)
+		total.Add(profile.Cost{Samples: 1, Period: s.Period})
+	})
+	if last := p.Events[len(p.Events)-1]; last.IsInterval && last.Total != total {
+		t.Fatalf("the waits load as %v, and stream as %v", last.Total, total)
 	}
 	slices.SortFunc(waits, func(a, b interval) int { return cmp.Or(cmp.Compare(a.TID, b.TID), cmp.Compare(a.From, b.From)) })
-	return waits, file.Warnings
+	return waits, p.Header.Warnings
 }
 
 func TestWaitsAreTheGapsBetweenSwitches(t *testing.T) {
@@ -89,11 +109,11 @@ func TestWaitsAreTheGapsBetweenSwitches(t *testing.T) {
 			for range rapid.IntRange(0, 5).Draw(t, "waits") {
 				w := interval{TID: tid, From: now + 10, Length: rapid.Uint64Range(10, 1e6).Draw(t, "length")}
 				misc := uint16(switchedOut)
-				switch w.Cause = perfdata.WaitCause(rapid.IntRange(0, 2).Draw(t, "cause")); w.Cause {
-				case perfdata.Placed:
+				switch w.Cause = cause(rapid.IntRange(0, 2).Draw(t, "cause")); w.Cause {
+				case placed:
 					w.IP = 0x1000 + now
 					s.stack(w.From-1, tid, w.IP)
-				case perfdata.Preempted:
+				case preempted:
 					misc = preemptedOut
 				}
 				for range copies {
@@ -120,7 +140,7 @@ func TestWaitsAtTheEdges(t *testing.T) {
 			s.turn(100, 1, switchedOut)
 			s.Now = 900
 			s.Sample(perftest.Sample{TID: 2})
-		}, []interval{{1, 100, 800, 0, perfdata.Blocked}}},
+		}, []interval{{1, 100, 800, 0, blocked}}},
 		"open at the start": {func(s schedule) { s.turn(100, 1, switchedIn) }, nil},
 		"the idle task":     {func(s schedule) { s.turn(100, 0, switchedOut); s.turn(200, 0, switchedIn) }, nil},
 		"a lost switch in": {func(s schedule) {
@@ -129,7 +149,7 @@ func TestWaitsAtTheEdges(t *testing.T) {
 			s.stack(499, 1, 0x2000)
 			s.turn(500, 1, switchedOut)
 			s.turn(600, 1, switchedIn)
-		}, []interval{{1, 500, 100, 0x2000, perfdata.Placed}}},
+		}, []interval{{1, 500, 100, 0x2000, placed}}},
 		"an id that is used again": {func(s schedule) {
 			s.exit(90, 1)
 			s.turn(100, 1, switchedOut)
@@ -138,7 +158,7 @@ func TestWaitsAtTheEdges(t *testing.T) {
 			s.turn(500, 1, switchedIn)
 			s.turn(600, 1, switchedOut)
 			s.turn(650, 1, switchedIn)
-		}, []interval{{1, 600, 50, 0, perfdata.Blocked}}},
+		}, []interval{{1, 600, 50, 0, blocked}}},
 		"recorded by perf already": {func(s schedule) {
 			s.Events[1].Name = "offcpu-time"
 			s.turn(100, 1, switchedOut)
@@ -174,6 +194,22 @@ func TestAWaitNeedsAPlaceOrACause(t *testing.T) {
 		if (len(waits) > 0) != test.waits || strings.Contains(strings.Join(warnings, ""), "sched:sched_switch") == test.waits {
 			t.Errorf("%+v: got %v and the warnings %q", test, waits, warnings)
 		}
+	}
+}
+
+func TestAProfileEndsWithItsLastWait(t *testing.T) {
+	s := newSchedule(false)
+	s.turn(1000, 1, preemptedOut)
+	s.turn(9000, 1, switchedIn)
+	file, err := perfdata.Open(t.Context(), s.Write(t), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	_, p := load(t, file, module.NewSet(module.Options{}, module.Origin{}))
+	e := p.Events[2]
+	if e.Name != "offcpu-time" || e.Leader != 2 || e.Unit != profile.Nanoseconds || p.Start != 1000 || p.End != 9000 {
+		t.Errorf("got %+v from %d to %d", e, p.Start, p.End)
 	}
 }
 

@@ -1,7 +1,8 @@
-package ingest
+package perf
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sort"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
 )
 
 // versions is the history of a value. The first version also stands for all earlier time.
@@ -55,14 +57,12 @@ type history struct {
 	buildIDs map[string]string // by path
 	anchor   uint64            // the recorded address of the kernel's anchor symbol
 
-	waitFrames [perfdata.Preempted + 1]profile.ModuleID // by cause
-
 	mutex     sync.Mutex // guards the threads, which workers add as they meet them
 	threads   []profile.Thread
 	threadIDs map[profile.Thread]profile.ThreadID
 }
 
-func newHistory(file *perfdata.File, modules *module.Set) *history {
+func newHistory(ctx context.Context, file *perfdata.File, modules *module.Set) (*history, error) {
 	h := &history{
 		file: file, modules: modules, kernel: &space{parent: &space{}},
 		processes: map[int32]versions[*space]{},
@@ -83,12 +83,16 @@ func newHistory(file *perfdata.File, modules *module.Set) *history {
 	slices.SortFunc(changes, func(a, b *perfdata.Change) int {
 		return cmp.Or(cmp.Compare(moment(a), moment(b)), cmp.Compare(a.Position, b.Position))
 	})
-	for _, change := range changes {
-		h.apply(change, moment(change))
+	for chunk := range slices.Chunk(changes, source.SamplesPerCheck) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for _, change := range chunk {
+			h.apply(change, moment(change))
+		}
 	}
-	h.addWaitFrames()
 	h.linkProcesses()
-	return h
+	return h, nil
 }
 
 // moment is a record's place in the order of events.

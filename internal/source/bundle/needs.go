@@ -1,4 +1,4 @@
-package ingest
+package bundle
 
 import (
 	"maps"
@@ -7,7 +7,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/format/bundle"
+	format "github.com/hotlens/hotlens/internal/format/bundle"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
@@ -15,7 +15,7 @@ import (
 
 // needsOf lists what annotating every function that a stack passes through takes:
 // its module, those that its calls lead to, and its source files.
-func needsOf(frames []bundle.Frame, modules *module.Set, withSource bool) []module.Need {
+func needsOf(frames []format.Frame, modules *module.Set, withSource bool) []module.Need {
 	all := modules.All()
 	offsets := make([][]addr.Offset, len(all))
 	for _, frame := range frames {

@@ -1,4 +1,4 @@
-package ingest
+package perf
 
 import (
 	"debug/elf"
@@ -9,13 +9,8 @@ import (
 	"github.com/hotlens/hotlens/internal/binary/unwind"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
 )
-
-// Frame is one entry of a sample's stack.
-type Frame struct {
-	profile.Location
-	PC addr.Runtime
-}
 
 // recentTask is a task that a worker met lately, with what speeds up its next sample.
 type recentTask struct {
@@ -37,7 +32,7 @@ type resolver struct {
 	// The sample in hand.
 	task   *recentTask
 	now    uint64
-	frames []Frame
+	frames []source.Frame
 
 	walker    unwind.Walker
 	registers unwind.Registers
@@ -51,26 +46,31 @@ func newResolver(h *history, machine func() elf.Machine) *resolver {
 
 // resolve sets r.task and r.frames, which are innermost first and never empty.
 func (r *resolver) resolve(s *perfdata.Sample) {
-	r.now = r.history.moment(s.Time, s.Position)
-	t := &r.recent[uint32(s.TID)%uint32(len(r.recent))]
-	if t.tid != s.TID || t.pid != s.PID || r.now-t.from >= t.until-t.from {
-		if t.task = r.history.taskAt(s.PID, s.TID, r.now); t.view.space != t.space {
-			t.view = view{space: t.space, unmapped: module.UnknownUser}
-		}
-	}
-	r.task, r.frames = t, r.frames[:0]
-	if s.Unplaced != perfdata.Placed {
-		r.frames = append(r.frames, Frame{Location: profile.Location{Module: r.history.waitFrames[s.Unplaced]}})
-		return
-	}
+	r.begin(s)
 	r.push(s.IP, s.Mode, false)
 	if hasStacks(&s.Sampler.Attr) {
 		r.pushCallers(s)
 	}
 }
 
-func hasStacks(attr *perfdata.Attr) bool {
-	return attr.SampleType.Has(perfdata.SampleCallchain|perfdata.SampleStackUser) || attr.BranchSampleType&perfdata.BranchCallStack != 0
+// resolveAs is resolve for a sample that has no address. A location stands in for its stack.
+func (r *resolver) resolveAs(s *perfdata.Sample, location profile.Location) {
+	r.begin(s)
+	r.frames = append(r.frames, source.Frame{Location: location})
+}
+
+// begin finds the sample's task, and empties the frames.
+func (r *resolver) begin(s *perfdata.Sample) {
+	r.now = r.history.moment(s.Time, s.Position)
+	t := &r.recent[uint32(s.TID)%uint32(len(r.recent))]
+	if t.tid != s.TID || t.pid != s.PID || r.now < t.from || r.now >= t.until {
+		t.task = r.history.taskAt(s.PID, s.TID, r.now)
+		if t.view.space != t.space {
+			t.view = view{space: t.space, unmapped: module.UnknownUser}
+		}
+	}
+	r.task = t
+	r.frames = r.frames[:0]
 }
 
 // viewOf returns the mappings that apply. The CPU's mode says which, not the address.
@@ -85,7 +85,7 @@ func (r *resolver) viewOf(mode perfdata.Mode) *view {
 }
 
 func (r *resolver) push(pc addr.Runtime, mode perfdata.Mode, isReturn bool) {
-	r.frames = append(r.frames, Frame{r.viewOf(mode).at(pc, r.now).locate(pc, isReturn), pc})
+	r.frames = append(r.frames, source.Frame{Location: r.viewOf(mode).at(pc, r.now).locate(pc, isReturn), PC: pc})
 }
 
 // pushReturns appends the return addresses that a chain starts with, and returns the rest of it.
@@ -94,7 +94,7 @@ func (r *resolver) pushReturns(chain []byte, mode perfdata.Mode) []byte {
 	frames, in := slices.Grow(r.frames, len(chain)/8), view.last()
 	for ; len(chain) >= 8; chain = chain[8:] {
 		pc := addr.Runtime(order.U64(chain))
-		if pc-1 >= addr.Runtime(perfdata.FirstContext-1) {
+		if pc == 0 || pc >= addr.Runtime(perfdata.FirstContext) {
 			break
 		}
 		if !in.holds(pc, now) {
@@ -111,7 +111,7 @@ func (r *resolver) pushReturns(chain []byte, mode perfdata.Mode) []byte {
 func (r *resolver) pushCallers(s *perfdata.Sample) {
 	user := r.pushChain(s)
 	switch attr := &s.Sampler.Attr; {
-	case attr.BranchSampleType&perfdata.BranchCallStack != 0 && len(s.Branches) > 0:
+	case hasBranchStacks(attr) && len(s.Branches) > 0:
 		r.pushBranchCallers(s, user)
 	case len(s.Registers) == 0:
 	case attr.SampleType.Has(perfdata.SampleStackUser) && len(r.frames)-user <= 1:
@@ -198,7 +198,7 @@ func (r *resolver) pushUnwound(s *perfdata.Sample, user int) {
 		}
 	}
 	if end != unwind.Complete {
-		r.frames = append(r.frames, Frame{Location: profile.Location{Module: module.StackEnds, Offset: addr.Offset(end)}})
+		r.frames = append(r.frames, source.Frame{Location: profile.Location{Module: module.StackEnds, Offset: addr.Offset(end)}})
 	}
 }
 
@@ -211,16 +211,16 @@ func (r *resolver) insertLeafCaller(s *perfdata.Sample, user int) {
 	if !ok || user+1 < len(r.frames) && r.frames[user+1].PC == caller.PC {
 		return
 	}
-	r.frames = append(r.frames, Frame{})
+	r.frames = append(r.frames, source.Frame{})
 	copy(r.frames[user+2:], r.frames[user+1:])
 	r.frames[user+1] = frameOf(caller)
 }
 
-func frameOf(f unwind.Frame) Frame {
+func frameOf(f unwind.Frame) source.Frame {
 	if !f.Mapped {
-		return Frame{profile.Location{Module: module.UnknownUser, Offset: addr.Offset(f.PC)}, f.PC}
+		return source.Frame{Location: profile.Location{Module: module.UnknownUser, Offset: addr.Offset(f.PC)}, PC: f.PC}
 	}
-	return Frame{profile.Location{Module: profile.ModuleID(f.Module), Offset: f.Offset, IsReturn: f.IsReturn}, f.PC}
+	return source.Frame{Location: profile.Location{Module: profile.ModuleID(f.Module), Offset: f.Offset, IsReturn: f.IsReturn}, PC: f.PC}
 }
 
 // Locate implements unwind.Space for the sample in hand.

@@ -1,0 +1,181 @@
+// Package bundle is the source that reads a bundle, and it writes any source as one.
+package bundle
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/wire"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/binary/unwind"
+	format "github.com/hotlens/hotlens/internal/format/bundle"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/perf"
+)
+
+// Bundle is an open bundle. It gives samples once it is attached to a set of modules.
+type Bundle struct {
+	stored      *format.Bundle
+	description source.Description
+}
+
+// Read opens the bundle in data, which must stay valid while the bundle is used. name is for messages.
+func Read(ctx context.Context, name string, data []byte) (*Bundle, error) {
+	stored, err := format.Read(ctx, name, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Bundle{stored, descriptionOf(name, &stored.Manifest)}, nil
+}
+
+// Describe implements source.Source.
+func (b *Bundle) Describe() *source.Description { return &b.description }
+
+// Files returns the binaries and sources, for module.Options.Sealed.
+func (b *Bundle) Files() fs.FS { return b.stored.Files }
+
+// attached is a bundle whose frames have the ids of one set's modules.
+type attached struct {
+	*Bundle
+	frames     []source.Frame
+	threads    []profile.Thread
+	start, end uint64
+}
+
+// Attach adds the bundle's modules to a set that is sealed with its files.
+func (b *Bundle) Attach(ctx context.Context, modules *module.Set) (source.Source, error) {
+	a := &attached{Bundle: b, end: b.stored.Recording.End}
+	restored, err := restoreModules(&b.stored.Manifest, modules)
+	if err = errors.Join(err, module.CheckSealed(b.Files())); err == nil {
+		err = a.restoreFrames(restored)
+	}
+	if err != nil {
+		return nil, format.Damaged(b.description.Header.Name, err)
+	}
+	for _, t := range b.stored.Threads {
+		a.threads = append(a.threads, profile.Thread{PID: t.PID, TID: t.TID, Name: string(t.Name)})
+	}
+	return a, a.stored.EachSample(ctx, func(s *format.Sample) error {
+		a.start, a.end = source.Earlier(a.start, realTime(s)), max(a.end, realTime(s))
+		return nil
+	})
+}
+
+func (a *attached) restoreFrames(modules []*module.Module) error {
+	a.frames = make([]source.Frame, len(a.stored.Frames))
+	for i, frame := range a.stored.Frames {
+		id := modules[frame.Module].ID
+		if id == module.StackEnds && !isKnownStackEnd(frame) {
+			return errors.New("a stack ends for an unknown reason")
+		}
+		a.frames[i] = source.Frame{Location: locationOf(frame, id), PC: addr.Runtime(frame.PC)}
+	}
+	return nil
+}
+
+func isKnownStackEnd(frame format.Frame) bool {
+	return frame.Offset >= uint64(unwind.Cut) && frame.Offset <= uint64(unwind.BadFrame) && !frame.IsReturn
+}
+
+func locationOf(frame format.Frame, in profile.ModuleID) profile.Location {
+	return profile.Location{Module: in, Offset: addr.Offset(frame.Offset), IsReturn: frame.IsReturn}
+}
+
+func realTime(s *format.Sample) uint64 {
+	if !perf.IsRealTime(s.Time) {
+		return 0
+	}
+	return s.Time
+}
+
+func memoryOf(s *format.Sample) profile.MemoryAccess {
+	return profile.MemoryAccess{Address: addr.Runtime(s.Address), Latency: s.Weight, Source: profile.DataSource(s.DataSource)}
+}
+
+// isExact also serves the bundles that store only the processor's own flag.
+func (b *Bundle) isExact(s *format.Sample) bool {
+	sampler := b.description.PerfEvents[s.Sampler]
+	return s.Exact || sampler != nil && sampler.IsSynchronous()
+}
+
+func (a *attached) Load(ctx context.Context, _ source.LoadOptions) (*profile.Profile, error) {
+	p := a.description.NewProfile()
+	p.Threads, p.Start, p.End = a.threads, a.start, a.end
+	p.Samples = profile.NewSamples(a.stored.SampleCount, slices.ContainsFunc(p.Events, func(e profile.Event) bool { return e.HasMemory }))
+	stackOf := a.internStacks(p)
+	row, columns := 0, &p.Samples
+	err := a.stored.EachSample(ctx, func(s *format.Sample) error {
+		columns.Time[row] = realTime(s)
+		columns.Period[row] = s.Period
+		columns.Stack[row] = stackOf[s.Stack]
+		columns.Thread[row] = profile.ThreadID(s.Thread)
+		columns.CPU[row] = int16(s.CPU)
+		columns.Event[row] = profile.EventID(s.Event)
+		columns.Exact[row] = a.isExact(s)
+		if columns.Memory != nil {
+			columns.Memory[row] = memoryOf(s)
+		}
+		p.Events[s.Event].Total.Add(columns.Cost(row))
+		row++
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// internStacks gives the profile its locations and stacks, and returns the id of each stored stack.
+// Stacks that differ only in where their modules were loaded become one.
+func (a *attached) internStacks(p *profile.Profile) []profile.StackID {
+	var locations profile.LocationTable
+	stacks := profile.StackTable{Stacks: make([]profile.Stack, 1)}
+	stackOf := make([]profile.StackID, len(a.stored.Stacks))
+	for id := 1; id < len(stackOf); id++ {
+		stack := a.stored.Stacks[id]
+		stackOf[id] = stacks.Intern(profile.Stack{Parent: stackOf[stack.Parent], Location: locations.Intern(a.frames[stack.Frame].Location)})
+	}
+	p.Locations, p.Stacks = locations.Locations, stacks.Stacks
+	return stackOf
+}
+
+func (a *attached) Stream(ctx context.Context) (source.Stream, error) {
+	each := func(visit func(*source.Sample) error) ([]string, error) {
+		var sample source.Sample
+		return nil, a.stored.EachSample(ctx, func(s *format.Sample) error {
+			a.convert(s, &sample)
+			return visit(&sample)
+		})
+	}
+	return source.Stream{Start: a.start, End: a.end, Each: each}, nil
+}
+
+func (a *attached) convert(s *format.Sample, to *source.Sample) {
+	order := wire.LittleEndian
+	if a.description.Header.BigEndian {
+		order = wire.BigEndian
+	}
+	*to = source.Sample{
+		Event:    profile.EventID(s.Event),
+		Sampler:  profile.EventID(s.Sampler),
+		Thread:   a.threads[s.Thread],
+		CPU:      s.CPU,
+		Exact:    a.isExact(s),
+		Time:     s.Time,
+		Period:   s.Period,
+		Count:    1,
+		Frames:   to.Frames[:0],
+		Memory:   memoryOf(s),
+		Branches: source.Branches{Data: s.Branches, Order: order},
+	}
+	for id := s.Stack; id != 0; id = a.stored.Stacks[id].Parent {
+		to.Frames = append(to.Frames, a.frames[a.stored.Stacks[id].Frame])
+	}
+	if sampler := a.description.PerfEvents[s.Sampler]; sampler != nil && sampler.Format != nil {
+		to.Payload = source.Payload{Data: s.Payload, Order: order, Format: sampler.Format}
+	}
+}

@@ -1,0 +1,195 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// merged is several sources as one.
+type merged struct {
+	Description
+	parts   []Source
+	eventOf [][]profile.EventID // by part, and by the part's own event
+}
+
+// Merge joins sources that share a set of modules. Events of one name are one,
+// and the machine is described as the first source has it.
+func Merge(parts []Source) (Source, error) {
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	m := &merged{parts: parts}
+	for i, part := range parts {
+		described := part.Describe()
+		if i == 0 {
+			m.Header = described.Header
+			m.Header.Warnings = slices.Clone(m.Header.Warnings)
+		} else if err := m.addHeader(&described.Header); err != nil {
+			return nil, err
+		}
+		if err := m.addEvents(described); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func (m *merged) addHeader(other *profile.Header) error {
+	h := &m.Header
+	if other.BigEndian != h.BigEndian {
+		return fmt.Errorf("%s and %s come from machines of different byte order, and cannot be merged; export each by itself", h.Name, other.Name)
+	}
+	h.Name += " + " + other.Name
+	h.Warnings = append(h.Warnings, other.Warnings...)
+	h.Cut = h.Cut || other.Cut
+	h.Losses.Add(other.Losses)
+	if h.Date.IsZero() || !other.Date.IsZero() && other.Date.Before(h.Date) {
+		h.Date = other.Date
+	}
+	return nil
+}
+
+func (m *merged) addEvents(part *Description) error {
+	firstNew := len(m.Events)
+	ids := make([]profile.EventID, len(part.Events))
+	for i, event := range part.Events {
+		known := slices.IndexFunc(m.Events[:firstNew], func(e profile.Event) bool { return e.Name == event.Name })
+		if known >= 0 && !slices.Contains(ids[:i], profile.EventID(known)) {
+			if m.Events[known].Unit != event.Unit {
+				return fmt.Errorf("%s measures %s in another unit than the inputs before it, so they cannot be merged; open each by itself", part.Header.Name, event.Name)
+			}
+			ids[i] = profile.EventID(known)
+			m.joinEvent(known, event, part.PerfEvents[i])
+			continue
+		}
+		if len(m.Events) == math.MaxUint16 {
+			return fmt.Errorf("the inputs have more than %d events together; merge fewer of them", math.MaxUint16)
+		}
+		ids[i] = profile.EventID(len(m.Events))
+		// A group stays one only if all of it is new.
+		if leader := int(event.Leader); leader <= i && int(ids[leader]) >= firstNew {
+			event.Leader = ids[leader]
+		} else {
+			event.Leader = ids[i]
+		}
+		m.Events = append(m.Events, event)
+		m.PerfEvents = append(m.PerfEvents, part.PerfEvents[i])
+	}
+	m.eventOf = append(m.eventOf, ids)
+	return nil
+}
+
+// joinEvent makes one description serve two events of one name: that of the one with stacks.
+func (m *merged) joinEvent(id int, other profile.Event, recorded *PerfEvent) {
+	event := &m.Events[id]
+	switch {
+	case other.HasStacks && event.HasStacks:
+		event.HasEntryCallers = event.HasEntryCallers && other.HasEntryCallers
+	case other.HasStacks:
+		other.Leader, other.GroupName = event.Leader, event.GroupName
+		*event = other
+		m.PerfEvents[id] = recorded
+	}
+}
+
+func (m *merged) Describe() *Description { return &m.Description }
+
+func (m *merged) Load(ctx context.Context, options LoadOptions) (*profile.Profile, error) {
+	all := &joiner{Profile: m.NewProfile(), threadIDs: map[profile.Thread]profile.ThreadID{}}
+	all.Stacks = make([]profile.Stack, 1) // the entry of NoStack
+	for i, part := range m.parts {
+		p, err := part.Load(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		alreadyTold := len(part.Describe().Header.Warnings)
+		all.Header.Warnings = append(all.Header.Warnings, p.Header.Warnings[alreadyTold:]...)
+		all.add(p, m.eventOf[i])
+	}
+	all.Locations = all.locations.Locations
+	return all.Profile, nil
+}
+
+// joiner builds one profile of several.
+type joiner struct {
+	*profile.Profile
+	locations profile.LocationTable
+	threadIDs map[profile.Thread]profile.ThreadID
+}
+
+// add takes in a part's samples, and renumbers them in place to do so.
+func (j *joiner) add(part *profile.Profile, eventOf []profile.EventID) {
+	threadOf, stackBase := j.addThreads(part), j.addStacks(part)
+	s := &part.Samples
+	for row := range s.Len() {
+		s.Stack[row] += stackBase
+		s.Thread[row] = threadOf[s.Thread[row]]
+		s.Event[row] = eventOf[s.Event[row]]
+		j.Events[s.Event[row]].Total.Add(s.Cost(row))
+	}
+	for row := range s.Labels {
+		s.Labels[row] += profile.LabelSetID(len(j.LabelSets))
+	}
+	j.LabelSets = append(j.LabelSets, part.LabelSets...)
+	j.Samples.Append(s)
+	j.Start, j.End = Earlier(j.Start, part.Start), max(j.End, part.End)
+}
+
+// addThreads returns the new id of each of the part's threads.
+func (j *joiner) addThreads(part *profile.Profile) []profile.ThreadID {
+	threadOf := make([]profile.ThreadID, len(part.Threads))
+	for id, thread := range part.Threads {
+		if _, known := j.threadIDs[thread]; !known {
+			j.threadIDs[thread] = profile.ThreadID(len(j.Threads))
+			j.Threads = append(j.Threads, thread)
+		}
+		threadOf[id] = j.threadIDs[thread]
+	}
+	return threadOf
+}
+
+// addStacks returns what was added to the ids of the part's stacks.
+func (j *joiner) addStacks(part *profile.Profile) profile.StackID {
+	locationOf := j.locations.InternAll(nil, part.Locations)
+	base := profile.StackID(len(j.Stacks) - 1)
+	for _, stack := range part.Stacks[1:] {
+		stack.Location = locationOf[stack.Location]
+		if stack.Parent != profile.NoStack {
+			stack.Parent += base
+		}
+		j.Stacks = append(j.Stacks, stack)
+	}
+	return base
+}
+
+// Stream gives one part after another, since their clocks need not be the same.
+func (m *merged) Stream(ctx context.Context) (Stream, error) {
+	var all Stream
+	streams := make([]Stream, len(m.parts))
+	for i, part := range m.parts {
+		var err error
+		if streams[i], err = part.Stream(ctx); err != nil {
+			return Stream{}, err
+		}
+		all.Start, all.End = Earlier(all.Start, streams[i].Start), max(all.End, streams[i].End)
+	}
+	all.Each = func(visit func(*Sample) error) ([]string, error) {
+		var warnings []string
+		for i, stream := range streams {
+			own, err := stream.Each(func(s *Sample) error {
+				s.Event, s.Sampler = m.eventOf[i][s.Event], m.eventOf[i][s.Sampler]
+				return visit(s)
+			})
+			warnings = append(warnings, own...)
+			if err != nil {
+				return warnings, err
+			}
+		}
+		return warnings, nil
+	}
+	return all, nil
+}

@@ -1,0 +1,154 @@
+package perf
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
+)
+
+// batch is the work that a loader takes at a time: the samples of a block, or the waits whose stacks lie in one.
+type batch struct {
+	block  int // noBlock for waits with no stack
+	waits  []wait
+	rows   profile.Run // Count is an upper bound until the batch is loaded
+	loader *loader     // the one that took it
+}
+
+// plan gives each batch its own rows, so that loaders can fill the columns side by side.
+func (r *Recording) plan() (batches []batch, rows int, bytes int64) {
+	add := func(block, count int, waits []wait) {
+		batches = append(batches, batch{block: block, waits: waits, rows: profile.Run{First: rows, Count: count}})
+		rows += count
+		if block != noBlock {
+			bytes += int64(r.file.Blocks[block].Size())
+		}
+	}
+	for block := range r.file.Blocks {
+		add(block, r.file.Blocks[block].Samples, nil)
+	}
+	for waits := range r.waits.byBlock() {
+		add(waits[0].block(), len(waits), waits)
+	}
+	return batches, rows, bytes
+}
+
+// Load implements source.Source.
+func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*profile.Profile, error) {
+	batches, rows, bytes := r.plan()
+	met := r.newMeetings(options.Meet)
+	p := r.description.NewProfile()
+	p.Samples = profile.NewSamples(rows, slices.ContainsFunc(p.Events, func(e profile.Event) bool { return e.HasMemory }))
+	loaders := make([]*loader, parallel.Workers(len(batches)))
+	for i := range loaders {
+		loaders[i] = newLoader(r, p)
+	}
+	var done atomic.Int64
+	parallel.EachOn(len(loaders), len(batches), func(worker, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		b := &batches[i]
+		b.loader = loaders[worker]
+		b.rows.Count = b.loader.load(b)
+		met.announce(b.loader.newLocations())
+		if b.block != noBlock {
+			block := &r.file.Blocks[b.block]
+			block.Release()
+			options.Progress.Report("Reading samples", done.Add(int64(block.Size())), bytes)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	r.finish(p, loaders, batches)
+	return p, nil
+}
+
+// finish makes one profile of what the loaders found.
+func (r *Recording) finish(p *profile.Profile, loaders []*loader, batches []batch) {
+	joinTables(p, loaders)
+	filled := make([]profile.Run, len(batches))
+	parallel.Each(len(batches), func(_, i int) {
+		filled[i] = batches[i].rows
+		batches[i].loader.renumber(p.Samples.Stack[filled[i].First:][:filled[i].Count])
+	})
+	p.Samples.Keep(filled)
+	p.Threads = r.history.threads
+
+	start, end := forever, uint64(0)
+	var damaged, notWalked int
+	for _, l := range loaders {
+		start, end = min(start, l.start), max(end, l.end)
+		damaged += l.damaged
+		notWalked += l.notWalked
+		for event, total := range l.totals {
+			p.Events[event].Total.Add(total)
+		}
+	}
+	p.Start, p.End = min(start, end), max(end, r.waits.end)
+	p.Header.Warnings = append(p.Header.Warnings, r.warnings(damaged, notWalked)...)
+}
+
+// joinTables joins the loaders' locations and stacks. Locations are unified, since each
+// costs a symbol lookup later. Stacks are only put side by side, which is far cheaper.
+func joinTables(p *profile.Profile, loaders []*loader) {
+	all := &loaders[0].locations
+	locationOf := make([][]profile.LocationID, len(loaders)) // nil for the first loader, whose ids stay
+	stacks := 1                                              // the entry of NoStack
+	for i, l := range loaders {
+		if own := l.locations.Locations; i > 0 {
+			locationOf[i] = make([]profile.LocationID, len(own))
+			for id, location := range own {
+				locationOf[i][id] = all.Intern(location)
+			}
+		}
+		l.stackBase = profile.StackID(stacks - 1)
+		stacks += max(0, len(l.stacks.Stacks)-1)
+	}
+	p.Locations = all.Locations
+	p.Stacks = make([]profile.Stack, stacks)
+	parallel.Each(len(loaders), func(_, i int) {
+		l := loaders[i]
+		for id := 1; id < len(l.stacks.Stacks); id++ {
+			stack := l.stacks.Stacks[id]
+			if stack.Parent != profile.NoStack {
+				stack.Parent += l.stackBase
+			}
+			if i > 0 {
+				stack.Location = locationOf[i][stack.Location]
+			}
+			p.Stacks[l.stackBase+profile.StackID(id)] = stack
+		}
+	})
+}
+
+// meetings tells the caller of the first location that any loader finds in each module.
+type meetings struct {
+	meet func(profile.Location)
+	met  []atomic.Bool // by module
+}
+
+func (r *Recording) newMeetings(meet func(profile.Location)) meetings {
+	m := meetings{meet, make([]atomic.Bool, len(r.history.modules.All()))}
+	// The kernel takes longer to list its symbols than many recordings take to load.
+	if kernel := r.history.kernel.parent.mappings; r.file.SamplesKernel && len(kernel) > 0 {
+		m.announce([]profile.Location{{Module: kernel[0].module}})
+	}
+	return m
+}
+
+func (m meetings) announce(locations []profile.Location) {
+	if m.meet == nil {
+		return
+	}
+	for _, location := range locations {
+		// Loading first keeps the cores from fighting over a flag that is long set.
+		if met := &m.met[location.Module]; !met.Load() && !met.Swap(true) {
+			m.meet(location)
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package perf
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// loader fills in the samples of the batches that one worker takes. It interns
+// locations and stacks for itself, so that workers share nothing that they write.
+type loader struct {
+	*resolver
+	waits      *waits
+	samples    *profile.Samples
+	locations  profile.LocationTable
+	stacks     profile.StackTable
+	roots      []profile.StackID // by location: the stack of that location alone, if it has one
+	totals     []profile.Cost    // by event
+	start, end uint64
+	damaged    int
+	announced  int // how many of its locations newLocations has returned
+
+	followers [256]perfdata.Follower
+	ids       []profile.LocationID
+
+	stackBase profile.StackID // what joinTables added to its stacks' ids
+}
+
+func newLoader(r *Recording, p *profile.Profile) *loader {
+	// The spare room keeps two workers' totals off one cache line.
+	const spare = 8
+	return &loader{
+		resolver: newResolver(r.history, r.machine),
+		waits:    &r.waits,
+		samples:  &p.Samples,
+		totals:   make([]profile.Cost, len(p.Events), len(p.Events)+spare),
+		start:    forever,
+	}
+}
+
+// load stores a batch's samples in its rows, and returns their number.
+func (l *loader) load(b *batch) int {
+	if b.waits != nil {
+		return l.loadWaits(b.waits, b.rows.First)
+	}
+	return l.loadBlock(b.block, b.rows)
+}
+
+func (l *loader) loadBlock(block int, rows profile.Run) int {
+	file := l.history.file
+	reader := file.Samples(block)
+	row, end := rows.First, rows.First+rows.Count
+	var s perfdata.Sample
+	for row < end && reader.Next(&s) {
+		l.resolve(&s)
+		l.store(&s, row)
+		row++
+		if file.Timed && !hasStacks(&s.Sampler.Attr) {
+			row += l.loadFollowers(&reader, &s, row, end)
+		}
+	}
+	l.damaged += reader.Damaged
+	return row - rows.First
+}
+
+func (l *loader) loadWaits(waits []wait, first int) int {
+	row := first
+	var s perfdata.Sample
+	for i := range waits {
+		if l.waits.resolve(&waits[i], l.resolver, &s) {
+			l.store(&s, row)
+			row++
+		}
+	}
+	return row - first
+}
+
+// store fills a row with the sample that was resolved last.
+func (l *loader) store(s *perfdata.Sample, row int) {
+	columns := l.samples
+	if IsRealTime(s.Time) {
+		columns.Time[row] = s.Time
+		l.start, l.end = min(l.start, s.Time), max(l.end, s.Time)
+	}
+	columns.Period[row] = s.Period
+	columns.Stack[row] = l.internStack()
+	columns.Thread[row] = l.task.thread
+	columns.CPU[row] = int16(s.CPU)
+	columns.Event[row] = profile.EventID(s.Event.Index)
+	columns.Exact[row] = isExact(s)
+	if columns.Memory != nil {
+		columns.Memory[row] = memoryOf(s)
+	}
+	l.totals[s.Event.Index].Add(profile.Cost{Samples: 1, Period: s.Period})
+}
+
+// loadFollowers stores, in the rows [row, end), the samples after s that differ from it only
+// in address, time and period. It returns their number. Without stacks, most samples are such.
+func (l *loader) loadFollowers(reader *perfdata.Reader, s *perfdata.Sample, row, end int) int {
+	// They must have real times, at which the thread still had its name and its address space.
+	from, until := max(l.task.from, 1), min(l.task.until, firstInventedTime)
+	if from >= until {
+		return 0
+	}
+	followers := reader.Followers(s, from, until, l.followers[:min(len(l.followers), end-row)])
+	columns, count := l.samples, len(followers)
+	times, periods, stacks := columns.Time[row:][:count], columns.Period[row:][:count], columns.Stack[row:][:count]
+	first, last, sum := l.start, l.end, uint64(0)
+	for i, f := range followers {
+		times[i], periods[i] = f.Time, f.Period
+		first, last = min(first, f.Time), max(last, f.Time)
+		sum += f.Period
+	}
+	l.start, l.end = first, last
+	l.totals[s.Event.Index].Add(profile.Cost{Samples: uint64(count), Period: sum})
+
+	view, in := l.viewOf(s.Mode), &region{}
+	for i, f := range followers {
+		if !in.holds(f.IP, f.Time) {
+			in = view.search(f.IP, f.Time)
+		}
+		stacks[i] = l.rootOf(l.locations.Intern(in.locate(f.IP, false)))
+	}
+	columns.Repeat(row-1, count)
+	return count
+}
+
+// newLocations returns the locations that were interned since the last call.
+func (l *loader) newLocations() []profile.Location {
+	fresh := l.locations.Locations[l.announced:]
+	l.announced += len(fresh)
+	return fresh
+}
+
+// internStack hashes only the frames in which the stack differs from the thread's last.
+func (l *loader) internStack() profile.StackID {
+	t, frames := l.task, l.frames
+	depth := len(frames)
+	if depth == 1 {
+		return l.rootOf(l.locations.Intern(frames[0].Location))
+	}
+	shared, limit := 0, min(depth, len(t.lastLocations)) // counted from the outermost frame
+	for shared < limit && t.lastLocations[shared] == frames[depth-1-shared].Location {
+		shared++
+	}
+	parent := profile.NoStack
+	if shared > 0 {
+		parent = t.lastStacks[shared-1]
+	}
+	t.lastLocations = slices.Grow(t.lastLocations[:shared], depth-shared)[:depth]
+	fresh := t.lastLocations[shared:]
+	for i := range fresh {
+		fresh[len(fresh)-1-i] = frames[i].Location
+	}
+	l.ids = l.locations.InternAll(l.ids[:0], fresh)
+	t.lastStacks = l.stacks.InternPath(t.lastStacks[:shared], parent, l.ids)
+	return t.lastStacks[depth-1]
+}
+
+// rootOf returns the stack of a location alone.
+func (l *loader) rootOf(id profile.LocationID) profile.StackID {
+	if int(id) >= len(l.roots) || l.roots[id] == profile.NoStack {
+		l.addRoot(id)
+	}
+	return l.roots[id]
+}
+
+func (l *loader) addRoot(id profile.LocationID) {
+	l.roots = append(l.roots, make([]profile.StackID, max(0, int(id)+1-len(l.roots)))...)
+	l.roots[id] = l.stacks.Intern(profile.Stack{Location: id})
+}
+
+// renumber gives samples that this loader stored the ids that their stacks have in the profile.
+func (l *loader) renumber(stacks []profile.StackID) {
+	if l.stackBase == 0 {
+		return
+	}
+	for i := range stacks {
+		stacks[i] += l.stackBase
+	}
+}
