@@ -1,6 +1,6 @@
 import { useContext } from "preact/hooks";
 import { drawPieces, highlight } from "../code/highlight";
-import type { ChangedLine, Changes } from "../data/answers";
+import type { Changes, DiffLine } from "../data/answers";
 import { RecordingContext } from "../data/ask";
 import { baseName, count } from "../data/format";
 import { amend, useRoute } from "../data/route";
@@ -131,7 +131,7 @@ function Lines({ name, known }: { name: string; known: string[] }) {
   );
 }
 
-function Version({ line, side }: { line: ChangedLine; side: "before" | "after" }) {
+function Version({ line, side }: { line: DiffLine; side: "before" | "after" }) {
   const [number, text] = [line[`${side}_line`], line[`${side}_text`]];
   const differs = number && (line.edited || !line.before_line || !line.after_line);
   return (
