@@ -4,6 +4,7 @@ package debuginfod
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -56,23 +57,23 @@ func (c *Client) request(id, label, resource, cacheName string, verify func(stri
 }
 
 // Executable returns the path of a copy of the binary with a raw build id. Name is only shown.
-func (c *Client) Executable(id, name string) (string, error) {
-	return c.fetch(c.request(id, name, "executable", "executable", isBuild(id)))
+func (c *Client) Executable(ctx context.Context, id, name string) (string, error) {
+	return c.fetch(ctx, c.request(id, name, "executable", "executable", isBuild(id)))
 }
 
 // DebugInfo is Executable for a separate debug file, or one that dwz made.
-func (c *Client) DebugInfo(id, name string) (string, error) {
-	return c.fetch(c.request(id, "debug information for "+name, "debuginfo", "debuginfo", isBuild(id)))
+func (c *Client) DebugInfo(ctx context.Context, id, name string) (string, error) {
+	return c.fetch(ctx, c.request(id, "debug information for "+name, "debuginfo", "debuginfo", isBuild(id)))
 }
 
 // Source returns the path of a copy of a source file, given its absolute path in the
 // debug information. It is kept only if verify accepts the file at the path that it gets.
-func (c *Client) Source(id, file string, verify func(path string) error) (string, error) {
+func (c *Client) Source(ctx context.Context, id, file string, verify func(path string) error) (string, error) {
 	if !path.IsAbs(file) {
 		return "", ErrNotFound
 	}
 	file = path.Clean(file)
-	return c.fetch(c.request(id, path.Base(file), "source"+escape(file), sourceCacheName(file), verify))
+	return c.fetch(ctx, c.request(id, path.Base(file), "source"+escape(file), sourceCacheName(file), verify))
 }
 
 // escape also encodes the plus sign, which servers would read as a space.
@@ -94,7 +95,7 @@ func isBuild(id string) func(string) error {
 	}
 }
 
-func (c *Client) fetch(r request) (string, error) {
+func (c *Client) fetch(ctx context.Context, r request) (string, error) {
 	if info, err := os.Stat(r.cached); err == nil && info.Size() > 0 && r.verify(r.cached) == nil {
 		return r.cached, nil
 	}
@@ -106,9 +107,12 @@ func (c *Client) fetch(r request) (string, error) {
 	}
 	var failure error
 	for _, server := range c.settings.Servers {
-		err := c.ask(server, r)
+		err := c.ask(ctx, server, r)
 		if err == nil {
 			return r.cached, nil
+		}
+		if ctx.Err() != nil {
+			return "", fmt.Errorf("the download was stopped: %w", ctx.Err())
 		}
 		if !errors.Is(err, ErrNotFound) {
 			failure = cmp.Or(failure, fmt.Errorf("the debuginfod server %s %w", withoutPassword(server), err))
@@ -129,7 +133,7 @@ func withoutPassword(server string) string {
 }
 
 // ask tries one server, unless it has shown itself dead.
-func (c *Client) ask(server string, r request) error {
+func (c *Client) ask(ctx context.Context, server string, r request) error {
 	if cause, isDown := c.down.Load(server); isDown {
 		return cause.(error)
 	}
@@ -138,7 +142,7 @@ func (c *Client) ask(server string, r request) error {
 		return fmt.Errorf("did not answer a short while ago (remove %s to ask it again)", marker)
 	}
 	for attempt := 0; ; attempt++ {
-		verdict, err := c.download(server, r)
+		verdict, err := c.download(ctx, server, r)
 		switch {
 		case verdict == worthRetrying && attempt < c.settings.Retries:
 			continue

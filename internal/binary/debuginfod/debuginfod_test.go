@@ -1,6 +1,7 @@
 package debuginfod_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -54,7 +55,7 @@ func honest(w http.ResponseWriter, _ *http.Request) {
 func fetch(settings debuginfod.Settings) (string, error) {
 	client := debuginfod.New(settings)
 	defer client.Close()
-	return client.Executable(id, "program")
+	return client.Executable(context.Background(), id, "program")
 }
 
 func TestDownloadIsCachedAndReportsProgress(t *testing.T) {
@@ -184,5 +185,25 @@ func TestSettingsFromEnvironment(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, debuginfod.FromEnvironment()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestCancellingStopsADownloadAndBlamesNoServer(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			honest(w, r)
+			return
+		}
+		cancel()
+		<-r.Context().Done()
+	})
+	client := debuginfod.New(debuginfod.Settings{Servers: []string{server.URL}, Cache: t.TempDir(), Retries: 2})
+	defer client.Close()
+	if _, err := client.Executable(ctx, id, "program"); !errors.Is(err, context.Canceled) {
+		t.Errorf("the error is %v", err)
+	}
+	if _, err := client.Executable(t.Context(), id, "program"); err != nil {
+		t.Errorf("afterwards: %v", err)
 	}
 }

@@ -37,8 +37,8 @@ var (
 )
 
 // download puts a file in the cache. Its errors complete "the server …".
-func (c *Client) download(server string, r request) (verdict, error) {
-	ctx, cancel := context.WithCancelCause(context.Background())
+func (c *Client) download(ctx context.Context, server string, r request) (verdict, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	limit := func(setting time.Duration) time.Duration { return cmp.Or(setting, math.MaxInt64) }
 	watchdog := time.AfterFunc(limit(c.settings.Timeout), func() { cancel(errSilent) })

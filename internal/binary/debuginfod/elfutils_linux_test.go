@@ -81,9 +81,9 @@ func TestAgainstElfutils(t *testing.T) {
 		var errs [3]error
 		settings.Cache = t.TempDir() // until the server has scanned its folder, it gives misses
 		client := debuginfod.New(settings)
-		paths[0], errs[0] = client.Executable(id, "program")
-		paths[1], errs[1] = client.DebugInfo(id, "program")
-		paths[2], errs[2] = client.Source(id, source, func(string) error { return nil })
+		paths[0], errs[0] = client.Executable(t.Context(), id, "program")
+		paths[1], errs[1] = client.DebugInfo(t.Context(), id, "program")
+		paths[2], errs[2] = client.Source(t.Context(), id, source, func(string) error { return nil })
 		client.Close()
 		if err := errors.Join(errs[:]...); err == nil {
 			break

@@ -7,24 +7,17 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
-	"github.com/hotlens/hotlens/internal/machine/disasm/arm64"
-	"github.com/hotlens/hotlens/internal/machine/disasm/x86"
+	"github.com/hotlens/hotlens/internal/machine/disasm/decoders"
 )
 
 // maxFunctionSize is far above real functions, and bounds what a damaged symbol can cost.
 const maxFunctionSize = 8 << 20
 
 // Arch returns the decoder for the module's code, or nil if there is none.
-func (m *Module) Arch() disasm.Arch {
-	switch m.Machine() {
-	case elf.EM_X86_64:
-		return x86.Arch{}
-	case elf.EM_AARCH64:
-		return arm64.Arch{}
-	}
-	return nil
-}
+func (m *Module) Arch() disasm.Arch { return decoders.For(arch.Of(m.Machine())) }
 
 // CheckCode returns why the code at an address cannot be decoded, or nil.
 func (m *Module) CheckCode(a addr.ELF) error {
@@ -41,9 +34,9 @@ func (m *Module) CheckCode(a addr.ELF) error {
 // Decode appends the instructions of a range, or none if CheckCode fails. One starts
 // at each symbol in it, and at each of the sorted addresses that were seen to execute.
 func (m *Module) Decode(dst []disasm.Inst, r addr.Range, executed []addr.ELF) []disasm.Inst {
-	arch := m.Arch()
+	decoder := m.Arch()
 	code := m.Code(r.Start, int(min(r.End-r.Start, maxFunctionSize)))
-	if arch == nil || len(code) == 0 {
+	if decoder == nil || len(code) == 0 {
 		return dst
 	}
 	restarts, table := slices.Clip(executed), m.Symbols()
@@ -53,7 +46,16 @@ func (m *Module) Decode(dst []disasm.Inst, r addr.Range, executed []addr.ELF) []
 	if len(restarts) > len(executed) {
 		slices.Sort(restarts)
 	}
-	return disasm.DecodeRange(dst, arch, code, r.Start, restarts)
+	return disasm.DecodeRange(dst, decoder, code, r.Start, restarts)
+}
+
+// boundedRanges returns the code of a function, cold parts last, with no range above maxFunctionSize.
+func boundedRanges(table *object.Table, function object.SymbolID) []addr.Range {
+	ranges := table.Ranges(function)
+	for i := range ranges {
+		ranges[i].End = ranges[i].Start + min(ranges[i].End-ranges[i].Start, maxFunctionSize)
+	}
+	return ranges
 }
 
 func (m *Module) explainNoCode() error {
@@ -72,11 +74,8 @@ func (m *Module) explainNoCode() error {
 }
 
 func machineName(machine elf.Machine) string {
-	switch machine {
-	case elf.EM_386:
-		return "32-bit x86"
-	case elf.EM_ARM:
-		return "32-bit Arm"
+	if known := arch.Of(machine); known != nil {
+		return known.Name
 	}
 	return strings.ToLower(strings.TrimPrefix(machine.String(), "EM_"))
 }

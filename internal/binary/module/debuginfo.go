@@ -5,16 +5,36 @@ import (
 	"debug/elf"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/binary/finder"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/format/object"
 )
+
+// separateDebugFile returns the file that holds what was stripped from the module.
+func (m *Module) separateDebugFile() finder.Found {
+	return m.debugFile.Get(func() finder.Found {
+		found := m.loaded()
+		if found.file == nil {
+			return finder.Found{Problem: found.refusedVmlinux}
+		}
+		return m.files.DebugFile(found.file)
+	})
+}
+
+// WhyNoDebugFile tells of a debug file that was seen but refused, or of a server that failed. It is "" otherwise.
+func (m *Module) WhyNoDebugFile() string {
+	if problem := m.separateDebugFile().Problem; problem != nil {
+		return problem.Cause
+	}
+	return ""
+}
 
 // fileWith returns the binary or else its debug file, whichever has what is wanted, or nil.
 func (m *Module) fileWith(wanted func(*object.File) bool) *object.File {
 	if file := m.loaded().file; file == nil || wanted(file) {
 		return file
 	}
-	if file := m.separateDebugFile().file; file != nil && wanted(file) {
+	if file := m.separateDebugFile().ELF; file != nil && wanted(file) {
 		return file
 	}
 	return nil
@@ -46,6 +66,24 @@ func (m *Module) DWARF() *dwarf.Data {
 	})
 }
 
+// supplementary returns the file to which dwz moved the module's shared entries, or nil.
+func (m *Module) supplementary() dwarf.Sections {
+	return sectionsOf(m.dwzFile.Get(func() *object.File { return m.files.Supplementary(m.fileWith((*object.File).HasDWARF)) }))
+}
+
+// splitFile returns the .dwp or .dwo file that holds a unit, or else one of another build, or nil.
+func (m *Module) splitFile(compDir, name string, id uint64) dwarf.Sections {
+	return sectionsOf(m.files.SplitFile(finder.SplitUnit{CompDir: compDir, Name: name, ID: id}, m.FoundAt(), m.DebugInfoAt()))
+}
+
+// sectionsOf keeps a nil file from becoming an interface that is not nil.
+func sectionsOf(file *object.File) dwarf.Sections {
+	if file == nil {
+		return nil
+	}
+	return file
+}
+
 // lineTable is a source of lines other than DWARF.
 type lineTable interface {
 	Positions(dst []object.Position, a addr.ELF) []object.Position
@@ -71,6 +109,7 @@ func (m *Module) lineTable() lineTable {
 	})
 }
 
+// pclntab returns the table of functions and lines that Go's runtime keeps in every binary, or nil.
 func (m *Module) pclntab() *object.GoTable {
 	table, _ := m.lineTable().(*object.GoTable)
 	return table

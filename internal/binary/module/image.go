@@ -48,11 +48,7 @@ func (im *Image) FunctionAt(a addr.ELF) (name string, ranges []addr.Range, ok bo
 		return "", nil, false
 	}
 	id = table.Symbols[id].Function
-	ranges = table.Ranges(id)
-	for i := range ranges {
-		ranges[i].End = ranges[i].Start + min(ranges[i].End-ranges[i].Start, maxFunctionSize)
-	}
-	return table.Symbols[id].Name, ranges, true
+	return table.Symbols[id].Name, boundedRanges(table, id), true
 }
 
 // ImportAt returns the symbol, as linked, behind a PLT stub or a GOT slot.

@@ -5,68 +5,52 @@ import (
 	"path"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/binary/finder"
 	"github.com/hotlens/hotlens/internal/format/object"
 )
 
-const perfMapRemedy = "have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1), " +
-	"and keep it in /tmp or beside the recording"
-
-// findJITFile looks beside the recording first, since the recorded path holds a
-// process id, which on this machine may have been another process's.
-func (m *Module) findJITFile(remedy string, inside place) answer {
-	s, search := m.set, search{set: m.set}
-	found := search.findFile(s.nearby("", m.livePath()), at(s.rooted(m.livePath())), inside, at(m.livePath()), s.belowByName(m.livePath()))
-	if found.Path == "" {
-		return search.failure(m.livePath()+", which names the code that process "+fmt.Sprint(m.PID)+" generated, was not found", remedy)
-	}
-	return found
-}
-
-func (m *Module) loadPerfMap() *image {
-	found := m.lookUp("perf map", func() answer {
-		return m.findJITFile(perfMapRemedy, func() []string {
-			if m.stillMapped() == nil {
-				return nil
-			}
-			return m.inProcessRoot("/tmp/perf-" + m.innerPID() + ".map")()
-		})
-	})
+func (m *Module) loadPerfMap() *contents {
+	found := m.files.PerfMap()
 	if found.Path == "" && m.lostDump != nil {
-		return &image{problem: m.lostDump.Problem()}
+		return &contents{problem: m.lostDump.Problem()}
 	}
 	if found.Path == "" {
-		return &image{problem: found.Problem}
+		return &contents{problem: found.Problem}
 	}
-	entries := object.ParsePerfMap(found.data)
+	entries := object.ParsePerfMap(found.Data)
 	if len(entries.Symbols) == 0 {
-		return &image{problem: &Problem{Unreadable, found.Path + " has no line of the form `START SIZE name`", perfMapRemedy}}
+		return unusable(Unreadable, found.Path+" has no line of the form `START SIZE name`", finder.PerfMapRemedy)
 	}
-	return &image{
+	return &contents{
 		path: found.Path, symbols: entries.Symbols, address: shifted(0), doubtful: entries.IsReused,
 		doubt: &Problem{
-			Reused, found.Path + " gives these addresses several names and no times, so the last is shown",
-			"have the runtime write a jitdump (node --perf-prof), and record with -k 1",
+			Kind:   Reused,
+			Cause:  found.Path + " gives these addresses several names and no times, so the last is shown",
+			Remedy: "have the runtime write a jitdump (node --perf-prof), and record with -k 1",
 		},
 	}
 }
 
-func (m *Module) loadJITDump() *image {
-	found := m.lookUp("jitdump", func() answer {
-		return m.findJITFile("put it beside the recording, or name its folder with --search-path", m.inProcess)
-	})
+func (m *Module) loadJITDump() *contents {
+	found := m.files.JITDump()
 	if found.Path == "" {
-		return &image{problem: found.Problem}
+		return &contents{problem: found.Problem}
 	}
-	dump, err := object.ParseJITDump(found.data)
+	dump, err := object.ParseJITDump(found.Data)
 	if err != nil {
-		return &image{problem: &Problem{Unreadable, fmt.Sprintf("%s cannot be read: %v", found.Path, err), "copy it again or record again"}}
+		return unusable(Unreadable, fmt.Sprintf("%s cannot be read: %v", found.Path, err), "copy it again or record again")
 	}
-	result := &image{path: found.Path, dump: dump, symbols: dump.Symbols(), address: shifted(0), code: dump.Bytes}
+	result := &contents{path: found.Path, dump: dump, symbols: dump.Symbols(), address: shifted(0), code: dump.Bytes}
 	if !m.Monotonic || !dump.Monotonic {
 		result.doubt = &Problem{
-			Reused, path.Base(found.Path) + " put several functions at these addresses, and its clock is not the recording's", "record with -k 1",
+			Kind:   Reused,
+			Cause:  path.Base(found.Path) + " put several functions at these addresses, and its clock is not the recording's",
+			Remedy: "record with -k 1",
 		}
-		result.doubtful = func(a addr.ELF) bool { f := dump.FunctionAt(a); return f != nil && f.Reused }
+		result.doubtful = func(a addr.ELF) bool {
+			function := dump.FunctionAt(a)
+			return function != nil && function.Reused
+		}
 	}
 	return result
 }

@@ -3,10 +3,10 @@ package module
 import (
 	"debug/elf"
 	"encoding/hex"
-	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/binary/finder"
 	"github.com/hotlens/hotlens/internal/format/cfi"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/format/object"
@@ -20,20 +20,15 @@ type Module struct {
 	ID   profile.ModuleID
 	Name string // as perf shows it
 
-	set     *Set
-	paths   []string  // every path that it was mapped from
-	extents []extent  // the parts of it that were mapped
-	process []*Module // see Set.Link
-	answers map[string]answer
-
-	lostDump *Module // see StandInFor
+	set      *Set
+	files    *finder.Locator
+	process  []*Module // see Set.Link
+	lostDump *Module   // see StandInFor
 
 	// Each of these is computed on first use.
-	image      mmap.Lazy[*image]
-	live       mmap.Lazy[*liveMapping]
-	debugFile  mmap.Lazy[answer]
+	contents   mmap.Lazy[*contents]
+	debugFile  mmap.Lazy[finder.Found]
 	dwzFile    mmap.Lazy[*object.File]
-	packages   [2]mmap.Lazy[*object.File]
 	miniDebug  mmap.Lazy[*object.File]
 	otherLines mmap.Lazy[lineTable]
 	symbols    mmap.Lazy[*object.Table]
@@ -43,17 +38,11 @@ type Module struct {
 	exports    mmap.Lazy[map[string]object.Export]
 }
 
-type extent struct {
-	offset addr.Offset
-	size   uint64
-}
-
-// image is what was found of a module.
-type image struct {
-	file    *object.File // nil if there is no ELF file
-	symbols []object.Candidate
-	// address converts an offset; it is nil if nothing was found.
-	address func(addr.Offset) (addr.ELF, bool)
+// contents is what was found of a module.
+type contents struct {
+	file    *object.File       // nil if there is no ELF file
+	symbols []object.Candidate // beyond those of file
+	address addressRule        // nil if nothing was found
 	problem *Problem
 
 	// Without an ELF file: what names the code, and where its bytes come from, if anywhere.
@@ -61,58 +50,32 @@ type image struct {
 	listed *object.Table // in place of symbols
 	dump   *object.JITDump
 	code   func(addr.ELF, int) []byte
-	inCore bool
+	inCore bool // the bytes are those of the kernel's memory
+
+	// refusedVmlinux is why a kernel that has only a list of symbols did not get its image.
+	refusedVmlinux *Problem
 
 	// doubt is why names may be wrong: at the doubtful addresses, or at all if that is nil.
 	doubt    *Problem
 	doubtful func(addr.ELF) bool
 }
 
-// ProblemKind says what keeps a module from having names, or puts them in doubt.
-type ProblemKind uint8
+// addressRule converts an offset in a module to an address. It fails for one that the module does not hold.
+type addressRule func(addr.Offset) (addr.ELF, bool)
 
-// The kinds of problem. The last two come only from Module.Doubt.
-const (
-	Missing    ProblemKind = iota // no file was found
-	WrongBuild                    // a file was found, but of another build
-	Unreadable                    // the file is damaged, or may not be read
-	Changed                       // the file is newer than the recording or another machine's, and no build id can tell more
-	Reused                        // several functions had the address, at times that are not known
-)
-
-// Problem is the reason that a module has no names or doubtful ones, and the remedy.
-type Problem struct {
-	Kind   ProblemKind `json:"kind"`
-	Cause  string      `json:"cause"`
-	Remedy string      `json:"remedy"`
+// shifted is the rule of a module that is one piece, starting at base.
+func shifted(base addr.ELF) addressRule {
+	return func(offset addr.Offset) (addr.ELF, bool) { return base + addr.ELF(offset), true }
 }
 
-func newModule(set *Set, id profile.ModuleID, identity Identity) *Module {
-	return &Module{Identity: identity, ID: id, Name: identity.displayName(), set: set}
+// unusable is the contents of a module whose file is of no use.
+func unusable(kind ProblemKind, cause, remedy string) *contents {
+	return &contents{problem: &Problem{Kind: kind, Cause: cause, Remedy: remedy}}
 }
 
-func (m *Module) addMapping(identity *Identity) {
-	// A few are enough to find a copy by.
-	const most = 16
-	if len(m.paths) < most && !slices.Contains(m.paths, identity.Path) {
-		m.paths = append(m.paths, identity.Path)
-	}
-	if mapped := (extent{identity.Offset, identity.Size}); len(m.extents) < most && !slices.Contains(m.extents, mapped) {
-		m.extents = append(m.extents, mapped)
-	}
-}
+func (m *Module) loaded() *contents { return m.contents.Get(m.load) }
 
-func (m *Module) loaded() *image {
-	return m.image.Get(func() *image {
-		found := m.load()
-		if found.problem != nil && found.problem.Kind > Unreadable { // from a damaged bundle
-			found.problem = &Problem{Unreadable, found.problem.Cause, found.problem.Remedy}
-		}
-		return found
-	})
-}
-
-func (m *Module) load() *image {
+func (m *Module) load() *contents {
 	switch m.Kind {
 	case Binary:
 		return m.loadBinary()
@@ -131,12 +94,7 @@ func (m *Module) load() *image {
 	case Marker:
 		return loadMarkers()
 	}
-	return &image{}
-}
-
-// shifted converts the offsets of a module that is one piece, starting at base.
-func shifted(base addr.ELF) func(addr.Offset) (addr.ELF, bool) {
-	return func(offset addr.Offset) (addr.ELF, bool) { return base + addr.ELF(offset), true }
+	return &contents{}
 }
 
 // Problem returns why the module has no names, or nil.

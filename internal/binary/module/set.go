@@ -1,75 +1,35 @@
-// Package module finds the binaries, debug information and source files that a
-// recording refers to, and answers questions about an offset in one of them.
-// Nothing is opened before it is asked about, and nothing twice.
+// Package module answers questions about an offset in a module: which function, source line
+// and instructions are there, and how to unwind from it.
+//
+// A module is one body of code that a recording refers to: a program, a library, the kernel, or what
+// a JIT compiler generated. Make a Set, Add each mapping of the recording, and ask the Module that it
+// returns. Module.Address turns an offset into the address that most other methods take.
+//
+// This package opens no file itself: package finder does. Nothing is looked for before it is asked
+// about, and nothing twice.
+//
+// Names of symbols, the strings of DWARF and bytes of code point into mapped files, and are valid
+// only until Set.Close. Paths of files, problems, errors and source text own their memory.
 package module
 
 import (
-	"debug/elf"
-	"errors"
-	"io/fs"
 	"sync"
 
-	"github.com/hotlens/hotlens/internal/base/mmap"
-	"github.com/hotlens/hotlens/internal/base/progress"
-	"github.com/hotlens/hotlens/internal/binary/debuginfod"
-	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/binary/finder"
 	"github.com/hotlens/hotlens/internal/profile"
 )
-
-// Options say where to look for files.
-type Options struct {
-	SymFS       string   // stands in for / in every recorded path
-	BuildIDDir  string   // perf's build-id cache; ~/.debug if empty
-	SearchPaths []string // folders to look in by build id and by name
-	SourcePaths []string // folders to look for source files in
-	Prefix      string   // put before each source path, after PrefixStrip of its folders are removed
-	PrefixStrip int
-	Vmlinux     string
-	Kallsyms    string
-
-	// Sealed, if set, holds every file there is: this machine is not consulted. They
-	// are either those from Set.Seal, or lie under their recorded paths.
-	Sealed fs.FS
-
-	Progress progress.Func
-}
-
-// Origin describes the recording and the machine that it was made on.
-type Origin struct {
-	Folder        string // where the recording lies; empty for a stream
-	Hostname      string
-	KernelRelease string
-	Machine       elf.Machine
-}
 
 // Set holds the modules of one recording. Add and Link belong to loading, which
 // is sequential; all else is safe for concurrent use.
 type Set struct {
-	options Options
+	finder  *finder.Finder
 	origin  Origin
 	modules []*Module
-	byKey   map[moduleKey]*Module
+	byKey   map[finder.Key]*Module
+	kernel  *Module // nil if the recording does not map it
 
-	recording   string // its path; empty for a stream
-	withJITDump map[int32]bool
-
-	// Each of these is computed on first use.
-	kallsyms    func() symbolList
-	core        func() *object.Core
-	debuginfod  func() *debuginfod.Client
-	index       func() sealedIndex
-	filesByName func() map[string][]string // below the search paths
-	filesByID   func() map[string][]string
-	sources     sync.Map // sourceKey to *mmap.Lazy[*Source]
-	sealedFiles sync.Map
-
-	mutex  sync.Mutex // guards opened, and each module's answers
-	opened []interface{ Close() error }
-}
-
-type moduleKey struct {
-	kind     Kind
-	name, id string
+	withJITDump map[int32]bool // by process id
+	sources     sync.Map       // sourceKey to *mmap.Lazy[*Source]
 }
 
 // The modules that every set starts with.
@@ -81,32 +41,25 @@ const (
 
 // NewSet returns a set with only the standard modules in it.
 func NewSet(options Options, origin Origin) *Set {
-	s := &Set{options: options, origin: origin, byKey: map[moduleKey]*Module{}, withJITDump: map[int32]bool{}}
-	s.kallsyms, s.core = sync.OnceValue(s.loadKallsyms), sync.OnceValue(s.openCore)
-	s.debuginfod, s.index = sync.OnceValue(s.connect), sync.OnceValue(s.readIndex)
-	s.filesByName, s.filesByID = sync.OnceValue(s.walkSearchPaths), sync.OnceValue(s.readBuildIDs)
-	s.append(Identity{Kind: Unknown, Path: unknownName})
-	s.append(Identity{Kind: Unknown, Path: unknownName, InKernel: true})
-	s.append(Identity{Kind: Marker, Path: unknownName})
+	s := &Set{finder: finder.New(options, origin), origin: origin, byKey: map[finder.Key]*Module{}, withJITDump: map[int32]bool{}}
+	s.append(Identity{Kind: Unknown, Path: finder.UnknownName})
+	s.append(Identity{Kind: Unknown, Path: finder.UnknownName, InKernel: true})
+	s.append(Identity{Kind: Marker, Path: finder.UnknownName})
 	return s
 }
 
 // NameRecording gives the recording's own path, which tells when it was made and
 // leads to the files within it. It has no effect on a stream.
-func (s *Set) NameRecording(path string) {
-	if s.origin.Folder != "" {
-		s.recording = path
-	}
-}
+func (s *Set) NameRecording(path string) { s.finder.NameRecording(path) }
 
 // Recording returns the path from NameRecording, or "".
-func (s *Set) Recording() string { return s.recording }
+func (s *Set) Recording() string { return s.finder.Recording() }
 
 // UsesDebuginfod reports whether a debuginfod server is asked for what is missing.
-func (s *Set) UsesDebuginfod() bool { return s.debuginfod() != nil }
+func (s *Set) UsesDebuginfod() bool { return s.finder.UsesDebuginfod() }
 
 // IsBundle reports whether the set has only the files from Seal.
-func (s *Set) IsBundle() bool { return s.index() != nil }
+func (s *Set) IsBundle() bool { return s.finder.IsBundle() }
 
 // FileRemedy returns a remedy that provides a missing file, or for a bundle, where no such remedy works, one that does.
 func (s *Set) FileRemedy(remedy string) string {
@@ -119,14 +72,13 @@ func (s *Set) FileRemedy(remedy string) string {
 // Add returns the module with that identity. Mappings of one build share a
 // module, whatever folder it lies in, as long as the file's name is the same.
 func (s *Set) Add(identity Identity) *Module {
-	key := identity.key()
-	key.name += identity.Region // regions share their process's map, but each has a name
+	key := identity.Key()
 	m := s.byKey[key]
 	if m == nil {
 		m = s.append(identity)
 		s.byKey[key] = m
 	}
-	m.addMapping(&identity)
+	m.files.AddMapping(&identity)
 	if m.Kind == JITDump {
 		s.withJITDump[identity.PID] = true
 	}
@@ -134,8 +86,11 @@ func (s *Set) Add(identity Identity) *Module {
 }
 
 func (s *Set) append(identity Identity) *Module {
-	m := newModule(s, profile.ModuleID(len(s.modules)), identity)
+	m := &Module{Identity: identity, ID: profile.ModuleID(len(s.modules)), Name: identity.DisplayName(), set: s, files: s.finder.NewLocator(identity)}
 	s.modules = append(s.modules, m)
+	if m.Kind == Kernel && s.kernel == nil {
+		s.kernel = m
+	}
 	return m
 }
 
@@ -149,6 +104,21 @@ func (s *Set) Link(process []*Module) {
 	}
 }
 
+// Relations are what loading tells a module about others, apart from its Identity.
+type Relations struct {
+	Process     []*Module // see Set.Link
+	StandsInFor *Module   // see StandInFor
+}
+
+// Relations returns what Relate needs to make an equal module in another set.
+func (m *Module) Relations() Relations { return Relations{m.process, m.lostDump} }
+
+// Relate belongs to loading, like Set.Add.
+func (m *Module) Relate(r Relations) {
+	m.process = r.Process
+	m.lostDump = r.StandsInFor
+}
+
 // At returns the module with an id.
 func (s *Set) At(id profile.ModuleID) *Module { return s.modules[id] }
 
@@ -156,31 +126,7 @@ func (s *Set) At(id profile.ModuleID) *Module { return s.modules[id] }
 func (s *Set) All() []*Module { return s.modules }
 
 // Close unmaps all files. Names and bytes that came from them become invalid.
-func (s *Set) Close() error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	var errs []error
-	for _, file := range s.opened {
-		errs = append(errs, file.Close())
-	}
-	s.opened = nil
-	return errors.Join(errs...)
-}
+func (s *Set) Close() error { return s.finder.Close() }
 
 // CheckFiles raises a fault if an open binary has been overwritten in place, which need not cause one by itself.
-func (s *Set) CheckFiles() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, opened := range s.opened {
-		if file, ok := opened.(*object.File); ok && file.IsOverwritten() {
-			mmap.RaiseFault()
-		}
-	}
-}
-
-// keep ties a file's life to the set's.
-func (s *Set) keep(file interface{ Close() error }) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.opened = append(s.opened, file)
-}
+func (s *Set) CheckFiles() { s.finder.CheckFiles() }

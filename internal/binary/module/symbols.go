@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/binary/unwind"
 	"github.com/hotlens/hotlens/internal/format/object"
 )
 
@@ -86,25 +85,4 @@ func (m *Module) Variables() *object.Table {
 		}
 		return object.NewTable(append(file.DataSymbols(), m.loaded().file.Imports()...))
 	})
-}
-
-// StackEndName names the root that a stack gets when it ends for that reason.
-func StackEndName(end unwind.End) string {
-	switch end {
-	case unwind.Cut:
-		return "[cut stack]"
-	case unwind.MissingBinary:
-		return "[cut stack: missing binary]"
-	case unwind.NoUnwindInfo:
-		return "[cut stack: no unwind info]"
-	}
-	return "[cut stack: bad frame]"
-}
-
-func loadMarkers() *image {
-	found := &image{address: shifted(0)}
-	for end := unwind.Cut; end <= unwind.BadFrame; end++ {
-		found.symbols = append(found.symbols, object.Candidate{Name: StackEndName(end), Start: addr.ELF(end), Size: 1})
-	}
-	return found
 }

@@ -58,20 +58,23 @@ func (m *Module) SlotTarget(a addr.ELF) (Target, bool) {
 		return Target{}, false
 	}
 	table := m.Symbols()
-	slot, ok := file.SlotAt(a)
-	if ok && slot.Name != "" {
+	slot, isFilledByLoader := file.SlotAt(a)
+	if isFilledByLoader && slot.Name != "" {
 		return m.importTarget(slot.Name), true
 	}
 	pointer := slot.Resolver
-	if word := file.Relocated(a, 8); !ok && len(word) == 8 {
-		pointer = addr.ELF(file.Order.U64(word))
+	if !isFilledByLoader {
+		const wordSize = 8
+		if word := file.Relocated(a, wordSize); len(word) == wordSize {
+			pointer = addr.ELF(file.Order.U64(word))
+		}
 	}
 	id := table.Lookup(pointer)
 	if id == object.NoSymbol || table.Symbols[id].Start != pointer {
 		return Target{}, false
 	}
-	if ok {
-		pointer = 0
+	if isFilledByLoader {
+		pointer = 0 // this is the resolver of an indirect function, and not the function
 	}
 	return Target{Module: m, Address: pointer, Symbol: table.Symbols[id].Name}, true
 }
@@ -79,14 +82,16 @@ func (m *Module) SlotTarget(a addr.ELF) (Target, bool) {
 // importTarget looks a symbol up as the dynamic loader does: in the order of
 // loading, but for the loader itself, which comes last.
 func (m *Module) importTarget(name string) Target {
-	for _, loaders := range [...]bool{false, true} {
+	for _, wantLoader := range [...]bool{false, true} {
 		for _, other := range m.process {
-			if other.Kind != Binary || strings.HasPrefix(other.Name, "ld-") != loaders {
+			isLoader := strings.HasPrefix(other.Name, "ld-")
+			if other.Kind != Binary || isLoader != wantLoader {
 				continue
 			}
-			if export, ok := other.exported()[name]; ok && export.Indirect {
+			switch export, ok := other.exported()[name]; {
+			case ok && export.Indirect:
 				return Target{Module: other, Symbol: name}
-			} else if ok {
+			case ok:
 				return Target{Module: other, Address: export.Address, Symbol: name}
 			}
 		}
@@ -96,7 +101,7 @@ func (m *Module) importTarget(name string) Target {
 
 // kernelTarget looks up a function that a kernel module calls in the kernel itself.
 func (m *Module) kernelTarget(name string) Target {
-	if kernel := m.set.kernel(); kernel.Kind == Kernel {
+	if kernel := m.set.kernel; kernel != nil {
 		if export, ok := kernel.exported()[name]; ok {
 			return Target{Module: kernel, Address: export.Address, Symbol: name}
 		}

@@ -1,4 +1,4 @@
-package module
+package finder
 
 import (
 	"cmp"
@@ -26,9 +26,11 @@ const (
 )
 
 const (
-	unknownName = "[unknown]"
+	// UnknownName is perf's name for code that nothing is known of.
+	UnknownName = "[unknown]"
 	// KernelName is perf's name for the kernel, and the prefix of its mapping's name.
-	KernelName    = "[kernel.kallsyms]"
+	KernelName = "[kernel.kallsyms]"
+	// deletedSuffix is what the kernel appends to the path of a mapped file that has been removed.
 	deletedSuffix = " (deleted)"
 )
 
@@ -75,30 +77,49 @@ func isJITDump(name string) bool {
 	return strings.HasPrefix(base, "jit-") && strings.HasSuffix(base, ".dump")
 }
 
-func (id *Identity) key() moduleKey {
-	if id.BuildID != "" {
-		return moduleKey{id.Kind, path.Base(strings.TrimSuffix(id.Path, deletedSuffix)), id.BuildID}
-	}
-	return moduleKey{id.Kind, id.Path, ""}
+// Key is equal for the mappings of one module.
+type Key struct {
+	kind          Kind
+	name, buildID string
+	region        string // regions share their process's perf map, but each has a name
 }
 
-// displayName names a module as perf does.
-func (id *Identity) displayName() string {
+// Key identifies a module by its build id and file name, whatever folder it lies in, or else by its path.
+func (id *Identity) Key() Key {
+	key := Key{kind: id.Kind, name: id.Path, buildID: id.BuildID, region: id.Region}
+	if id.BuildID != "" {
+		key.name = path.Base(id.livePath())
+	}
+	return key
+}
+
+// livePath is the recorded path without the mark of a deleted file.
+func (id *Identity) livePath() string { return strings.TrimSuffix(id.Path, deletedSuffix) }
+
+// IsOfSystem reports whether the module lies where distributions put their files.
+func (id *Identity) IsOfSystem() bool {
+	isIn := func(folder string) bool { return strings.HasPrefix(id.Path, folder) }
+	inSystemFolder := isIn("/usr/") || isIn("/lib") || isIn("/bin/") || isIn("/sbin/")
+	return id.InKernel || inSystemFolder && !isIn("/usr/local/")
+}
+
+// DisplayName names a module as perf does.
+func (id *Identity) DisplayName() string {
 	switch id.Kind {
 	case JIT, JITDump:
 		return cmp.Or(id.Region, fmt.Sprintf("[JIT] tid %d", id.PID))
 	case Kernel:
 		return KernelName
 	case KernelModule:
-		return "[" + id.kernelModuleName() + "]"
+		return "[" + id.KernelModuleName() + "]"
 	case Binary:
 		return path.Base(id.Path)
 	}
 	return id.Path
 }
 
-// kernelModuleName gives snd_pcm for …/snd-pcm.ko.zst and for [snd_pcm].
-func (id *Identity) kernelModuleName() string {
+// KernelModuleName gives snd_pcm for …/snd-pcm.ko.zst and for [snd_pcm].
+func (id *Identity) KernelModuleName() string {
 	name, _, _ := strings.Cut(strings.Trim(path.Base(id.Path), "[]"), ".ko")
 	return strings.ReplaceAll(name, "-", "_")
 }
