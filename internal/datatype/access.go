@@ -5,10 +5,9 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
-// Access is one instruction's use of memory.
+// Access is one instruction's use of memory. Nothing in it points into a mapped file.
 type Access struct {
 	Address     addr.ELF // of the instruction
 	Size        int      // in bytes; 0 if unknown
@@ -31,8 +30,8 @@ type Access struct {
 
 	Reason Reason // with Unresolved
 
-	origin  origin
-	onStack bool
+	Origin  Origin // with Typed
+	OnStack bool   // whatever the outcome
 }
 
 // Step is one member on a path. If it is an array, the next step is in its element.
@@ -81,30 +80,32 @@ const (
 	DamagedDWARF Reason = "damaged_dwarf"
 )
 
-// origin is where a pointer's type was learnt.
-type origin struct {
-	variable dwarf.Ref
-	at       addr.ELF
-	kind     originKind
+// Origin is where a pointer's type was found. Access.Explanation puts it in words.
+type Origin struct {
+	Variable string   // its name, with FromVariable and FromGlobal
+	At       addr.ELF // the instruction that shows the type
+	Kind     OriginKind
 }
 
-type originKind uint8
+// OriginKind is the rule that gave a pointer its type.
+type OriginKind uint8
 
+// The kinds of origin.
 const (
-	fromVariable originKind = iota
-	fromGlobal
-	fromLoad
-	fromResult
-	fromParameter
-	fromArgument
-	fromStore
-	fromReturn
-	fromContainer
-	fromArray
-	fromScope
-	fromTwin
-	fromAssertion
-	fromConvention
+	FromVariable OriginKind = iota
+	FromGlobal
+	FromLoad
+	FromResult
+	FromParameter
+	FromArgument
+	FromStore
+	FromReturn
+	FromContainer
+	FromArray
+	FromScope
+	FromSameMember
+	FromAssertion
+	FromConvention
 )
 
 // Explanation says in one line how the answer was reached.
@@ -117,31 +118,31 @@ func (a *Access) Explanation() string {
 	case Unresolved:
 		return a.Reason.explanation()
 	}
-	o := a.origin
-	switch name := o.variable.Entry().Name(); o.kind {
-	case fromVariable:
+	o := a.Origin
+	switch o.Kind {
+	case FromVariable:
 		if a.Evidence == EvidenceDWARF {
-			return fmt.Sprintf("DWARF locates the variable '%s' here", name)
+			return fmt.Sprintf("DWARF locates the variable '%s' here", o.Variable)
 		}
-		return fmt.Sprintf("the address derives from the variable '%s', which DWARF locates at %#x", name, o.at)
-	case fromGlobal:
-		return fmt.Sprintf("the address lies in the global variable '%s'", name)
-	case fromConvention:
+		return fmt.Sprintf("the address derives from the variable '%s', which DWARF locates at %#x", o.Variable, o.At)
+	case FromGlobal:
+		return fmt.Sprintf("the address lies in the global variable '%s'", o.Variable)
+	case FromConvention:
 		return "the compiler keeps this type there"
 	}
 	return fmt.Sprintf([...]string{
-		fromLoad:      "the address derives from the pointer loaded at %#x",
-		fromResult:    "the address derives from the result of the call at %#x",
-		fromParameter: "the address derives from a parameter of the function at %#x",
-		fromArgument:  "the pointer is passed as a parameter of this type at %#x",
-		fromStore:     "the pointer is stored in a member of this type at %#x",
-		fromReturn:    "the pointer is returned as this type at %#x",
-		fromContainer: "the access at %#x lies outside the pointer's type, and only this enclosing type fits",
-		fromArray:     "the access at %#x lies outside the pointer's type, and fits another element of an array of it",
-		fromAssertion: "the interface was found to hold this type at %#x",
-		fromTwin:      "the void pointer used at %#x comes from a member that this function casts to this type elsewhere",
-		fromScope:     "of the types in scope at %#x, only this one fits every use of the pointer",
-	}[o.kind], o.at)
+		FromLoad:       "the address derives from the pointer loaded at %#x",
+		FromResult:     "the address derives from the result of the call at %#x",
+		FromParameter:  "the address derives from a parameter of the function at %#x",
+		FromArgument:   "the pointer is passed as a parameter of this type at %#x",
+		FromStore:      "the pointer is stored in a member of this type at %#x",
+		FromReturn:     "the pointer is returned as this type at %#x",
+		FromContainer:  "the access at %#x lies outside the pointer's type, and only this enclosing type fits",
+		FromArray:      "the access at %#x lies outside the pointer's type, and fits another element of an array of it",
+		FromAssertion:  "the interface was found to hold this type at %#x",
+		FromSameMember: "the void pointer used at %#x comes from a member that this function casts to this type elsewhere",
+		FromScope:      "of the types in scope at %#x, only this one fits every use of the pointer",
+	}[o.Kind], o.At)
 }
 
 func (r Reason) explanation() string {
@@ -162,8 +163,8 @@ func (r Reason) explanation() string {
 	return "no variable with a known location leads to this address"
 }
 
-// fieldName writes a path as source code would.
-func fieldName(path []Step) string {
+// FieldName writes a path as source code would.
+func FieldName(path []Step) string {
 	var text strings.Builder
 	for _, step := range path {
 		m := step.Member()

@@ -1,9 +1,12 @@
+// Package datatype describes a program's data types (Type), and what an instruction does
+// with one (Access). It holds only results. Package catalog, below it, reads types from
+// DWARF, and package infer finds the type that each instruction accesses.
 package datatype
 
 import "github.com/hotlens/hotlens/internal/format/dwarf"
 
-// Type is a data type, without its typedefs and qualifiers. It is immutable.
-// Within one Analyzer, equal types from different units are the same pointer.
+// Type is a data type, without its typedefs and qualifiers. It is immutable, and owns its memory.
+// Within one binary, equal types from different units are the same pointer.
 type Type struct {
 	// Name is written as in the language: struct node, unsigned int, shop::Account.
 	// A struct without a name of its own has that of its typedef.
@@ -15,9 +18,6 @@ type Type struct {
 	Members  []Member // by offset, without static members and virtual bases
 	Elem     *Type    // of an array
 	Count    int64    // of an array; 0 if it is flexible
-
-	hash uint64  // of all the above
-	ends []int64 // for each member, the furthest end of it and those before it
 }
 
 // Kind is the sort of a type.
@@ -64,3 +64,6 @@ const (
 	RoleVariant      // of a Rust enum; its fields count from the start of the enum
 	RoleDiscriminant // of a Rust enum; it may lie inside a variant's field
 )
+
+// MaxTypeSize, in bytes, is far above real types. A larger one is taken for damage.
+const MaxTypeSize = 1 << 40

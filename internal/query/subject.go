@@ -11,7 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/datatype/infer"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -33,7 +33,7 @@ type Subject struct {
 
 type analyzerSlot struct {
 	once     mmap.Once
-	analyzer *datatype.Analyzer
+	analyzer *infer.Analyzer
 }
 
 // NewSubject returns the subject for a profile and the modules that it was loaded with.

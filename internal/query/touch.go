@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/datatype/infer"
 )
 
 // Skid says which samples have their data cost charged to the instruction before them.
@@ -81,18 +82,18 @@ func (f *DataFilter) allows(t *Touch) bool {
 }
 
 // Analyzer returns the data-type analyzer of a module, or nil if its code cannot be decoded.
-func (s *Subject) Analyzer(m *module.Module) *datatype.Analyzer {
+func (s *Subject) Analyzer(m *module.Module) *infer.Analyzer {
 	slot := &s.analyzers[m.ID]
 	slot.once.Do(func() {
 		if image := m.Image(); image != nil {
-			slot.analyzer = datatype.New(image)
+			slot.analyzer = infer.New(image)
 		}
 	})
 	return slot.analyzer
 }
 
 // Accesses returns the analysis of the function at a place, or nil if there can be none.
-func (s *Subject) Accesses(p Place) *datatype.Function {
+func (s *Subject) Accesses(p Place) *infer.Function {
 	if !p.Found || s.Analyzer(p.Module) == nil || p.Module.CheckCode(p.Address) != nil {
 		return nil
 	}

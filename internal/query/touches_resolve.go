@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/datatype/infer"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -85,8 +86,8 @@ type functionKey struct {
 type sampledFunction struct {
 	module   *module.Module
 	code     addr.Range
-	samples  datatype.Samples
-	analysis *datatype.Function // or nil
+	samples  infer.Samples
+	analysis *infer.Function // or nil
 }
 
 // analyze runs the engine over the locations' functions on all cores, the largest first.
@@ -139,7 +140,7 @@ func (r *touchResolver) unplaced(p Place, outcome datatype.Outcome, reason datat
 }
 
 // landedIn returns the analysis of the function at a sample's place, or nil.
-func (r *touchResolver) landedIn(p Place) *datatype.Function {
+func (r *touchResolver) landedIn(p Place) *infer.Function {
 	if p.Symbol == object.NoSymbol || !p.Found || p.Module.CheckCode(p.Address) != nil {
 		return nil
 	}
@@ -147,7 +148,7 @@ func (r *touchResolver) landedIn(p Place) *datatype.Function {
 }
 
 // at returns the touch of an instruction in the function at a place.
-func (r *touchResolver) at(function *datatype.Function, p Place, instruction addr.ELF, guessed bool) int32 {
+func (r *touchResolver) at(function *infer.Function, p Place, instruction addr.ELF, guessed bool) int32 {
 	if function == nil {
 		return r.unplaced(p, datatype.Unresolved, NoCode)
 	}
@@ -160,11 +161,11 @@ func (r *touchResolver) before(p Place) int32 {
 		return r.unplaced(p, datatype.Unresolved, NoCode)
 	}
 	switch previous := function.Before(p.Address); previous.Kind {
-	case datatype.PreviousHere, datatype.PreviousInferred:
-		return r.at(function, p, previous.Address, previous.Kind == datatype.PreviousInferred)
-	case datatype.PreviousCaller:
+	case infer.PreviousHere, infer.PreviousInferred:
+		return r.at(function, p, previous.Address, previous.Kind == infer.PreviousInferred)
+	case infer.PreviousCaller:
 		return atEntry
-	case datatype.PreviousReturn:
+	case infer.PreviousReturn:
 		if !p.Module.Arch().Spec().CallPushes() {
 			return r.touches.ID(Touch{Module: p.Module, Address: p.Address, Unplaced: true}) // its return reads no memory
 		}
