@@ -13,7 +13,7 @@ func Nearest(wanted string, known []string, limit int) []string {
 		score int
 	}
 	lower := strings.ToLower(wanted)
-	tolerance := 1 + len(lower)/4
+	tolerance := 1 + len(lower)/4 // one slip, and another for every four letters
 	var near []scored
 	for _, name := range known {
 		candidate := strings.ToLower(name)

@@ -12,8 +12,8 @@ func Shorten(name string, limit int) string {
 	return short
 }
 
-// step tells how a byte of a name changes its nesting. The > of -> and operators does not.
-func step(name string, i int) int {
+// nestingChange tells how a byte of a name changes its nesting. The > of -> and operators does not.
+func nestingChange(name string, i int) int {
 	isOperator := strings.HasSuffix(strings.TrimRight(name[:i], "<>=-"), "operator")
 	switch {
 	case name[i] == '<' && !isOperator:
@@ -25,11 +25,11 @@ func step(name string, i int) int {
 }
 
 func nesting(name string) int {
-	const deepestKept = 8
+	const deepestKept = 8 // each level costs Shorten a pass, and no reader follows more
 	depth, deepest := 0, 0
 	for i := range len(name) {
 		if name[i] == '<' || name[i] == '>' {
-			depth = max(0, depth+step(name, i))
+			depth = max(0, depth+nestingChange(name, i))
 			deepest = max(deepest, depth)
 		}
 	}
@@ -43,7 +43,7 @@ func elide(name string, keep int) string {
 	for i := range len(name) {
 		change := 0
 		if name[i] == '<' || name[i] == '>' {
-			change = step(name, i)
+			change = nestingChange(name, i)
 		}
 		before := depth
 		depth = max(0, depth+change)

@@ -44,7 +44,9 @@ func demangled(symbol string, options ...demangle.Option) string {
 
 // rustHash returns where the hash that ends a name in Rust's legacy scheme starts, or 0.
 func rustHash(symbol string) int {
-	if hash := strings.LastIndex(symbol, "17h"); hash >= 0 && len(symbol) > hash+19 && symbol[hash+19] == 'E' {
+	const size = len("17h0123456789abcdef")
+	hash := strings.LastIndex(symbol, "17h")
+	if hash >= 0 && len(symbol) > hash+size && symbol[hash+size] == 'E' {
 		return hash
 	}
 	return 0
@@ -64,7 +66,8 @@ func keepUnderscores(symbol string) string {
 		if err != nil || size == 0 || size > len(name) {
 			return symbol
 		}
-		if name, rest = name[:size], name[size:]; name[0] == '_' && !strings.HasPrefix(name, "_$") {
+		name, rest = name[:size], name[size:]
+		if name[0] == '_' && !strings.HasPrefix(name, "_$") {
 			name = "_" + name
 		}
 		kept = append(strconv.AppendInt(kept, int64(len(name)), 10), name...)
@@ -92,8 +95,9 @@ func WithoutClone(name string) string {
 			}
 			at, from = from+at, from+at+len(marker)
 			rest := name[from:]
-			if numbered := len(rest) > 1 && rest[0] == '.' && rest[1] >= '0' && rest[1] <= '9'; at > 0 &&
-				(numbered || rest == "" && (marker == ".cold" || marker == ".localalias")) {
+			isNumbered := len(rest) > 1 && rest[0] == '.' && isDigit(rest[1])
+			needsNoNumber := rest == "" && (marker == ".cold" || marker == ".localalias")
+			if at > 0 && (isNumbered || needsNoNumber) {
 				end = at
 				break
 			}
@@ -101,6 +105,8 @@ func WithoutClone(name string) string {
 	}
 	return name[:end]
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // Unqualified returns the last component of a demangled name, without template
 // arguments: push_back for std::vector<int>::push_back, and Lock for sync.(*Mutex).Lock.
@@ -121,7 +127,8 @@ func Unqualified(name string) string {
 			depth = max(0, depth-1)
 		case '.':
 			// A Go closure, such as f.func1.2, keeps the name of its function.
-			if rest := strings.TrimPrefix(name[i+1:], "func"); depth == 0 && rest != "" && (rest[0] < '0' || rest[0] > '9') {
+			rest := strings.TrimPrefix(name[i+1:], "func")
+			if depth == 0 && rest != "" && !isDigit(rest[0]) {
 				start, end = i+1, len(name)
 			}
 		case ':':

@@ -22,7 +22,7 @@ func bare(name string) string {
 		change := 0
 		switch name[i] {
 		case '<', '>':
-			change = step(name, i)
+			change = nestingChange(name, i)
 		case '[':
 			if !strings.HasSuffix(name[:i], "operator") {
 				change = 1

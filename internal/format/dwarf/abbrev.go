@@ -13,29 +13,35 @@ import (
 // maxAttrs bounds the work for one entry, since an attribute may take no bytes.
 const maxAttrs = 255
 
-// abbrev is the shape that many entries share.
+// abbrev is an abbreviation: the tag and the list of attributes that many entries share.
+// An entry itself holds only the abbreviation's number, and then the attributes' values.
 type abbrev struct {
 	specs       []attrSpec
 	variable    []attrSpec // the specs of variableSize
 	tail        uint16     // the bytes after the last of those
 	tag         Tag
 	hasChildren bool
-	first       [128]uint8 // the first spec of each attribute modulo 128, counting from 1
+	// first is a small hash table, so that finding an attribute rarely needs a search. For each
+	// bucket it has the position of the first spec in it, counting from 1, or 0 if it is empty.
+	first [attrBuckets]uint8
 }
+
+// attrBuckets gives nearly every attribute of the standard a bucket of its own.
+const attrBuckets = 128
 
 type attrSpec struct {
 	implicit int64
 	attr     Attr
 	form     form
 	size     int8 // or variableSize
-	// The value starts gap bytes after the first few of variableSize.
+	// To reach the value, pass over the entry's first `after` values of variableSize, and then gap more bytes.
 	after uint8
 	gap   uint16
 }
 
 const variableSize = -1
 
-func (a *abbrev) mayHave(attr Attr) bool { return a.first[attr%128] != 0 }
+func (a *abbrev) mayHave(attr Attr) bool { return a.first[attr%attrBuckets] != 0 }
 
 type abbrevTable struct {
 	dense  []*abbrev // codes from 1, as nearly all compilers number them
@@ -156,14 +162,17 @@ func readAbbrev(c *wire.Cursor, e encoding, specs []attrSpec) (abbrev, []attrSpe
 func (a abbrev) with(specs []attrSpec) *abbrev {
 	a.specs = make([]attrSpec, len(specs))
 	for i, spec := range specs {
-		spec.after, spec.gap = uint8(len(a.variable)), a.tail
-		if a.specs[i] = spec; spec.size == variableSize {
-			a.variable, a.tail = append(a.variable, spec), 0
+		spec.after = uint8(len(a.variable))
+		spec.gap = a.tail
+		a.specs[i] = spec
+		if spec.size == variableSize {
+			a.variable = append(a.variable, spec)
+			a.tail = 0
 		} else {
 			a.tail += uint16(spec.size)
 		}
 		if !a.mayHave(spec.attr) {
-			a.first[spec.attr%128] = uint8(i + 1)
+			a.first[spec.attr%attrBuckets] = uint8(i + 1)
 		}
 	}
 	return &a

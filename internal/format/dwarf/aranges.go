@@ -46,7 +46,9 @@ func (f *file) arangeSets(yield func(arangeSet) bool) {
 			f.damaged(secAranges, offset, c.Err())
 			return
 		}
-		if set.version == 2 && segmentSize == 0 && (set.addressSize == 4 || set.addressSize == 8) {
+		isUnderstood := set.version == 2 && segmentSize == 0 && (set.addressSize == 4 || set.addressSize == 8)
+		if isUnderstood {
+			// The header is padded to the size of a pair.
 			pair := 2 * uint64(set.addressSize)
 			set.start = offset + (uint64(c.Offset())-offset+pair-1)/pair*pair
 			if !yield(set) {

@@ -1,10 +1,15 @@
 // Package dwarf reads DWARF 2 to 5: inline frames, source lines, and the entries,
 // locations and expressions from which types and variables are built.
 //
+// DWARF describes a binary as one unit for each compiled source file. A unit is a tree of entries,
+// such as functions, the calls inlined into them, variables and types, and each entry has a tag and
+// attributes. Beside it lies a line table, which gives each address a source line.
+// Begin with New, and then ask Data.Frames or Data.Line about an address.
+//
 // Work is lazy on three levels: which unit covers which addresses on the first
 // query, a unit's functions and line program on its first hit, and a function's
 // inlined calls on its first hit. Damage loses the unit that holds it and is
-// reported by Problems. Strings share the bytes of the sections.
+// reported by Problems. Names and blocks share the bytes of the sections; paths and errors do not.
 //
 // Address 0 is taken for a linker's tombstone, so the provider of a relocatable
 // object must place its code elsewhere.
@@ -82,12 +87,14 @@ func (d *Data) AllUnits() []*Unit {
 	files, seen := []*file{d.main}, map[*file]bool{d.main: true}
 	for _, u := range units {
 		if !seen[u.file] {
-			files, seen[u.file] = append(files, u.file), true
+			seen[u.file] = true
+			files = append(files, u.file)
 		}
 	}
 	for _, f := range files {
 		for _, u := range f.typeUnits().list {
-			if f != d.main || u.section == secTypes {
+			isAmongUnits := f == d.main && u.section == secInfo
+			if !isAmongUnits {
 				units = append(units, u)
 			}
 		}
@@ -138,6 +145,7 @@ func (d *Data) splitFile(sections Sections, name string) *file {
 	return f
 }
 
+// intern returns the one copy of a path, which the line tables of many units repeat.
 func (d *Data) intern(path string) string {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()

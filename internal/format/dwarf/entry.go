@@ -70,7 +70,7 @@ func (e Entry) Value(attr Attr) Value {
 		return Value{}
 	}
 	specs := e.abbrev.specs
-	for i := int(e.abbrev.first[attr%128]) - 1; i < len(specs); i++ {
+	for i := int(e.abbrev.first[attr%attrBuckets]) - 1; i < len(specs); i++ {
 		if specs[i].attr == attr {
 			return e.valueOf(&specs[i])
 		}
@@ -83,8 +83,9 @@ func (e Entry) valueOf(spec *attrSpec) Value {
 	if spec.after > 0 {
 		at = u.skip(e.abbrev.variable[:spec.after], at)
 	}
+	at += uint64(spec.gap)
 	// The commonest sizes cost less to read than a cursor does to make.
-	switch at += uint64(spec.gap); {
+	switch {
 	case at+4 > uint64(len(u.info)):
 	case spec.size == 4:
 		return Value{unit: u, form: spec.form, number: uint64(u.order.U32(u.info[at:]))}
@@ -93,9 +94,10 @@ func (e Entry) valueOf(spec *attrSpec) Value {
 	}
 	c := u.cursor(at)
 	v := u.read(&c, spec)
-	if v.unit = u; c.Failed() {
+	if c.Failed() {
 		return Value{}
 	}
+	v.unit = u
 	return v
 }
 
@@ -114,7 +116,8 @@ func (e Entry) Origin() Entry {
 // Inherited returns an attribute of e or of the entries that it completes.
 func (e Entry) Inherited(attr Attr) Value {
 	for range maxOrigins {
-		if v := e.Value(attr); v.Valid() || !e.Valid() {
+		v := e.Value(attr)
+		if v.Valid() || !e.Valid() {
 			return v
 		}
 		e = e.Origin()

@@ -134,7 +134,8 @@ func (f *file) typeUnits() typeUnits {
 		found := typeUnits{bySignature: map[uint64]*Unit{}}
 		for _, u := range append(f.readUnits(secTypes), f.units().info...) {
 			if u.typeOffset != 0 && found.bySignature[u.id] == nil {
-				found.list, found.bySignature[u.id] = append(found.list, u), u
+				found.list = append(found.list, u)
+				found.bySignature[u.id] = u
 			}
 		}
 		return found
@@ -153,8 +154,9 @@ func (f *file) typeBySignature(signature uint64) Ref {
 // initialLength reads the length that starts a unit or table, and returns the
 // offset of its end and the size of offsets within it.
 func initialLength(c *wire.Cursor) (end uint64, offsetSize uint8) {
+	const marks64BitFormat = 0xffffffff
 	length, offsetSize := uint64(c.U32()), uint8(4)
-	if length == 0xffffffff {
+	if length == marks64BitFormat {
 		length, offsetSize = c.U64(), 8
 	}
 	size := c.Count(length, 1)

@@ -6,7 +6,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 )
 
-// Frame is one source function at an address.
+// Frame is one source function at an address. An address in inlined code has several.
 type Frame struct {
 	Name, LinkageName string
 	File              string // full and clean; "" if unknown
@@ -106,8 +106,10 @@ func (u *Unit) indexFunctions(nested bool) (index functionIndex) {
 	var claims []span
 	for w := u.Root().Walk(); w.Next(); {
 		tag := w.Entry.abbrev.tag
-		if before := len(claims); tag == TagSubprogram && w.Entry.mayHaveCode() {
-			if claims = appendSpans(claims, w.Entry, len(index.functions)); len(claims) > before {
+		if tag == TagSubprogram && w.Entry.mayHaveCode() {
+			before := len(claims)
+			claims = appendSpans(claims, w.Entry, len(index.functions))
+			if len(claims) > before {
 				index.functions = append(index.functions, function{ref: w.Entry.Ref})
 			}
 		}

@@ -53,7 +53,7 @@ func (d *Data) readAllLines() lineIndex {
 	for c := d.main.cursor(secLine, 0); c.Remaining() > 0; {
 		offsets = append(offsets, uint64(c.Offset()))
 		end, _ := initialLength(&c)
-		if c.U16() != 5 {
+		if version := c.U16(); version != 5 { // earlier ones leave their folder to the unit
 			return lineIndex{}
 		}
 		c.MoveTo(end)
@@ -75,14 +75,16 @@ func (d *Data) readAllLines() lineIndex {
 	return lineIndex{tables, flatten(claims, firstWins)}
 }
 
-// row is a state of the line machine, from which it can be run on.
+// row is a line of the table from addresses to source positions. DWARF stores that table as a
+// program for a small machine, which yields one row after another. A row also holds all of the
+// machine's state, so the program can be resumed from it. A sequence is the rows of one piece of code.
 type row struct {
 	address            uint64
 	next               uint32 // offset of the next opcode from the start of the program
 	file, line, column uint32
 }
 
-// rowsPerMark trades memory for time: a lookup runs the program from the mark before it.
+// rowsPerMark trades memory for time. Only some rows are kept, as marks, and a lookup runs the program from the mark before it.
 const rowsPerMark = 16
 
 type rowIndex struct {
@@ -99,7 +101,7 @@ func (t *lineTable) sequences() spans {
 }
 
 func (t *lineTable) indexRows() rowIndex {
-	m := t.machine(row{file: 1, line: 1})
+	m := t.machine(initialRow())
 	index := rowIndex{first: []int32{0}, marks: make([]row, 0, m.cursor.Remaining()/(4*rowsPerMark)+1)}
 	var claims []span
 	for count := 0; m.step(); count++ {
@@ -111,13 +113,15 @@ func (t *lineTable) indexRows() rowIndex {
 			continue
 		}
 		first := index.first[len(claims)]
-		if count > 0 && !m.discarded && index.marks[first].address < m.address {
+		coversCode := count > 0 && index.marks[first].address < m.address
+		if coversCode && !m.discarded {
 			claims = append(claims, span{addr.Range{Start: addr.ELF(index.marks[first].address), End: addr.ELF(m.address)}, int32(len(claims))})
 			index.first = append(index.first, int32(len(index.marks)))
 		} else {
 			index.marks = index.marks[:first]
 		}
-		m.row, m.ended, m.discarded, count = row{file: 1, line: 1}, false, false, -1
+		m.startSequence()
+		count = -1
 	}
 	if m.cursor.Failed() {
 		t.file.damaged(secLine, t.offset, m.cursor.Err())
@@ -148,6 +152,14 @@ type lineMachine struct {
 	ended     bool             // the row ends a sequence
 	discarded bool             // the sequence was given a tombstone
 	define    func(sourceFile) // if set, takes the files that the program itself names
+}
+
+func initialRow() row { return row{file: 1, line: 1} }
+
+func (m *lineMachine) startSequence() {
+	m.row = initialRow()
+	m.ended = false
+	m.discarded = false
 }
 
 func (t *lineTable) machine(from row) lineMachine {
@@ -201,7 +213,8 @@ func (m *lineMachine) step() bool {
 		case lineFixedAdvancePC:
 			m.address += uint64(c.U16())
 		case lineExtended:
-			if m.extended(c.Bytes(c.ULEB())); m.ended {
+			m.extended(c.Bytes(c.ULEB()))
+			if m.ended {
 				return true
 			}
 		default:

@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"crypto/md5"
 	"errors"
 	"fmt"
 	"path"
@@ -189,14 +190,20 @@ func (t *lineTable) join(f sourceFile) string {
 
 // checksum returns the MD5 sum recorded for a full path.
 func (t *lineTable) checksum(file string) ([16]byte, bool) {
-	if t != nil {
-		base := path.Base(file)
-		for i, f := range t.files {
-			// Assemblers write zeros for the files that came without a sum.
-			if f.md5 != 0 && strings.HasSuffix(f.name, base) && t.path(uint64(i)) == file && [16]byte(t.data[f.md5:]) != [16]byte{} {
-				return [16]byte(t.data[f.md5:]), true
-			}
+	var none [md5.Size]byte
+	if t == nil {
+		return none, false
+	}
+	base := path.Base(file)
+	for i, f := range t.files {
+		// The suffix rules out most files without joining their paths.
+		if f.md5 == 0 || !strings.HasSuffix(f.name, base) || t.path(uint64(i)) != file {
+			continue
+		}
+		// Assemblers write zeros for the files that came without a sum.
+		if sum := [md5.Size]byte(t.data[f.md5:]); sum != none {
+			return sum, true
 		}
 	}
-	return [16]byte{}, false
+	return none, false
 }

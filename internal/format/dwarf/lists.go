@@ -121,7 +121,8 @@ func (l *list) next() bool {
 	for {
 		var kind uint8
 		var start, end uint64
-		if l.section == secRanges || l.section == secLoc && !l.file.split {
+		holdsBarePairs := l.section == secRanges || l.section == secLoc && !l.file.split
+		if holdsBarePairs {
 			kind, start, end = l.readPair()
 		} else {
 			kind, start, end = l.readItem()
@@ -133,11 +134,10 @@ func (l *list) next() bool {
 			}
 			return false
 		case itemBase, itemBaseIndex:
-			l.base, l.dead = start, l.unit.discarded(start)
 			// In .debug_ranges, clang resets the base to 0 before absolute pairs.
-			if start == 0 && kind == itemBase && l.unit.version < 5 {
-				l.dead = false
-			}
+			isReset := start == 0 && kind == itemBase && l.unit.version < 5
+			l.base = start
+			l.dead = l.unit.discarded(start) && !isReset
 			continue
 		case itemGNUViewPair:
 			continue
@@ -150,7 +150,8 @@ func (l *list) next() bool {
 		case secLoclists:
 			l.code = c.Bytes(c.ULEB())
 		}
-		if start <= end && !l.unit.discarded(start) && (kind != itemOffsetPair || !l.dead) && !c.Failed() {
+		isDiscarded := l.unit.discarded(start) || kind == itemOffsetPair && l.dead
+		if start <= end && !isDiscarded && !c.Failed() {
 			l.span = addr.Range{Start: addr.ELF(start), End: addr.ELF(end)}
 			return true
 		}

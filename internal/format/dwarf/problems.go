@@ -43,6 +43,7 @@ func (e *DamageError) Error() string {
 
 func (e *DamageError) Unwrap() error { return e.Cause }
 
+// maxProblems bounds the memory that a binary with nothing but damaged units can take.
 const maxProblems = 1000
 
 // Problems returns what the queries so far found damaged or missing, sorted by

@@ -13,7 +13,7 @@ func (d *Data) FirstUnitRows(visit func(pc addr.ELF, file string, line int)) {
 		return
 	}
 	var defined []string
-	m := t.machine(row{file: 1, line: 1})
+	m := t.machine(initialRow())
 	m.define = func(f sourceFile) { defined = append(defined, t.join(f)) }
 	for m.step() {
 		file := t.path(uint64(m.file))
@@ -21,7 +21,7 @@ func (d *Data) FirstUnitRows(visit func(pc addr.ELF, file string, line int)) {
 			file = defined[number]
 		}
 		if m.ended {
-			m.row, m.ended = row{file: 1, line: 1}, false
+			m.startSequence()
 		} else if file != "" {
 			visit(addr.ELF(m.address), file, int(m.line))
 		}

@@ -67,6 +67,7 @@ func (e Entry) Definition() Entry {
 	return e
 }
 
+// maxScopes bounds a chain of scopes, which damage can make a cycle.
 const maxScopes = 64
 
 // QualifiedName returns the entry's name after those of its scopes, joined by

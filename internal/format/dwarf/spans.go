@@ -25,7 +25,7 @@ const (
 	lastWins  int32 = 1
 )
 
-// flatten reorders claims and resolves their overlaps.
+// flatten sorts the spans that items claim, and cuts them so that each address has only its winner.
 func flatten(claims []span, winner int32) spans {
 	slices.SortFunc(claims, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
 	overlap := false

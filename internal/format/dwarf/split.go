@@ -1,6 +1,9 @@
 package dwarf
 
-import "errors"
+import (
+	"errors"
+	"strings"
+)
 
 // Full returns the unit that holds u's entries: the split unit if u is a
 // skeleton whose file is found, and otherwise u.
@@ -23,7 +26,7 @@ func (u *Unit) findSplit() *Unit {
 	if gnuID := root.Value(AttrGNUDwoID); gnuID.Valid() {
 		id = gnuID.number
 	}
-	missing := &MissingSplitError{CompDir: root.Value(AttrCompDir).Text(), Name: name.Text(), ID: id}
+	missing := &MissingSplitError{CompDir: strings.Clone(root.Value(AttrCompDir).Text()), Name: strings.Clone(name.Text()), ID: id}
 	if d.source.Split != nil {
 		if sections := d.source.Split(missing.CompDir, missing.Name, id); sections != nil {
 			if split := d.splitFile(sections, missing.Name).splitUnit(id); split != nil {
@@ -76,10 +79,11 @@ func (f *file) contributions(units sectionID) map[uint64]*contribution {
 
 func (f *file) readPackageIndex(index, units sectionID, rows map[uint64]*contribution) error {
 	c, order := f.cursor(index, 0), f.data.source.Order
-	gnu := c.U32() == 2
+	const gnuVersion, maxColumns = 2, 16 // there are only eight kinds of section
+	gnu := c.U32() == gnuVersion
 	columns, count, slots := uint64(c.U32()), uint64(c.U32()), uint64(c.U32())
 	ids, positions := c.Bytes(8*slots), c.Bytes(4*slots)
-	if columns > 16 {
+	if columns > maxColumns {
 		c.Fail(errors.New("too many columns"))
 	}
 	kinds, offsets := c.Bytes(4*columns), c.Bytes(4*columns*count)
@@ -99,7 +103,8 @@ func (f *file) readPackageIndex(index, units sectionID, rows map[uint64]*contrib
 			}
 			row.offsets[id] = order.U32(offsets[4*((position-1)*columns+column):])
 			// Before version 5, compilation and type units are in sections of their own.
-			if id == units && (!gnu || (id == secTypes) == (index == secTUIndex)) {
+			suitsIndex := !gnu || (id == secTypes) == (index == secTUIndex)
+			if id == units && suitsIndex {
 				rows[uint64(row.offsets[id])] = row
 			}
 		}

@@ -139,10 +139,11 @@ func (u *Unit) readRoot() {
 	u.strOffsetsBase = u.start(secStrOffsets)
 	if u.file.split && u.version >= 5 {
 		// A split unit has no attributes for its bases: they follow the tables' headers.
-		lengthSize := 2*uint64(u.offsetSize) - 4
-		u.strOffsetsBase += lengthSize + 4
-		u.rnglistsBase = u.start(secRnglists) + lengthSize + 8
-		u.loclistsBase = u.start(secLoclists) + lengthSize + 8
+		const stringHeaderRest, listHeaderRest = 4, 8 // the bytes of a header after its length
+		lengthSize := 2*uint64(u.offsetSize) - 4      // 4, or 12 in the 64-bit format
+		u.strOffsetsBase += lengthSize + stringHeaderRest
+		u.rnglistsBase = u.start(secRnglists) + lengthSize + listHeaderRest
+		u.loclistsBase = u.start(secLoclists) + lengthSize + listHeaderRest
 	}
 	var low Value
 	for attr, value := range u.root.Attrs {
@@ -175,7 +176,11 @@ func (u *Unit) Root() Entry {
 // MayHave reports whether the unit may have an entry with a tag and an attribute. It reads no entries.
 func (u *Unit) MayHave(tag Tag, attr Attr) bool {
 	u.load()
-	return u.abbrevs != nil && (u.abbrevs.sparse != nil || slices.ContainsFunc(u.abbrevs.dense, func(a *abbrev) bool { return a.tag == tag && a.mayHave(attr) }))
+	if u.abbrevs == nil {
+		return false
+	}
+	hasBoth := func(a *abbrev) bool { return a.tag == tag && a.mayHave(attr) }
+	return u.abbrevs.sparse != nil || slices.ContainsFunc(u.abbrevs.dense, hasBoth)
 }
 
 // Language returns the unit's language. A partial unit has that of the first

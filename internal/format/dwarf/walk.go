@@ -5,6 +5,9 @@ import (
 	"fmt"
 )
 
+// ulebContinues is the bit that says that a ULEB128 number has another byte. Most have only one.
+const ulebContinues = 0x80
+
 // Walker visits the descendants of an entry, parents first.
 type Walker struct {
 	Entry Entry
@@ -47,10 +50,12 @@ func (w *Walker) advance() (a *abbrev, attrs uint64, ok bool) {
 	u, size := w.unit, uint64(len(w.unit.info))
 	if w.next < size {
 		code := uint64(u.info[w.next])
-		if attrs = w.next + 1; code >= 0x80 {
+		attrs = w.next + 1
+		if code >= ulebContinues {
 			code, attrs = u.uleb(w.next)
 		}
-		if w.next = attrs; code != 0 {
+		w.next = attrs
+		if code != 0 {
 			if a = u.abbrevs.find(code); a == nil {
 				w.next = u.fail(fmt.Errorf("unknown abbreviation %d at offset %#x", code, attrs))
 				return nil, 0, false
@@ -100,18 +105,19 @@ func (u *Unit) skip(variable []attrSpec, at uint64) uint64 {
 	for i := range variable {
 		spec := &variable[i]
 		at += uint64(spec.gap)
-		short := at < uint64(len(u.info)) && u.info[at] < 0x80
+		oneByte := at < uint64(len(u.info)) && u.info[at] < ulebContinues
 		switch {
-		case short && spec.form == formExprloc:
+		case oneByte && spec.form == formExprloc:
 			at += 1 + uint64(u.info[at])
-		case short && spec.form.isULEB():
+		case oneByte && spec.form.isULEB():
 			at++
-		case short && spec.form == formString:
+		case oneByte && spec.form == formString:
 			text, _, _ := bytes.Cut(u.info[at:], []byte{0})
 			at += 1 + uint64(len(text))
 		default:
 			c := u.cursor(at)
-			if u.readVariable(&c, spec.form); c.Failed() {
+			u.readVariable(&c, spec.form)
+			if c.Failed() {
 				return u.fail(c.Err())
 			}
 			at = uint64(c.Offset())
@@ -122,7 +128,7 @@ func (u *Unit) skip(variable []attrSpec, at uint64) uint64 {
 
 // uleb returns the number at an offset, and the offset after it.
 func (u *Unit) uleb(at uint64) (number, end uint64) {
-	if at < uint64(len(u.info)) && u.info[at] < 0x80 {
+	if at < uint64(len(u.info)) && u.info[at] < ulebContinues {
 		return uint64(u.info[at]), at + 1
 	}
 	c := u.cursor(at)

@@ -8,7 +8,7 @@ import (
 // hotName returns f for gcc's f.cold (f.cold.7 before gcc 9) and LLVM's f.cold.1.
 func hotName(name string) (string, bool) {
 	end := len(name)
-	for end > 0 && name[end-1]-'0' <= 9 {
+	for end > 0 && '0' <= name[end-1] && name[end-1] <= '9' {
 		end--
 	}
 	if end < len(name) {
@@ -20,12 +20,16 @@ func hotName(name string) (string, bool) {
 // nameFilter rules out most names that are not in a set, far faster than a map.
 type nameFilter [1 << 16]bool
 
+// goldenRatio is the multiplier of Fibonacci hashing, which leaves the best-mixed bits at the top.
+const goldenRatio = 0x9e3779b1
+
+// flagOf hashes only the length, the end and the middle, since mangled names are long and start alike.
 func (f *nameFilter) flagOf(name string) *bool {
 	hash := uint32(len(name))
 	if n := len(name); n >= 4 {
 		hash += binary.LittleEndian.Uint32([]byte(name[n-4:])) + 31*binary.LittleEndian.Uint32([]byte(name[n/2-2:n/2+2]))
 	}
-	return &f[hash*0x9e3779b1>>16]
+	return &f[hash*goldenRatio>>16]
 }
 
 // attachColdParts makes each f.cold a part of f. Static functions can share a
@@ -35,7 +39,8 @@ func (t *Table) attachColdParts(unitOf func(SymbolID) uint32) {
 	var mayHavePart nameFilter
 	for id := range t.Symbols {
 		if name, isCold := hotName(t.Symbols[id].Name); isCold && t.Symbols[id].Kind == Function {
-			*mayHavePart.flagOf(name), parts = true, append(parts, SymbolID(id))
+			*mayHavePart.flagOf(name) = true
+			parts = append(parts, SymbolID(id))
 		}
 	}
 	if len(parts) == 0 {

@@ -23,7 +23,8 @@ func ParseCore(file io.ReaderAt) (*Core, error) {
 // Bytes returns a copy of up to n bytes at an address.
 func (c *Core) Bytes(a addr.ELF, n int) []byte {
 	for _, s := range c.segments {
-		if within := uint64(a) - s.Vaddr; s.Type == elf.PT_LOAD && within < s.Filesz {
+		within := uint64(a) - s.Vaddr
+		if s.Type == elf.PT_LOAD && within < s.Filesz {
 			data := make([]byte, min(uint64(n), s.Filesz-within))
 			read, _ := s.ReadAt(data, int64(within)) // what cannot be read is not at hand
 			return data[:read]

@@ -110,7 +110,8 @@ func (f *File) CodeSymbols() []Candidate {
 			unit++
 			continue
 		}
-		if section.Flags&elf.SHF_EXECINSTR == 0 || kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC && kind != elf.STT_NOTYPE {
+		mayNameCode := kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC || kind == elf.STT_NOTYPE
+		if !mayNameCode || section.Flags&elf.SHF_EXECINSTR == 0 {
 			continue
 		}
 		name := t.nameOf(s)
@@ -171,7 +172,9 @@ func (f *File) Exports() map[string]Export {
 			continue
 		}
 		name := t.nameOf(s)
-		if _, taken := exports[name]; !taken || 2*i+2 > len(versions) || f.Order.U16(versions[2*i:])&hiddenVersion == 0 {
+		_, taken := exports[name]
+		isOldVersion := 2*i+2 <= len(versions) && f.Order.U16(versions[2*i:])&hiddenVersion != 0
+		if !taken || !isOldVersion {
 			exports[name] = Export{addr.ELF(s.value), kind == elf.STT_GNU_IFUNC}
 		}
 	}

@@ -1,5 +1,9 @@
 // Package object reads what a binary says about itself: ELF segments, sections,
 // symbols and relocations, and the symbol lists of kernels and JIT compilers.
+//
+// Begin with Open for an ELF file, or with ParseKallsyms, ParsePerfMap or ParseJITDump. Each gives
+// symbols as candidates, which NewTable turns into a Table that names the code at an address.
+// Names and bytes are not copied: they point into the file or text that they were read from.
 package object
 
 import (
@@ -44,7 +48,8 @@ func IsELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) 
 func Parse(path string, blob *mmap.Blob) (*File, error) {
 	if !IsELF(blob.Data) {
 		data, err := unpackFile(blob.Data)
-		if _ = blob.Close(); err != nil {
+		_ = blob.Close()
+		if err != nil {
 			return nil, err
 		}
 		blob = mmap.InMemory(data)
@@ -139,7 +144,8 @@ func (f *File) Address(offset addr.Offset) (addr.ELF, bool) {
 func (f *File) Bytes(a addr.ELF, n int) []byte {
 	for i := range f.Segments {
 		s := &f.Segments[i]
-		if within := uint64(a) - s.Vaddr; s.Type == elf.PT_LOAD && within < s.Filesz {
+		within := uint64(a) - s.Vaddr // an address before the segment wraps around, and so is too large
+		if s.Type == elf.PT_LOAD && within < s.Filesz {
 			return f.slice(s.Off+within, min(uint64(n), s.Filesz-within))
 		}
 	}
@@ -207,7 +213,8 @@ func BuildIDInNotes(notes []byte, order wire.Order) string {
 	c := wire.NewCursor(notes, order)
 	padded := func(size uint32) []byte {
 		data := c.Bytes(uint64(size))
-		c.Skip(min(uint64(-size&3), uint64(c.Remaining())))
+		padding := uint64(-size & 3) // up to a multiple of 4
+		c.Skip(min(padding, uint64(c.Remaining())))
 		return data
 	}
 	for c.Remaining() > 0 {

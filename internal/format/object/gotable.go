@@ -41,12 +41,26 @@ type goLayout struct {
 	funcDataWord                   int    // of gofunc in runtime.moduledata
 }
 
-// Offsets within runtime._func, and indices of its tables.
+// The offsets of the fields of runtime._func, which describes one function.
 const (
-	goName, goStackTable, goFileTable, goLineTable, goTableCount, goUnit = 4, 16, 20, 24, 28, 32
-	goInlineIndexTable, goInlineTree                                     = 2, 3
-	goFlagsFromEnd, goTopFrame                                           = 3, 1
-	goTextWord                                                           = 22 // in runtime.moduledata
+	goName         = 4
+	goStackTable   = 16
+	goFileTable    = 20
+	goLineTable    = 24
+	goTableCount   = 28
+	goUnit         = 32
+	goFlagsFromEnd = 3
+)
+
+const (
+	goInlineIndexTable = 2  // its position among a function's tables
+	goInlineTree       = 3  // its position among a function's funcdata
+	goTopFrame         = 1  // the flag of a function that has no caller
+	goTextWord         = 22 // the position of the code's start in runtime.moduledata
+
+	// The first word of the table.
+	go118Magic = 0xfffffff0
+	go120Magic = 0xfffffff1
 )
 
 // GoTable returns the file's pclntab, or nil.
@@ -59,8 +73,10 @@ func (f *File) GoTable() *GoTable {
 	// An outside linker merges it into this section of a position-independent file.
 	if s := f.FindSection(".data.rel.ro"); s != nil && f.FindSection(".go.buildinfo") != nil {
 		data, _ := f.Contents(s)
-		for at, tries := 0, 0; at+8 <= len(data) && tries < 16; at += 4 {
-			if f.Order.U32(data[at:])|1 == 0xfffffff1 && int(data[at+7]) == f.AddressSize {
+		const maxTries = 16 // each one scans the file's data, and a false header is rare
+		for at, tries := 0, 0; at+8 <= len(data) && tries < maxTries; at += 4 {
+			magic, pointerSize := f.Order.U32(data[at:]), int(data[at+7])
+			if (magic == go118Magic || magic == go120Magic) && pointerSize == f.AddressSize {
 				if t := f.goTableAt(addr.ELF(s.Addr) + addr.ELF(at)); t != nil {
 					return t
 				}
@@ -75,9 +91,9 @@ func (f *File) goTableAt(start addr.ELF) *GoTable {
 	data := f.Bytes(start, len(f.Data()))
 	t, c := &GoTable{file: f}, wire.NewCursor(data, f.Order)
 	switch c.U32() {
-	case 0xfffffff0:
+	case go118Magic:
 		t.layout = goLayout{functionSize: 40, callSize: 20, callName: 12, callParent: 16, funcDataWord: 38}
-	case 0xfffffff1:
+	case go120Magic:
 		t.layout = goLayout{functionSize: 44, callSize: 16, callName: 4, callParent: 8, funcDataWord: 40}
 	default:
 		return nil
@@ -92,8 +108,10 @@ func (f *File) goTableAt(start addr.ELF) *GoTable {
 	if c.Failed() || count >= uint64(len(t.functions)/8) {
 		return nil
 	}
-	t.count, t.text = int(count), addr.ELF(text) // Go 1.26 leaves text zero
-	if t.readModuleData(start, start+addr.ELF(len(data)-len(t.names))); t.text == 0 {
+	t.count = int(count)
+	t.text = addr.ELF(text) // Go 1.26 leaves it zero
+	t.readModuleData(start, start+addr.ELF(len(data)-len(t.names)))
+	if t.text == 0 {
 		return nil
 	}
 	return t
@@ -153,10 +171,10 @@ func (t *GoTable) Symbols() []Candidate {
 	symbols := make([]Candidate, 0, t.count)
 	for i := range t.count {
 		function, start, next := t.function(i), t.entry(i), t.entry(i+1)
-		if next <= start {
-			if next < start {
-				break // damaged
-			}
+		if next < start {
+			break // damaged
+		}
+		if next == start {
 			continue
 		}
 		// The stack table ends with the code, before the padding. C functions have none.
@@ -187,8 +205,11 @@ func (t *GoTable) Frame(a addr.ELF) (frame GoFrame, ok bool) {
 	frame.IsOutermost = function[t.layout.functionSize-goFlagsFromEnd]&goTopFrame != 0
 	for run := range t.runsOf(t.word(function, goStackTable)) {
 		code := addr.Range{Start: start + addr.ELF(run.start), End: start + addr.ELF(run.end)}
-		if frame.Function = (addr.Range{Start: start, End: code.End}); code.Contains(a) {
-			frame.Range, frame.Size, ok = code, int32(run.value), true
+		frame.Function = addr.Range{Start: start, End: code.End}
+		if code.Contains(a) {
+			frame.Range = code
+			frame.Size = int32(run.value)
+			ok = true
 		}
 	}
 	return frame, ok

@@ -28,7 +28,8 @@ func (t *GoTable) Positions(dst []Position, a addr.ELF) []Position {
 		if !isInlined {
 			return append(dst, Position{wire.StringAt(t.names, t.word(function, goName)), file, line})
 		}
-		dst, offset = append(dst, Position{wire.StringAt(t.names, name), file, line}), site
+		dst = append(dst, Position{wire.StringAt(t.names, name), file, line})
+		offset = site
 	}
 	return dst[:first]
 }
@@ -46,7 +47,10 @@ func (t *GoTable) lineAt(function []byte, offset uint64) (file string, line int,
 // an index into it for each address. Both are 0 if nothing is inlined.
 func (t *GoTable) inlineTables(function []byte) (indexes uint64, tree addr.ELF) {
 	fixed, tables := t.layout.functionSize, t.word(function, goTableCount)
-	if t.funcData == 0 || uint64(len(function)) < fixed || tables <= goInlineIndexTable || function[fixed-1] <= goInlineTree {
+	if t.funcData == 0 || uint64(len(function)) < fixed {
+		return 0, 0
+	}
+	if funcDataCount := function[fixed-1]; tables <= goInlineIndexTable || funcDataCount <= goInlineTree {
 		return 0, 0
 	}
 	offset := t.word(function, fixed+4*(tables+goInlineTree))
@@ -104,7 +108,7 @@ func (s *goCallSearch) search(function []byte, start addr.ELF) {
 	places := map[int64]int{} // in found, by the call's index
 	for _, run := range s.runs {
 		code := addr.Range{Start: start + addr.ELF(run.start), End: start + addr.ELF(run.end)}
-		for index, depth := run.value, 0; depth < maxGoInlineDepth && s.budget > 0; depth, s.budget = depth+1, s.budget-1 {
+		for index, depth := run.value, 0; depth < maxGoInlineDepth && s.budget > 0; depth++ {
 			name, site, ok := s.inlinedCall(tree, index)
 			if !ok {
 				break
@@ -112,12 +116,14 @@ func (s *goCallSearch) search(function []byte, start addr.ELF) {
 			if s.matches(name) {
 				if _, known := places[index]; !known {
 					file, line, _ := s.lineAt(function, site)
-					places[index], s.found = len(s.found), append(s.found, GoCall{Position: Position{wire.StringAt(s.names, name), file, line}})
+					places[index] = len(s.found)
+					s.found = append(s.found, GoCall{Position: Position{wire.StringAt(s.names, name), file, line}})
 					s.budget -= len(s.runs)
 				}
 				s.found[places[index]].extend(code)
 			}
 			index = s.indexAt(site)
+			s.budget--
 		}
 	}
 }

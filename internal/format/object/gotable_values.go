@@ -24,7 +24,8 @@ func (t *GoTable) runsOf(table uint64) iter.Seq[goRun] {
 				return
 			}
 			step := c.ULEB() * t.quantum
-			run = goRun{run.end, run.end + step, run.value + (int64(change>>1) ^ -int64(change&1))}
+			signedChange := int64(change>>1) ^ -int64(change&1) // zigzag: the sign is in the lowest bit
+			run = goRun{start: run.end, end: run.end + step, value: run.value + signedChange}
 			if step == 0 || step > goNone || !yield(run) {
 				return
 			}
@@ -62,7 +63,7 @@ type goValue struct {
 // valueAt returns a table's value at an offset within its function, or -1. Without its cache,
 // asking about each instruction of a function would take quadratic time.
 func (t *GoTable) valueAt(table, offset uint64) int64 {
-	slot := &t.decoded[uint32(table)*0x9e3779b1>>(32-goCacheBits)]
+	slot := &t.decoded[uint32(table)*goldenRatio>>(32-goCacheBits)]
 	known := slot.Load()
 	if known == nil || known.table != table {
 		known = &goDecoded{table: table}

@@ -49,11 +49,21 @@ type jitLine struct {
 }
 
 const (
-	jitMagic                        = 0x4a695444
-	jitHeaderSize, jitRecordPrefix  = 40, 16
-	jitLoad, jitMove, jitDebugInfo  = 0, 1, 2
-	jitArchTimestamps               = 1
-	firstSpareAddress, jitAlignment = 1 << 60, 4096
+	jitMagic          = 0x4a695444
+	jitHeaderSize     = 40
+	jitRecordPrefix   = 16 // a record's kind, size and time
+	jitArchTimestamps = 1  // the flag for times from a CPU's counter
+
+	// Functions that share an address get spare ones from here up, each on pages of its own.
+	firstSpareAddress = 1 << 60
+	jitAlignment      = 4096
+)
+
+// The kinds of record.
+const (
+	jitLoad      = 0
+	jitMove      = 1
+	jitDebugInfo = 2
 )
 
 // ParseJITDump reads a jit-PID.dump file. One that ends within a record, as when
@@ -67,7 +77,8 @@ func ParseJITDump(data []byte) (*JITDump, error) {
 	magic, _, headerSize, machine := c.U32(), c.U32(), c.U32(), c.U32()
 	c.Skip(16) // padding, the process and the time
 	d := &JITDump{Machine: elf.Machine(machine), Monotonic: c.U64()&jitArchTimestamps == 0}
-	if c.MoveTo(uint64(headerSize)); magic != jitMagic || headerSize < jitHeaderSize || c.Failed() {
+	c.MoveTo(uint64(headerSize))
+	if magic != jitMagic || headerSize < jitHeaderSize || c.Failed() {
 		return nil, errors.New("it does not start as a jitdump does")
 	}
 	lineTables, byIndex := map[uint64][]byte{}, map[uint64]*JITFunction{}
@@ -92,7 +103,8 @@ func ParseJITDump(data []byte) (*JITDump, error) {
 				f.lines = sync.OnceValue(func() []jitLine { return settleLines(readJITLines(table, order, address), f.Name, size) })
 				delete(lineTables, address)
 			}
-			d.Functions, byIndex[index] = append(d.Functions, f), f
+			byIndex[index] = f
+			d.Functions = append(d.Functions, f)
 			d.Placements = append(d.Placements, JITPlacement{time, f.Loaded, f})
 		case jitMove:
 			body.Skip(24) // the process, the thread, the address once more, and the old one
@@ -129,7 +141,8 @@ func (d *JITDump) markReuse() {
 func (d *JITDump) assignAddresses() {
 	spare := uint64(firstSpareAddress)
 	for _, f := range d.Functions {
-		if f.Address = addr.ELF(f.Loaded); f.Reused {
+		f.Address = addr.ELF(f.Loaded)
+		if f.Reused {
 			// The place within a page stays, since arm64's adrp depends on it.
 			f.Address = addr.ELF(spare + uint64(f.Loaded)%jitAlignment)
 			spare = alignUp(uint64(f.Address)+uint64(len(f.Code)), jitAlignment)
@@ -144,9 +157,11 @@ func readJITLines(table []byte, order wire.Order, start uint64) []jitLine {
 	lines := make([]jitLine, c.Count(c.U64(), leastEntrySize))
 	for i := range lines {
 		line := &lines[i]
-		line.offset, line.number = c.U64()-start, int(c.U32())
+		line.offset = c.U64() - start
+		line.number = int(c.U32())
 		c.Skip(4) // the discriminator
-		if line.file = c.CString(); line.file == sameFile && i > 0 {
+		line.file = c.CString()
+		if line.file == sameFile && i > 0 {
 			line.file = lines[i-1].file
 		}
 	}

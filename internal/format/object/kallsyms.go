@@ -23,11 +23,14 @@ const lastSymbolSize = 4096
 // ParseKallsyms reads the text of /proc/kallsyms or System.map. Names point into it.
 // Lines that it does not understand are skipped, and so are hidden (zero) addresses.
 func ParseKallsyms(text []byte) *Kallsyms {
-	k, lists := &Kallsyms{Code: map[string]*Table{}, Anchors: map[string]addr.ELF{}}, map[string][]Symbol{}
+	k := &Kallsyms{Code: map[string]*Table{}, Anchors: map[string]addr.ELF{}}
+	lists := map[string][]Symbol{} // by module
+	// A module's lines come together, so its list stays out of the map while they do.
 	owner, list := "", make([]Symbol, 0, bytes.Count(text, []byte{'\n'})+1)
 	for line := range Lines(text) {
 		start, rest, ok := cutHex(line)
-		if !ok || start == 0 || start == ^uint64(0) || len(rest) < 3 || rest[1] != ' ' {
+		hasKindAndName := len(rest) >= 3 && rest[1] == ' '
+		if !ok || start == 0 || start == ^uint64(0) || !hasKindAndName {
 			continue
 		}
 		name, module := rest[2:], ""
@@ -39,11 +42,14 @@ func ParseKallsyms(text []byte) *Kallsyms {
 		if name == "_text" || name == "_stext" {
 			k.Anchors[name] = addr.ELF(start)
 		}
-		if kind := rest[0] | 0x20; kind != 't' && kind != 'w' || name == "" || isToolMarker(name) {
+		kind := rest[0]
+		isCode := kind == 't' || kind == 'T' || kind == 'w' || kind == 'W' // text, or weak
+		if !isCode || name == "" || isToolMarker(name) {
 			continue
 		}
 		if module != owner {
-			lists[owner], owner, list = list, module, lists[module]
+			lists[owner] = list
+			owner, list = module, lists[module]
 		}
 		list = append(list, Symbol{Name: name, Range: addr.Range{Start: addr.ELF(start)}})
 	}
@@ -68,7 +74,8 @@ func adjoiningTable(listed []Symbol) *Table {
 	var id SymbolID
 	for i := range listed {
 		symbol := &listed[i]
-		if symbol.End = symbol.Start + min(lastSymbolSize, ^symbol.Start); i+1 < len(listed) {
+		symbol.End = symbol.Start + min(lastSymbolSize, ^symbol.Start)
+		if i+1 < len(listed) {
 			symbol.End = listed[i+1].Start
 		}
 		// Of several names for an address, perf shows the last.

@@ -14,7 +14,8 @@ func Lines(text []byte) func(yield func(string) bool) {
 	return func(yield func(string) bool) {
 		isUTF8 := utf8.Valid(text)
 		for line := range strings.Lines(strings.TrimPrefix(wire.View(text), "\ufeff")) {
-			if line = strings.TrimSpace(line); !isUTF8 {
+			line = strings.TrimSpace(line)
+			if !isUTF8 {
 				line = AsUTF8(line)
 			}
 			if line != "" && !yield(line) {
@@ -65,10 +66,12 @@ func cutHex(text string) (value uint64, rest string, ok bool) {
 // eightDigits converts eight lower-case digits at once, since a kernel lists millions.
 func eightDigits(text uint64) (value uint64, isHex bool) {
 	const ones = 0x0101010101010101
+	// In each byte, take the low four bits, and add 9 if bit 6 marks a letter.
 	value = (text&(0x0f*ones) + 9*(text>>6&ones)) & (0x0f * ones)
 	// They were digits if writing the value out gives them back.
 	isLetter := (value + 6*ones) >> 4 & ones
 	isHex = value+'0'*ones+('a'-'0'-10)*isLetter == text
+	// Close up the gaps between the eight digits.
 	value = (value | value>>4) & 0x00ff00ff00ff00ff
 	value = (value | value>>8) & 0x0000ffff0000ffff
 	return (value | value>>16) & 0xffffffff, isHex

@@ -14,8 +14,9 @@ func (f *File) cursorIn(name string) wire.Cursor {
 func (f *File) DebugLink() (name string, checksum uint32) {
 	c := f.cursorIn(".gnu_debuglink")
 	name = c.CString()
-	c.Skip(uint64(-c.Offset() & 3))
-	if checksum = c.U32(); c.Failed() {
+	c.Skip(uint64(-c.Offset() & 3)) // padding up to a multiple of 4
+	checksum = c.U32()
+	if c.Failed() {
 		return "", 0
 	}
 	return name, checksum
@@ -25,7 +26,9 @@ func (f *File) DebugLink() (name string, checksum uint32) {
 // entries to. The id is empty if there is none.
 func (f *File) SupplementaryLink() (name, id string) {
 	c := f.cursorIn(".gnu_debugaltlink")
-	if name, id = c.CString(), string(c.Rest()); !c.Failed() {
+	name = c.CString()
+	id = string(c.Rest())
+	if !c.Failed() {
 		return name, id
 	}
 	if name, id, isSupplementary := f.debugSup(); !isSupplementary {
@@ -46,8 +49,10 @@ func (f *File) SupplementaryID() string {
 func (f *File) debugSup() (name, id string, isSupplementary bool) {
 	c := f.cursorIn(".debug_sup")
 	c.Skip(2) // the version
-	isSupplementary, name = c.U8() != 0, c.CString()
-	if id = string(c.Bytes(c.ULEB())); c.Failed() {
+	isSupplementary = c.U8() != 0
+	name = c.CString()
+	id = string(c.Bytes(c.ULEB()))
+	if c.Failed() {
 		return "", "", false
 	}
 	return name, id, isSupplementary

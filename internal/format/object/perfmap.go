@@ -26,13 +26,15 @@ func ParsePerfMap(text []byte) *PerfMap {
 		}
 	}
 	m := &PerfMap{Symbols: entries}
-	var furthest Candidate
+	var furthest Candidate // of the entries so far, the one that ends last
 	overlaps := false
 	for _, i := range sortedByStart(entries) {
 		e := entries[i]
 		shared := addr.Range{Start: e.Start, End: min(e.end(), furthest.end())}
 		overlaps = overlaps || shared.Start < shared.End
-		if last := len(m.reused) - 1; shared.Start < shared.End && e.Name != furthest.Name && (last < 0 || shared.End > m.reused[last].End) {
+		isRenamed := shared.Start < shared.End && e.Name != furthest.Name
+		isKnown := len(m.reused) > 0 && shared.End <= m.reused[len(m.reused)-1].End
+		if isRenamed && !isKnown {
 			m.reused = append(m.reused, shared)
 		}
 		if e.end() > furthest.end() {
@@ -61,7 +63,8 @@ func latestParts(entries []Candidate) []Candidate {
 	}
 	slices.Sort(bounds)
 	bounds = slices.Compact(bounds)
-	// Following skip from a stretch between two bounds leads to the next one that is free.
+	// The bounds cut the addresses into pieces, which the entries take, the latest first. As in
+	// a union-find structure, following skip from a piece leads to the next one that is still free.
 	skip := make([]int, len(bounds))
 	for i := range skip {
 		skip[i] = i

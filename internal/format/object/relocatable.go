@@ -34,16 +34,18 @@ type linkage struct {
 // initialisation comes first, in the order and with the padding of the kernel's loader.
 func (f *File) link() {
 	next := uint64(f.ModuleBase())
-	for _, staysAsCode := range [...]bool{true, false} {
+	for _, wantLastingCode := range [...]bool{true, false} {
 		for i := range f.Sections {
 			s := &f.Sections[i]
-			if s.Flags&elf.SHF_ALLOC != 0 && staysAsCode == (s.Flags&elf.SHF_EXECINSTR != 0 && !strings.HasPrefix(s.Name, ".init")) {
+			isLastingCode := s.Flags&elf.SHF_EXECINSTR != 0 && !strings.HasPrefix(s.Name, ".init")
+			if s.Flags&elf.SHF_ALLOC != 0 && isLastingCode == wantLastingCode {
 				s.Addr = alignUp(next, max(s.Addralign, 1))
 				next = s.Addr + s.Size
 			}
 		}
 		// No address beyond the code may take the name of something that was freed.
-		next += 1 << 24
+		const gap = 16 << 20 // more than a module's mapping exceeds its code by
+		next += gap
 	}
 	f.linkage = &linkage{importsAt: alignUp(next, importSize), bySection: map[*Section]*Section{}}
 	f.linkage.imports = sync.OnceValue(f.placeImports)
@@ -134,8 +136,12 @@ func (f *File) patch(kind uint32, field []byte, target, place uint64) (int, uint
 		if len(field) >= 4 {
 			return patchARM64(elf.R_AARCH64(kind), uint64(f.Order.U32(field)), target, place)
 		}
-	case elf.EM_386, elf.EM_ARM:
-		if f.Machine == elf.EM_386 && elf.R_386(kind) == elf.R_386_32 || f.Machine == elf.EM_ARM && elf.R_ARM(kind) == elf.R_ARM_ABS32 {
+	case elf.EM_386:
+		if elf.R_386(kind) == elf.R_386_32 {
+			return 4, target
+		}
+	case elf.EM_ARM:
+		if elf.R_ARM(kind) == elf.R_ARM_ABS32 {
 			return 4, target
 		}
 	}
@@ -143,6 +149,7 @@ func (f *File) patch(kind uint32, field []byte, target, place uint64) (int, uint
 }
 
 func patchARM64(kind elf.R_AARCH64, word, target, place uint64) (int, uint64) {
+	// with returns an instruction with one of its bit fields replaced.
 	with := func(word, value uint64, shift, width int) uint64 {
 		mask := uint64(1<<width-1) << shift
 		return word&^mask | value<<shift&mask

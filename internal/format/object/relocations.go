@@ -9,7 +9,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/wire"
 )
 
-// Slot is a word of the GOT that the dynamic loader fills in.
+// Slot is a word of the global offset table (GOT), which the dynamic loader fills in with the address of a function or variable.
 type Slot struct {
 	Address addr.ELF
 	// Name is the symbol that it receives. If that is empty, Resolver picks its value.

@@ -46,7 +46,8 @@ func (f *File) FindSection(name string) *Section {
 		if s.Type == elf.SHT_NOBITS || s.FileSize == 0 {
 			continue
 		}
-		if legacy, ok := strings.CutPrefix(s.Name, legacyPrefix); s.Name == name || ok && isDebug && legacy == suffix {
+		legacySuffix, isLegacy := strings.CutPrefix(s.Name, legacyPrefix)
+		if s.Name == name || isDebug && isLegacy && legacySuffix == suffix {
 			return s
 		}
 	}
@@ -67,10 +68,11 @@ func (f *File) Section(name string) ([]byte, error) {
 	data = slices.Clip(data)
 	for i := 0; i < len(f.Sections) && err == nil; i++ {
 		if other := &f.Sections[i]; other != s && other.Name == s.Name {
-			var more []byte
-			if more, err = f.Contents(other); len(data) > maxSectionExpansion*len(f.Data()) {
+			if len(data) > maxSectionExpansion*len(f.Data()) {
 				return nil, fmt.Errorf("%s: the sections named %s overlap", f.Path, name)
 			}
+			var more []byte
+			more, err = f.Contents(other)
 			data = append(data, more...)
 		}
 	}
@@ -80,11 +82,12 @@ func (f *File) Section(name string) ([]byte, error) {
 // Contents returns the unpacked contents of one of the file's sections.
 func (f *File) Contents(s *Section) ([]byte, error) {
 	s.once.Do(func() {
-		if s.data, s.err = f.unpack(s); s.err != nil {
-			s.data, s.err = nil, fmt.Errorf("%s: section %s at offset %#x: %w", f.Path, s.Name, s.Offset, s.err)
-		} else {
-			s.data = f.relocate(s, s.data)
+		data, err := f.unpack(s)
+		if err != nil {
+			s.err = fmt.Errorf("%s: section %s at offset %#x: %w", f.Path, s.Name, s.Offset, err)
+			return
 		}
+		s.data = f.relocate(s, data)
 	})
 	return s.data, s.err
 }

@@ -12,9 +12,10 @@ import (
 // can be shown before they are in order.
 func sortedByStart(candidates []Candidate) []int32 {
 	order, starts := make([]int32, len(candidates)), make([]addr.ELF, len(candidates))
-	var differing addr.ELF
+	var differing addr.ELF // the bits that are not the same in all addresses; higher ones need no pass
 	for i := range candidates {
-		order[i], starts[i] = int32(i), candidates[i].Start
+		order[i] = int32(i)
+		starts[i] = candidates[i].Start
 		differing |= starts[i] ^ starts[0]
 	}
 	if slices.IsSorted(starts) {

@@ -36,7 +36,7 @@ type SymbolID int32
 // NoSymbol stands for an address that no symbol covers.
 const NoSymbol SymbolID = -1
 
-// Symbol is a named stretch of code or data.
+// Symbol is a named range of code or data.
 type Symbol struct {
 	Name string // as linked, so possibly mangled
 	// Range is the whole extent: a function's covers its labels. A label's ends at the next label.
@@ -57,6 +57,7 @@ type Table struct {
 	coldParts map[SymbolID][]SymbolID
 }
 
+// alias is another name at the address of a symbol.
 type alias struct {
 	name   string
 	symbol SymbolID
@@ -69,7 +70,8 @@ type alias struct {
 func NewTable(candidates []Candidate) *Table {
 	order := sortedByStart(candidates)
 	t := &Table{Symbols: make([]Symbol, 0, len(candidates))}
-	t.spanStarts, t.spanOwners = make([]addr.ELF, 0, len(candidates)+1), make([]SymbolID, 0, len(candidates)+1)
+	t.spanStarts = make([]addr.ELF, 0, len(candidates)+1)
+	t.spanOwners = make([]SymbolID, 0, len(candidates)+1)
 	units := make([]uint32, 0, len(candidates)) // by symbol
 	var open []SymbolID                         // sized symbols that cover the current address, innermost last
 	for len(order) > 0 {
@@ -90,7 +92,8 @@ func NewTable(candidates []Candidate) *Table {
 			next = candidates[order[0]].Start
 		}
 		open = t.closeSpans(open, start)
-		if open = t.add(best, next, open); t.lastStartsAt(start) {
+		open = t.add(best, next, open)
+		if t.lastStartsAt(start) {
 			units = append(units, best.Unit)
 			for _, index := range same {
 				if other := &candidates[index]; other != best && other.Name != best.Name {
@@ -174,7 +177,8 @@ func (t *Table) startSpan(start addr.ELF, owner SymbolID) {
 		t.spanOwners[last] = owner
 		return
 	}
-	t.spanStarts, t.spanOwners = append(t.spanStarts, start), append(t.spanOwners, owner)
+	t.spanStarts = append(t.spanStarts, start)
+	t.spanOwners = append(t.spanOwners, owner)
 }
 
 // Lookup returns the innermost symbol that covers an address.
@@ -209,7 +213,9 @@ func (t *Table) Gaps(ranges []addr.Range) []addr.Range {
 		for span < len(t.spanStarts) && t.spanStarts[span] <= r.Start {
 			span++
 		}
-		if (symbol == len(t.Symbols) || t.Symbols[symbol].Start >= r.End) && (span == 0 || t.spanOwners[span-1] == NoSymbol) {
+		holdsSymbol := symbol < len(t.Symbols) && t.Symbols[symbol].Start < r.End
+		startsInSymbol := span > 0 && t.spanOwners[span-1] != NoSymbol
+		if !holdsSymbol && !startsInSymbol {
 			gaps = append(gaps, r)
 		}
 	}

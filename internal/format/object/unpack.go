@@ -44,7 +44,8 @@ func unpackFile(packed []byte) ([]byte, error) {
 	}
 	if err == nil {
 		limit := min(maxUnpackedFile, 1<<20+maxSectionExpansion*int64(len(packed)))
-		if _, err = data.ReadFrom(io.LimitReader(stream, limit)); int64(data.Len()) > limit {
+		_, err = data.ReadFrom(io.LimitReader(stream, limit))
+		if int64(data.Len()) > limit {
 			err = errors.New("it unpacks to more than any binary does")
 		}
 	}
