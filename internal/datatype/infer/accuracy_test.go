@@ -27,34 +27,49 @@ const (
 	armCxx = "aarch64-linux-gnu-g++ -idirafter /usr/include"
 )
 
-type accuracyCase struct {
-	source, compiler, flags string
-	leastRight              float64 // percent
-}
-
-const mostWrong = 1.0 // percent
+type accuracyCase struct{ source, compiler, flags string }
 
 func accuracyCases() []accuracyCase {
-	if *fullAccuracy == "" {
-		return []accuracyCase{{"audio.c", "gcc", "-O1", 95}}
-	}
 	var cases []accuracyCase
 	for _, source := range []string{"audio.c", "graphics.c", "json.cc", "containers.cc"} {
-		native, arm, floor := "gcc", armC, 95.0
+		native, arm := "gcc", armC
 		if strings.HasSuffix(source, ".cc") {
-			native, arm, floor = "g++", armCxx, 90
+			native, arm = "g++", armCxx
 		}
-		for _, level := range []string{"-O0", "-O1", "-O2", "-O3", "-Os"} {
-			cases = append(cases, accuracyCase{source, native, level, floor})
+		cases = append(cases, accuracyCase{source, native, "-O2"})
+		if *fullAccuracy == "" {
+			continue
 		}
-		cases = append(cases, accuracyCase{source, arm, "-O2", floor})
+		for _, level := range []string{"-O0", "-O1", "-O3", "-Os"} {
+			cases = append(cases, accuracyCase{source, native, level})
+		}
+		cases = append(cases, accuracyCase{source, arm, "-O2"})
 	}
 	return cases
+}
+
+// floors returns the least percentage of right answers, and the most of wrong ones. For the builds
+// that the README speaks of, they are its claim. Other compilers make other code, and get some room.
+func (c accuracyCase) floors(t *testing.T) (leastRight, mostWrong float64) {
+	compiler := strings.Fields(c.compiler)[0]
+	version := strings.TrimSpace(testenv.Run(t, "", compiler, "-dumpversion"))
+	target := testenv.Run(t, "", compiler, "-dumpmachine")
+	isClaimed := c.flags == "-O2" && version == "12" && strings.HasPrefix(target, "x86_64")
+	switch isC := strings.HasSuffix(c.source, ".c"); {
+	case isClaimed && isC:
+		return 99.95, 0 // 100% to the one decimal that the docs give
+	case isClaimed:
+		return 98, 0.2
+	case isC:
+		return 95, 1
+	}
+	return 90, 1
 }
 
 // TestAccuracy compares the field named for each access with the one that gcc says is accessed.
 func TestAccuracy(t *testing.T) {
 	testenv.File(t, "/usr/include/stb/stb_vorbis.h")
+	testenv.File(t, "/usr/include/rapidjson/document.h")
 	for _, c := range accuracyCases() {
 		name := c.source + "_" + strings.Split(c.compiler, "-")[0] + c.flags
 		t.Run(name, func(t *testing.T) {
@@ -70,9 +85,9 @@ func TestAccuracy(t *testing.T) {
 				buildWithTruth(t, dir, c.compiler+" "+c.flags, filepath.Join("testdata", "accuracy", c.source))
 			}
 			total, right, wrong := measureAccuracy(t, dir)
-			t.Logf("%-26s %5d accesses, %5.1f%% right, %4.2f%% wrong", name, total, right, wrong)
-			if total < 500 || right < c.leastRight || wrong > mostWrong {
-				t.Errorf("want at least %v%% right and at most %v%% wrong", c.leastRight, mostWrong)
+			t.Logf("%-26s %5d accesses, %6.2f%% right, %4.2f%% wrong", name, total, right, wrong)
+			if leastRight, mostWrong := c.floors(t); total < 500 || right < leastRight || wrong > mostWrong {
+				t.Errorf("want at least %v%% right and at most %v%% wrong", leastRight, mostWrong)
 			}
 		})
 	}
