@@ -191,7 +191,7 @@ func TestBadBundlesAreRefusedByName(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, bad := range map[string][]byte{
-		`is a bundle of version 2, and this hotlens reads up to version 1`: zipped(t, map[string][]byte{"hotlens-bundle": []byte("2\n")}),
+		`is a bundle of version 3, and this hotlens reads up to version 2`: zipped(t, map[string][]byte{"hotlens-bundle": []byte("3\n")}),
 		`damaged bundle: it is cut short`:                                  good[:len(good)/2],
 		`damaged bundle: it would unpack to more than`:                     bomb.Bytes(),
 		`damaged bundle: manifest.json: it has 0 events`:                   with("manifest.json", "{}"),

@@ -15,6 +15,8 @@ type Event struct {
 	// IsInterval tells that each sample starts at its time and lasts for its period.
 	IsInterval   bool
 	IsTracepoint bool
+	// IsSampleCount tells that its period only counts the samples of another event, so it is shown only on request.
+	IsSampleCount bool
 
 	// What its samples hold.
 	HasStacks bool
@@ -50,6 +52,7 @@ type Sampling struct {
 	Precision   int    // perf's precise_ip, from 0 to 3
 	Stacks      StackKind
 	StackCopy   uint32 // with StackCopies: the most bytes that a sample holds
+	MaxStack    uint16 // the most frames that the kernel walks; 0 if the input does not say
 }
 
 // StackKind is how an event's call stacks were taken.

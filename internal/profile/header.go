@@ -19,7 +19,10 @@ const (
 type Header struct {
 	Name   string // as the user gave it
 	Format Format
-	Date   time.Time // when recording began
+	// Date is when recording ended. For a perf.data, which has no date, it is when the file was last written.
+	Date time.Time
+	// Duration is how long recording took, for an input whose samples have no times.
+	Duration time.Duration
 
 	Machine
 
@@ -32,6 +35,8 @@ type Header struct {
 	HardwareTrace bool // it holds a trace of the processor, which is not decoded
 	CountsOnly    bool // it comes from `perf stat record`, and so has no samples
 	Losses        Losses
+	// ForkLimit is set if a process has more ancestors than this, whose mappings are not followed.
+	ForkLimit int
 
 	// Warnings say what was wrong with the input itself.
 	Warnings []string

@@ -25,16 +25,21 @@ type LocationTable struct {
 // locationSlot holds the location itself, so that a hit costs one cache miss and not two.
 type locationSlot struct {
 	offset addr.Offset
-	kind   uint32 // the module and IsReturn
+	kind   uint32 // the module, IsReturn and IsInferred
 	entry  uint32 // id + 1, or 0 if free
 }
 
+const kindFlagBits = 2
+
 func (l Location) kind() uint32 {
-	var isReturn uint32
+	var isReturn, isInferred uint32
 	if l.IsReturn {
 		isReturn = 1
 	}
-	return uint32(l.Module)<<1 | isReturn
+	if l.IsInferred {
+		isInferred = 2
+	}
+	return uint32(l.Module)<<kindFlagBits | isInferred | isReturn
 }
 
 func (t *LocationTable) slotOf(l Location) uint64 {
@@ -75,7 +80,7 @@ func (t *LocationTable) add(l Location) LocationID {
 		t.Locations = slices.Grow(t.Locations, len(t.slots)/2-len(t.Locations))
 		for _, slot := range old {
 			if slot.entry != 0 {
-				t.place(Location{Offset: slot.offset, Module: ModuleID(slot.kind >> 1)}, slot)
+				t.place(Location{Offset: slot.offset, Module: ModuleID(slot.kind >> kindFlagBits)}, slot)
 			}
 		}
 	}

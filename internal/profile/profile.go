@@ -62,6 +62,8 @@ type Location struct {
 	Module ModuleID
 	// IsReturn marks a return address, which stands for the call before it.
 	IsReturn bool
+	// IsInferred marks a frame that the recorded stack lacked, and that was worked out from the code.
+	IsInferred bool
 }
 
 // Instruction returns an offset within the instruction that the location stands for.

@@ -47,7 +47,9 @@ func (m *merged) addHeader(other *profile.Header) error {
 	h.Warnings = append(h.Warnings, other.Warnings...)
 	h.Cut = h.Cut || other.Cut
 	h.Losses.Add(other.Losses)
-	if h.Date.IsZero() || !other.Date.IsZero() && other.Date.Before(h.Date) {
+	h.Duration += other.Duration
+	h.ForkLimit = max(h.ForkLimit, other.ForkLimit)
+	if other.Date.After(h.Date) {
 		h.Date = other.Date
 	}
 	return nil

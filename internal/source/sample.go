@@ -1,6 +1,7 @@
 package source
 
 import (
+	"encoding/binary"
 	"iter"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -65,4 +66,14 @@ func (p Payload) String() string {
 		return ""
 	}
 	return string(p.Format.AppendPayload(nil, p.Data, p.Order))
+}
+
+// LabelsKey returns a text that only equal sets of labels share.
+func LabelsKey(labels []profile.Label) string {
+	var key []byte
+	for _, label := range labels {
+		key = append(binary.AppendUvarint(key, uint64(len(label.Key))), label.Key...)
+		key = append(binary.AppendUvarint(key, uint64(len(label.Value))), label.Value...)
+	}
+	return string(key)
 }

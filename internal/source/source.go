@@ -46,6 +46,16 @@ type PerfEvent struct {
 	Format *perfdata.TraceFormat // of a tracepoint's payload, if known
 }
 
+// ImportedEvent describes an event whose stacks another profiler walked and added up.
+// period is what one sample stands for, or 0 if that is not known.
+func ImportedEvent(id profile.EventID, name string, unit profile.Unit, period uint64) profile.Event {
+	return profile.Event{
+		Name: name, Leader: id, Unit: unit, IsTime: unit == profile.Nanoseconds,
+		HasStacks: true, HasEntryCallers: true,
+		Sampling: profile.Sampling{FixedPeriod: period, Stacks: profile.GivenStacks},
+	}
+}
+
 // NewProfile returns a profile with its own copy of the description, and no samples.
 func (d *Description) NewProfile() *profile.Profile {
 	p := &profile.Profile{Header: d.Header, Events: slices.Clone(d.Events)}

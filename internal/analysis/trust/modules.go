@@ -34,6 +34,9 @@ func (a *assessor) checkNames(m *module.Module) profile.Cost {
 	case m.ID == module.UnknownKernel:
 		a.add(UnmappedCode, nil, cost, "it lies in kernel code that the recording does not describe: hidden code, a BPF program or a thunk",
 			"record as root or with kernel.kptr_restrict=0, and with perf for BPF programs that are already loaded", "sudo "+a.rerecord("", ""))
+	case m.Kind == module.Unknown && a.Header.ForkLimit > 0:
+		a.add(UnmappedCode, nil, cost, fmt.Sprintf("it lies in processes that inherit their code through more than %d forks, which are not followed", a.Header.ForkLimit),
+			"record the last of them alone, with -p PID", "hotlens record -p PID")
 	case m.Kind == module.Unknown:
 		a.add(UnmappedCode, nil, cost, "it lies at addresses where the recording shows no code",
 			"record with a larger buffer (-m 16M), in case the mappings were lost", a.rerecord("-m", "16M"))

@@ -9,7 +9,7 @@ import (
 )
 
 // Version is the version of the format that is written, and the newest that is read.
-const Version = 1
+const Version = 2
 
 // The members of the archive.
 const (
@@ -30,6 +30,19 @@ const (
 
 func mostUnpacked(size int64) uint64 { return expansionAllowance + maxExpansion*uint64(size) }
 
+// Each object or list of a manifest takes up to 200 bytes in memory. A real one takes a few
+// bytes even when packed, so their number is limited by the packed size, and outright.
+const (
+	valueAllowance   = 100_000
+	maxValuesPerByte = 2
+	maxValues        = 4_000_000
+)
+
+// valuesIn returns a number that the objects and lists in a JSON text do not exceed.
+func valuesIn(text []byte) uint64 {
+	return uint64(bytes.Count(text, []byte("{")) + bytes.Count(text, []byte("[")))
+}
+
 // maxDepth is far more frames than a sample's record or stack copy has room for.
 const maxDepth = 1 << 16
 
@@ -49,11 +62,19 @@ func is(start []byte) bool {
 
 // Frame is a place in a module, and the address that it ran at.
 type Frame struct {
-	Module   uint32
-	IsReturn bool
-	Offset   uint64
-	PC       uint64
+	Module     uint32
+	IsReturn   bool
+	IsInferred bool
+	Offset     uint64
+	PC         uint64
 }
+
+// The low bits of a frame's first number. The module is above them.
+const (
+	frameReturn   = 1 << iota
+	frameInferred // since version 2
+	frameFlagBits = iota
+)
 
 // Stack is a frame and the stack of its callers. Stacks count from 1, parents first; 0 is none.
 type Stack struct{ Parent, Frame uint32 }
@@ -67,6 +88,8 @@ type Sample struct {
 	Stack        uint32
 	CPU          int32
 	Exact        bool
+	Count        uint64 // how many samples it stands for
+	Labels       uint32 // 1 plus an index into Manifest.LabelSets, or 0
 
 	Address, Weight, DataSource uint64
 	Branches, Payload           []byte // in the recorded machine's byte order
@@ -79,6 +102,8 @@ const (
 	flagMemory
 	flagBranches
 	flagPayload
+	flagCount
+	flagLabels
 
-	knownFlags = flagPayload<<1 - 1
+	knownFlags = flagLabels<<1 - 1
 )

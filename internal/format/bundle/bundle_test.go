@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io/fs"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -15,7 +17,7 @@ import (
 )
 
 func smallManifest() Manifest {
-	return Manifest{Events: make([]Event, 2), Threads: []Thread{{1, 2, "cut \xe2\x82"}}, Modules: make([]Module, 1)}
+	return Manifest{Events: make([]Event, 2), Threads: []Thread{{1, 2, "cut \xe2\x82"}}, Modules: make([]Module, 1), LabelSets: make([][]Label, 1)}
 }
 
 func written(t rapid.TB, frames []Frame, samples []Sample) []byte {
@@ -38,6 +40,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		samples := rapid.SliceOfN(rapid.Make[Sample](), 0, 5).Draw(t, "samples")
 		for i := range samples {
 			s := &samples[i]
+			s.Labels %= 2
 			s.Event, s.Sampler, s.Thread, s.Stack, s.Branches = s.Event%2, s.Sampler%2, 0, 1+s.Stack%2, bytes.Repeat(s.Branches, 24)
 		}
 		b, err := Read(t.Context(), "test", written(t, frames, samples))
@@ -51,6 +54,18 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestASwollenManifestIsRefusedBeforeItIsDecoded(t *testing.T) {
+	var out bytes.Buffer
+	manifest := smallManifest()
+	manifest.Processes = slices.Repeat([][]int{{}}, 2*valueAllowance)
+	if err := NewWriter(&out).Close(&manifest, nil, nil); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(t.Context(), "test", out.Bytes()); err == nil || !strings.Contains(err.Error(), "lists more than") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestLargeFilesAreAlikeForAnyWorkersAndAnyReader(t *testing.T) {

@@ -12,13 +12,14 @@ import (
 
 // Manifest is all that a bundle holds but samples and files. Its JSON is part of the format.
 type Manifest struct {
-	Machine     Machine  `json:"machine"`
-	Recording   Facts    `json:"recording"`
-	Events      []Event  `json:"events"`
-	Threads     []Thread `json:"threads"`
-	Modules     []Module `json:"modules"`
-	Processes   [][]int  `json:"processes"` // the modules that were loaded together
-	SampleCount int      `json:"samples"`
+	Machine     Machine   `json:"machine"`
+	Recording   Facts     `json:"recording"`
+	Events      []Event   `json:"events"`
+	Threads     []Thread  `json:"threads"`
+	Modules     []Module  `json:"modules"`
+	Processes   [][]int   `json:"processes"` // the modules that were loaded together
+	LabelSets   [][]Label `json:"label_sets,omitempty"`
+	SampleCount int       `json:"samples"`
 }
 
 // Machine is where the recording was made.
@@ -36,6 +37,10 @@ type Machine struct {
 
 // Facts describe the file that the samples came from.
 type Facts struct {
+	Format        string `json:"format,omitempty"` // perf.data if empty
+	Date          int64  `json:"date,omitempty"`   // of its end, in nanoseconds since 1970
+	Duration      int64  `json:"duration,omitempty"`
+	ForkLimit     int    `json:"fork_limit,omitempty"`
 	Recorder      Text   `json:"recorder"`
 	CommandLine   []Text `json:"command_line"`
 	Piped         bool   `json:"piped"`
@@ -58,6 +63,21 @@ type Event struct {
 	IsWaiting bool `json:"waiting,omitempty"`
 	Attr
 	TraceFormat *Text `json:"trace_format,omitempty"` // as in tracefs
+	// Imported takes the place of Attr for an event that another profiler recorded.
+	Imported *Imported `json:"imported,omitempty"`
+}
+
+// Imported describes an event of a pprof profile or of folded stacks.
+type Imported struct {
+	Unit          string `json:"unit,omitempty"`
+	Period        uint64 `json:"period,omitempty"`
+	IsSampleCount bool   `json:"sample_count,omitempty"`
+}
+
+// Label is a tag on samples.
+type Label struct {
+	Key   Text `json:"key"`
+	Value Text `json:"value"`
 }
 
 // Attr has the fields of perf_event_attr as they were recorded, whatever of the samples was kept.
@@ -71,6 +91,7 @@ type Attr struct {
 	BranchSampleType uint64              `json:"branch_sample_type"`
 	UserRegisters    uint64              `json:"sample_regs_user"`
 	UserStackSize    uint32              `json:"sample_stack_user"`
+	MaxStack         uint16              `json:"sample_max_stack,omitempty"`
 }
 
 // Thread is a thread under one name.

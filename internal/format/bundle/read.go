@@ -22,6 +22,7 @@ type Bundle struct {
 	// Files unpacks into memory, on request.
 	Files fs.FS
 
+	version uint64
 	samples []byte
 }
 
@@ -35,7 +36,7 @@ func Read(ctx context.Context, name string, data []byte) (*Bundle, error) {
 	if err == nil && version > Version {
 		return nil, fmt.Errorf("%s is a bundle of version %d, and this hotlens reads up to version %d; open it with a newer hotlens", name, version, Version)
 	}
-	b := &Bundle{}
+	b := &Bundle{version: version}
 	if err == nil {
 		err = b.read(ctx, archive)
 	}
@@ -86,7 +87,7 @@ func (b *Bundle) read(ctx context.Context, archive members) error {
 		name string
 		read func([]byte) error
 	}{
-		{manifestEntry, b.readManifest},
+		{manifestEntry, func(data []byte) error { return b.readManifest(data, archive.byName[manifestEntry].CompressedSize64) }},
 		{framesEntry, b.readFrames},
 		{stacksEntry, b.readStacks},
 		{samplesEntry, func(data []byte) error { return b.readSamples(ctx, data) }},
@@ -102,7 +103,10 @@ func (b *Bundle) read(ctx context.Context, archive members) error {
 	return nil
 }
 
-func (b *Bundle) readManifest(data []byte) error {
+func (b *Bundle) readManifest(data []byte, packedSize uint64) error {
+	if valuesIn(data) > min(maxValues, valueAllowance+maxValuesPerByte*packedSize) {
+		return errors.New("it lists more than a real bundle of its size does")
+	}
 	if err := json.Unmarshal(data, &b.Manifest); err != nil {
 		return err
 	}
@@ -129,10 +133,21 @@ func (c *indexes) index(count int) uint32 { return c.below(c.ULEB(), count) }
 func (c *indexes) more() bool { return c.Remaining() > 0 && !c.Failed() }
 
 func (b *Bundle) readFrames(data []byte) error {
+	flagBits := frameFlagBits
+	if b.version == 1 {
+		flagBits = 1
+	}
 	c := newIndexes(data)
 	for c.more() {
 		head, offset := c.ULEB(), c.ULEB()
-		b.Frames = append(b.Frames, Frame{Module: c.below(head>>1, len(b.Modules)), IsReturn: head&1 != 0, Offset: offset, PC: offset + c.ULEB()})
+		flags := head & (1<<flagBits - 1)
+		b.Frames = append(b.Frames, Frame{
+			Module:     c.below(head>>flagBits, len(b.Modules)),
+			IsReturn:   flags&frameReturn != 0,
+			IsInferred: flags&frameInferred != 0,
+			Offset:     offset,
+			PC:         offset + c.ULEB(),
+		})
 	}
 	return c.Err()
 }
@@ -143,7 +158,8 @@ func (b *Bundle) readStacks(data []byte) error {
 	for c.more() {
 		id := len(b.Stacks)
 		parent := c.below(uint64(id)-c.ULEB(), id)
-		b.Stacks, depths = append(b.Stacks, Stack{parent, c.index(len(b.Frames))}), append(depths, c.below(uint64(depths[parent])+1, maxDepth))
+		b.Stacks = append(b.Stacks, Stack{parent, c.index(len(b.Frames))})
+		depths = append(depths, c.below(uint64(depths[parent])+1, maxDepth))
 	}
 	return c.Err()
 }
@@ -169,22 +185,7 @@ func (b *Bundle) EachSample(ctx context.Context, visit func(*Sample) error) erro
 		if count%samplesPerCheck == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		flags := c.index(knownFlags + 1)
-		s = Sample{Event: c.index(len(b.Events)), Thread: c.index(len(b.Threads)), CPU: int32(c.ULEB()) - 1, Time: s.Time + c.ULEB(), Period: c.ULEB(), Exact: flags&flagExact != 0}
-		s.Stack, s.Sampler = c.below(c.ULEB()-1, len(b.Stacks)-1)+1, s.Event
-		if flags&flagSampler != 0 {
-			s.Sampler = c.index(len(b.Events))
-		}
-		if flags&flagMemory != 0 {
-			s.Address, s.Weight, s.DataSource = c.ULEB(), c.ULEB(), c.ULEB()
-		}
-		if flags&flagBranches != 0 {
-			s.Branches = c.Bytes(c.ULEB())
-			c.below(uint64(len(s.Branches)%perfdata.BranchSize), 1)
-		}
-		if flags&flagPayload != 0 {
-			s.Payload = c.Bytes(c.ULEB())
-		}
+		b.readSample(&c, &s)
 		if err := c.Err(); err != nil {
 			return err
 		}
@@ -193,4 +194,41 @@ func (b *Bundle) EachSample(ctx context.Context, visit func(*Sample) error) erro
 		}
 	}
 	return nil
+}
+
+// readSample replaces s, the sample before, with the next.
+func (b *Bundle) readSample(c *indexes, s *Sample) {
+	flags := c.index(knownFlags + 1)
+	*s = Sample{
+		Event:  c.index(len(b.Events)),
+		Thread: c.index(len(b.Threads)),
+		CPU:    int32(c.ULEB()) - 1,
+		Time:   s.Time + c.ULEB(),
+		Period: c.ULEB(),
+		Stack:  1 + c.below(c.ULEB()-1, len(b.Stacks)-1), // stack 0 is none, and every sample has one
+		Exact:  flags&flagExact != 0,
+		Count:  1,
+	}
+	s.Sampler = s.Event
+	if flags&flagSampler != 0 {
+		s.Sampler = c.index(len(b.Events))
+	}
+	if flags&flagMemory != 0 {
+		s.Address, s.Weight, s.DataSource = c.ULEB(), c.ULEB(), c.ULEB()
+	}
+	if flags&flagBranches != 0 {
+		s.Branches = c.Bytes(c.ULEB())
+		if len(s.Branches)%perfdata.BranchSize != 0 {
+			c.Fail(errOutOfRange)
+		}
+	}
+	if flags&flagPayload != 0 {
+		s.Payload = c.Bytes(c.ULEB())
+	}
+	if flags&flagCount != 0 {
+		s.Count = c.ULEB()
+	}
+	if flags&flagLabels != 0 {
+		s.Labels = 1 + c.index(len(b.LabelSets))
+	}
 }

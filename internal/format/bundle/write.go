@@ -46,7 +46,8 @@ func NewWriter(output io.Writer) *Writer {
 }
 
 func (w *Writer) start(name string, method uint16) {
-	if w.flush(); w.err == nil {
+	w.flush()
+	if w.err == nil {
 		w.unpacked.Writer, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: method, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
 	}
 }
@@ -80,7 +81,7 @@ func bitIf(set bool, bit uint64) uint64 {
 // Sample adds a sample.
 func (w *Writer) Sample(s *Sample) error {
 	flags := bitIf(s.Exact, flagExact) | bitIf(s.Sampler != s.Event, flagSampler) | bitIf(s.Address|s.Weight|s.DataSource != 0, flagMemory) |
-		bitIf(len(s.Branches) > 0, flagBranches) | bitIf(len(s.Payload) > 0, flagPayload)
+		bitIf(len(s.Branches) > 0, flagBranches) | bitIf(len(s.Payload) > 0, flagPayload) | bitIf(s.Count != 1, flagCount) | bitIf(s.Labels != 0, flagLabels)
 	record := appendNumbers(w.record[:0], flags, uint64(s.Event), uint64(s.Thread), uint64(uint32(s.CPU+1)), s.Time-w.lastTime, s.Period, uint64(s.Stack))
 	if flags&flagSampler != 0 {
 		record = appendNumbers(record, uint64(s.Sampler))
@@ -93,8 +94,16 @@ func (w *Writer) Sample(s *Sample) error {
 			record = append(appendNumbers(record, uint64(len(data))), data...)
 		}
 	}
+	if flags&flagCount != 0 {
+		record = appendNumbers(record, s.Count)
+	}
+	if flags&flagLabels != 0 {
+		record = appendNumbers(record, uint64(s.Labels-1))
+	}
 	w.write(record)
-	w.record, w.lastTime, w.samples = record, s.Time, w.samples+1
+	w.record = record
+	w.lastTime = s.Time
+	w.samples++
 	return w.err
 }
 
@@ -109,7 +118,8 @@ func (w *Writer) File(name string, data []byte) error {
 func (w *Writer) Close(manifest *Manifest, frames []Frame, stacks []Stack) error {
 	w.start(framesEntry, zip.Deflate)
 	for _, f := range frames {
-		w.write(appendNumbers(w.record[:0], uint64(f.Module)<<1|bitIf(f.IsReturn, 1), f.Offset, f.PC-f.Offset))
+		head := uint64(f.Module)<<frameFlagBits | bitIf(f.IsReturn, frameReturn) | bitIf(f.IsInferred, frameInferred)
+		w.write(appendNumbers(w.record[:0], head, f.Offset, f.PC-f.Offset))
 	}
 	w.start(stacksEntry, zip.Deflate)
 	for id := 1; id < len(stacks); id++ {
@@ -120,9 +130,13 @@ func (w *Writer) Close(manifest *Manifest, frames []Frame, stacks []Stack) error
 	if err != nil {
 		return err
 	}
+	if valuesIn(text) > maxValues {
+		return errors.New("the recording has more threads, modules and labels than a bundle holds; share the recording itself")
+	}
 	w.start(manifestEntry, zip.Deflate)
 	w.write(append(text, '\n'))
-	if w.flush(); w.err != nil {
+	w.flush()
+	if w.err != nil {
 		return w.err
 	}
 	if err := w.archive.Close(); err != nil {

@@ -17,6 +17,7 @@ type Attr struct {
 	BranchSampleType uint64
 	UserRegisters    uint64 // a mask, in perf's numbering for the architecture
 	UserStackSize    uint32
+	MaxStack         uint16 // sample_max_stack; 0 stands for the kernel's own limit
 }
 
 // Precision returns precise_ip, from 0 to 3.
@@ -43,6 +44,10 @@ type Event struct {
 // layout gives the offsets of a sample's leading fields from the start of its
 // record. Zero means that a field is absent.
 type layout struct {
+	fields SampleType // as the kernel wrote them
+	// waitInRaw tells that the raw field holds the thread, the period and the stack.
+	waitInRaw bool
+
 	ip, tid, time, addr, id, cpu, period int
 	end                                  int
 
@@ -54,7 +59,7 @@ const minAttrSize = 64
 
 // parseAttr reads an attribute of any version: fields past its end are zero.
 func parseAttr(data []byte, order wire.Order) Attr {
-	var whole [96]byte
+	var whole [112]byte
 	copy(whole[:], data)
 	flags := order.U64(whole[40:])
 	if order == wire.BigEndian {
@@ -72,11 +77,12 @@ func parseAttr(data []byte, order wire.Order) Attr {
 		BranchSampleType: order.U64(whole[72:]),
 		UserRegisters:    order.U64(whole[80:]),
 		UserStackSize:    order.U32(whole[88:]),
+		MaxStack:         order.U16(whole[108:]),
 	}
 }
 
 func layoutOf(attr *Attr) layout {
-	l := layout{end: recordHeaderSize}
+	l := layout{fields: attr.SampleType, end: recordHeaderSize}
 	place := func(field SampleType) int {
 		if !attr.SampleType.Has(field) {
 			return 0

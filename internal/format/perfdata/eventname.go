@@ -12,6 +12,7 @@ const (
 	SoftwarePageFaults      = 2
 	SoftwareContextSwitches = 3
 	SoftwareDummy           = 9
+	SoftwareBPFOutput       = 10
 )
 
 // IsClock reports whether the event is a timer, whose period is nanoseconds.

@@ -8,6 +8,7 @@ package perfdata
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/mmap"
@@ -16,7 +17,8 @@ import (
 
 // File is an indexed recording. It is safe for concurrent use until Close.
 type File struct {
-	Name     string // as the user gave it
+	Name     string    // as the user gave it
+	Written  time.Time // when the file was last changed; zero for a stream
 	Order    wire.Order
 	Header   Header
 	Events   []*Event
@@ -34,6 +36,7 @@ type File struct {
 	// SamplesKernel tells whether any sample was taken in the kernel.
 	SamplesKernel bool
 
+	storedSize   int64 // of the input, before anything was unpacked
 	eventByID    map[uint64]*Event
 	denseEvents  []*Event // by id - firstID, when the ids are close together
 	firstID      uint64

@@ -36,25 +36,29 @@ func Open(ctx context.Context, path string, report progress.Func) (*File, error)
 		return nil, explainOpen(main, err)
 	}
 	defer file.Close()
-	blob, err := slurp(ctx, file, report)
+	blob, stored, err := slurp(ctx, file, report)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return index(ctx, path, blob, report, func(f *File) []string {
+	f, err := index(ctx, path, blob, stored, report, func(f *File) []string {
 		if info.IsDir() || f.Header.isDirectory {
 			return threadFiles(directory)
 		}
 		return nil
 	})
+	if err == nil {
+		f.Written = info.ModTime()
+	}
+	return f, err
 }
 
 // Read indexes a recording that comes from a stream, such as standard input.
 func Read(ctx context.Context, name string, input io.Reader, report progress.Func) (*File, error) {
-	blob, err := slurp(ctx, input, report)
+	blob, stored, err := slurp(ctx, input, report)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return index(ctx, name, blob, report, func(*File) []string { return nil })
+	return index(ctx, name, blob, stored, report, func(*File) []string { return nil })
 }
 
 func explainOpen(path string, err error) error {
@@ -87,9 +91,10 @@ func threadFiles(directory string) []string {
 }
 
 // index owns blob from here on, and closes it on failure.
-func index(ctx context.Context, name string, blob *mmap.Blob, report progress.Func, moreFiles func(*File) []string) (*File, error) {
+func index(ctx context.Context, name string, blob *mmap.Blob, stored int64, report progress.Func, moreFiles func(*File) []string) (*File, error) {
 	f := &File{
 		Name:         name,
+		storedSize:   stored,
 		eventByID:    map[uint64]*Event{},
 		deferred:     map[deferredKey][]byte{},
 		skippedKinds: map[uint32]int{},
@@ -117,6 +122,7 @@ func (f *File) index(ctx context.Context, blob *mmap.Blob, report progress.Func,
 			return explainOpen(path, err)
 		}
 		f.blobs = append(f.blobs, part)
+		f.storedSize += int64(len(part.Data))
 		if err := s.scanWithCompressed(ctx, path, part, part.Data); err != nil {
 			return err
 		}
@@ -132,6 +138,7 @@ func (f *File) index(ctx context.Context, blob *mmap.Blob, report progress.Func,
 func (f *File) finish(ctx context.Context) {
 	f.indexEvents()
 	f.nameEvents()
+	f.markRawWaits()
 	f.Timed = !slices.ContainsFunc(f.Events, func(e *Event) bool { return e.layout.trailerTime == 0 })
 	if slices.ContainsFunc(f.Events, (*Event).ReadsCounters) {
 		f.readCounters(ctx)

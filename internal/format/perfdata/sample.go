@@ -167,7 +167,7 @@ func (f *File) decode(record []byte, s *Sample) bool {
 
 func (f *File) decodeVariable(data []byte, s *Sample) bool {
 	event, c := s.Event, wire.NewCursor(data, f.Order)
-	fields := event.SampleType
+	fields := event.layout.fields
 	if fields.Has(SampleRead) {
 		s.counters = takeCounters(&c, event.ReadFormat)
 	}
@@ -179,6 +179,9 @@ func (f *File) decodeVariable(data []byte, s *Sample) bool {
 	}
 	if fields.Has(SampleRaw) {
 		s.Raw = c.Bytes(uint64(c.U32()))
+		if event.layout.waitInRaw && !f.decodeRawWait(s) {
+			return false
+		}
 	}
 	if fields.Has(SampleBranchStack) {
 		count := c.U64()

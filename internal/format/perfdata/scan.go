@@ -120,7 +120,7 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 		at += size
 		if at-start >= blockSize {
 			closeBlock(at)
-			if err := ctx.Err(); err != nil {
+			if err := errors.Join(ctx.Err(), s.file.checkGrowth()); err != nil {
 				return err
 			}
 		}
@@ -128,6 +128,17 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 	closeBlock(at)
 	s.position += uint64(len(data))
 	s.explainRest(name, at, data[at:])
+	return nil
+}
+
+// checkGrowth refuses a small packed input whose records would fill the memory. A real record
+// has a time of its own, which takes more than a byte however well it is packed.
+func (f *File) checkGrowth() error {
+	const allowance, mostPerByte = 200_000, 2
+	if kept := len(f.Changes) + len(f.Switches) + len(f.Exits); int64(kept) > allowance+mostPerByte*f.storedSize {
+		return fmt.Errorf("%s unpacks to more forks, mappings and switches than a recording of its size can hold; "+
+			"if it is genuine, unpack it first, with gunzip, unzstd or `perf inject`", f.Name)
+	}
 	return nil
 }
 

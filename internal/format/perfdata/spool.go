@@ -36,9 +36,20 @@ const (
 var errExpansion = fmt.Errorf("compressed data grows more than %d times, which no recording does; unpack it yourself if it is genuine", maxExpansion)
 
 // slurp makes all of the input addressable: it maps a plain file, and spools a
-// stream or a packed file.
-func slurp(ctx context.Context, input io.Reader, report progress.Func) (*mmap.Blob, error) {
+// stream or a packed file. It also returns the input's own size.
+func slurp(ctx context.Context, input io.Reader, report progress.Func) (blob *mmap.Blob, size int64, err error) {
 	counted := &countingReader{reader: input}
+	blob, err = slurpCounted(ctx, counted, report)
+	size = counted.count.Load()
+	if file, ok := input.(*os.File); ok {
+		if info, err := file.Stat(); err == nil {
+			size = max(size, info.Size()) // a mapped file is not read
+		}
+	}
+	return blob, size, err
+}
+
+func slurpCounted(ctx context.Context, counted *countingReader, report progress.Func) (*mmap.Blob, error) {
 	buffered := bufio.NewReaderSize(counted, 64<<10)
 	magic, err := buffered.Peek(len(zstdMagic))
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -55,7 +66,7 @@ func slurp(ctx context.Context, input io.Reader, report progress.Func) (*mmap.Bl
 		defer decoder.Close()
 		unpacked = decoder
 	default:
-		if file, ok := input.(*os.File); ok && isRegular(file) {
+		if file, ok := counted.reader.(*os.File); ok && isRegular(file) {
 			return mmap.MapFile(file)
 		}
 		if !bytes.HasPrefix([]byte(magicLittle), magic) && !bytes.HasPrefix([]byte(magicBig), magic) {

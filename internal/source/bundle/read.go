@@ -43,7 +43,9 @@ type attached struct {
 	*Bundle
 	frames     []source.Frame
 	threads    []profile.Thread
+	labelSets  [][]profile.Label // the first is empty
 	start, end uint64
+	hasCounts  bool
 }
 
 // Attach adds the bundle's modules to a set that is sealed with its files.
@@ -59,7 +61,9 @@ func (b *Bundle) Attach(ctx context.Context, modules *module.Set) (source.Source
 	for _, t := range b.stored.Threads {
 		a.threads = append(a.threads, profile.Thread{PID: t.PID, TID: t.TID, Name: string(t.Name)})
 	}
+	a.restoreLabels()
 	return a, a.stored.EachSample(ctx, func(s *format.Sample) error {
+		a.hasCounts = a.hasCounts || s.Count != 1
 		a.start, a.end = source.Earlier(a.start, realTime(s)), max(a.end, realTime(s))
 		return nil
 	})
@@ -77,12 +81,21 @@ func (a *attached) restoreFrames(modules []*module.Module) error {
 	return nil
 }
 
+func (a *attached) restoreLabels() {
+	a.labelSets = make([][]profile.Label, 1+len(a.stored.LabelSets))
+	for i, set := range a.stored.LabelSets {
+		for _, label := range set {
+			a.labelSets[1+i] = append(a.labelSets[1+i], profile.Label{Key: string(label.Key), Value: string(label.Value)})
+		}
+	}
+}
+
 func isKnownStackEnd(frame format.Frame) bool {
 	return frame.Offset >= uint64(unwind.Cut) && frame.Offset <= uint64(unwind.BadFrame) && !frame.IsReturn
 }
 
 func locationOf(frame format.Frame, in profile.ModuleID) profile.Location {
-	return profile.Location{Module: in, Offset: addr.Offset(frame.Offset), IsReturn: frame.IsReturn}
+	return profile.Location{Module: in, Offset: addr.Offset(frame.Offset), IsReturn: frame.IsReturn, IsInferred: frame.IsInferred}
 }
 
 func realTime(s *format.Sample) uint64 {
@@ -106,6 +119,13 @@ func (a *attached) Load(ctx context.Context, _ source.LoadOptions) (*profile.Pro
 	p := a.description.NewProfile()
 	p.Threads, p.Start, p.End = a.threads, a.start, a.end
 	p.Samples = profile.NewSamples(a.stored.SampleCount, slices.ContainsFunc(p.Events, func(e profile.Event) bool { return e.HasMemory }))
+	if a.hasCounts {
+		p.Samples.Count = make([]uint64, a.stored.SampleCount)
+	}
+	if len(a.stored.LabelSets) > 0 {
+		p.LabelSets = a.labelSets
+		p.Samples.Labels = make([]profile.LabelSetID, a.stored.SampleCount)
+	}
 	stackOf := a.internStacks(p)
 	row, columns := 0, &p.Samples
 	err := a.stored.EachSample(ctx, func(s *format.Sample) error {
@@ -118,6 +138,12 @@ func (a *attached) Load(ctx context.Context, _ source.LoadOptions) (*profile.Pro
 		columns.Exact[row] = a.isExact(s)
 		if columns.Memory != nil {
 			columns.Memory[row] = memoryOf(s)
+		}
+		if columns.Count != nil {
+			columns.Count[row] = s.Count
+		}
+		if columns.Labels != nil {
+			columns.Labels[row] = profile.LabelSetID(s.Labels)
 		}
 		p.Events[s.Event].Total.Add(columns.Cost(row))
 		row++
@@ -167,7 +193,8 @@ func (a *attached) convert(s *format.Sample, to *source.Sample) {
 		Exact:    a.isExact(s),
 		Time:     s.Time,
 		Period:   s.Period,
-		Count:    1,
+		Count:    s.Count,
+		Labels:   a.labelSets[s.Labels],
 		Frames:   to.Frames[:0],
 		Memory:   memoryOf(s),
 		Branches: source.Branches{Data: s.Branches, Order: order},

@@ -41,6 +41,7 @@ func Write(ctx context.Context, output io.Writer, from source.Source, modules *m
 	}
 	manifest := manifestOf(from.Describe(), warnings)
 	manifest.Threads = t.threads
+	manifest.LabelSets = t.labelSets
 	manifest.Recording.End = stream.End
 	describeModules(manifest, modules)
 	return w.Close(manifest, t.frames, t.storedStacks())
@@ -68,6 +69,8 @@ func packFiles(ctx context.Context, w *format.Writer, files map[string][]byte, r
 type tables struct {
 	threadIDs map[profile.Thread]uint32
 	threads   []format.Thread
+	labelIDs  map[string]uint32
+	labelSets [][]format.Label
 	frameIDs  map[source.Frame]profile.LocationID
 	frames    []format.Frame
 	stacks    profile.StackTable // with a frame in place of each location
@@ -80,12 +83,12 @@ type stackStep struct {
 }
 
 func newTables() *tables {
-	return &tables{threadIDs: map[profile.Thread]uint32{}, frameIDs: map[source.Frame]profile.LocationID{}}
+	return &tables{threadIDs: map[profile.Thread]uint32{}, labelIDs: map[string]uint32{}, frameIDs: map[source.Frame]profile.LocationID{}}
 }
 
 func (t *tables) store(s *source.Sample) format.Sample {
 	return format.Sample{
-		Time: s.Time, Period: s.Period,
+		Time: s.Time, Period: s.Period, Count: s.Count, Labels: t.labelsID(s.Labels),
 		Event: uint32(s.Event), Sampler: uint32(s.Sampler),
 		Thread: t.threadID(s.Thread), Stack: uint32(t.stackID(s.Frames)), CPU: s.CPU, Exact: s.Exact,
 		Address: uint64(s.Memory.Address), Weight: s.Memory.Latency, DataSource: uint64(s.Memory.Source),
@@ -101,6 +104,22 @@ func (t *tables) threadID(thread profile.Thread) uint32 {
 		t.threads = append(t.threads, format.Thread{PID: thread.PID, TID: thread.TID, Name: format.Text(thread.Name)})
 	}
 	return id
+}
+
+func (t *tables) labelsID(labels []profile.Label) uint32 {
+	if len(labels) == 0 {
+		return 0
+	}
+	key := source.LabelsKey(labels)
+	if t.labelIDs[key] == 0 {
+		set := make([]format.Label, len(labels))
+		for i, label := range labels {
+			set[i] = format.Label{Key: format.Text(label.Key), Value: format.Text(label.Value)}
+		}
+		t.labelSets = append(t.labelSets, set)
+		t.labelIDs[key] = uint32(len(t.labelSets))
+	}
+	return t.labelIDs[key]
 }
 
 func (t *tables) stackID(frames []source.Frame) profile.StackID {
@@ -122,7 +141,10 @@ func (t *tables) frameID(frame source.Frame) profile.LocationID {
 	if !known {
 		id = profile.LocationID(len(t.frames))
 		t.frameIDs[frame] = id
-		t.frames = append(t.frames, format.Frame{Module: uint32(frame.Module), IsReturn: frame.IsReturn, Offset: uint64(frame.Offset), PC: uint64(frame.PC)})
+		t.frames = append(t.frames, format.Frame{
+			Module: uint32(frame.Module), IsReturn: frame.IsReturn, IsInferred: frame.IsInferred,
+			Offset: uint64(frame.Offset), PC: uint64(frame.PC),
+		})
 	}
 	return id
 }

@@ -26,6 +26,7 @@ func HeaderOf(file *perfdata.File) profile.Header {
 	return profile.Header{
 		Name:   file.Name,
 		Format: profile.PerfData,
+		Date:   file.Written,
 		Machine: profile.Machine{
 			Hostname: h.Hostname, KernelRelease: h.KernelRelease,
 			Arch: h.Arch, ELFMachine: h.Machine(), BigEndian: file.Order == wire.BigEndian,
@@ -55,7 +56,7 @@ func DescribeEvent(name string, attr, leader *perfdata.Attr) profile.Event {
 		HasTimes:        fields.Has(perfdata.SampleTime),
 		HasCPUs:         fields.Has(perfdata.SampleCPU),
 		HasMemory:       recordsMemory(attr),
-		Sampling:        profile.Sampling{Precision: attr.Precision()},
+		Sampling:        profile.Sampling{Precision: attr.Precision(), MaxStack: attr.MaxStack},
 	}
 	if attr.IsClock() || name == profile.OffCPUEvent {
 		event.Unit, event.IsTime = profile.Nanoseconds, true

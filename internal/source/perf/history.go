@@ -131,6 +131,9 @@ func (s *space) inherit(parent *space, now uint64) {
 		parent, now = parent.parent, parent.forkedAt
 	}
 	s.parent, s.forkedAt = parent, now
+	if parent != nil {
+		s.ancestors = parent.ancestors + 1
+	}
 }
 
 func (h *history) rename(tid int32, name string, now uint64) {

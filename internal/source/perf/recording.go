@@ -9,6 +9,7 @@ import (
 	"context"
 	"debug/elf"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -33,6 +34,9 @@ func Replay(ctx context.Context, file *perfdata.File, modules *module.Set) (*Rec
 	var err error
 	if r.history, err = newHistory(ctx, file, modules); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(r.history.spaces, func(s *space) bool { return s.ancestors > maxAncestors }) {
+		r.description.Header.ForkLimit = maxAncestors
 	}
 	if err := r.findWaits(ctx); err != nil {
 		return nil, err

@@ -25,9 +25,10 @@ type mapping struct {
 // space is the address space of one program image, over all of its life.
 // Recordings hold no unmappings, so an address means the last thing mapped there.
 type space struct {
-	mappings []mapping // in time order
-	parent   *space    // what a fork inherited, as it was at forkedAt
-	forkedAt uint64
+	mappings  []mapping // in time order
+	parent    *space    // what a fork inherited, as it was at forkedAt
+	forkedAt  uint64
+	ancestors int // how many parents lead up from it
 
 	// A segment tree over the mappings' bounds, built on the first lookup. Each
 	// node lists, in time order, the mappings that cover all of its leaves.

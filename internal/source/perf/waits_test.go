@@ -226,3 +226,26 @@ func FuzzWaits(f *testing.F) {
 		waitsIn(t, s.Pipe())
 	})
 }
+
+// The layout is that of perf 6.16. The sample's own fields describe the BPF program that wrote it.
+func TestNewerPerfPutsAWaitInTheRawField(t *testing.T) {
+	for _, bigEndian := range []bool{false, true} {
+		event := perftest.Clock(perfdata.SampleRaw)
+		event.Name, event.Config = "offcpu-time", perfdata.SoftwareBPFOutput
+		r := perftest.New(event)
+		r.BigEndian = bigEndian
+		r.Map(7, 0x1000, 0x1000, 0, "/program")
+		raw := r.Encode(nil, int32(7), int32(8), uint64(3e9), uint64(3), uint64(perfdata.ContextUser), uint64(0x1010), uint64(0x1020), uint32(0))
+		r.Sample(perftest.Sample{Mode: perfdata.ModeKernel, IP: 1 << 63, Raw: raw})
+		r.Sample(perftest.Sample{Raw: raw[:20]})
+		_, p := read(t, r)
+		if e := p.Events[0]; e.Total != (profile.Cost{Samples: 1, Period: 3e9}) || !e.HasStacks || len(p.Header.Warnings) != 1 {
+			t.Fatalf("got %+v and the warnings %q", e, p.Header.Warnings)
+		}
+		leaf := p.Stacks[p.Samples.Stack[0]]
+		caller := p.Stacks[leaf.Parent]
+		if thread := p.Threads[p.Samples.Thread[0]]; thread.PID != 7 || thread.TID != 8 || p.Locations[leaf.Location].Offset != 0x10 || p.Locations[caller.Location].Offset != 0x20 {
+			t.Errorf("got %v at %v", thread, p.Locations)
+		}
+	}
+}
