@@ -84,7 +84,8 @@ func newAnnotateFlags(a *app, command *cobra.Command) *annotateFlags {
 	f.screen.define(command)
 	flags.BoolVar(&f.screen.stdio, "stdio2", false, "the same as --stdio")
 	f.types.define(command)
-	defineSkid(command, &f.filter.Skid)
+	defineSkid(command, &f.chosen.Skid)
+	f.defineTop(command, "functions or types")
 	defineIgnored(flags, "skip-missing", "")
 	defineChoice(command, &f.syntax, "disassembler-style", "M", "the syntax of x86 instructions", "att", "intel")
 	defineChoice(command, &f.percentType, "percent-type", "", "what percentages are of", "local-period", "global-period", "local-hits", "global-hits")
@@ -94,8 +95,8 @@ func newAnnotateFlags(a *app, command *cobra.Command) *annotateFlags {
 
 func (f *annotateFlags) options() listing.Options {
 	options := listing.Options{
-		Symbol: f.symbol, Copy: f.copy, Filter: f.filter, Limit: f.limit,
-		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Inlined: f.inline.or(true), Types: f.types.inCode,
+		Symbol: f.symbol, Copy: f.copy, Top: f.top, Limit: f.limit,
+		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Types: f.types.inCode,
 	}
 	if f.syntax == "intel" {
 		options.Syntax = disasm.Intel
@@ -117,12 +118,16 @@ func (f *annotateFlags) show(recording *explorer.Explorer) error {
 	if f.types.replacesCode() {
 		return f.showTypes(recording)
 	}
-	result, warnings, err := recording.Listing(f.options())
-	var later []string
+	warnings, err := recording.Annotate(f.ctx, f.filter(), f.options(), f.print)
+	f.warn(warnings)
+	return err
+}
+
+// print returns the warnings that came to light while it ran.
+func (f *annotateFlags) print(result *listing.Listing, warnings []string) (later []string, err error) {
 	switch {
-	case err != nil:
 	case result.Len() == 0 && f.limit == 0:
-		err = errors.New("no sample lies in a function that has a name, so there is nothing to annotate; `hotlens info` says what is missing")
+		return nil, errors.New("no sample lies in a function that has a name, so there is nothing to annotate; `hotlens info` says what is missing")
 	case f.format == formatJSON:
 		later, err = structured.WriteListing(f.out, result, warnings, structured.Detail{Bytes: f.look.RawBytes, Explanations: f.verbose})
 	default:
@@ -132,8 +137,7 @@ func (f *annotateFlags) show(recording *explorer.Explorer) error {
 	if err == nil && result.Len() == 0 {
 		later = append(later, "no function reaches --percent-limit; lower it")
 	}
-	f.warn(append(warnings, later...))
-	return err
+	return later, err
 }
 
 // completeSymbol offers the recording's functions, hottest first.
@@ -145,13 +149,13 @@ func (f *annotateFlags) completeSymbol(_ *cobra.Command, args []string, typed st
 	f.quiet = true
 	// Without a readable recording there is nothing to offer, and nowhere to say why.
 	_ = f.run(func(recording *explorer.Explorer) error {
-		result, _, err := recording.Report(report.Options{Keys: report.Keys{report.Symbol}, Filter: f.filter, Children: true, Grouped: true})
+		table, err := recording.Table(f.ctx, f.filter(), report.Options{Keys: report.Keys{report.Symbol}, Children: true})
 		if err != nil {
 			return err
 		}
-		for _, row := range result.Tables[0].Rows {
+		for _, row := range table.Rows {
 			if name := row.Symbol.Name(); row.Symbol.Kind != query.Unnamed && !row.Symbol.IsStackEnd() && strings.HasPrefix(name, typed) {
-				completions = append(completions, strings.Clone(plain.String(name)))
+				completions = append(completions, plain.String(name))
 			}
 		}
 		return nil

@@ -61,9 +61,9 @@ func (a *app) openKeyboard() (keyboard, error) {
 func (f *reportFlags) browse(recording *explorer.Explorer) error {
 	columns, keys := f.columns()
 	options := tui.Options{
-		Columns: columns, GraphValue: f.graph.value,
+		Filter: f.filter(), Columns: columns, GraphValue: f.graph.value,
 		Report:  f.options(columns, keys),
-		Listing: listing.Options{Source: true, Inlined: f.inline.or(true), Grouped: f.group.or(true)},
+		Listing: listing.Options{Source: true, Grouped: f.group.or(true)},
 	}
 	// Branches open on request, so none is hidden unless a threshold is given.
 	if options.Report.Graph = f.graph.options(options.Report.Children, f.limit); options.Report.Graph != nil && f.graph.threshold == nil {
@@ -82,22 +82,23 @@ func (f *reportFlags) browse(recording *explorer.Explorer) error {
 
 func (f *annotateFlags) browse(recording *explorer.Explorer) error {
 	options := tui.Options{
-		Start: tui.AtCode, Listing: f.options(), Code: f.look, Types: f.typeOptions(),
+		Start: tui.AtCode, Filter: f.filter(), Listing: f.options(), Code: f.look, Types: f.typeOptions(),
 		Columns: []text.Column{{Measure: text.Overhead}, {Key: report.DSO}, {Key: report.Symbol}},
 		Report: report.Options{
-			Keys: report.Keys{report.DSO, report.Symbol}, Filter: f.filter, Limit: f.limit,
-			Inlined: f.inline.or(true), Grouped: f.group.or(true), Graph: &report.Graph{},
+			Keys: report.Keys{report.DSO, report.Symbol}, Limit: f.limit, Top: f.top,
+			Tables: tablesOf(f.group), Graph: &report.Graph{},
 		},
 	}
-	if options.Code.Unit = f.unit(); f.types.layouts {
-		options.Start = tui.AtTypes
+	options.Code.Unit = f.unit()
+	if f.types.layouts {
+		options.Start, options.Filter = tui.AtTypes, f.typeFilter()
 	}
 	return f.runBrowser(recording, options)
 }
 
 func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) error {
 	options.Color, options.Quiet, options.Progress = r.style().Color, r.quiet, r.meter.unfinished
-	browser, warnings, err := tui.New(recording, options)
+	browser, warnings, err := tui.New(r.ctx, recording, options)
 	if err != nil {
 		r.warn(warnings)
 		return err
@@ -110,14 +111,10 @@ func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) 
 	err = browser.Run(keyboard.Reader, r.Out)
 	keyboard.release()
 
+	r.leftWorkBehind = browser.IsBusy()
 	const signalBase = 128 // as shells report a death by signal
-	status := statusResult
 	if signal := tui.Signaled(0); errors.As(err, &signal) {
-		status = signalBase + int(signal)
-		err = exitStatus(status)
-	}
-	if browser.IsBusy() && (err == nil || status != statusResult) {
-		os.Exit(status) // closing the recording would pull its memory from under that work
+		return exitStatus(signalBase + int(signal))
 	}
 	return err
 }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -47,7 +47,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the program with its arguments, less its name, and returns the exit status.
 func Main(args []string, streams Streams) int {
-	app := &app{Streams: streams, meter: newMeter(streams.Err)}
+	app := &app{ctx: context.Background(), Streams: streams, meter: newMeter(streams.Err)}
 	app.out = app.meter.around(streams.Out)
 	root := app.rootCommand()
 	switch {
@@ -63,11 +63,7 @@ func Main(args []string, streams Streams) int {
 	root.SetOut(help)
 	root.SetErr(streams.Err)
 
-	command := root
-	var err error
-	if fault := mmap.Guard(func() { command, err = root.ExecuteC() }); fault != nil {
-		err = fault
-	}
+	command, err := root.ExecuteC()
 	if app.meter.stop(); help.err != nil {
 		err, app.started = help.err, true
 	}
@@ -102,6 +98,8 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 // app is the state of one run.
 type app struct {
 	Streams
+	// ctx never ends: a signal ends the whole program instead.
+	ctx     context.Context
 	out     io.Writer // Out, which first clears the progress line
 	meter   *meter
 	started bool

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -34,11 +35,11 @@ with its binary and source. Every reading command opens it when given --demo.`,
 }
 
 func (a *app) showDemo(recording *explorer.Explorer, reporting *reportFlags, annotating *annotateFlags) error {
-	hottest, _, err := recording.Report(report.Options{Keys: report.Keys{report.Symbol}})
+	hottest, err := recording.Table(a.ctx, query.Filter{}, report.Options{Keys: report.Keys{report.Symbol}})
 	if err != nil {
 		return err
 	}
-	annotating.symbol = hottest.Tables[0].Rows[0].Symbol.Name()
+	annotating.symbol = hottest.Rows[0].Symbol.Name()
 	annotating.types.inCode = true
 	layouts := newAnnotateFlags(a, &cobra.Command{})
 	layouts.types.layouts, layouts.limit = true, 10

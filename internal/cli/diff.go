@@ -106,27 +106,29 @@ func (f *diffFlags) compare() error {
 		}
 		defer sides[i].Close()
 	}
-	comparison := explorer.Compare(sides[0], sides[1])
-	options := diff.Options{Keys: f.keys, Filter: f.filter, Inlined: f.inline.or(true)}
+	comparison, err := explorer.Compare(f.ctx, sides[0], sides[1])
+	if err != nil {
+		return err
+	}
 	switch {
 	case f.symbol != "":
-		return f.showLines(comparison, options)
+		return f.showLines(comparison)
 	case f.format == formatSVG:
-		tree, warnings, err := comparison.Tree(options, export.LeastFlameShare)
+		tree, warnings, err := comparison.Tree(f.ctx, f.filter(), export.LeastFlameShare)
 		if f.warn(warnings); err != nil {
 			return err
 		}
 		return export.DiffSVG(f.out, tree, f.paths[0]+" → "+f.paths[1])
 	}
-	return f.showRows(comparison, options)
+	return f.showRows(comparison)
 }
 
 func (f *diffFlags) look() text.DiffOptions {
 	return text.DiffOptions{Style: f.style(), Before: f.paths[0], After: f.paths[1], Quiet: f.quiet}
 }
 
-func (f *diffFlags) showLines(comparison *explorer.Comparison, options diff.Options) error {
-	result, warnings, err := comparison.Annotate(f.symbol, options)
+func (f *diffFlags) showLines(comparison *explorer.Comparison) error {
+	result, warnings, err := comparison.Annotate(f.ctx, f.filter(), f.symbol)
 	defer f.warn(warnings)
 	switch {
 	case err != nil:
@@ -137,8 +139,8 @@ func (f *diffFlags) showLines(comparison *explorer.Comparison, options diff.Opti
 	return text.DiffAnnotation(f.out, result, f.look())
 }
 
-func (f *diffFlags) showRows(comparison *explorer.Comparison, options diff.Options) error {
-	result, warnings, err := comparison.Rows(options)
+func (f *diffFlags) showRows(comparison *explorer.Comparison) error {
+	result, warnings, err := comparison.Rows(f.ctx, f.filter(), diff.Options{Keys: f.keys})
 	if err != nil {
 		return err
 	}
@@ -164,7 +166,7 @@ func (f *diffFlags) gate(comparison *explorer.Comparison, result *diff.Result) e
 	const hotPercent, leastHotPercent = 5, 1
 	if f.keys.NeedNames() {
 		for _, table := range result.Tables {
-			if err := comparison.CheckHotBinaries(&f.filter, table.Event, max(leastHotPercent, min(hotPercent, f.failAbove))); err != nil {
+			if err := comparison.CheckHotBinaries(f.ctx, f.filter(), table.Event, max(leastHotPercent, min(hotPercent, f.failAbove))); err != nil {
 				return err
 			}
 		}

@@ -7,8 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/export"
 	"github.com/hotlens/hotlens/internal/ui/web"
 )
@@ -65,14 +67,14 @@ func (f *exportFlags) check(command *cobra.Command) error {
 		return usagef("--format %s is binary, and standard output is a terminal; name a file with -o", f.format)
 	}
 	if f.format == formatBundle {
-		for _, name := range [...]string{"event", "dsos", "comms", "symbols", "pid", "tid", "cpu", "time"} {
+		for _, name := range [...]string{"event", "dsos", "comms", "symbols", "pid", "tid", "cpu", "time", "focus", "ignore", "hide", "show-from", "collapse-recursion", "mine"} {
 			if command.Flags().Changed(name) {
 				return usagef("a bundle holds the whole recording, so --%s would hide nothing; give it when you open the bundle", name)
 			}
 		}
 	}
-	if f.format == formatBundle && (f.inline.given || f.demangle.given) {
-		return usagef("a bundle holds the binaries themselves; give --no-inline or --no-demangle when you open it")
+	if f.format == formatBundle && (f.inline.given || f.demangle.given || f.shortNames) {
+		return usagef("a bundle holds the binaries themselves; give --no-inline, --no-demangle or --short-names when you open it")
 	}
 	if output, err := os.Stat(f.output); err == nil && output.Mode().IsRegular() && !f.demo {
 		for _, path := range f.inputs() {
@@ -110,24 +112,19 @@ func (f *exportFlags) export(recording *explorer.Explorer) error {
 }
 
 func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings []string, err error) {
-	inlined := f.inline.or(true)
 	switch f.format {
 	case formatBundle:
-		return recording.WriteBundle(w, f.source.or(true))
+		return recording.WriteBundle(f.ctx, w, f.source.or(true))
 	case formatHTML:
-		site, warnings, err := web.New(recording, web.Options{Filter: f.filter, NoInline: !inlined, NoSource: !f.source.or(true)})
+		site, warnings, err := web.New(f.ctx, recording, web.Options{Filter: f.filter(), NoSource: !f.source.or(true)})
 		if err != nil {
 			return nil, err
 		}
-		return warnings, site.WriteOffline(w)
+		return warnings, site.WriteOffline(f.ctx, w)
 	case formatPprof:
-		samples, warnings, err := recording.Labelled(&f.filter, inlined)
-		if err != nil {
-			return nil, err
-		}
-		return warnings, export.Pprof(w, recording.Subject(), samples, inlined)
+		return recording.Labelled(f.ctx, f.filter(), func(v *query.View, samples *calltree.Labelled) error { return export.Pprof(w, v, samples) })
 	}
-	stacks, warnings, err := recording.Stacks(&f.filter, inlined)
+	stacks, warnings, err := recording.Stacks(f.ctx, f.filter())
 	if err != nil {
 		return warnings, err
 	}

@@ -19,7 +19,7 @@ func (a *app) infoCommand() *cobra.Command {
 	r, format := a.newReading(command, ""), formatText
 	defineChoice(command, &format, "format", "", "the form of the output", formatText, formatJSON)
 	show := func(recording *explorer.Explorer) error {
-		result, warnings, err := recording.Overview(&r.filter)
+		result, warnings, err := recording.Overview(r.ctx, r.filter())
 		defer r.warn(warnings)
 		switch {
 		case err != nil:

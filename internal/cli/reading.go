@@ -23,11 +23,15 @@ type reading struct {
 	*app
 	named            []string // every -i
 	demo             bool
-	filter           query.Filter
+	chosen           query.Filter // see filter
 	files            module.Options
 	inline, demangle toggle
+	shortNames       bool
+	top              int
 	color            string
 	quiet, verbose   bool
+
+	leftWorkBehind bool // the user quit the browser during a slow question
 }
 
 // newReading adds those flags to a command. See defineFilter for shorts.
@@ -43,7 +47,9 @@ func (a *app) newReading(command *cobra.Command, shorts string) *reading {
 			return nil
 		})
 	flags.BoolVar(&r.demo, "demo", false, "read the built-in recording instead")
-	defineFilter(flags, &r.filter, shorts)
+	defineFilter(flags, &r.chosen, shorts)
+	defineStackFilter(command, &r.chosen.StackFilter)
+	flags.BoolVar(&r.shortNames, "short-names", false, "leave template arguments out of function names")
 	r.inline.define(flags, "inline", "", "do not show inlined functions")
 	r.demangle.define(flags, "demangle", "", "show C++ and Rust names as they are linked")
 	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print no warnings, progress or comment lines")
@@ -52,6 +58,22 @@ func (a *app) newReading(command *cobra.Command, shorts string) *reading {
 	defineIgnored(flags, "force", "f")
 	defineFileFlags(command, &r.files)
 	return r
+}
+
+// defineTop adds --top to a command that lists things.
+func (r *reading) defineTop(command *cobra.Command, things string) {
+	command.Flags().Func("top", "only the first `N` "+things, func(text string) error {
+		top, err := parsePositive(text, 31)
+		r.top = int(top)
+		return err
+	})
+}
+
+// filter returns the filter that the flags describe.
+func (r *reading) filter() query.Filter {
+	filter := r.chosen
+	filter.NoInline = !r.inline.or(true)
+	return filter
 }
 
 func defineFileFlags(command *cobra.Command, files *module.Options) {
@@ -114,14 +136,15 @@ func (r *reading) openPaths(paths ...string) (*explorer.Explorer, error) {
 			inputs[i] = explorer.Input{Path: "standard input", Reader: r.In}
 		}
 	}
-	options := explorer.Options{Path: inputs[0].Path, Input: inputs[0].Reader, More: inputs[1:], Files: r.files, NoDemangle: !r.demangle.or(true)}
+	options := explorer.Options{Path: inputs[0].Path, Input: inputs[0].Reader, More: inputs[1:], Files: r.files}
+	options.Naming = query.Naming{Mangled: !r.demangle.or(true), Short: r.shortNames}
 	if !r.quiet {
 		options.Files.Progress = r.meter.start()
 	}
 	if r.demo {
 		options.Path, options.Input, options.More, options.Files.Sealed = demo.Name, demo.Recording(), nil, demo.Files()
 	}
-	return explorer.Open(options)
+	return explorer.Open(r.ctx, options)
 }
 
 // run opens the recording for the length of body.
@@ -130,7 +153,12 @@ func (r *reading) run(body func(*explorer.Explorer) error) error {
 	if err != nil {
 		return err
 	}
-	defer recording.Close()
+	defer func() {
+		// Close waits for work that cannot be interrupted, and the program's end releases the files too.
+		if !r.leftWorkBehind {
+			_ = recording.Close() // it was only read
+		}
+	}()
 	return body(recording)
 }
 

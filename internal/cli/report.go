@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
@@ -66,7 +67,7 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	flags.Lookup("call-graph").NoOptDefVal = string(text.Tree)
 	flags.BoolVarP(&f.graph.inverted, "inverted", "G", false, "start call graphs at the caller")
 	f.children.define(flags, "children", "add the cost of callees to their callers (default where there are stacks)", "show only each row's own cost")
-	f.group.define(flags, "group", "", "give each event of a group a table of its own")
+	f.group.define(flags, "group", "show all events side by side, even if they were not recorded as a group", "give each event of a group a table of its own")
 	percentFlag(flags, &f.limit, "percent-limit", "leave out rows below this `PERCENT`")
 	flags.BoolVarP(&f.samples, "show-nr-samples", "n", false, "add a column with the number of samples")
 	flags.BoolVar(&f.period, "show-total-period", false, "add a column with the sum of periods")
@@ -75,7 +76,8 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
 	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
 	f.screen.define(command)
-	defineSkid(command, &f.filter.Skid)
+	defineSkid(command, &f.chosen.Skid)
+	f.defineTop(command, "rows")
 	defineChoice(command, &f.format, "format", "", "the form of the output", formatText, formatJSON, formatCSV)
 	completeWith(command, "sort", completeList(strings.Split(allKeys, ", ")))
 	completeWith(command, "fields", completeList(strings.Split("overhead, overhead_children, sample, period, "+allKeys, ", ")))
@@ -164,26 +166,48 @@ func (f *reportFlags) columns() (columns []text.Column, keys report.Keys) {
 
 func (f *reportFlags) options(columns []text.Column, keys report.Keys) report.Options {
 	return report.Options{
-		Keys: keys, Filter: f.filter, Limit: f.limit, Inlined: f.inline.or(true), Grouped: f.group.or(true),
+		Keys: keys, Limit: f.limit, Top: f.top, Tables: tablesOf(f.group),
 		// Data has no callers, so its keys give a plain list unless more is asked for.
 		Children: f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
 	}
 }
 
+// tablesOf gives --group perf's meaning: it also puts events that were recorded apart in one table.
+func tablesOf(group toggle) report.Tables {
+	switch {
+	case !group.given:
+		return report.TableForEachGroup
+	case group.on:
+		return report.OneTable
+	}
+	return report.TableForEachEvent
+}
+
+func (r *reading) printHeader(recording *explorer.Explorer) error {
+	contents, err := recording.Contents(r.ctx, query.Filter{})
+	if err != nil {
+		return err
+	}
+	return text.Header(r.out, contents.Recording)
+}
+
 func (f *reportFlags) show(recording *explorer.Explorer) error {
 	isText := f.format == formatText
 	if isText && (f.header || f.headerOnly) {
-		if err := text.Header(f.out, recording.Recording()); err != nil || f.headerOnly {
+		if err := f.printHeader(recording); err != nil || f.headerOnly {
 			return err
 		}
 	}
 	columns, keys := f.columns()
 	options := f.options(columns, keys)
-	options.Inclusive, options.ByChildren, options.Grouped = !isText, isText, isText && options.Grouped
+	options.Inclusive, options.ByChildren = !isText, isText
+	if !isText {
+		options.Tables = report.TableForEachEvent
+	}
 	if isText && !keys.NeedTypes() || f.format != formatCSV && f.graph.given {
 		options.Graph = f.graph.options(options.Children, f.limit)
 	}
-	result, warnings, err := recording.Report(options)
+	result, warnings, err := recording.Report(f.ctx, f.filter(), options)
 	defer f.warn(warnings) // last, where a long report does not scroll them away
 	switch {
 	case err != nil:
@@ -197,5 +221,9 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	if options.Graph != nil {
 		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
 	}
-	return text.Report(f.out, result, recording.Recording(), look)
+	contents, err := recording.Contents(f.ctx, query.Filter{})
+	if err != nil {
+		return err
+	}
+	return text.Report(f.out, result, contents.Recording, look)
 }

@@ -22,6 +22,7 @@ func (a *app) scriptCommand() *cobra.Command {
 		Args: noArguments,
 	}
 	r, flags := a.newReading(command, "cCS"), command.Flags()
+	r.defineTop(command, "samples")
 	var look text.ScriptOptions
 	flags.FuncP("fields", "F", "print these `FIELDS`, or add and remove some with +FIELD and -FIELD: "+text.FieldNames,
 		func(list string) error { return parseScriptFields(list, &look) })
@@ -32,14 +33,14 @@ func (a *app) scriptCommand() *cobra.Command {
 
 	show := func(recording *explorer.Explorer) error {
 		if *header {
-			if err := text.Header(r.out, recording.Recording()); err != nil {
+			if err := r.printHeader(recording); err != nil {
 				return err
 			}
 		}
 		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.Events(), look)
-		options := script.Options{Filter: r.filter, Stacks: !*hideStacks, Inlined: r.inline.or(true), Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
+		options := script.Options{Stacks: !*hideStacks, Top: r.top, Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
 		var line []byte
-		warnings, err := recording.Script(options, func(sample *script.Sample) error {
+		warnings, err := recording.Script(r.ctx, r.filter(), options, func(sample *script.Sample) error {
 			line = writer.Append(line[:0], sample)
 			_, err := out.Write(line)
 			return err

@@ -63,17 +63,21 @@ func defineSkid(command *cobra.Command, skid *query.Skid) {
 	completeWith(command, "skid", cobra.FixedCompletions(skidNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-// typeOptions takes SYMBOL, as perf does, for the function whose accesses count.
 func (f *annotateFlags) typeOptions() layout.Options {
-	options := layout.Options{Filter: f.filter, Name: f.types.name, Limit: f.limit}
+	return layout.Options{Name: f.types.name, Limit: f.limit, Top: f.top}
+}
+
+// typeFilter takes SYMBOL, as perf does, for the function whose accesses count.
+func (f *annotateFlags) typeFilter() query.Filter {
+	filter := f.filter()
 	if f.symbol != "" {
-		options.Filter.Symbols = append(slices.Clip(options.Filter.Symbols), f.symbol)
+		filter.Symbols = append(slices.Clip(filter.Symbols), f.symbol)
 	}
-	return options
+	return filter
 }
 
 func (f *annotateFlags) showTypes(recording *explorer.Explorer) error {
-	result, warnings, err := recording.Types(f.typeOptions())
+	result, warnings, err := recording.Types(f.ctx, f.typeFilter(), f.typeOptions())
 	if err == nil && len(result.Types) == 0 && f.symbol != "" {
 		warnings = append(warnings, "no typed access lies in a function named "+f.symbol+"; to choose a type, write --data-type="+f.symbol)
 	}

@@ -62,7 +62,7 @@ holds a token, and whoever has it can read the profile until you press Ctrl-C.`,
 }
 
 func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, host string) error {
-	options := web.Options{Filter: f.filter, NoInline: !f.inline.or(true)}
+	options := web.Options{Filter: f.filter()}
 	if f.before != "" {
 		var err error
 		if options.Before, err = f.openCompared(f.before, "give --before an earlier recording or a bundle"); err != nil {
@@ -70,7 +70,7 @@ func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, ho
 		}
 		defer options.Before.Close()
 	}
-	site, warnings, err := web.New(recording, options)
+	site, warnings, err := web.New(f.ctx, recording, options)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, ho
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		endings = append(endings, syscall.SIGHUP)
 	}
-	interrupted, stop := signal.NotifyContext(context.Background(), endings...)
+	interrupted, stop := signal.NotifyContext(f.ctx, endings...)
 	defer stop()
 	handler, address := web.NewServer(site, host), listener.Addr().(*net.TCPAddr)
 	url := handler.URL(address)

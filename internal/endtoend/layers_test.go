@@ -14,23 +14,24 @@ import (
 // layers is the table of docs/architecture.md, one step for each line. A package below
 // one that is listed, such as disasm/x86, shares its step and may import its own family.
 const layers = `
-base/addr base/memory base/progress base/wire base/mmap testenv
+base/addr base/memory base/progress base/wire base/mmap base/recent testenv
 base/inflate base/parallel base/symname demo
 machine/arch
 machine/disasm
 machine/flow machine/timing
 machine/loop
 format/perfdata format/object format/dwarf format/cfi
+format/bundle
 profile binary/debuginfod
-binary/unwind datatype
+binary/unwind
 binary/finder
 binary/module
-format/bundle
-ingest source record
+datatype
+source record
 query
 analysis/calltree analysis/listing analysis/layout analysis/trust analysis/script analysis/timeline
 analysis/report analysis/overview
-analysis/diff
+analysis/diff analysis/explain
 explorer
 ui/plain
 ui/text ui/structured

@@ -59,8 +59,10 @@ func (a *anticipation) meet(location profile.Location) {
 	runtime.Gosched() // loading would otherwise keep every core until it is preempted
 }
 
-// subjectFor is Subject for a question with a known need.
-func (e *Explorer) subjectFor(n need) *query.Subject {
-	e.anticipation.need.Store(int32(n))
-	return e.Subject()
+// needOfFrames is the need of a question about all frames of all stacks.
+func needOfFrames(filter *query.Filter) need {
+	if filter.NoInline {
+		return needsNames
+	}
+	return needsInlines
 }

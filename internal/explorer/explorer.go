@@ -1,5 +1,12 @@
-// Package explorer is one open recording: its profile, its binaries and their
-// caches. It is all that a front end calls.
+// Package explorer is the front door to one open recording. It is all that a front end calls.
+//
+// Open a recording, ask it questions, and close it. Each question takes a context and a
+// filter, and its answer comes with the warnings that concern it. The door sees to three things:
+//
+//   - A question stops soon after its context ends, or the recording is closed.
+//   - A binary that changes while it is read gives an error, and never a crash or a wrong answer.
+//   - An answer owns its memory, and stays valid after Close. The exception is what a
+//     question passes to a callback, which is valid only during that call.
 package explorer
 
 import (
@@ -7,10 +14,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/base/progress"
+	"github.com/hotlens/hotlens/internal/base/recent"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -25,48 +34,84 @@ type Options struct {
 	// Input, if set, is read instead, and Path only names it.
 	Input io.Reader
 	// More are merged with the first.
-	More       []Input
-	Files      module.Options
-	NoDemangle bool
+	More   []Input
+	Files  module.Options
+	Naming query.Naming
 }
 
 // Input is a further Path and Input.
 type Input = input.Input
 
-// Explorer answers questions about a recording. It is safe for concurrent use,
-// and its results stay valid until Close. Every answer comes with the warnings
-// that concern it.
+// Explorer answers questions about a recording. It is safe for concurrent use.
 type Explorer struct {
-	modules  *module.Set
-	source   *input.Opened
-	namer    *query.Namer
-	progress progress.Func
-
+	door         *door
+	source       *input.Opened
+	modules      *module.Set
+	namer        *query.Namer
+	progress     progress.Func
 	anticipation *anticipation
-	// load reads the samples, on first use.
-	load func() (*query.Subject, []string)
+
+	// The samples are loaded by the first question that needs them.
+	loaded recent.Cache[struct{}, *query.Subject]
+	// A front end asks these again and again under one filter. The keys are those of filters.
+	calls   recent.Cache[string, *calltree.Calls]
+	layouts recent.Cache[string, sampledTypes]
 }
 
-// Open indexes a recording.
-func Open(options Options) (*Explorer, error) {
+// Open indexes a recording. The context covers only that.
+func Open(ctx context.Context, options Options) (*Explorer, error) {
+	e := &Explorer{door: newDoor(), progress: options.Files.Progress}
+	// A download serves every later question, so only Close ends it, or the end of this call's context during the call.
+	options.Files.Context = e.door.lifetime
+	defer context.AfterFunc(ctx, e.door.shut)()
+
 	inputs := append([]Input{{Path: options.Path, Reader: options.Input}}, options.More...)
-	opened, err := input.Open(context.Background(), inputs, options.Files)
+	var err error
+	if fault := mmap.Guard(func() { e.source, err = input.Open(ctx, inputs, options.Files) }); fault != nil {
+		err = fault
+	}
+	if err == nil && ctx.Err() != nil {
+		_ = e.source.Close() // it was only read
+		err = ctx.Err()
+	}
 	if err != nil {
+		e.door.shut()
 		return nil, err
 	}
-	e := &Explorer{source: opened, modules: opened.Modules, progress: options.Files.Progress}
-	e.namer = query.NewNamer(e.modules, !options.NoDemangle)
+	e.modules = e.source.Modules
+	e.namer = query.NewNamer(e.modules, options.Naming)
 	e.anticipation = newAnticipation(e.modules)
-	e.load = sync.OnceValues(func() (*query.Subject, []string) {
-		// Loading fails only when its context ends.
-		loaded, _ := e.source.Load(context.Background(), source.LoadOptions{Progress: e.progress, Meet: e.anticipation.meet})
-		warnings := loaded.Header.Warnings
-		if loaded.Samples.Len() == 0 {
-			warnings = append(slices.Clip(warnings), explainNoSamples(&loaded.Header))
-		}
-		return query.NewSubject(loaded, e.modules, e.namer), warnings
-	})
 	return e, nil
+}
+
+// Close stops the questions under way, waits for them, and releases the recording and all
+// binaries. Later questions fail with ErrClosed. It may be called more than once, but not from a callback.
+func (e *Explorer) Close() error {
+	return e.door.close(func() error {
+		e.anticipation.work.Wait()
+		return e.source.Close()
+	})
+}
+
+// Header returns what the input says about itself, without loading its samples.
+func (e *Explorer) Header() *profile.Header { return &e.source.Describe().Header }
+
+// Events returns the events, with no totals, without loading the samples.
+func (e *Explorer) Events() []profile.Event { return e.source.Describe().Events }
+
+// subject loads the samples on first use. Meanwhile it opens what the question will need of the binaries.
+func (e *Explorer) subject(ctx context.Context, n need) (*query.Subject, error) {
+	return e.loaded.Get(ctx, struct{}{}, func() (*query.Subject, error) {
+		e.anticipation.need.Store(int32(n))
+		loaded, err := e.source.Load(ctx, source.LoadOptions{Progress: e.progress, Meet: e.anticipation.meet})
+		if err != nil {
+			return nil, err
+		}
+		if loaded.Samples.Len() == 0 {
+			loaded.Header.Warnings = append(loaded.Header.Warnings, explainNoSamples(&loaded.Header))
+		}
+		return query.NewSubject(loaded, e.modules, e.namer), nil
+	})
 }
 
 func explainNoSamples(header *profile.Header) string {
@@ -76,22 +121,38 @@ func explainNoSamples(header *profile.Header) string {
 	return fmt.Sprintf("%s has no samples: the program ended before the first, or the event never fired; run it longer or raise -F, and use -e cpu-clock where there is no PMU", header.Name)
 }
 
-// Close releases the recording and all binaries.
-func (e *Explorer) Close() error {
-	e.anticipation.work.Wait()
-	return e.source.Close()
+// ask takes a question through the door, and hands it the view of a filter. The warnings
+// also come with an error that the question itself gives, since they often explain it.
+func ask[T any](ctx context.Context, e *Explorer, filter query.Filter, n need, question func(*query.View) (T, []string, error)) (result T, warnings []string, err error) {
+	if !filter.IsZero() || len(filter.Symbols) > 0 {
+		n = max(n, needOfFrames(&filter))
+	}
+	refusal := e.door.pass(ctx, func(ctx context.Context) {
+		var subject *query.Subject
+		var view *query.View
+		if subject, err = e.subject(ctx, n); err != nil {
+			return
+		}
+		if view, err = subject.View(ctx, filter); err != nil {
+			return
+		}
+		result, warnings, err = question(view)
+		e.modules.CheckFiles()
+	})
+	if refusal != nil {
+		var none T
+		return none, nil, refusal
+	}
+	return result, warnings, err
 }
 
-// Subject returns the loaded samples, for a front end to list events and threads.
-func (e *Explorer) Subject() *query.Subject {
-	subject, _ := e.load()
-	return subject
+// warningsOf gathers what a result about the view's main event should be read with.
+func warningsOf(v *query.View, concerns trust.Concerns, own ...string) []string {
+	return slices.Concat(v.Header.Warnings, v.Unmatched(), own, trust.Assess(v, concerns).Warnings())
 }
 
-// warnings gathers what a result about one event should be read with. It also
-// keeps a result that came from a changing binary from being shown.
-func (e *Explorer) warnings(filter *query.Filter, event profile.EventID, concerns trust.Concerns, own ...string) []string {
-	subject, loading := e.load()
-	defer e.modules.CheckFiles()
-	return slices.Concat(loading, subject.Unmatched(filter), own, trust.Assess(subject, filter, event, concerns).Warnings())
+// otherEvents is the warning of a result that shows only the main event.
+func otherEvents(v *query.View) []string {
+	sampled := v.SampledEvents()
+	return v.WarnOfOtherEvents(sampled[:1], sampled)
 }

@@ -3,16 +3,12 @@ package query
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/format/object"
 )
 
@@ -25,13 +21,14 @@ const (
 	Label                     // an assembler label within one
 	ColdPart                  // the part of one that the compiler moved away
 	Source                    // a function of the source, wherever it was compiled; in a stack, it is inlined
-	Unnamed                   // an address that no symbol covers
+	Unnamed                   // an address that no symbol covers, or a stand-in for many
 )
 
 // Frame is something that a stack passes through. Each exists once, so pointers compare.
+// It owns its strings, and so outlives the files that it was read from.
 type Frame struct {
 	Module  *module.Module
-	Linked  string          // the name before demangling; empty if Unnamed
+	Linked  string          // the name before demangling; if Unnamed, empty or a label such as [libc.so.6]
 	Address addr.ELF        // where it starts; 0 for Source
 	Symbol  object.SymbolID // object.NoSymbol for Source and Unnamed
 	Kind    FrameKind
@@ -40,30 +37,63 @@ type Frame struct {
 	DeclaredIn string // the file's base name
 	DeclaredAt int
 
-	demangle bool
-	name     atomic.Pointer[string]
+	naming Naming
+	name   atomic.Pointer[string]
+}
+
+// Naming says how the names of functions are shown. The zero value is perf's way.
+type Naming struct {
+	Mangled bool // as they are linked
+	Short   bool // without template arguments
+}
+
+// Show returns a linker symbol as it is shown.
+func (n Naming) Show(linked string) string {
+	if n.Mangled {
+		return linked
+	}
+	if n.Short {
+		return symname.Shorten(symname.Demangle(linked), 0)
+	}
+	return symname.Demangle(linked)
 }
 
 // Name returns the name to show.
 func (f *Frame) Name() string {
-	if f.Kind != Unnamed && (!f.demangle || !symname.IsMangled(f.Linked)) {
+	isBareAddress := f.Kind == Unnamed && f.Linked == ""
+	if !isBareAddress && !f.naming.Short && (f.naming.Mangled || !symname.IsMangled(f.Linked)) {
 		return f.Linked
 	}
 	if name := f.name.Load(); name != nil {
 		return *name
 	}
-	name := fmt.Sprintf("0x%016x", uint64(f.Address))
-	if f.Kind != Unnamed {
-		name = symname.Demangle(f.Linked)
+	var name string
+	if isBareAddress {
+		name = fmt.Sprintf("0x%016x", uint64(f.Address))
+	} else {
+		name = f.naming.Show(f.Linked)
 	}
 	f.name.Store(&name)
 	return name
 }
 
-// GroupName is Name, but gives all unnamed addresses of a module one name, as flame graphs need.
+// wholeName is Name with any template arguments.
+func (f *Frame) wholeName() string {
+	if f.naming.Short && f.Kind != Unnamed {
+		return Naming{Mangled: f.naming.Mangled}.Show(f.Linked)
+	}
+	return f.Name()
+}
+
+// IsNamed reports whether a name that the user gave means the frame.
+func (f *Frame) IsNamed(name string) bool {
+	return name == f.Linked || name == f.Name() || name == f.wholeName()
+}
+
+// GroupName is Name, but gives all bare addresses of a module one name, as flame graphs need.
 func (f *Frame) GroupName() string {
 	switch {
-	case f.Kind != Unnamed:
+	case f.Linked != "" || f.Kind != Unnamed:
 		return f.Name()
 	case strings.HasPrefix(f.Module.Name, "["):
 		return f.Module.Name
@@ -71,8 +101,21 @@ func (f *Frame) GroupName() string {
 	return "[" + f.Module.Name + "]"
 }
 
+// wholeGroupName is what the patterns of a stack filter are matched against.
+func (f *Frame) wholeGroupName() string {
+	if f.Kind == Unnamed {
+		return f.GroupName()
+	}
+	return f.wholeName()
+}
+
+func (f *Frame) isPartOfFunction() bool { return f.Kind == Label || f.Kind == ColdPart }
+
 // IsStackEnd reports whether the frame is the root that marks an incomplete stack.
 func (f *Frame) IsStackEnd() bool { return f.Module.Kind == module.Marker }
+
+// IsStandIn reports whether the frame has only a label, and no one address.
+func (f *Frame) IsStandIn() bool { return f.IsStackEnd() || f.Kind == Unnamed && f.Linked != "" }
 
 // CompareFrames gives an order that does not depend on how the work was scheduled. Frames may be nil.
 func CompareFrames(a, b *Frame) int {
@@ -89,91 +132,4 @@ func CompareFrames(a, b *Frame) int {
 	}
 	return cmp.Or(cmp.Compare(a.Module.ID, b.Module.ID), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Kind, b.Kind),
 		strings.Compare(a.DeclaredIn, b.DeclaredIn), cmp.Compare(a.DeclaredAt, b.DeclaredAt))
-}
-
-// Namer hands out frames. It is safe for concurrent use.
-type Namer struct {
-	demangle bool
-	symbols  []symbolFrames // by module
-
-	mutex  sync.Mutex
-	others map[frameKey]*Frame
-}
-
-type symbolFrames struct {
-	once   mmap.Once
-	frames []atomic.Pointer[Frame]
-}
-
-type frameKey struct {
-	module     *module.Module
-	name, file string
-	number     uint64 // the line of a declaration, or an unnamed address
-}
-
-// NewNamer returns a namer for a set whose modules have all been added.
-func NewNamer(modules *module.Set, demangle bool) *Namer {
-	return &Namer{demangle: demangle, symbols: make([]symbolFrames, len(modules.All())), others: map[frameKey]*Frame{}}
-}
-
-// Display returns a linker symbol as it is shown.
-func (n *Namer) Display(linked string) string {
-	if n.demangle {
-		return symname.Demangle(linked)
-	}
-	return linked
-}
-
-// SymbolFrame returns the frame of a symbol.
-func (n *Namer) SymbolFrame(m *module.Module, id object.SymbolID) *Frame {
-	known, table := &n.symbols[m.ID], m.Symbols()
-	known.once.Do(func() { known.frames = make([]atomic.Pointer[Frame], len(table.Symbols)) })
-	if frame := known.frames[id].Load(); frame != nil {
-		return frame
-	}
-	symbol := &table.Symbols[id]
-	kind := [...]FrameKind{object.Function: Function, object.Label: Label, object.ColdPart: ColdPart}[symbol.Kind]
-	known.frames[id].CompareAndSwap(nil, &Frame{Module: m, Linked: symbol.Name, Address: symbol.Start, Symbol: id, Kind: kind, demangle: n.demangle})
-	return known.frames[id].Load()
-}
-
-// AppendSymbols appends the function at a place, and then its label if it has one.
-func (n *Namer) AppendSymbols(dst []*Frame, p Place) []*Frame {
-	if p.Symbol == object.NoSymbol {
-		return append(dst, n.intern(frameKey{module: p.Module, number: uint64(p.Address)}, Unnamed))
-	}
-	if function := p.Function(); function != p.Symbol {
-		dst = append(dst, n.SymbolFrame(p.Module, function))
-	}
-	return append(dst, n.SymbolFrame(p.Module, p.Symbol))
-}
-
-// SourceFrame returns the frame of the function that debug information describes.
-// All units that hold a copy of one header's function give the same frame.
-func (n *Namer) SourceFrame(m *module.Module, function dwarf.Frame) *Frame {
-	key := frameKey{module: m, name: function.LinkageName}
-	if !symname.IsMangled(key.name) {
-		// In C, a linkage name is an assembler alias such as __GI_strlen.
-		key.name = cmp.Or(function.QualifiedName(), key.name)
-	}
-	if file, line := function.Declaration(); file != "" {
-		key.file, key.number = path.Base(file), uint64(line)
-	}
-	return n.intern(key, Source)
-}
-
-func (n *Namer) intern(key frameKey, kind FrameKind) *Frame {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	frame := n.others[key]
-	if frame == nil {
-		frame = &Frame{Module: key.module, Linked: key.name, Symbol: object.NoSymbol, Kind: kind, DeclaredIn: key.file, demangle: n.demangle}
-		if kind == Unnamed {
-			frame.Address = addr.ELF(key.number)
-		} else {
-			frame.DeclaredAt = int(key.number)
-		}
-		n.others[key] = frame
-	}
-	return frame
 }

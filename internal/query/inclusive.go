@@ -17,32 +17,35 @@ type KeyCost struct {
 // InclusiveCosts charges each sample once to every key that a location of its stack has,
 // however often the key recurs. Keys are below keyCount; negative ones are passed over.
 // The result is by event. A group and a key can have several entries in it, which add up.
-func (s *Subject) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) [][]KeyCost {
-	const batchSize = 8192
-	type batch struct {
+func (v *View) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) [][]KeyCost {
+	const chunkSize = 8192 // stacks: enough to outweigh handing them out
+	type chunk struct {
 		bucket *Bucket
 		stacks []Weighted
 	}
-	var batches []batch
+	var chunks []chunk
 	for i, bucket := range buckets {
-		for from := 0; from < len(bucket.Stacks); from += batchSize {
-			batches = append(batches, batch{&buckets[i], bucket.Stacks[from:min(from+batchSize, len(bucket.Stacks))]})
+		for from := 0; from < len(bucket.Stacks); from += chunkSize {
+			chunks = append(chunks, chunk{&buckets[i], bucket.Stacks[from:min(from+chunkSize, len(bucket.Stacks))]})
 		}
 	}
 	distinct := newDistinctKeys(keys)
-	counters := make([]*counter, parallel.Workers(len(batches)))
+	counters := make([]*counter, parallel.Workers(len(chunks)))
 	for i := range counters {
-		counters[i] = &counter{cells: make([]cell, keyCount), flushed: make([][]KeyCost, len(s.Events))}
+		counters[i] = &counter{cells: make([]cell, keyCount), flushed: make([][]KeyCost, len(v.Events))}
 	}
-	parallel.EachOn(len(counters), len(batches), func(worker, i int) {
-		c := counters[worker]
-		if c.bucket != batches[i].bucket {
-			c.flush()
-			c.bucket = batches[i].bucket
+	parallel.EachOn(len(counters), len(chunks), func(worker, i int) {
+		if v.Err() != nil {
+			return
 		}
-		c.count(s.Stacks, distinct, batches[i].stacks)
+		c := counters[worker]
+		if c.bucket != chunks[i].bucket {
+			c.flush()
+			c.bucket = chunks[i].bucket
+		}
+		c.count(v.Stacks, distinct, chunks[i].stacks)
 	})
-	result := make([][]KeyCost, len(s.Events))
+	result := make([][]KeyCost, len(v.Events))
 	for _, c := range counters {
 		c.flush()
 		for event, shares := range c.flushed {
@@ -80,6 +83,7 @@ func newDistinctKeys(keys *PerLocation[int32]) *distinctKeys {
 	return d
 }
 
+// counter is the state of one worker.
 type counter struct {
 	bucket  *Bucket
 	cells   []cell
@@ -113,10 +117,10 @@ func (c *counter) count(stacks []profile.Stack, keys *distinctKeys, batch []Weig
 
 func (c *counter) charge(key int32, cost profile.Cost) {
 	cell := &c.cells[key]
-	if cell.cost.Samples == 0 {
+	if cell.cost.IsZero() {
 		c.touched = append(c.touched, key)
 	}
-	// Recursion is hard to predict, so it takes no branch.
+	// Recursion is hard to predict, so a mask of all ones or all zeros takes the place of a branch.
 	var once uint64
 	if cell.visit != c.visit {
 		once = ^once

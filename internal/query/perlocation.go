@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -36,8 +37,8 @@ func (p *PerLocation[T]) Share(location, other profile.LocationID) {
 }
 
 // Collect builds the list of every location on all cores. Each worker gets its own
-// function from start, which appends a location's items to dst.
-func Collect[T any](s *Subject, start func() func(dst []T, location profile.LocationID) []T) *PerLocation[T] {
+// function from start, which appends a location's items to dst. If the context ends, the remaining lists stay empty.
+func Collect[T any](ctx context.Context, s *Subject, start func() func(dst []T, location profile.LocationID) []T) *PerLocation[T] {
 	const batchSize = 512
 	// Taking one batch from each module in turn has different files opened side by side.
 	var batches [][]profile.LocationID
@@ -56,6 +57,9 @@ func Collect[T any](s *Subject, start func() func(dst []T, location profile.Loca
 	}
 	result, owners := NewPerLocation[T](len(s.Locations)), make([]int, len(batches))
 	parallel.EachOn(workers, len(batches), func(worker, batch int) {
+		if ctx.Err() != nil {
+			return
+		}
 		own := items[worker]
 		for _, id := range batches[batch] {
 			before := len(own)

@@ -56,7 +56,11 @@ func TestSelectAgreesWithLookingAtEachSample(t *testing.T) {
 				want[k] = profile.Cost{Samples: want[k].Samples + 1, Period: want[k].Period + s.Period[i]}
 			}
 		}
-		selection := query.NewSubject(p, module.NewSet(module.Options{}, module.Origin{}), nil).Select(filter, []profile.EventID{0}, grouping)
+		view, err := query.NewSubject(p, module.NewSet(module.Options{}, module.Origin{}), nil).View(t.Context(), *filter)
+		if err != nil {
+			t.Fatal(err)
+		}
+		selection := view.Select([]profile.EventID{0}, grouping)
 		got := map[key]profile.Cost{}
 		for _, bucket := range selection.Buckets {
 			for _, weighted := range bucket.Stacks {

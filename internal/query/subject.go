@@ -1,5 +1,6 @@
-// Package query holds what all analyses share: choosing samples, naming
-// locations, and adding up inclusive cost. Names are worked out lazily and once.
+// Package query holds what all analyses share. A Subject is a profile with the names of its
+// code, which are worked out lazily and once. Subject.View compiles a Filter into a View, and
+// a view hands its samples to an analysis, added up by stack or one by one.
 package query
 
 import (
@@ -10,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/base/recent"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype/infer"
 	"github.com/hotlens/hotlens/internal/format/object"
@@ -25,10 +27,18 @@ type Subject struct {
 	// Places returns the place of every location.
 	Places func() []Place
 
-	byModule   func() [][]profile.LocationID
-	expansions [2]func() *PerLocation[*Frame] // without and with inlined functions
-	touches    [SkidOn + 1]func() *Touches
-	analyzers  []analyzerSlot // by module
+	// recorded is the subject itself, unless a stack filter made this one from another. Its
+	// locations are then parts of that one's, and both have the same samples in the same order.
+	recorded        *Subject
+	parts           []part              // by location
+	recordedEntries *PerLocation[Entry] // by recorded location
+
+	codeViews                recent.Cache[string, *codeView]
+	symbolsOnly, withInlined func() *PerLocation[*Frame]
+
+	byModule  func() [][]profile.LocationID
+	touches   [SkidOn + 1]func() *Touches
+	analyzers []analyzerSlot // by module
 }
 
 type analyzerSlot struct {
@@ -41,12 +51,12 @@ func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject 
 	s := &Subject{Profile: p, Namer: namer, Modules: modules}
 	s.byModule = sync.OnceValue(s.groupByModule)
 	s.Places = sync.OnceValue(s.findPlaces)
-	for i, inlined := range [...]bool{false, true} {
-		s.expansions[i] = sync.OnceValue(func() *PerLocation[*Frame] { return s.expand(inlined) })
-	}
+	s.recorded = s
+	s.symbolsOnly = sync.OnceValue(func() *PerLocation[*Frame] { return s.collectFrames(false) })
+	s.withInlined = sync.OnceValue(func() *PerLocation[*Frame] { return s.collectFrames(true) })
 	s.analyzers = make([]analyzerSlot, len(modules.All()))
 	for skid := range s.touches {
-		s.touches[skid] = sync.OnceValue(func() *Touches { return s.TouchesNear(Skid(skid), nil) })
+		s.touches[skid] = sync.OnceValue(func() *Touches { return s.findTouches(Skid(skid), nil) })
 	}
 	return s
 }
@@ -70,6 +80,9 @@ func PlaceOf(modules *module.Set, l profile.Location) Place {
 	}
 	return Place{Module: m, Address: address, Symbol: m.Symbols().Lookup(address), Found: true}
 }
+
+// nowhereIn returns a place that has no code.
+func nowhereIn(m *module.Module) Place { return Place{Module: m, Symbol: object.NoSymbol} }
 
 // Function returns the function that the place lies in, or object.NoSymbol.
 func (p Place) Function() object.SymbolID {
@@ -133,7 +146,9 @@ func (s *Subject) FirstInSymbol() (firsts []profile.LocationID, distinct int) {
 				firsts[location] = seen[symbol] - 1
 				continue
 			}
-			if firsts[location], distinct = location, distinct+1; symbol >= 0 {
+			firsts[location] = location
+			distinct++
+			if symbol >= 0 {
 				seen[symbol] = location + 1
 			}
 		}
@@ -142,28 +157,10 @@ func (s *Subject) FirstInSymbol() (firsts []profile.LocationID, distinct int) {
 	return firsts, distinct
 }
 
-// Frames returns the frames of every location, outermost first: its function, its
-// label if it has one, and with inlined set, the functions inlined there.
-func (s *Subject) Frames(inlined bool) *PerLocation[*Frame] {
+// frames returns the frames of every location, with or without the functions inlined there.
+func (s *Subject) frames(inlined bool) *PerLocation[*Frame] {
 	if inlined {
-		return s.expansions[1]()
+		return s.withInlined()
 	}
-	return s.expansions[0]()
-}
-
-func (s *Subject) expand(inlined bool) *PerLocation[*Frame] {
-	places := s.Places()
-	return Collect(s, func() func([]*Frame, profile.LocationID) []*Frame {
-		chains := s.NewChainReader()
-		return func(dst []*Frame, location profile.LocationID) []*Frame {
-			dst = s.AppendSymbols(dst, places[location])
-			if inlined {
-				chain := chains.At(places[location])
-				for i := len(chain) - 2; i >= 0; i-- {
-					dst = append(dst, chain[i].Function)
-				}
-			}
-			return dst
-		}
-	})
+	return s.symbolsOnly()
 }

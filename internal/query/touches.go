@@ -17,12 +17,18 @@ type Touches struct {
 // Untouched is no index into Touches.All: the sample was not asked about.
 const Untouched int32 = -1
 
-// Touches returns the touches of all samples.
-func (s *Subject) Touches(skid Skid) *Touches { return s.touches[skid]() }
-
 // TouchesNear is Touches for only the samples that landed at, or were called from,
-// a wanted location. It spares the analysis of all other functions.
-func (s *Subject) TouchesNear(skid Skid, wanted func(profile.LocationID) bool) *Touches {
+// a wanted place. It spares the analysis of all other functions.
+func (v *View) TouchesNear(wanted func(Place) bool) *Touches {
+	isWanted := make([]bool, len(v.recorded.Locations))
+	for location, place := range v.recorded.Places() {
+		isWanted[location] = wanted(place)
+	}
+	return v.recorded.findTouches(v.Filter.Skid, func(location profile.LocationID) bool { return isWanted[location] })
+}
+
+// findTouches takes nil for all locations.
+func (s *Subject) findTouches(skid Skid, wanted func(profile.LocationID) bool) *Touches {
 	t := &Touches{subject: s, skid: skid}
 	distinct, r := t.distinctSamples(), newTouchResolver(s)
 	for _, i := range distinct {

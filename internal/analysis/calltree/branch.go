@@ -23,29 +23,30 @@ type Cursor struct {
 	Cost profile.Cost
 }
 
-// Branch is a frame in a view that merges many nodes of a tree: all calls of one
+// Branch is a frame that stands for many nodes of a tree: all calls of one
 // function, say. Its children are worked out only when they are asked for.
 type Branch struct {
-	Frame *query.Frame // nil at the top of a view
+	Frame *query.Frame // nil at the top
 	Total profile.Cost
 
-	view    *view
+	growth  *growth
 	cursors []Cursor
 	isTop   bool
 	isFirst bool // a child of the top
 }
 
-type view struct {
+// growth is what all branches below one top share.
+type growth struct {
 	tree      *Tree
 	frames    []*query.Frame // by step
 	direction Direction
 }
 
-// View returns a branch whose children are the frames of the cursors' nodes, and
+// Grow returns a top: a branch whose children are the frames of the cursors' nodes, and
 // which grows from them in a direction. frames gives the frame of each step.
 // Towards the callees, a cursor must carry its node's total.
-func (t *Tree) View(frames []*query.Frame, direction Direction, cursors []Cursor) *Branch {
-	top := &Branch{view: &view{t, frames, direction}, cursors: cursors, isTop: true}
+func (t *Tree) Grow(frames []*query.Frame, direction Direction, cursors []Cursor) *Branch {
+	top := &Branch{growth: &growth{t, frames, direction}, cursors: cursors, isTop: true}
 	for _, cursor := range cursors {
 		top.Total.Add(cursor.Cost)
 	}
@@ -60,9 +61,11 @@ func (b *Branch) Children() []*Branch {
 	var counts []int
 	childOf, last := make([]int32, len(next)), int32(-1)
 	for i, cursor := range next {
-		if frame := b.view.frames[b.view.tree.Step(cursor.Node)]; last < 0 || children[last].Frame != frame {
-			if last = frames.ID(frame); int(last) == len(children) {
-				children, counts = append(children, &Branch{Frame: frame, view: b.view, isFirst: b.isTop}), append(counts, 0)
+		if frame := b.growth.frames[b.growth.tree.Step(cursor.Node)]; last < 0 || children[last].Frame != frame {
+			last = frames.ID(frame)
+			if int(last) == len(children) {
+				children = append(children, &Branch{Frame: frame, growth: b.growth, isFirst: b.isTop})
+				counts = append(counts, 0)
 			}
 		}
 		children[last].Total.Add(cursor.Cost)
@@ -73,7 +76,7 @@ func (b *Branch) Children() []*Branch {
 		children[0].cursors = next
 		return children
 	}
-	// The children share one array, since growing one for each is most of the cost of a large view.
+	// The children share one array, since growing one for each is most of the cost of a large tree.
 	room := make([]Cursor, len(next))
 	for i, child := range children {
 		child.cursors, room = room[:0:counts[i]], room[counts[i]:]
@@ -92,7 +95,7 @@ func (b *Branch) Children() []*Branch {
 
 // advance returns the cursors one frame on, without those that have no cost.
 func (b *Branch) advance() []Cursor {
-	tree, next := b.view.tree, make([]Cursor, 0, len(b.cursors))
+	tree, next := b.growth.tree, make([]Cursor, 0, len(b.cursors))
 	add := func(node NodeID, cost profile.Cost) {
 		if node != Root && !cost.IsZero() {
 			next = append(next, Cursor{node, cost})
@@ -102,7 +105,7 @@ func (b *Branch) advance() []Cursor {
 		switch {
 		case b.isTop:
 			add(cursor.Node, cursor.Cost)
-		case b.view.direction == Callers:
+		case b.growth.direction == Callers:
 			add(tree.Parent(cursor.Node), cursor.Cost)
 		default:
 			for _, child := range tree.Children(cursor.Node) {
@@ -125,7 +128,8 @@ func (t *Tree) Only(cursors []Cursor) *Tree {
 			path, node = append(path, node), t.Parent(node)
 		}
 		for _, old := range slices.Backward(path) {
-			part.nodes, part.Self = append(part.nodes, profile.Stack{Parent: kept, Location: t.nodes[old].Location}), append(part.Self, profile.Cost{})
+			part.nodes = append(part.nodes, profile.Stack{Parent: kept, Location: t.nodes[old].Location})
+			part.Self = append(part.Self, profile.Cost{})
 			kept = NodeID(len(part.nodes) - 1)
 			renamed[old] = kept
 		}
@@ -135,13 +139,13 @@ func (t *Tree) Only(cursors []Cursor) *Tree {
 	return part
 }
 
-// TopDown returns the view of the whole tree from its outermost frames.
+// TopDown returns the top of the whole tree, above its outermost frames.
 func (t *Tree) TopDown(frames []*query.Frame) *Branch {
 	var cursors []Cursor
 	for _, child := range t.Children(Root) {
 		cursors = append(cursors, Cursor{child, t.Total[child]})
 	}
-	return t.View(frames, Callees, cursors)
+	return t.Grow(frames, Callees, cursors)
 }
 
 // Node is a branch with its children worked out.

@@ -30,10 +30,11 @@ type Sum struct {
 	Event  profile.EventID
 }
 
-// ByLabel adds up the samples that a filter chooses. A filter on code keeps those that landed in it.
-func ByLabel(s *query.Subject, filter *query.Filter, events []profile.EventID, inlined bool) *Labelled {
+// ByLabel adds up the view's samples of all its events.
+func ByLabel(v *query.View) *Labelled {
+	events := v.SampledEvents()
 	var data query.Interner[DataLabel]
-	touches := s.Touches(filter.Skid)
+	touches := v.Touches()
 	dataOf := make([]int32, len(touches.All))
 	for i := range touches.All {
 		var label DataLabel
@@ -42,16 +43,14 @@ func ByLabel(s *query.Subject, filter *query.Filter, events []profile.EventID, i
 		}
 		dataOf[i] = data.ID(label)
 	}
-	samples, landed := &s.Samples, landedIn(s, filter, inlined)
-	merger := newMerger(s, nil)
+	samples := &v.Samples
+	merger := newMerger(v, nil)
 	sums := make([]Sum, 0, samples.Len())
-	s.EachSample(filter, events, func(i int, cost profile.Cost) {
-		if landed(samples.Stack[i]) {
-			sums = append(sums, Sum{cost, merger.node(samples.Stack[i]), samples.Thread[i], dataOf[touches.Of(i)], samples.Event[i]})
-		}
+	v.EachSample(events, func(i int, cost profile.Cost) {
+		sums = append(sums, Sum{cost, merger.node(samples.Stack[i]), samples.Thread[i], dataOf[touches.Of(i)], samples.Event[i]})
 	})
 	stacks := nodesOf(&merger.table)
-	return &Labelled{events, stacks, data.Values, addUpSums(sums, preorder(stacks), s.Threads)}
+	return &Labelled{events, stacks, data.Values, addUpSums(sums, preorder(stacks), v.Threads)}
 }
 
 // addUpSums sorts sums in place by the places of their stacks, and joins those that agree.

@@ -23,20 +23,22 @@ type NamedThread struct {
 	Tree *Tree
 }
 
-// ByName builds the named trees of an event. A filter on code keeps the samples that landed in it.
-func ByName(s *query.Subject, filter *query.Filter, event profile.EventID, inlined bool) *Named {
+// ByName builds the named trees of the view's main event.
+func ByName(v *query.View) *Named {
+	event := v.MainEvent()
 	var comms, names query.Interner[string]
-	groups := make([]uint64, len(s.Threads))
-	for id, thread := range s.Threads {
+	groups := make([]uint64, len(v.Threads))
+	for id, thread := range v.Threads {
 		groups[id] = uint64(comms.ID(thread.Name))
 	}
-	selection := s.Select(filter, []profile.EventID{event}, &query.Grouping{ByThread: groups})
-	result, steps := &Named{Event: s.Events[event]}, map[*query.Frame]int32{}
-	builder := NewBuilder(s, query.Number(s.Frames(inlined), func(frame *query.Frame) int32 {
+	selection := v.Select([]profile.EventID{event}, &query.Grouping{ByThread: groups})
+	result, steps := &Named{Event: v.Events[event]}, map[*query.Frame]int32{}
+	builder := NewBuilder(v, query.Number(v.Frames(), func(frame *query.Frame) int32 {
 		step, known := steps[frame]
 		if !known {
 			step = names.ID(frame.GroupName())
-			if steps[frame] = step; int(step) == len(result.Frames) {
+			steps[frame] = step
+			if int(step) == len(result.Frames) {
 				result.Frames = append(result.Frames, frame)
 			} else if isPlainer(frame, result.Frames[step]) {
 				result.Frames[step] = frame
@@ -46,7 +48,7 @@ func ByName(s *query.Subject, filter *query.Filter, event profile.EventID, inlin
 	}))
 	result.Names = names.Values
 	for _, bucket := range selection.Buckets {
-		tree := builder.Build(KeepLanded(s, filter, inlined, bucket.Stacks))
+		tree := builder.Build(bucket.Stacks)
 		for node := range tree.Len() {
 			slices.SortFunc(tree.Children(NodeID(node)), func(a, b NodeID) int {
 				return strings.Compare(names.Values[tree.Step(a)], names.Values[tree.Step(b)])

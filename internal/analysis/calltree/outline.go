@@ -2,6 +2,7 @@ package calltree
 
 import (
 	"container/heap"
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -29,7 +30,7 @@ type Detail struct {
 
 // Follow walks down from b, at each step to the child that the path accepts, for as
 // long as there is one. It returns b and each branch on the way; only the last has children.
-func (b *Branch) Follow(path []func(*query.Frame) bool, detail Detail) []*Outline {
+func (b *Branch) Follow(ctx context.Context, path []func(*query.Frame) bool, detail Detail) []*Outline {
 	var trail []*Outline
 	for _, accepts := range path {
 		children := b.Children()
@@ -37,18 +38,18 @@ func (b *Branch) Follow(path []func(*query.Frame) bool, detail Detail) []*Outlin
 		if at < 0 {
 			break
 		}
-		trail, b = append(trail, newSprout(b).Outline), children[at]
+		trail, b = append(trail, newPending(b).Outline), children[at]
 	}
-	return append(trail, b.outline(detail))
+	return append(trail, b.outline(ctx, detail))
 }
 
 // outline expands b, the costliest branches first, until detail is used up.
-func (b *Branch) outline(detail Detail) *Outline {
+func (b *Branch) outline(ctx context.Context, detail Detail) *Outline {
 	least := uint64(detail.Share * float64(b.Total.Period))
-	top := newSprout(b)
-	pending, room := sprouts{top}, detail.Nodes
-	for len(pending) > 0 {
-		batch := pending.takeCostliest()
+	top := newPending(b)
+	queue, room := pendingHeap{top}, detail.Nodes
+	for len(queue) > 0 && ctx.Err() == nil {
+		batch := queue.takeCostliest()
 		children := make([][]*Branch, len(batch))
 		parallel.Each(len(batch), func(_, i int) { children[i] = batch[i].branch.Children() })
 		for i, parent := range batch {
@@ -60,51 +61,52 @@ func (b *Branch) outline(detail Detail) *Outline {
 					parent.OmittedCost.Add(child.Total)
 					continue
 				}
-				grown := newSprout(child)
+				grown := newPending(child)
 				parent.Children = append(parent.Children, grown.Outline)
-				heap.Push(&pending, grown)
+				heap.Push(&queue, grown)
 			}
 		}
 	}
 	return top.Outline
 }
 
-// sprout is a node of an outline whose children are still to be worked out.
-type sprout struct {
+// pending is a node of an outline whose children are still to be worked out.
+type pending struct {
 	*Outline
 	branch *Branch
 }
 
-func newSprout(b *Branch) sprout {
-	s := sprout{&Outline{Frame: b.Frame, Total: b.Total}, b}
+func newPending(b *Branch) pending {
+	s := pending{&Outline{Frame: b.Frame, Total: b.Total}, b}
 	// Towards the callers, only the first frame is one that samples can land in.
-	if !b.isTop && (b.view.direction == Callees || b.isFirst) {
+	if !b.isTop && (b.growth.direction == Callees || b.isFirst) {
 		for _, cursor := range b.cursors {
-			s.Self.Add(b.view.tree.Self[cursor.Node])
+			s.Self.Add(b.growth.tree.Self[cursor.Node])
 		}
 	}
 	return s
 }
 
-type sprouts []sprout
+// pendingHeap has the costliest on top.
+type pendingHeap []pending
 
 // takeCostliest removes those with at least half the greatest cost, to be worked out side by side.
-func (s *sprouts) takeCostliest() []sprout {
-	var batch []sprout
+func (s *pendingHeap) takeCostliest() []pending {
+	var batch []pending
 	for least := (*s)[0].Total.Period / 2; len(*s) > 0 && (*s)[0].Total.Period >= least; {
-		batch = append(batch, heap.Pop(s).(sprout))
+		batch = append(batch, heap.Pop(s).(pending))
 	}
 	return batch
 }
 
-func (s sprouts) Len() int           { return len(s) }
-func (s sprouts) Less(i, j int) bool { return s[i].Total.Period > s[j].Total.Period }
-func (s sprouts) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
-func (s *sprouts) Push(item any)     { *s = append(*s, item.(sprout)) }
+func (s pendingHeap) Len() int           { return len(s) }
+func (s pendingHeap) Less(i, j int) bool { return s[i].Total.Period > s[j].Total.Period }
+func (s pendingHeap) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
+func (s *pendingHeap) Push(item any)     { *s = append(*s, item.(pending)) }
 
-func (s *sprouts) Pop() any {
+func (s *pendingHeap) Pop() any {
 	last := &(*s)[len(*s)-1]
 	item := *last
-	*last, *s = sprout{}, (*s)[:len(*s)-1]
+	*last, *s = pending{}, (*s)[:len(*s)-1]
 	return item
 }

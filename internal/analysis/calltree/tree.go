@@ -1,7 +1,9 @@
-// Package calltree merges stacks into trees of callers and callees.
+// Package calltree is the engine behind every tree and flame graph. A Tree is stacks merged from
+// the outermost frame down, and a Branch grows from any of its nodes towards callers or callees.
 package calltree
 
 import (
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/profile"
@@ -26,6 +28,7 @@ type Tree struct {
 
 // merger gives stacks that take the same steps one node.
 type merger struct {
+	ctx     context.Context
 	stacks  []profile.Stack
 	steps   *query.PerLocation[int32] // if nil, each location is a step
 	table   profile.StackTable
@@ -56,17 +59,30 @@ type Builder struct{ merger }
 
 // NewBuilder returns a builder for the given steps of each location, outermost first.
 // Every location must have at least one.
-func NewBuilder(s *query.Subject, steps *query.PerLocation[int32]) *Builder {
-	return &Builder{newMerger(s, steps)}
+func NewBuilder(v *query.View, steps *query.PerLocation[int32]) *Builder {
+	return &Builder{newMerger(v, steps)}
 }
 
-func newMerger(s *query.Subject, steps *query.PerLocation[int32]) merger {
-	return merger{stacks: s.Stacks, steps: steps, nodeOf: make([]NodeID, len(s.Stacks))}
+func newMerger(v *query.View, steps *query.PerLocation[int32]) merger {
+	return merger{ctx: v.Context(), stacks: v.Stacks, steps: steps, nodeOf: make([]NodeID, len(v.Stacks))}
 }
 
-// Build merges stacks.
+// Outlive lets the builder go on after its view's context has ended.
+func (b *Builder) Outlive() { b.ctx = context.WithoutCancel(b.ctx) }
+
+// isGivenUp looks at the context about once a millisecond, as a loop counts through stacks.
+func (m *merger) isGivenUp(count int) bool {
+	const stacksBetweenChecks = 1 << 12
+	return count%stacksBetweenChecks == 0 && m.ctx.Err() != nil
+}
+
+// Build merges stacks. If the view's context ends, the tree lacks some.
 func (b *Builder) Build(stacks []query.Weighted) *Tree {
-	for _, weighted := range stacks {
+	for i, weighted := range stacks {
+		if b.isGivenUp(i) {
+			stacks = stacks[:i]
+			break
+		}
 		b.node(weighted.Stack)
 	}
 	t := &Tree{nodes: nodesOf(&b.table)}
@@ -74,6 +90,7 @@ func (b *Builder) Build(stacks []query.Weighted) *Tree {
 	for _, weighted := range stacks {
 		t.Self[b.nodeOf[weighted.Stack]].Add(weighted.Cost)
 	}
+	// Forgetting only what was merged keeps many small trees cheap.
 	b.table = profile.StackTable{}
 	for _, weighted := range stacks {
 		for id := weighted.Stack; b.nodeOf[id] != Root; id = b.stacks[id].Parent {
@@ -134,16 +151,20 @@ func (t *Tree) Children(node NodeID) []NodeID {
 	return t.children[t.firstChild[node]:t.firstChild[node+1]]
 }
 
-// Walk visits all nodes but the root, depth first. Stacks can be deep, so it does not recurse.
+// Walk visits all nodes that have any cost but the root, depth first. Stacks can be deep, so it does not recurse.
 func (t *Tree) Walk(enter, leave func(NodeID)) {
 	pending := [][]NodeID{t.Children(Root)}
 	for node := Root; ; {
 		top := &pending[len(pending)-1]
 		switch {
 		case len(*top) > 0:
-			node, *top = (*top)[0], (*top)[1:]
-			enter(node)
-			pending = append(pending, t.Children(node))
+			next := (*top)[0]
+			*top = (*top)[1:]
+			if !t.Total[next].IsZero() {
+				node = next
+				enter(node)
+				pending = append(pending, t.Children(node))
+			}
 		case node == Root:
 			return
 		default:

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,9 +61,10 @@ type ownLine struct {
 	cost     profile.Cost
 }
 
-// Annotate compares the lines of the functions that a name stands for. options.Keys is not used.
-func (p *Pair) Annotate(symbol string, options Options) (*Annotation, error) {
-	event, warnings, err := p.oneEvent(&options.Filter)
+// Annotate compares the lines of the functions that a name stands for.
+func (p *Pair) Annotate(ctx context.Context, filter query.Filter, symbol string) (*Annotation, error) {
+	filter.NoInline = false // a line's cost includes what is inlined at it
+	event, warnings, err := p.oneEvent(ctx, &filter)
 	if err != nil {
 		return nil, err
 	}
@@ -71,11 +73,11 @@ func (p *Pair) Annotate(symbol string, options Options) (*Annotation, error) {
 	var ordered []*Line
 	var previous *Line
 	for _, side := range [...]int{after, before} {
-		wanted := listing.Options{Symbol: symbol, Filter: event.filter(options.Filter, side), Source: true, Inlined: true}
-		own, err := ownLines(p.sides[side].Subject, wanted)
+		wanted := listing.Options{Symbol: symbol, Source: true}
+		own, err := ownLines(event.views[side], wanted)
 		var squared map[lineID]*ownLine
-		if s := event.spreads[side].squared; s != nil && err == nil {
-			squared, err = ownLines(s, wanted)
+		if v := event.squared(side); v != nil && err == nil {
+			squared, err = ownLines(v, wanted)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.sides[side].Name, err)
@@ -127,8 +129,8 @@ func (l *ownLine) version(id lineID) *Version {
 }
 
 // ownLines charges each instruction to its line in the listed function itself.
-func ownLines(s *query.Subject, options listing.Options) (map[lineID]*ownLine, error) {
-	functions, err := listing.New(s, options)
+func ownLines(v *query.View, options listing.Options) (map[lineID]*ownLine, error) {
+	functions, err := listing.New(v, options)
 	if err != nil {
 		return nil, err
 	}

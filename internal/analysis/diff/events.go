@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,11 +19,9 @@ type Event struct {
 	Total Change
 
 	ids     [2]profile.EventID
+	views   [2]*query.View
 	spreads [2]spread
 }
-
-// IDs returns the event's id in each recording.
-func (e *Event) IDs() (inBefore, inAfter profile.EventID) { return e.ids[before], e.ids[after] }
 
 // Percent returns a period as a percentage of the earlier recording's total.
 func (e *Event) Percent(period float64) float64 {
@@ -43,20 +42,20 @@ func (e *Event) typical() [2]float64 {
 	return typical
 }
 
-// filter narrows a filter to the event as one side names it.
-func (e *Event) filter(f query.Filter, side int) query.Filter {
-	f.Event = [...]string{e.BeforeName, e.Name}[side]
-	return f
-}
+// squared returns a side's view with squared periods, or nil if none is needed.
+func (e *Event) squared(side int) *query.View { return e.spreads[side].squared(e.views[side]) }
+
+// Views returns each recording as the filter shows it, with only this event.
+func (e *Event) Views() (inBefore, inAfter *query.View) { return e.views[before], e.views[after] }
 
 // events pairs the events that a filter chooses and that have samples.
-func (p *Pair) events(filter *query.Filter) (events []*Event, warnings []string, err error) {
+func (p *Pair) events(ctx context.Context, filter *query.Filter) (events []*Event, warnings []string, err error) {
 	var left [2][]profile.EventID
 	for side, s := range p.sides {
 		if s.Samples.Len() == 0 {
 			return nil, nil, fmt.Errorf("%s has no samples, so there is nothing to compare; record it again", s.Name)
 		}
-		if left[side], err = filter.ChooseEvents(s.Events); err != nil {
+		if left[side], err = query.ChooseEvents(s.Events, filter.Event); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", s.Name, err)
 		}
 	}
@@ -66,11 +65,16 @@ func (p *Pair) events(filter *query.Filter) (events []*Event, warnings []string,
 				return same(&p.sides[before].Events[other], &p.sides[after].Events[id])
 			})
 			if i >= 0 {
-				events = append(events, p.newEvent(filter, [2]profile.EventID{left[before][i], id}))
+				events = append(events, &Event{ids: [2]profile.EventID{left[before][i], id}})
 				left[before] = slices.Delete(left[before], i, i+1)
 			}
 			return i >= 0
 		})
+	}
+	for _, e := range events {
+		if err := p.measureTotal(ctx, e, *filter); err != nil {
+			return nil, nil, err
+		}
 	}
 	events = slices.DeleteFunc(events, func(e *Event) bool { return e.Total.samples() == 0 })
 	slices.SortFunc(events, func(a, b *Event) int { return int(a.ids[after]) - int(b.ids[after]) })
@@ -99,8 +103,8 @@ func (p *Pair) events(filter *query.Filter) (events []*Event, warnings []string,
 }
 
 // oneEvent is events for a result that shows only the first.
-func (p *Pair) oneEvent(filter *query.Filter) (*Event, []string, error) {
-	events, warnings, err := p.events(filter)
+func (p *Pair) oneEvent(ctx context.Context, filter *query.Filter) (*Event, []string, error) {
+	events, warnings, err := p.events(ctx, filter)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,23 +115,27 @@ func (p *Pair) oneEvent(filter *query.Filter) (*Event, []string, error) {
 	return events[0], append(warnings, p.sides[after].WarnOfOtherEvents(ids[:1], ids)...), nil
 }
 
-func (p *Pair) newEvent(filter *query.Filter, ids [2]profile.EventID) *Event {
-	later := p.sides[after].Events[ids[after]]
-	e := &Event{Name: later.Name, BeforeName: p.sides[before].Events[ids[before]].Name, IsTime: later.IsTime, ids: ids}
+// measureTotal fills in an event that has only its ids.
+func (p *Pair) measureTotal(ctx context.Context, e *Event, filter query.Filter) (err error) {
+	later := p.sides[after].Events[e.ids[after]]
+	e.Name, e.IsTime = later.Name, later.IsTime
+	e.BeforeName = p.sides[before].Events[e.ids[before]].Name
+	total := func(v *query.View) profile.Cost { return v.EachOf(v.MainEvent(), func(int, profile.Cost) {}) }
 	for side, s := range p.sides {
-		total := func(of *query.Subject) profile.Cost {
-			return of.EachSample(filter, ids[side:side+1], func(int, profile.Cost) {})[ids[side]]
+		filter.Event = s.Events[e.ids[side]].Name
+		if e.views[side], err = s.View(ctx, filter); err != nil {
+			return err
 		}
-		e.spreads[side] = newSpread(s.Subject, filter, ids[side])
-		var squared profile.Cost
-		if e.spreads[side].squared != nil {
-			squared = total(e.spreads[side].squared)
+		e.spreads[side] = newSpread(e.views[side])
+		var squares profile.Cost
+		if squared := e.squared(side); squared != nil {
+			squares = total(squared)
 		}
-		cost := total(s.Subject)
-		e.Total.add(side, cost, e.spreads[side].squares(cost.Period, squared.Period))
+		cost := total(e.views[side])
+		e.Total.add(side, cost, e.spreads[side].squares(cost.Period, squares.Period))
 	}
 	judge([]*Change{&e.Total}, e.typical(), 1-Confidence)
-	return e
+	return nil
 }
 
 func sameName(a, b *profile.Event) bool { return a.Name == b.Name }

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"math"
-	"slices"
 
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -93,48 +92,44 @@ func gammaQuantile(shape, z float64) float64 {
 type spread struct {
 	// typical is the period of the sample that an average unit of cost lies in; 0 if there is none.
 	typical float64
-	// squared is the recording with each period squared and divided by scale, so
-	// that any analysis adds up squares. It is nil if all periods are equal.
-	squared *query.Subject
-	scale   float64
+	// scale keeps the sum of all squares within 64 bits. It is 0 if all periods are equal, and no squares are needed.
+	scale float64
 }
 
-// newSpread takes only the filter's times and CPUs.
-func newSpread(s *query.Subject, filter *query.Filter, event profile.EventID) spread {
-	each := func(visit func(sample int, period float64)) {
-		s.EachSample(&query.Filter{Times: filter.Times, CPUs: filter.CPUs}, []profile.EventID{event}, func(i int, cost profile.Cost) { visit(i, float64(cost.Period)) })
-	}
+// newSpread measures all samples that the view's percentages are of.
+func newSpread(v *query.View) spread {
 	sum, squares, least, most := 0.0, 0.0, math.Inf(1), 0.0
-	each(func(_ int, period float64) {
-		sum, squares, least, most = sum+period, squares+period*period, min(least, period), max(most, period)
+	v.InScope().EachOf(v.MainEvent(), func(_ int, cost profile.Cost) {
+		period := periodOfOne(cost)
+		sum += float64(cost.Period)
+		squares += float64(cost.Period) * period
+		least, most = min(least, period), max(most, period)
 	})
 	if least >= most {
 		return spread{typical: most}
 	}
-	subject, squared := *s, *s.Profile
-	subject.Profile, squared.Samples.Period = &squared, make([]uint64, s.Samples.Len())
-	result := spread{typical: squares / sum, squared: &subject, scale: squares / (1 << 62)}
-	each(func(i int, period float64) {
-		squared.Samples.Period[i] = uint64(math.Ceil(period * period / result.scale))
-	})
-	if s.Events[event].IsInterval && len(filter.Times) > 0 {
-		// The squares are of intervals that are clipped already, so each becomes a point within the times.
-		squared.Events, squared.Samples.Time = slices.Clone(s.Events), slices.Clone(s.Samples.Time)
-		squared.Events[event].IsInterval = false
-		var inside uint64
-		for _, r := range filter.Times {
-			if r = r.Within(s.Start, s.End); r.From <= r.To {
-				inside = r.From
-			}
-		}
-		each(func(i int, _ float64) { squared.Samples.Time[i] = inside })
+	return spread{typical: squares / sum, scale: squares / (1 << 62)}
+}
+
+// periodOfOne shares the period of a row that stands for many samples evenly among them.
+func periodOfOne(cost profile.Cost) float64 {
+	return float64(cost.Period) / float64(max(1, cost.Samples))
+}
+
+// squared returns the view with each period squared and divided by the scale, so that
+// any analysis adds up squares. It returns nil if all periods are equal.
+func (s *spread) squared(v *query.View) *query.View {
+	if s.scale == 0 {
+		return nil
 	}
-	return result
+	return v.Reweighed(func(cost profile.Cost) uint64 {
+		return uint64(math.Ceil(float64(cost.Period) * periodOfOne(cost) / s.scale))
+	})
 }
 
 // squares takes the period of some samples in the recording and in squared.
 func (s *spread) squares(period, squared uint64) float64 {
-	if s.squared == nil {
+	if s.scale == 0 {
 		return float64(period) * s.typical
 	}
 	return float64(squared) * s.scale

@@ -68,11 +68,12 @@ func (w *workload) record(random *rand.Rand, side int, growth float64) Side {
 			p.Events[0].Total.Add(profile.Cost{Samples: 1, Period: period})
 		}
 	}
-	return Side{Subject: query.NewSubject(p, modules, query.NewNamer(modules, true))}
+	s.Time, s.CPU = make([]uint64, s.Len()), make([]int16, s.Len())
+	return Side{Subject: query.NewSubject(p, modules, query.NewNamer(modules, query.Naming{}))}
 }
 
 func (w *workload) compare(t *testing.T, random *rand.Rand, growth float64) *Table {
-	result, err := New(w.record(random, before, 0), w.record(random, after, growth)).Compare(Options{Keys: report.Keys{report.Comm}})
+	result, err := New(w.record(random, before, 0), w.record(random, after, growth)).Compare(t.Context(), query.Filter{}, Options{Keys: report.Keys{report.Comm}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -16,10 +17,7 @@ import (
 
 // Options describe a comparison.
 type Options struct {
-	Keys      report.Keys
-	Filter    query.Filter
-	Inlined   bool  // inlined functions are frames
-	CacheLine int64 // bytes; needed for typecln
+	Keys report.Keys
 }
 
 // DefaultKeys returns the sort order of perf diff.
@@ -48,8 +46,11 @@ type Row struct {
 }
 
 // Compare matches the rows of the two recordings' reports.
-func (p *Pair) Compare(options Options) (*Result, error) {
-	events, warnings, err := p.events(&options.Filter)
+func (p *Pair) Compare(ctx context.Context, filter query.Filter, options Options) (*Result, error) {
+	if matchesLines(options.Keys) {
+		filter.NoInline = false
+	}
+	events, warnings, err := p.events(ctx, &filter)
 	if err != nil {
 		return nil, err
 	}
@@ -97,18 +98,22 @@ type measured struct {
 	err     error
 }
 
+// matchesLines reports whether the key func must be added: a line is matched through the function that it lies in.
+func matchesLines(keys report.Keys) bool {
+	return keys.Has(report.SourceLine, report.SourceFile) && !keys.Has(report.Function)
+}
+
 func (p *Pair) measure(event *Event, options *Options, side int) measured {
-	wanted := report.Options{Keys: options.Keys, Filter: event.filter(options.Filter, side), Inlined: options.Inlined, CacheLine: options.CacheLine}
-	if wanted.Keys.Has(report.SourceLine, report.SourceFile) && !wanted.Keys.Has(report.Function) {
-		// A line is matched through the function that it lies in.
-		wanted.Keys, wanted.Inlined = append(slices.Clone(wanted.Keys), report.Function), true
+	wanted := report.Options{Keys: options.Keys}
+	if matchesLines(wanted.Keys) {
+		wanted.Keys = append(slices.Clone(wanted.Keys), report.Function)
 	}
-	own, err := report.Build(p.sides[side].Subject, wanted)
+	own, err := report.Build(event.views[side], wanted)
 	if err != nil {
 		return measured{err: err}
 	}
 	result := measured{rows: own.Tables[0].Rows, squared: map[rowID]uint64{}}
-	if squared := event.spreads[side].squared; squared != nil {
+	if squared := event.squared(side); squared != nil {
 		if own, result.err = report.Build(squared, wanted); result.err == nil {
 			for _, row := range own.Tables[0].Rows {
 				result.squared[rowID{row.Who, row.Where, row.What}] = row.Self[0].Period

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -21,15 +22,17 @@ type Tree struct {
 type Node struct {
 	Change
 	Name string
+	// Identity is equal for the nodes of the same code.
+	Identity Identity
 	// Frame is one of the frames that it stands for: of the later recording, if that has any.
 	Frame    *query.Frame
 	Children []*Node // by name
 }
 
 // Tree merges the stacks of the first event. Paths below a share of both totals
-// are left out, though they count for their callers. options.Keys is not used.
-func (p *Pair) Tree(options Options, leastShare float64) (*Tree, error) {
-	event, warnings, err := p.oneEvent(&options.Filter)
+// are left out, though they count for their callers.
+func (p *Pair) Tree(ctx context.Context, filter query.Filter, leastShare float64) (*Tree, error) {
+	event, warnings, err := p.oneEvent(ctx, &filter)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +41,7 @@ func (p *Pair) Tree(options Options, leastShare float64) (*Tree, error) {
 	var steps [2]*query.PerLocation[int32]
 	for _, side := range [...]int{after, before} {
 		known := map[*query.Frame]int32{}
-		steps[side] = query.Number(p.sides[side].Frames(options.Inlined), func(frame *query.Frame) int32 {
+		steps[side] = query.Number(event.views[side].Frames(), func(frame *query.Frame) int32 {
 			if _, ok := known[frame]; !ok {
 				if known[frame] = identities.ID(p.Identify(frame)); int(known[frame]) == len(m.frames) {
 					name, _ := p.binaries().frameName(frame)
@@ -48,13 +51,15 @@ func (p *Pair) Tree(options Options, leastShare float64) (*Tree, error) {
 			return known[frame]
 		})
 	}
+	m.identities = identities.Values
 	parallel.Each(len(p.sides), func(_, side int) {
-		s := p.sides[side].Subject
-		stacks, builder := chosenStacks(s, event.ids[side], &options), calltree.NewBuilder(s, steps[side])
+		v := event.views[side]
+		stacks, builder := chosenStacks(v), calltree.NewBuilder(v, steps[side])
 		m.trees[side] = builder.Build(stacks)
-		if m.squared[side] = m.trees[side]; event.spreads[side].squared != nil {
-			squares := make([]profile.Cost, len(s.Stacks))
-			for _, w := range chosenStacks(event.spreads[side].squared, event.ids[side], &options) {
+		m.squared[side] = m.trees[side]
+		if squared := event.squared(side); squared != nil {
+			squares := make([]profile.Cost, len(v.Stacks))
+			for _, w := range chosenStacks(squared) {
 				squares[w.Stack] = w.Cost
 			}
 			for i := range stacks {
@@ -63,15 +68,18 @@ func (p *Pair) Tree(options Options, leastShare float64) (*Tree, error) {
 			m.squared[side] = builder.Build(stacks) // the same stacks in the same order give the same nodes
 		}
 	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return &Tree{Event: event, Root: m.merge(), Warnings: warnings}, nil
 }
 
-func chosenStacks(s *query.Subject, event profile.EventID, options *Options) []query.Weighted {
-	buckets := s.Select(&options.Filter, []profile.EventID{event}, nil).Buckets
+func chosenStacks(v *query.View) []query.Weighted {
+	buckets := v.Select([]profile.EventID{v.MainEvent()}, nil).Buckets
 	if len(buckets) == 0 {
 		return nil
 	}
-	return calltree.KeepLanded(s, &options.Filter, options.Inlined, buckets[0].Stacks)
+	return buckets[0].Stacks
 }
 
 type merger struct {
@@ -80,6 +88,7 @@ type merger struct {
 	trees, squared [2]*calltree.Tree
 	frames         []*query.Frame // by step
 	names          []string
+	identities     []Identity
 }
 
 // route is a node and what it stands for in each tree.
@@ -116,7 +125,7 @@ func (m *merger) children(parent *route) []*route {
 			for _, child := range tree.Children(node) {
 				step := tree.Step(child)
 				if byStep[step] == nil {
-					byStep[step] = &route{Node: &Node{Name: m.names[step], Frame: m.frames[step]}}
+					byStep[step] = &route{Node: &Node{Name: m.names[step], Identity: m.identities[step], Frame: m.frames[step]}}
 					children = append(children, byStep[step])
 				}
 				m.charge(byStep[step], side, child)

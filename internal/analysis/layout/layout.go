@@ -17,7 +17,6 @@ import (
 
 // Options describe which types to lay out.
 type Options struct {
-	Filter query.Filter
 	// Name chooses the types of that name, sampled or not. It may leave out a
 	// keyword such as struct, namespaces and template arguments.
 	Name string
@@ -25,8 +24,8 @@ type Options struct {
 	Type   *datatype.Type
 	Module *module.Module
 
-	Limit     float64 // types below this percentage are left out
-	CacheLine int64   // bytes
+	Limit float64 // types below this percentage are left out
+	Top   int     // if positive, the most types
 }
 
 // Result is the types that one event's samples accessed.
@@ -63,10 +62,11 @@ type Member struct {
 	Members []*Member
 }
 
-// Build lays out the types that the chosen samples of an event accessed.
-func Build(s *query.Subject, event profile.EventID, options Options) (*Result, error) {
-	b := &builder{Subject: s, Options: options, touches: s.Touches(options.Filter.Skid)}
-	b.Result = &Result{Event: s.Events[event], CacheLine: options.CacheLine, HasMemoryData: s.Samples.Memory != nil}
+// Build lays out the types that the samples of the view's main event accessed.
+func Build(v *query.View, options Options) (*Result, error) {
+	event := v.MainEvent()
+	b := &builder{View: v, Options: options, touches: v.Touches()}
+	b.Result = &Result{Event: v.Events[event], CacheLine: v.CacheLine(), HasMemoryData: v.Samples.Memory != nil}
 	b.addUp(event)
 	b.Stats = b.statistics()
 
@@ -75,6 +75,9 @@ func Build(s *query.Subject, event profile.EventID, options Options) (*Result, e
 		return nil, err
 	}
 	for _, key := range wanted {
+		if v.Err() != nil {
+			return nil, v.Err()
+		}
 		if t := b.layOut(key); query.Percent(t.Cost.Period, b.Event.Total.Period) >= options.Limit {
 			b.Types = append(b.Types, t)
 		}
@@ -82,7 +85,10 @@ func Build(s *query.Subject, event profile.EventID, options Options) (*Result, e
 	slices.SortStableFunc(b.Types, func(x, y *Type) int {
 		return cmp.Or(compareCosts(x.Cost, y.Cost), strings.Compare(x.Type.Name, y.Type.Name), cmp.Compare(x.Module.ID, y.Module.ID))
 	})
-	return b.Result, nil
+	if options.Top > 0 {
+		b.Types = b.Types[:min(len(b.Types), options.Top)]
+	}
+	return b.Result, v.Err()
 }
 
 // compareCosts puts the greater first.
@@ -96,7 +102,7 @@ type typeKey struct {
 }
 
 type builder struct {
-	*query.Subject
+	*query.View
 	Options
 	*Result
 	touches *query.Touches
@@ -115,21 +121,16 @@ type charge struct {
 
 func (b *builder) addUp(event profile.EventID) {
 	charges := make([]*charge, len(b.touches.All))
-	b.Event.Total = b.Tally(&b.Filter, event, func(i int, cost profile.Cost) {
+	b.Event.Total = b.EachOf(event, func(i int, cost profile.Cost) {
 		id := b.touches.Of(i)
 		if charges[id] == nil {
-			charges[id] = &charge{Touch: &b.touches.All[id]}
+			touch := &b.touches.All[id]
+			charges[id] = &charge{Touch: touch, function: b.AppendSymbols(nil, placeOf(touch))[0]}
 		}
 		charges[id].addSample(&b.Samples, i, cost)
 		b.MovesData = b.MovesData || b.touches.Moves(i)
 	})
-	b.charged = slices.DeleteFunc(charges, func(c *charge) bool {
-		if c == nil {
-			return true
-		}
-		c.function = b.AppendSymbols(nil, placeOf(c.Touch))[0]
-		return !b.Filter.AllowsFrame(c.function)
-	})
+	b.charged = slices.DeleteFunc(charges, func(c *charge) bool { return c == nil })
 	slices.SortFunc(b.charged, func(x, y *charge) int {
 		return cmp.Or(cmp.Compare(x.Module.ID, y.Module.ID), cmp.Compare(x.Address, y.Address), compareCosts(x.Cost, y.Cost))
 	})
@@ -157,7 +158,7 @@ func (c *charge) addSample(samples *profile.Samples, i int, cost profile.Cost) {
 		if c.writers == nil {
 			c.writers = map[profile.ThreadID]uint64{}
 		}
-		c.writers[samples.Thread[i]]++
+		c.writers[samples.Thread[i]] += cost.Samples
 	}
 }
 
@@ -174,7 +175,7 @@ func (b *builder) chooseTypes() ([]typeKey, error) {
 	}
 	// The name may be a typedef's, or that of a type with no samples.
 	for _, m := range b.UsedModules() {
-		if b.Filter.AllowsModule(m) && m.DWARF() != nil && b.Analyzer(m) != nil {
+		if b.ShowsModule(m) && m.DWARF() != nil && b.Analyzer(m) != nil {
 			for _, t := range b.Analyzer(m).TypesNamed(b.Name) {
 				found = append(found, typeKey{m, t})
 			}

@@ -42,7 +42,8 @@ func (b *builder) layOut(key typeKey) *Type {
 		member := &t.Member
 		member.add(&c.Usage)
 		for _, step := range c.Access.Path {
-			if member.expand(); step.In != element(member.Type) {
+			member.expand()
+			if step.In != element(member.Type) {
 				break
 			}
 			member = member.Members[step.Index]
@@ -119,7 +120,7 @@ func (m *Member) addSite(c *charge, chain []query.Link) {
 		}
 	}
 	if site == nil {
-		site = &Site{Function: c.function, Source: link.Function, File: link.File, Line: link.Line}
+		site = &Site{Function: c.function, Source: link.Function, File: strings.Clone(link.File), Line: link.Line}
 		m.Sites = append(m.Sites, site)
 	}
 	site.add(&c.Usage)

@@ -61,7 +61,8 @@ func (b *builder) statistics() Stats {
 		// One access has two charges when only some of its samples are guesses.
 		isNew := c.Unplaced || previous == nil || previous.Access != c.Access
 		for _, tally := range tallies {
-			if tally.Cost.Add(c.Cost); isNew {
+			tally.Cost.Add(c.Cost)
+			if isNew {
 				tally.Accesses++
 			}
 		}

@@ -44,7 +44,8 @@ func (u *Usage) Levels() []Level {
 }
 
 func (u *Usage) addSample(samples *profile.Samples, i int, cost profile.Cost, access *datatype.Access) {
-	if u.Cost.Add(cost); access != nil && access.Write {
+	u.Cost.Add(cost)
+	if access != nil && access.Write {
 		u.Writes.Add(cost)
 	} else {
 		u.Reads.Add(cost)

@@ -38,26 +38,25 @@ type dataCharge struct {
 }
 
 // chargeData adds up the data cost of the instructions in the listed functions.
-func (l *Listing) chargeData(events []profile.EventID) {
-	s, listed := l.subject, map[*query.Frame]bool{}
+func (l *Listing) chargeData() {
+	v, events := l.view, l.events
+	listed := map[*query.Frame]bool{}
 	for _, t := range l.targets {
 		listed[t.frame] = true
 		for _, c := range t.copies {
 			listed[c.site.host] = true
 		}
 	}
-	wanted := make([]bool, len(s.Locations))
-	for location, place := range s.Places() {
-		wanted[location] = place.Symbol != object.NoSymbol && listed[s.SymbolFrame(place.Module, place.Function())]
-	}
-	touches := s.TouchesNear(l.options.Filter.Skid, func(location profile.LocationID) bool { return wanted[location] })
+	touches := v.TouchesNear(func(place query.Place) bool {
+		return place.Symbol != object.NoSymbol && listed[v.SymbolFrame(place.Module, place.Function())]
+	})
 	costs := make([]Costs, len(touches.All))
-	s.EachSample(&l.options.Filter, events, func(i int, cost profile.Cost) {
+	v.AnyLanding().EachSample(events, func(i int, cost profile.Cost) {
 		if id := touches.Of(i); id != query.Untouched {
 			if costs[id] == nil {
 				costs[id] = make(Costs, len(events))
 			}
-			costs[id][slices.Index(events, s.Samples.Event[i])].Add(cost)
+			costs[id][slices.Index(events, v.Samples.Event[i])].Add(cost)
 			l.MovesData = l.MovesData || touches.Moves(i)
 		}
 	})
@@ -76,7 +75,7 @@ func (l *Listing) chargeData(events []profile.EventID) {
 // placeData gives every access its type, sampled or not.
 func (b *functionBuilder) placeData() {
 	for _, r := range b.runs {
-		function := b.listing.subject.Accesses(query.Place{Module: b.module, Address: r.Start, Found: true})
+		function := b.listing.view.Accesses(query.Place{Module: b.module, Address: r.Start, Found: true})
 		for i := r.first; i < r.end && function != nil; i++ {
 			if access := function.AccessAt(b.Instructions[i].Address); access != nil {
 				charge := b.listing.data[instructionKey{b.module, access.Address}]

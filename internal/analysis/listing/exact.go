@@ -60,48 +60,37 @@ func (i *Instruction) Destination() (Spot, bool) {
 
 // NewAt lists the one function at a spot, whether or not it has samples or the
 // filter shows its binary. It ignores the Symbol and Limit of the options.
-func NewAt(s *query.Subject, options Options, spot Spot) (*Listing, error) {
+func NewAt(v *query.View, options Options, spot Spot) (*Listing, error) {
 	m := spot.Module
-	if spot.Inlined == nil && (m.Kind == module.Marker || m.Symbols().Lookup(spot.Address) == object.NoSymbol) {
+	options.Limit, options.Top = 0, 0
+	if spot.Inlined != nil {
+		options.Symbol, options.Source = spot.Inlined.Linked, true
+		return list(v, options, func(options *Options, g *gatherer) ([]*target, error) { return copiesOf(spot.Inlined, options, g) })
+	}
+	if m.Kind == module.Marker || m.Symbols().Lookup(spot.Address) == object.NoSymbol {
 		return nil, fmt.Errorf("no symbol of %s covers %#x, so its code cannot be listed; `hotlens info` says what is missing", m.Name, uint64(spot.Address))
 	}
-	options.Limit, options.Filter.DSOs = 0, []string{m.Path, m.Name}
-	search := options
-	if spot.Inlined != nil {
-		search.Symbol, search.Inlined, search.Source = spot.Inlined.Linked, true, true
-	} else {
-		// Looking for inlined copies would read all of the debug information.
-		search.Symbol, search.Inlined, search.Copy = fmt.Sprintf("%#x", uint64(spot.Address)), false, 0
-	}
-	l, err := New(s, search)
-	if err != nil {
-		return nil, err
-	}
-	l.options.Inlined, l.options.Source = options.Inlined, options.Source
-	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return t.frame.Module != m })
-	if spot.Inlined != nil {
-		return l, l.keepInlined(spot.Inlined)
-	}
-	if len(l.targets) == 0 {
-		// The search preferred another build of the same path, because this one has no cost there.
-		l.targets = []*target{symbolTarget(s, m, query.Place{Module: m, Symbol: m.Symbols().Lookup(spot.Address)}.Function())}
-	}
-	if t := l.targets[0]; spot.Address == t.frame.Address {
-		t.focus = 0
-	} else {
+	function := query.Place{Module: m, Symbol: m.Symbols().Lookup(spot.Address)}.Function()
+	t := symbolTarget(v.Subject, m, function)
+	if spot.Address != t.frame.Address {
 		t.focus = spot.Address
 	}
-	return l, l.dropUndecodable()
+	options.Symbol = t.frame.Linked
+	inFunction := func(p query.Place) bool { return p.Module == m && p.Function() == function }
+	return list(v.AnyLanding().Through(inFunction), options, func(_ *Options, g *gatherer) ([]*target, error) {
+		g.gatherSymbols([]*target{t})
+		return []*target{t}, nil
+	})
 }
 
-// keepInlined drops the namesakes of a source function. Its machine code, if it also has some, stays.
-func (l *Listing) keepInlined(frame *query.Frame) error {
-	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return t.copies != nil && t.frame != frame })
-	if len(l.targets) == 0 {
-		return fmt.Errorf("%s has no code for %s", frame.Module.Name, frame.Name())
+// copiesOf finds the inlined copies of a source function, but not those of its namesakes.
+// Its machine code, if it also has some, comes along.
+func copiesOf(frame *query.Frame, options *Options, g *gatherer) ([]*target, error) {
+	search := search{View: g.View, options: options, gatherer: g, name: frame.Linked}
+	targets := search.widening([]*module.Module{frame.Module}, true)
+	targets = slices.DeleteFunc(targets, func(t *target) bool { return t.copies != nil && t.frame != frame })
+	if len(targets) == 0 {
+		return nil, fmt.Errorf("%s has no code for %s", frame.Module.Name, frame.Name())
 	}
-	return nil
+	return targets, search.checkCopy(targets)
 }
-
-// Frame returns the frame of the i-th function, without decoding it.
-func (l *Listing) Frame(i int) *query.Frame { return l.targets[i].frame }

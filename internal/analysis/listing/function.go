@@ -28,7 +28,7 @@ type Reader struct {
 
 // NewReader returns a reader of the listing's functions.
 func (l *Listing) NewReader() *Reader {
-	return &Reader{listing: l, chains: l.subject.NewChainReader(), names: map[string]string{}}
+	return &Reader{listing: l, chains: l.view.NewChainReader(), names: map[string]string{}}
 }
 
 // functionBuilder holds the work on one function.
@@ -112,7 +112,7 @@ func (b *functionBuilder) describe() {
 	arch, namer := b.module.Arch(), disasm.Namer(b.appendName)
 	text := make([]byte, 0, typicalTextSize*len(b.decoded))
 	for _, r := range b.runs {
-		code := b.module.Code(r.Start, int(r.End-r.Start))
+		code := slices.Clone(b.module.Code(r.Start, int(r.End-r.Start))) // the result outlives the mapped file
 		for i := r.first; i < r.end; i++ {
 			inst, out := &b.decoded[i], &b.Instructions[i]
 			out.Address, out.Bytes = inst.Addr, code[inst.Addr-r.Start:inst.End()-r.Start]
@@ -159,7 +159,7 @@ func (b *functionBuilder) convert(t *module.Target) *Target {
 func (r *Reader) display(linked string) string {
 	name, known := r.names[linked]
 	if !known {
-		name = r.listing.subject.Display(linked)
+		name = r.listing.view.Display(linked)
 		r.names[linked] = name
 	}
 	return name
@@ -181,7 +181,7 @@ func (b *functionBuilder) placeLabels() {
 	for _, r := range b.runs {
 		for id, end := table.Within(r.Range); id < end; id++ {
 			if symbol := &table.Symbols[id]; symbol.Kind != object.Function {
-				b.notes(b.indexOf(symbol.Start)).Starts = b.listing.subject.SymbolFrame(b.module, id)
+				b.notes(b.indexOf(symbol.Start)).Starts = b.listing.view.SymbolFrame(b.module, id)
 			}
 		}
 	}

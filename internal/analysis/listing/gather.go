@@ -27,9 +27,10 @@ type stop struct {
 
 // gatherer hands the selected samples to the targets that they concern.
 type gatherer struct {
-	*query.Subject
+	*query.View
 	events    []profile.EventID
 	selection *query.Selection
+	onlyShown bool // count only the places that the view shows
 }
 
 func (g *gatherer) gatherSymbols(targets []*target) {
@@ -61,6 +62,9 @@ type passage struct {
 	callee   int32 // index + 1 into the callees
 }
 
+// stacksBetweenChecks is a few milliseconds of work between two looks at the context.
+const stacksBetweenChecks = 1 << 13
+
 // gather takes ownerOf, which gives the index + 1 of the target that a place lies in, or 0.
 func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 	if len(targets) == 0 {
@@ -69,7 +73,9 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 	places := g.Places()
 	owners := make([]int32, len(places))
 	for location, place := range places {
-		owners[location] = ownerOf(place)
+		if !g.onlyShown || g.Shows(profile.LocationID(location)) {
+			owners[location] = ownerOf(place)
+		}
 	}
 	w := walk{gatherer: g, targets: targets, places: places, calleeOf: make([]int32, len(places)), visits: map[string]*visit{}}
 	called := g.calledFromTargets(owners)
@@ -79,7 +85,10 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 		column := slices.Index(g.events, bucket.Event)
 		// Most stacks meet the targets only where they end, and are charged together.
 		landedOnly := make([]profile.Cost, len(places))
-		for _, weighted := range bucket.Stacks {
+		for i, weighted := range bucket.Stacks {
+			if i%stacksBetweenChecks == 0 && g.Err() != nil {
+				return
+			}
 			if called[weighted.Stack] == profile.NoStack {
 				landedOnly[g.Leaf(weighted.Stack)].Add(weighted.Cost)
 				continue
@@ -95,7 +104,8 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 			w.charge(passages, costs)
 		}
 		for location, cost := range landedOnly {
-			if costs[column] = cost; !cost.IsZero() && owners[location] != 0 {
+			costs[column] = cost
+			if !cost.IsZero() && owners[location] != 0 {
 				w.charge([]passage{{owners[location], profile.LocationID(location), 0}}, costs)
 			}
 		}
@@ -108,7 +118,9 @@ func (g *gatherer) calledFromTargets(owners []int32) []profile.StackID {
 	called, owned := make([]profile.StackID, len(g.Stacks)), make([]bool, len(g.Stacks))
 	for id := 1; id < len(g.Stacks); id++ {
 		stack := g.Stacks[id]
-		if owned[id], called[id] = owners[stack.Location] != 0, called[stack.Parent]; owned[stack.Parent] {
+		owned[id] = owners[stack.Location] != 0
+		called[id] = called[stack.Parent]
+		if owned[stack.Parent] {
 			called[id] = profile.StackID(id)
 		}
 	}
@@ -169,7 +181,8 @@ func (w *walk) visitOf(t *target, passages []passage) *visit {
 	if found == nil {
 		found = &visit{stops: make([]stop, len(passages))}
 		for i, p := range passages {
-			if found.stops[i].address = w.places[p.location].Address; p.callee != 0 {
+			found.stops[i].address = w.places[p.location].Address
+			if p.callee != 0 {
 				found.stops[i].callee = w.callees.Values[p.callee-1]
 			}
 		}

@@ -21,14 +21,18 @@ func (b *functionBuilder) placeLines() {
 	if !b.module.HasLines() {
 		return
 	}
-	lines, sources := map[lineKey]*Line{}, map[string]*module.Source{}
+	type sourceFile struct {
+		path   string // a copy, since the original can lie in a mapped file
+		source *module.Source
+	}
+	lines, files := map[lineKey]*Line{}, map[string]sourceFile{}
 	lineOf := func(link query.Link, at addr.ELF) *Line {
 		key := lineKey{link.File, link.Line}
 		if lines[key] == nil {
-			if _, tried := sources[link.File]; !tried && link.File != "" {
-				sources[link.File] = b.source(link.File, at)
+			if _, tried := files[link.File]; !tried && link.File != "" {
+				files[link.File] = sourceFile{strings.Clone(link.File), b.source(link.File, at)}
 			}
-			lines[key] = &Line{File: link.File, Number: link.Line, Source: sources[link.File]}
+			lines[key] = &Line{File: files[link.File].path, Number: link.Line, Source: files[link.File].source}
 			b.Lines = append(b.Lines, lines[key])
 		}
 		return lines[key]
@@ -39,7 +43,7 @@ func (b *functionBuilder) placeLines() {
 	for i := range b.Instructions {
 		at := b.Instructions[i].Address
 		chain := b.chains.At(query.Place{Module: b.module, Address: at, Symbol: table.Lookup(at), Found: true})
-		if !b.listing.options.Inlined && len(chain) > 1 {
+		if !b.listing.view.Inlined() && len(chain) > 1 {
 			chain[0].Function, chain = chain[len(chain)-1].Function, chain[:1]
 		}
 		if !slices.Equal(chain, previous) {
@@ -61,7 +65,7 @@ func (b *functionBuilder) source(file string, at addr.ELF) *module.Source {
 	source := b.module.Source(file, at)
 	if source != nil && source.Changed {
 		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has changed since %s was built, so its lines may not match; %s",
-			source.Path, b.module.Name, b.listing.subject.Modules.FileRemedy("name the built version's folder with --source-path")))
+			source.Path, b.module.Name, b.listing.view.Modules.FileRemedy("name the built version's folder with --source-path")))
 	}
 	return source
 }

@@ -21,11 +21,10 @@ type Options struct {
 	Symbol string
 	// Copy, if positive, keeps one call site of an inlined function, counted from 1.
 	Copy    int
-	Filter  query.Filter
 	Grouped bool    // show the whole group of the chosen event
 	Limit   float64 // functions below this percentage are left out
 	Source  bool    // read inline chains and source files
-	Inlined bool    // false keeps only the innermost line, as if it were the function's own
+	Top     int     // if positive, the most functions
 	Types   bool    // say what data each instruction accesses
 	Syntax  disasm.Syntax
 }
@@ -33,6 +32,18 @@ type Options struct {
 // Listing is a set of functions, the hottest first. Each is decoded only when it
 // is asked for, so that a long listing need not fit in memory.
 type Listing struct {
+	Summary
+
+	view    *query.View
+	events  []profile.EventID // the columns
+	options Options
+	targets []*target
+	data    map[instructionKey]dataCharge
+}
+
+// Summary is what is known of a listing without decoding any function.
+type Summary struct {
+	Functions []*query.Frame
 	Events    []profile.Event // the columns; each Total is the base of global percentages
 	GroupName string
 	HasStacks bool
@@ -40,11 +51,6 @@ type Listing struct {
 	// MovesData tells that data cost is charged to the instruction before each imprecise sample.
 	MovesData bool
 	Warnings  []string
-
-	subject *query.Subject
-	options Options
-	targets []*target
-	data    map[instructionKey]dataCharge
 }
 
 // Costs holds a cost for each event of a listing. It is nil where all are zero.
@@ -162,26 +168,33 @@ type Callee struct {
 }
 
 // New chooses the functions and adds up their cost.
-func New(s *query.Subject, options Options) (*Listing, error) {
-	chosen, err := s.EventsWithSamples(&options.Filter)
-	if err != nil {
+func New(v *query.View, options Options) (*Listing, error) {
+	return list(v, options, chooseTargets)
+}
+
+// chooser returns the targets to list, with their samples gathered.
+type chooser func(options *Options, g *gatherer) ([]*target, error)
+
+func list(v *query.View, options Options, choose chooser) (*Listing, error) {
+	if err := checkArchitecture(v.Subject); err != nil {
 		return nil, err
 	}
-	if err := checkArchitecture(s); err != nil {
-		return nil, err
+	events := v.MainGroup()
+	if !options.Grouped {
+		events = events[:1]
 	}
-	first := s.Events[chosen[0]]
-	events := slices.DeleteFunc(slices.Clone(chosen), func(e profile.EventID) bool {
-		return e != chosen[0] && (!options.Grouped || s.Events[e].Leader != first.Leader)
-	})
-	l := &Listing{GroupName: first.GroupName, HasStacks: first.HasStacks, Warnings: s.WarnOfOtherEvents(events, chosen), subject: s, options: options}
-	selection := s.Select(&options.Filter, events, nil)
+	first := v.Events[events[0]]
+	summary := Summary{GroupName: first.GroupName, HasStacks: first.HasStacks, Warnings: v.WarnOfOtherEvents(events, v.SampledEvents())}
+	l := &Listing{Summary: summary, view: v, events: events, options: options}
+	// A call's cost includes that of callees which the filter does not show.
+	selection := v.AnyLanding().Select(events, nil)
 	for _, id := range events {
-		event := s.Events[id]
+		event := v.Events[id]
 		event.Total = selection.Totals[id]
 		l.Events = append(l.Events, event)
 	}
-	if l.targets, err = chooseTargets(s, &options, &gatherer{s, events, selection}); err != nil {
+	var err error
+	if l.targets, err = choose(&options, &gatherer{View: v, events: events, selection: selection}); err != nil {
 		return nil, err
 	}
 	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return len(t.ranges) == 0 || !l.reachesLimit(t) })
@@ -191,10 +204,16 @@ func New(s *query.Subject, options Options) (*Listing, error) {
 	if err := l.dropUndecodable(); err != nil {
 		return nil, err
 	}
-	if options.Types {
-		l.chargeData(events)
+	if options.Top > 0 {
+		l.targets = l.targets[:min(len(l.targets), options.Top)]
 	}
-	return l, nil
+	for _, t := range l.targets {
+		l.Functions = append(l.Functions, t.frame)
+	}
+	if options.Types {
+		l.chargeData()
+	}
+	return l, v.Err()
 }
 
 // checkArchitecture refuses a recording that could not be annotated even with all its binaries at hand.
@@ -251,7 +270,7 @@ func (l *Listing) reachesLimit(t *target) bool {
 }
 
 // Len returns the number of functions.
-func (l *Listing) Len() int { return len(l.targets) }
+func (s *Summary) Len() int { return len(s.Functions) }
 
 // Modules returns the modules that the functions lie in.
 func (l *Listing) Modules() []*module.Module {

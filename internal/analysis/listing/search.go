@@ -19,7 +19,7 @@ import (
 
 // search finds what a name means.
 type search struct {
-	*query.Subject
+	*query.View
 	options  *Options
 	gatherer *gatherer
 	name     string
@@ -49,7 +49,7 @@ func (s *search) in(modules []*module.Module, withInlined bool) []*target {
 	if sampled := modulesWithCost(targets); len(sampled) > 0 {
 		modules = sampled
 	}
-	if withInlined && s.options.Inlined && s.options.Source {
+	if withInlined {
 		for _, m := range modules {
 			for _, t := range s.inlinedIn(m) {
 				s.gatherer.gatherInlined(t)
@@ -151,7 +151,7 @@ func (s *search) inlinedIn(m *module.Module) []*target {
 		}
 		start := found.Ranges[0].Start
 		symbols = s.AppendSymbols(symbols[:0], query.Place{Module: m, Address: start, Symbol: m.Symbols().Lookup(start), Found: true})
-		targets[index].copies = append(targets[index].copies, inlinedCopy{callSite{symbols[0], found.CallFile, found.CallLine}, found.Ranges})
+		targets[index].copies = append(targets[index].copies, inlinedCopy{callSite{symbols[0], strings.Clone(found.CallFile), found.CallLine}, found.Ranges})
 	}
 	for _, t := range targets {
 		t.arrangeCopies(s.options.Copy)
@@ -174,7 +174,7 @@ func (s *search) checkCopy(targets []*target) error {
 func (s *search) explainUnknown(modules []*module.Module) error {
 	var known []string
 	var unnamed *module.Module
-	seen, frames := map[*query.Frame]bool{}, s.Frames(s.options.Inlined && s.options.Source)
+	seen, frames := map[*query.Frame]bool{}, s.Frames()
 	for location := range profile.LocationID(len(s.Locations)) {
 		for _, frame := range frames.At(location) {
 			if !seen[frame] && frame.Kind != query.Unnamed && !frame.IsStackEnd() {

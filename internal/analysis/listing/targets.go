@@ -37,21 +37,24 @@ func symbolTarget(s *query.Subject, m *module.Module, function object.SymbolID) 
 	return &target{frame: s.SymbolFrame(m, function), ranges: m.Symbols().Ranges(function)}
 }
 
-func chooseTargets(s *query.Subject, options *Options, g *gatherer) ([]*target, error) {
+func chooseTargets(options *Options, g *gatherer) ([]*target, error) {
+	v := g.View
 	if options.Symbol == "" {
-		targets := sampledFunctions(s, &options.Filter, g.selection)
+		// A name is itself the choice of code. Without one, the filter makes it.
+		g.onlyShown = true
+		targets := sampledFunctions(v, g.selection)
 		g.gatherSymbols(targets)
 		return targets, nil
 	}
-	search := search{Subject: s, options: options, gatherer: g, name: options.Symbol}
+	search := search{View: v, options: options, gatherer: g, name: options.Symbol}
 	allowed := func(modules []*module.Module) []*module.Module {
-		return slices.DeleteFunc(slices.Clone(modules), func(m *module.Module) bool { return !options.Filter.AllowsModule(m) || m.Kind == module.Marker })
+		return slices.DeleteFunc(slices.Clone(modules), func(m *module.Module) bool { return !v.ShowsModule(m) || m.Kind == module.Marker })
 	}
-	used := allowed(s.UsedModules())
-	targets := search.widening(used, true)
+	used := allowed(v.Recorded().UsedModules())
+	targets := search.widening(used, v.Inlined() && options.Source)
 	if len(targets) == 0 {
 		// Binaries that no stack passes through come last, because each is another file to open.
-		targets = search.widening(allowed(s.Modules.All()), false)
+		targets = search.widening(allowed(v.Modules.All()), false)
 	}
 	if len(targets) == 0 {
 		return nil, search.explainUnknown(used)
@@ -59,19 +62,19 @@ func chooseTargets(s *query.Subject, options *Options, g *gatherer) ([]*target, 
 	return targets, search.checkCopy(targets)
 }
 
-func sampledFunctions(s *query.Subject, filter *query.Filter, selection *query.Selection) []*target {
+func sampledFunctions(v *query.View, selection *query.Selection) []*target {
 	var targets []*target
-	places, seen := s.Places(), map[*query.Frame]bool{}
+	places, seen := v.Places(), map[*query.Frame]bool{}
 	for _, bucket := range selection.Buckets {
 		for _, weighted := range bucket.Stacks {
-			place := places[s.Leaf(weighted.Stack)]
-			if place.Symbol == object.NoSymbol || place.Module.Kind == module.Marker {
+			location := v.Leaf(weighted.Stack)
+			place := places[location]
+			if place.Symbol == object.NoSymbol || place.Module.Kind == module.Marker || !v.Shows(location) {
 				continue
 			}
-			if frame := s.SymbolFrame(place.Module, place.Function()); !seen[frame] {
-				if seen[frame] = true; filter.AllowsFrame(frame) {
-					targets = append(targets, symbolTarget(s, place.Module, frame.Symbol))
-				}
+			if frame := v.SymbolFrame(place.Module, place.Function()); !seen[frame] {
+				seen[frame] = true
+				targets = append(targets, symbolTarget(v.Subject, place.Module, frame.Symbol))
 			}
 		}
 	}

@@ -88,6 +88,9 @@ func (l *Listing) Each(draw func(dst []byte, function *Function) []byte, emit fu
 				warnings = append(warnings, warning)
 			}
 		}
+		if err := l.view.Err(); err != nil {
+			return err
+		}
 		return emit(*d.buffer)
 	})
 	return warnings, err

@@ -53,13 +53,10 @@ func Describe(s *query.Subject) Recording {
 }
 
 // Build looks for every binary that the recording's stacks pass through.
-func Build(s *query.Subject, filter *query.Filter) (*Overview, error) {
-	event, _, err := s.OneEvent(filter)
-	if err != nil {
-		return nil, err
-	}
-	modules := slices.DeleteFunc(s.UsedModules(), func(m *module.Module) bool { return m.Kind == module.Marker || !filter.AllowsModule(m) })
-	o := &Overview{Recording: Describe(s), Events: s.Events, Assessed: s.Events[event], Binaries: make([]Binary, len(modules))}
+func Build(v *query.View) *Overview {
+	s, event := v.Recorded(), v.MainEvent()
+	modules := slices.DeleteFunc(s.UsedModules(), func(m *module.Module) bool { return m.Kind == module.Marker || !v.ShowsModule(m) })
+	o := &Overview{Recording: Describe(s.Subject), Events: s.Events, Assessed: s.Events[event], Binaries: make([]Binary, len(modules))}
 	parallel.Each(len(modules), func(_, i int) {
 		m := modules[i]
 		o.Binaries[i] = Binary{
@@ -68,8 +65,9 @@ func Build(s *query.Subject, filter *query.Filter) (*Overview, error) {
 		}
 	})
 	// Missing and damaged units come to light only when they are read.
-	s.Frames(true)
-	assessment := trust.Assess(s, filter, event, trust.Everything())
+	s.Filter.NoInline = false
+	s.Frames()
+	assessment := trust.Assess(v, trust.Everything())
 	o.Assessed.Total, o.Findings = assessment.Total, assessment.Findings
 	for i, m := range modules {
 		o.Binaries[i].Cost = assessment.ByModule[m.ID]
@@ -77,5 +75,5 @@ func Build(s *query.Subject, filter *query.Filter) (*Overview, error) {
 	slices.SortFunc(o.Binaries, func(a, b Binary) int {
 		return cmp.Or(cmp.Compare(b.Cost.Period, a.Cost.Period), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path), cmp.Compare(a.BuildID, b.BuildID))
 	})
-	return o, nil
+	return o
 }

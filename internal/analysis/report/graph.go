@@ -26,19 +26,20 @@ type step struct {
 	self  int32 // charged with what ends here
 }
 
-// graphSteps is what it takes to merge stacks into trees, and to read those.
+// graphSteps is what it takes to merge stacks into trees, and to read those. It is not safe for concurrent use.
 type graphSteps struct {
 	merger *calltree.Builder
 	steps  []step
-	frames []*query.Frame // by step
+	frames []*query.Frame      // by step
+	keys   []calltree.StepKeys // by step, for the tree in hand
 }
 
 func (b *builder) newGraphSteps() *graphSteps {
 	var steps query.Interner[step]
-	perLocation := query.NewPerLocation[int32](len(b.Locations))
+	perLocation := query.NewPerLocation[int32](len(b.view.Locations))
 	var list []int32
-	for location := range profile.LocationID(len(b.Locations)) {
-		all, ids := b.sites.all.At(location), b.sites.ids.At(location)
+	for location := range profile.LocationID(len(b.view.Locations)) {
+		all, ids := b.wheres.frames.At(location), b.wheres.ids.At(location)
 		list = list[:0]
 		for i := 1; i < len(all); i++ {
 			next := step{all[i].frame, ids[i], hidden}
@@ -53,7 +54,7 @@ func (b *builder) newGraphSteps() *graphSteps {
 	for i := range frames {
 		frames[i] = steps.Values[i].frame
 	}
-	return &graphSteps{calltree.NewBuilder(b.Subject, perLocation), steps.Values, frames}
+	return &graphSteps{calltree.NewBuilder(b.view, perLocation), steps.Values, frames, make([]calltree.StepKeys, len(frames))}
 }
 
 func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
@@ -64,17 +65,10 @@ func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
 		}
 		return float64(child.Period) >= least
 	}
-	wanted := map[uint64]map[int32]*Row{}
+	wanted := map[uint64][]graphRow{}
 	for key, row := range rows {
-		cost := row.Self[0]
-		if b.Children {
-			cost = row.Children[0]
-		}
-		if !cost.IsZero() && keep(cost, cost) {
-			if wanted[key.group] == nil {
-				wanted[key.group] = map[int32]*Row{}
-			}
-			wanted[key.group][key.where] = row
+		if cost := b.leadingCosts(row)[0]; !cost.IsZero() && keep(cost, cost) {
+			wanted[key.group] = append(wanted[key.group], graphRow{row, key.where})
 		}
 	}
 
@@ -82,64 +76,65 @@ func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
 		b.graphs = b.newGraphSteps()
 	}
 	for _, bucket := range b.buckets[event] {
-		if wanted[bucket.Group] == nil {
+		rows := wanted[bucket.Group]
+		if rows == nil {
 			continue
 		}
 		tree := b.graphs.merger.Build(bucket.Stacks)
-		starts := b.startsOf(tree, wanted[bucket.Group], b.Children)
-		parallel.Each(len(starts), func(_, i int) {
-			starts[i].row.Graph = b.view(tree, b.graphs.frames, starts[i].cursors).Expand(keep)
+		starts := b.graphs.startsOf(tree, rows, b.Children)
+		parallel.Each(len(rows), func(_, i int) {
+			if b.view.Err() == nil {
+				rows[i].Graph = b.top(tree, starts[i]).Expand(keep)
+			}
 		})
 	}
 }
 
-func (b *builder) view(tree *calltree.Tree, frames []*query.Frame, cursors []calltree.Cursor) *calltree.Branch {
-	switch {
+// graphRow is a row and the id of its Where.
+type graphRow struct {
+	*Row
+	where int32
+}
+
+func (b *builder) top(tree *calltree.Tree, starts []calltree.Cursor) *calltree.Branch {
+	switch frames := b.graphs.frames; {
 	case b.Graph.FromCallee:
-		return tree.View(frames, calltree.Callers, cursors)
+		return tree.Grow(frames, calltree.Callers, starts)
 	case b.Children:
-		return tree.View(frames, calltree.Callees, cursors)
+		return tree.Grow(frames, calltree.Callees, starts)
+	default:
+		return tree.Only(starts).TopDown(frames)
 	}
-	return tree.Only(cursors).TopDown(frames)
 }
 
-type graphStart struct {
-	row     *Row
-	cursors []calltree.Cursor
-}
-
-// startsOf finds the nodes that make up each wanted row's cost. Under recursion
-// only the outermost call counts, since it covers the others.
-func (b *builder) startsOf(tree *calltree.Tree, wanted map[int32]*Row, inclusive bool) []graphStart {
-	steps, starts := b.graphs.steps, make([]graphStart, 0, len(wanted))
-	// Both are by Where + 1, so that hidden has a place.
-	startOf, onPath := make([]*graphStart, len(b.sites.wheres.Values)+1), make([]int32, len(b.sites.wheres.Values)+1)
-	for where, row := range wanted {
-		starts = append(starts, graphStart{row: row})
-		startOf[where+1] = &starts[len(starts)-1]
+// startsOf returns, for each row, the nodes that make up its inclusive cost, or else its self cost.
+func (g *graphSteps) startsOf(tree *calltree.Tree, rows []graphRow, inclusive bool) [][]calltree.Cursor {
+	indexes := make(map[int32]int32, len(rows))
+	for i, row := range rows {
+		indexes[row.where] = int32(i)
 	}
-	add := func(where int32, cursor calltree.Cursor) {
-		if start := startOf[where+1]; start != nil && !cursor.Cost.IsZero() {
-			start.cursors = append(start.cursors, cursor)
+	indexOf := func(where int32) int32 {
+		if i, isWanted := indexes[where]; isWanted {
+			return i
+		}
+		return calltree.NoKey
+	}
+	// Many threads make many small trees, so only the steps that this one takes are looked up.
+	known := make([]bool, len(g.steps))
+	for node := calltree.NodeID(1); int(node) < tree.Len(); node++ {
+		if id := tree.Step(node); !known[id] {
+			known[id] = true
+			g.keys[id] = calltree.StepKeys{indexOf(g.steps[id].where), indexOf(g.steps[id].self)}
 		}
 	}
-	if !inclusive {
-		for node := calltree.NodeID(1); int(node) < tree.Len(); node++ {
-			add(steps[tree.Step(node)].self, calltree.Cursor{Node: node, Cost: tree.Self[node]})
-		}
-		return starts
+	if inclusive {
+		return tree.Outermost(g.keys, len(rows))
 	}
-	enter := func(where int32, node calltree.NodeID) {
-		if onPath[where+1]++; onPath[where+1] == 1 {
-			add(where, calltree.Cursor{Node: node, Cost: tree.Total[node]})
+	starts := make([][]calltree.Cursor, len(rows))
+	for node := calltree.NodeID(1); int(node) < tree.Len(); node++ {
+		if i := g.keys[tree.Step(node)][1]; i != calltree.NoKey && !tree.Self[node].IsZero() {
+			starts[i] = append(starts[i], calltree.Cursor{Node: node, Cost: tree.Self[node]})
 		}
 	}
-	tree.Walk(func(node calltree.NodeID) {
-		enter(steps[tree.Step(node)].where, node)
-		enter(steps[tree.Step(node)].self, node)
-	}, func(node calltree.NodeID) {
-		onPath[steps[tree.Step(node)].where+1]--
-		onPath[steps[tree.Step(node)].self+1]--
-	})
 	return starts
 }

@@ -20,7 +20,8 @@ func (b *builder) sort(rows []*Row) {
 	}
 	ranks := make([]ranked, len(rows))
 	for i, row := range rows {
-		if ranks[i] = (ranked{row.Self[0].Period, row}); byChildren {
+		ranks[i] = ranked{row.Self[0].Period, row}
+		if byChildren {
 			ranks[i].period = row.Children[0].Period
 		}
 	}
@@ -33,7 +34,11 @@ func (b *builder) sort(rows []*Row) {
 				return compareRows(x.row, y.row, byChildren)
 			})
 		},
-		func() { nameRows(rows) },
+		func() {
+			if b.Top == 0 {
+				nameRows(rows)
+			}
+		},
 	)
 	for i := range ranks {
 		rows[i] = ranks[i].row

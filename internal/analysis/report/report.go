@@ -1,7 +1,9 @@
-// Package report groups the cost of samples by sort keys, with call graphs on request.
+// Package report is the engine behind every table: it groups the cost of a view's samples
+// by sort keys, with call graphs on request.
 package report
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
@@ -12,8 +14,7 @@ import (
 
 // Options describe a report.
 type Options struct {
-	Keys   Keys
-	Filter query.Filter
+	Keys Keys
 
 	// Children adds rows for callers, which have no cost of their own.
 	Children bool
@@ -21,12 +22,28 @@ type Options struct {
 	Inclusive bool
 	// ByChildren orders rows by inclusive cost, if there is any.
 	ByChildren bool
-	Inlined    bool    // inlined functions are frames
-	Grouped    bool    // the events of a group share a table
+	Tables     Tables
 	Limit      float64 // rows below this percentage are left out
+	Top        int     // if positive, the most rows of a table
 	Graph      *Graph  // nil for no call graphs
-	CacheLine  int64   // bytes; needed for typecln
+
+	// MergeUnnamed gives all bare addresses of a binary one Symbol.
+	MergeUnnamed bool
+	// InnermostOwns gives self cost to the innermost frame as Symbol, even if that is inlined.
+	InnermostOwns bool
 }
+
+// Tables says which events share a table.
+type Tables uint8
+
+// The choices.
+const (
+	TableForEachEvent Tables = iota
+	TableForEachGroup
+	OneTable
+	// MainTable is only the table of the main event's group.
+	MainTable
+)
 
 // Report has one table for each event, or group of events.
 type Report struct {
@@ -51,15 +68,11 @@ type Row struct {
 	Where
 	What
 	Self, Children []profile.Cost // by the table's events
+	// Spent divides the first event's self cost where a filter hides frames, the costliest first.
+	// What it leaves over was spent in the row's own instructions.
+	Spent []Spent
 	// Graph is the top of its call graph, for the first event; the top itself has no frame.
 	Graph *calltree.Node
-}
-
-// Who is the part of a row that comes from the sample itself.
-type Who struct {
-	Comm     string
-	PID, TID int32
-	CPU      int16
 }
 
 type rowKey struct {
@@ -69,117 +82,77 @@ type rowKey struct {
 
 // builder holds what the tables of one report share.
 type builder struct {
-	*query.Subject
 	Options
-	threads   query.Interner[Who]
-	whats     query.Interner[What]
-	moved     []bool // by event: see Table.MovesData
+	view      *query.View
+	groups    *groups
+	wheres    *whereTable
 	selection *query.Selection
-	sites     *sites
 	buckets   [][]query.Bucket  // the selection's, by event
 	inclusive [][]query.KeyCost // by event; nil if not asked for
 	self      []profile.Cost    // by Where, for the bucket in hand
 	graphs    *graphSteps       // made for the first table that has graphs
 }
 
-func newBuilder(s *query.Subject, options Options, events []profile.EventID) *builder {
-	b := &builder{Subject: s, Options: options, moved: make([]bool, len(s.Events))}
-	grouping := b.grouping()
+func newBuilder(v *query.View, options Options, events []profile.EventID) (*builder, error) {
+	b := &builder{view: v, Options: options, groups: newGroups(v, &options)}
+	var err error
 	parallel.Do(
-		func() { b.sites = newSites(s, &b.Options) },
-		func() { b.selection = s.Select(&b.Filter, events, grouping) },
+		func() { b.wheres, err = whereTableOf(v, &b.Options) },
+		// The table of Wheres hides the self cost of the samples that landed elsewhere.
+		func() { b.selection = v.AnyLanding().Select(events, &b.groups.Grouping) },
 	)
-	return b
-}
-
-// Build makes a report.
-func Build(s *query.Subject, options Options) (*Report, error) {
-	events, err := options.Filter.ChooseEvents(s.Events)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return s.Events[e].HasStacks }) {
+	return b, v.Err()
+}
+
+// Build makes a report. It fails only if the view's context ends.
+func Build(v *query.View, options Options) (*Report, error) {
+	events := v.ChosenEvents()
+	if options.Tables == MainTable {
+		leader := v.Events[v.MainEvent()].Leader
+		events = slices.DeleteFunc(slices.Clone(events), func(e profile.EventID) bool { return v.Events[e].Leader != leader })
+	}
+	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return v.Events[e].HasStacks }) {
 		options.Children, options.Inclusive, options.Graph = false, false, nil
 	}
-	b := newBuilder(s, options, events)
-	b.buckets, b.self = make([][]query.Bucket, len(s.Events)), make([]profile.Cost, len(b.sites.wheres.Values))
+	b, err := newBuilder(v, options, events)
+	if err != nil {
+		return nil, err
+	}
+	b.self = make([]profile.Cost, len(b.wheres.wheres.Values))
+	b.buckets = make([][]query.Bucket, len(v.Events))
 	for _, bucket := range b.selection.Buckets {
 		b.buckets[bucket.Event] = append(b.buckets[bucket.Event], bucket)
 	}
 	if b.Children || b.Inclusive {
-		b.inclusive = s.InclusiveCosts(b.selection.Buckets, b.sites.ids, len(b.self))
+		b.inclusive = v.InclusiveCosts(b.selection.Buckets, b.wheres.ids, len(b.self))
 	}
 	report := &Report{Keys: options.Keys}
-	for len(events) > 0 {
+	for len(events) > 0 && v.Err() == nil {
 		count := 1
-		for options.Grouped && count < len(events) && s.Events[events[count]].Leader == s.Events[events[0]].Leader {
+		for count < len(events) && b.shareTable(events[0], events[count]) {
 			count++
 		}
 		report.Tables = append(report.Tables, b.table(events[:count]))
 		events = events[count:]
 	}
-	return report, nil
+	return report, v.Err()
 }
 
-// A group packs the ids of a Who and a What around a CPU.
-const (
-	cpuShift  = 24
-	whatShift = cpuShift + 16
-)
-
-// grouping returns what keeps samples apart by the keys that are not about code.
-func (b *builder) grouping() *query.Grouping {
-	groups := make([]uint64, len(b.Threads))
-	b.threads.ID(Who{})
-	for id, thread := range b.Threads {
-		var who Who
-		if b.Keys.Has(Comm, Thread, ThreadByTID) {
-			who.Comm = thread.Name
-		}
-		if b.Keys.Has(Thread, ThreadByTID) {
-			who.TID = thread.TID
-		}
-		if b.Keys.Has(Process) {
-			who.PID = thread.PID
-		}
-		groups[id] = uint64(b.threads.ID(who))
-	}
-	b.whats.ID(What{})
-	var touches *query.Touches
-	var whats []uint64
-	if b.Keys.NeedTypes() {
-		touches = b.Touches(b.Filter.Skid)
-		whats = b.whatOfTouches(touches)
-	}
-	samples, byCPU := &b.Samples, b.Keys.Has(CPU)
-	if !byCPU && touches == nil {
-		return &query.Grouping{ByThread: groups}
-	}
-	return &query.Grouping{ByThread: groups, BySample: func(i int) (group uint64) {
-		if byCPU {
-			group |= uint64(uint16(samples.CPU[i])) << cpuShift
-		}
-		if touches != nil {
-			group |= whats[touches.Of(i)] << whatShift
-			b.moved[samples.Event[i]] = b.moved[samples.Event[i]] || touches.Moves(i)
-		}
-		return group
-	}}
-}
-
-func (b *builder) who(group uint64) Who {
-	who := b.threads.Values[group&(1<<cpuShift-1)]
-	who.CPU = int16(group >> cpuShift)
-	return who
+func (b *builder) shareTable(first, other profile.EventID) bool {
+	isOneGroup := b.view.Events[first].Leader == b.view.Events[other].Leader
+	return b.Tables == OneTable || b.Tables != TableForEachEvent && isOneGroup
 }
 
 func (b *builder) table(events []profile.EventID) *Table {
-	table := &Table{GroupName: b.Events[events[0]].GroupName}
+	table := &Table{GroupName: b.view.Events[events[0]].GroupName}
 	for _, id := range events {
-		event := b.Events[id]
+		event := b.view.Events[id]
 		event.Total = b.selection.Totals[id]
 		table.Events = append(table.Events, event)
-		table.MovesData = table.MovesData || b.moved[id]
+		table.MovesData = table.MovesData || b.groups.moved[id]
 		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
 	}
 	rows := b.addUp(events)
@@ -191,10 +164,26 @@ func (b *builder) table(events []profile.EventID) *Table {
 		table.Rows = append(table.Rows, row)
 	}
 	b.sort(table.Rows)
+	if b.Top > 0 && b.Top < len(table.Rows) {
+		table.Rows = table.Rows[:b.Top]
+		rows = only(rows, table.Rows)
+	}
+	if b.view.IsRewritten() {
+		b.attachSpent(events[0], rows)
+	}
 	if b.Graph != nil && table.Events[0].HasStacks {
 		b.attachGraphs(events[0], rows)
 	}
 	return table
+}
+
+func only(rows map[rowKey]*Row, wanted []*Row) map[rowKey]*Row {
+	isWanted := make(map[*Row]bool, len(wanted))
+	for _, row := range wanted {
+		isWanted[row] = true
+	}
+	maps.DeleteFunc(rows, func(_ rowKey, row *Row) bool { return !isWanted[row] })
+	return rows
 }
 
 func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
@@ -203,7 +192,7 @@ func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
 		row := rows[key]
 		if row == nil {
 			costs := make([]profile.Cost, 2*len(events))
-			row = &Row{Who: b.who(key.group), Where: b.sites.wheres.Values[key.where], What: b.whats.Values[key.group>>whatShift]}
+			row = &Row{Who: b.groups.who(key.group), Where: b.wheres.wheres.Values[key.where], What: b.groups.what(key.group)}
 			row.Self, row.Children = costs[:len(events)], costs[len(events):]
 			rows[key] = row
 		}
@@ -211,17 +200,19 @@ func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
 	}
 	for column, event := range events {
 		for _, bucket := range b.buckets[event] {
-			b.eachOwnCost(bucket.Stacks, func(where int32, cost profile.Cost) {
+			b.eachSelfCost(bucket.Stacks, func(where int32, cost profile.Cost) {
 				row := rowFor(rowKey{bucket.Group, where})
-				if row.Self[column] = cost; b.inclusive == nil {
+				row.Self[column] = cost
+				if b.inclusive == nil {
 					row.Children[column] = cost
 				}
 			})
 		}
 	}
 	for column := 0; b.inclusive != nil && column < len(events); column++ {
+		callersGetRows := b.Children && b.view.Events[events[column]].HasStacks
 		for _, share := range b.inclusive[events[column]] {
-			if key := (rowKey{share.Group, share.Key}); b.Children && b.Events[events[column]].HasStacks || rows[key] != nil {
+			if key := (rowKey{share.Group, share.Key}); callersGetRows || rows[key] != nil {
 				rowFor(key).Children[column].Add(share.Cost)
 			}
 		}
@@ -229,11 +220,11 @@ func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
 	return rows
 }
 
-// eachOwnCost adds up stacks by the Where that they end in.
-func (b *builder) eachOwnCost(stacks []query.Weighted, visit func(where int32, cost profile.Cost)) {
+// eachSelfCost adds up stacks by the Where that they end in.
+func (b *builder) eachSelfCost(stacks []query.Weighted, visit func(where int32, cost profile.Cost)) {
 	var touched []int32
 	for _, weighted := range stacks {
-		if where := b.sites.self(b.Leaf(weighted.Stack)); where != hidden {
+		if where := b.wheres.self(b.view.Leaf(weighted.Stack)); where != hidden && !weighted.Cost.IsZero() {
 			if b.self[where].IsZero() {
 				touched = append(touched, where)
 			}
@@ -246,12 +237,16 @@ func (b *builder) eachOwnCost(stacks []query.Weighted, visit func(where int32, c
 	}
 }
 
-func (b *builder) reachesLimit(table *Table, row *Row) bool {
-	costs := row.Self
+// leadingCosts returns the costs that limits and thresholds go by.
+func (b *builder) leadingCosts(row *Row) []profile.Cost {
 	if b.Children {
-		costs = row.Children
+		return row.Children
 	}
-	for i, cost := range costs {
+	return row.Self
+}
+
+func (b *builder) reachesLimit(table *Table, row *Row) bool {
+	for i, cost := range b.leadingCosts(row) {
 		if query.Percent(cost.Period, table.Events[i].Total.Period) >= b.Limit {
 			return true
 		}

@@ -18,8 +18,8 @@ type Trees struct {
 	merged []*calltree.Tree // by bucket, on first use
 }
 
-// Calls is what the stacks say about one row. Each branch is the top of a view: it
-// has no frame, and its children are the row's own frames, from which the view grows.
+// Calls is what the stacks say about one row. Each branch is a top: it has no
+// frame, and its children are the row's own frames, from which the tree grows.
 // The tops of a row that no stack passes through have no children.
 type Calls struct {
 	// Callers and Callees cover the row's inclusive cost.
@@ -28,47 +28,51 @@ type Calls struct {
 	SelfCallers *calltree.Branch
 }
 
-// NewTrees prepares the trees for the rows of the report with the same Keys, Filter
-// and Inlined. They are of the first event that the filter chooses and that has samples.
-func NewTrees(s *query.Subject, options Options) (*Trees, error) {
-	event, _, err := s.OneEvent(&options.Filter)
+// NewTrees prepares the trees for the rows of the report with the same filter and Keys.
+// They are of the view's main event, and read no file afterwards.
+func NewTrees(v *query.View, options Options) (*Trees, error) {
+	options.Graph = &Graph{}
+	b, err := newBuilder(v, options, []profile.EventID{v.MainEvent()})
 	if err != nil {
 		return nil, err
 	}
-	options.Graph = &Graph{}
-	b := newBuilder(s, options, []profile.EventID{event})
 	b.graphs = b.newGraphSteps()
+	b.graphs.merger.Outlive()
 	return &Trees{builder: b, merged: make([]*calltree.Tree, len(b.selection.Buckets))}, nil
 }
 
 // Of returns the calls of a row, of which it reads only Who, Where and What. So with the
 // single key Symbol, those of a frame are Of(&Row{Where: Where{Symbol: frame}}).
 func (t *Trees) Of(row *Row) Calls {
-	tree, steps, frames := t.treeOf(row), t.builder.graphs.steps, t.builder.graphs.frames
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	tree, graphs := t.treeOf(row), t.builder.graphs
 	var through, landed []calltree.Cursor
-	if where := int32(slices.Index(t.builder.sites.wheres.Values, row.Where)); where != hidden {
-		wanted := map[int32]*Row{where: row}
-		through, landed = t.builder.startsOf(tree, wanted, true)[0].cursors, t.builder.startsOf(tree, wanted, false)[0].cursors
+	if where := int32(slices.Index(t.builder.wheres.wheres.Values, row.Where)); where != hidden {
+		wanted := []graphRow{{row, where}}
+		through, landed = graphs.startsOf(tree, wanted, true)[0], graphs.startsOf(tree, wanted, false)[0]
 		// What is inlined in a row is not its caller.
+		isInlinedInRow := func(node calltree.NodeID) bool {
+			step := graphs.steps[tree.Step(node)]
+			return step.frame.Kind == query.Source && step.where != where && tree.Parent(node) != calltree.Root
+		}
 		for i := range landed {
-			for node := &landed[i].Node; frames[tree.Step(*node)].Kind == query.Source && steps[tree.Step(*node)].where != where; {
-				*node = tree.Parent(*node)
+			for isInlinedInRow(landed[i].Node) {
+				landed[i].Node = tree.Parent(landed[i].Node)
 			}
 		}
 	}
 	return Calls{
-		Callers:     tree.View(frames, calltree.Callers, through),
-		Callees:     tree.View(frames, calltree.Callees, through),
-		SelfCallers: tree.View(frames, calltree.Callers, landed),
+		Callers:     tree.Grow(graphs.frames, calltree.Callers, through),
+		Callees:     tree.Grow(graphs.frames, calltree.Callees, through),
+		SelfCallers: tree.Grow(graphs.frames, calltree.Callers, landed),
 	}
 }
 
 func (t *Trees) treeOf(row *Row) *calltree.Tree {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	buckets := t.builder.selection.Buckets
+	buckets, groups := t.builder.selection.Buckets, t.builder.groups
 	i := slices.IndexFunc(buckets, func(bucket query.Bucket) bool {
-		return t.builder.who(bucket.Group) == row.Who && t.builder.whats.Values[bucket.Group>>whatShift] == row.What
+		return groups.who(bucket.Group) == row.Who && groups.what(bucket.Group) == row.What
 	})
 	if i < 0 {
 		return t.builder.graphs.merger.Build(nil)

@@ -3,7 +3,9 @@ package script
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -14,10 +16,9 @@ import (
 
 // Options describe which samples to give, and in what detail.
 type Options struct {
-	Filter  query.Filter
-	Stacks  bool // false keeps only the place where a sample landed
-	Inlined bool // inlined functions are frames
-	Lines   bool // frames have source lines
+	Stacks bool // false keeps only the place where a sample landed
+	Top    int  // if positive, the most samples to give
+	Lines  bool // frames have source lines
 }
 
 // Sample is valid only during the call that receives it.
@@ -44,88 +45,108 @@ type Site struct {
 	Line   int
 }
 
-type location struct {
+// described is the frames of one stop.
+type described struct {
 	stack []*Site // innermost first
-	own   *Site   // the symbol or label itself, with the innermost line
+	owner *Site   // what has the self cost, with the innermost line
 }
 
 type scripter struct {
-	Options
-	modules   *module.Set
-	namer     *query.Namer
-	chains    *query.ChainReader
-	locations profile.LocationTable
-	known     []*location // by id in locations
-	sites     int
+	known map[*query.Stop]*described
+	sites int
 }
 
-// Each calls visit for each sample that the filter chooses, until it fails. It returns warnings.
-func Each(ctx context.Context, from source.Source, modules *module.Set, namer *query.Namer, options Options, visit func(*Sample) error) ([]string, error) {
+var errEnough = errors.New("enough samples")
+
+// Each calls visit for each sample that the filter keeps, until it fails. It returns warnings.
+func Each(ctx context.Context, from source.Source, modules *module.Set, namer *query.Namer, filter query.Filter, options Options, visit func(*Sample) error) ([]string, error) {
 	events := from.Describe().Events
-	chosen, err := options.Filter.ChooseEvents(events)
+	chosen, err := query.ChooseEvents(events, filter.Event)
 	if err != nil {
 		return nil, err
 	}
 	options.Stacks = options.Stacks && slices.ContainsFunc(chosen, func(e profile.EventID) bool { return events[e].HasStacks })
-	s := &scripter{Options: options, modules: modules, namer: namer, chains: namer.NewChainReader()}
 	stream, err := from.Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
-	scope := options.Filter.Scope(stream.Start, stream.End)
+	view := query.NewStream(events, chosen, stream.Start, stream.End, modules, namer, filter, query.Detail{Inlined: options.Stacks, Lines: options.Lines})
+	s := &scripter{known: map[*query.Stop]*described{}}
 	var sample Sample
-	return stream.Each(func(raw *source.Sample) error {
-		period, inScope := scope.Weigh(&events[raw.Event], raw.Time, raw.Period, int(raw.CPU))
-		if raw.Period = period; !inScope || !slices.Contains(chosen, raw.Event) || !s.Filter.AllowsThread(raw.Thread) {
+	var locations []profile.Location
+	given := 0
+	warnings, err := stream.Each(func(raw *source.Sample) error {
+		var kept bool
+		if raw.Period, kept = view.Weigh(raw.Event, raw.Thread, raw.Time, raw.Period, int(raw.CPU)); !kept {
 			return nil
 		}
-		leaf := s.describe(raw.Frames[0].Location)
-		if !slices.ContainsFunc(leaf.stack, func(site *Site) bool { return s.Filter.AllowsFrame(site.Frame) }) {
-			return nil
-		}
-		sample = Sample{Sample: raw, HasStack: s.Stacks && events[raw.Event].HasStacks, Stack: sample.Stack[:0]}
-		if !sample.HasStack {
-			sample.Stack = append(sample.Stack, Entry{raw.Frames[0].PC, leaf.own})
-			return visit(&sample)
-		}
+		sample = Sample{Sample: raw, HasStack: options.Stacks && events[raw.Event].HasStacks, Stack: sample.Stack[:0]}
+		locations = locations[:0]
 		for _, frame := range raw.Frames {
-			for _, site := range s.describe(frame.Location).stack {
-				sample.Stack = append(sample.Stack, Entry{frame.PC, site})
-			}
+			locations = append(locations, frame.Location)
 		}
+		if !sample.HasStack && filter.IsZero() {
+			locations = locations[:1] // nothing looks at the callers
+		}
+		stops := view.Stack(locations)
+		if stops == nil {
+			return nil
+		}
+		if given++; options.Top > 0 && given > options.Top {
+			return errEnough
+		}
+		s.fill(&sample, stops)
 		return visit(&sample)
 	})
+	if errors.Is(err, errEnough) {
+		return warnings, nil
+	}
+	return append(warnings, view.Unmatched()...), err
 }
 
-func (s *scripter) describe(l profile.Location) *location {
-	if id := s.locations.Intern(l); int(id) < len(s.known) {
-		return s.known[id]
-	}
-	place := query.PlaceOf(s.modules, l)
-	symbols := s.namer.AppendSymbols(nil, place)
-	pc := place.Address + addr.ELF(l.Offset-l.Instruction())
-	site := func(frame, symbol *query.Frame, link query.Link) *Site {
-		s.sites++
-		return &Site{ID: s.sites - 1, Frame: frame, Offset: uint64(pc - symbol.Address), File: link.File, Line: link.Line}
-	}
-	var chain []query.Link
-	if s.Inlined && s.Stacks {
-		chain = s.chains.At(place)
-	}
-	if len(chain) == 0 {
-		chain = make([]query.Link, 1)
-		if s.Lines && place.Found {
-			chain[0].File, chain[0].Line, _ = place.Module.Line(place.Address)
+// fill takes the stops that are left of a sample's stack. They are in the order of its recorded frames, which have the addresses.
+func (s *scripter) fill(sample *Sample, stops []*query.Stop) {
+	recorded := sample.Frames
+	for _, stop := range stops {
+		for len(recorded) > 1 && recorded[0].Location != stop.Location {
+			recorded = recorded[1:]
+		}
+		if !sample.HasStack {
+			sample.Stack = append(sample.Stack, Entry{recorded[0].PC, s.describe(stop).owner})
+			return
+		}
+		for _, site := range s.describe(stop).stack {
+			sample.Stack = append(sample.Stack, Entry{recorded[0].PC, site})
+		}
+		if len(recorded) > 1 {
+			recorded = recorded[1:]
 		}
 	}
-	innermost := symbols[len(symbols)-1]
-	described := &location{own: site(innermost, innermost, chain[0])}
-	for _, link := range chain[:len(chain)-1] {
-		described.stack = append(described.stack, site(link.Function, innermost, link))
+}
+
+func (s *scripter) describe(stop *query.Stop) *described {
+	if known := s.known[stop]; known != nil {
+		return known
 	}
-	for _, symbol := range slices.Backward(symbols) {
-		described.stack = append(described.stack, site(symbol, symbol, chain[len(chain)-1]))
+	owner := query.Owner(stop.Entries)
+	// The place of a return address lies before it, in the call.
+	pc := stop.Place.Address + addr.ELF(stop.Location.Offset-stop.Location.Instruction())
+	site := func(entry query.Entry) *Site {
+		result := &Site{ID: s.sites, Frame: entry.Frame, File: strings.Clone(entry.File), Line: entry.Line}
+		s.sites++
+		symbol := entry.Frame
+		if symbol.Kind == query.Source {
+			symbol = owner.Frame
+		}
+		if symbol.Kind != query.Source { // it is, if a filter has removed the host
+			result.Offset = uint64(pc - symbol.Address)
+		}
+		return result
 	}
-	s.known = append(s.known, described)
-	return described
+	result := &described{owner: site(owner)}
+	for _, entry := range slices.Backward(stop.Entries) {
+		result.stack = append(result.stack, site(entry))
+	}
+	s.known[stop] = result
+	return result
 }

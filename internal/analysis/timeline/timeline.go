@@ -12,7 +12,6 @@ import (
 
 // Options describe a timeline.
 type Options struct {
-	Filter query.Filter
 	// From and To are the first and last nanosecond to cover, on the recording's clock.
 	From, To uint64
 	Columns  int // at least 1
@@ -36,15 +35,19 @@ type Track struct {
 }
 
 // Span returns the first and last nanosecond that samples cover. A wait can outlast the last sample.
-func Span(s *query.Subject) (from, to uint64) {
+func Span(s *profile.Profile) (from, to uint64) {
 	to = s.End
 	if waits := waitsOf(s); len(waits) > 0 {
-		s.EachSample(&query.Filter{}, waits, func(i int, _ profile.Cost) { to = max(to, lastOf(&s.Samples, i)) })
+		for i, event := range s.Samples.Event {
+			if event == waits[0] {
+				to = max(to, lastOf(&s.Samples, i))
+			}
+		}
 	}
 	return s.Start, to
 }
 
-func waitsOf(s *query.Subject) []profile.EventID {
+func waitsOf(s *profile.Profile) []profile.EventID {
 	if i := slices.IndexFunc(s.Events, func(e profile.Event) bool { return e.IsInterval }); i >= 0 {
 		return []profile.EventID{profile.EventID(i)}
 	}
@@ -56,13 +59,13 @@ func lastOf(samples *profile.Samples, i int) uint64 {
 	return samples.Time[i] + min(max(samples.Period[i], 1)-1, ^samples.Time[i])
 }
 
-// Build makes the timeline of an event.
-func Build(s *query.Subject, event profile.EventID, options Options) *Timeline {
-	waits := waitsOf(s)
-	events, samples := append([]profile.EventID{event}, waits...), &s.Samples
+// Build makes the timeline of the view's main event.
+func Build(v *query.View, options Options) *Timeline {
+	event, waits := v.MainEvent(), waitsOf(v.Profile)
+	events, samples := append([]profile.EventID{event}, waits...), &v.Samples
 	axis := axis{options.From, options.To, uint64(options.Columns)}
 	each := func(visit func(i int, first, last uint64)) {
-		s.EachSample(&options.Filter, events, func(i int, _ profile.Cost) {
+		v.EachSample(events, func(i int, _ profile.Cost) {
 			first, last := samples.Time[i], samples.Time[i]
 			if len(waits) > 0 && samples.Event[i] == waits[0] {
 				last = lastOf(samples, i)
@@ -73,19 +76,21 @@ func Build(s *query.Subject, event profile.EventID, options Options) *Timeline {
 		})
 	}
 
-	costs, seen := make([]profile.Cost, len(s.Threads)), make([]bool, len(s.Threads))
+	costs, seen := make([]profile.Cost, len(v.Threads)), make([]bool, len(v.Threads))
 	each(func(i int, _, _ uint64) {
-		if seen[samples.Thread[i]] = true; samples.Event[i] == event {
+		seen[samples.Thread[i]] = true
+		if samples.Event[i] == event {
 			costs[samples.Thread[i]].Add(samples.Cost(i))
 		}
 	})
 	t := &Timeline{All: Track{Periods: make([]uint64, options.Columns)}}
-	trackOf := t.chooseTracks(s.Threads, costs, seen, options)
+	trackOf := t.chooseTracks(v.Threads, costs, seen, options)
 	each(func(i int, first, last uint64) {
 		track := trackOf[samples.Thread[i]]
 		switch {
 		case samples.Event[i] == event:
-			if axis.spread(t.All.Periods, first, last, samples.Period[i]); track != nil {
+			axis.spread(t.All.Periods, first, last, samples.Period[i])
+			if track != nil {
 				axis.spread(track.Periods, first, last, samples.Period[i])
 			}
 		case track != nil:

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -31,6 +32,14 @@ func subjectOf(threads []profile.Thread, samples []sample) *query.Subject {
 	return query.NewSubject(p, module.NewSet(module.Options{}, module.Origin{}), nil)
 }
 
+func viewOf(t interface{ Fatal(...any) }, s *query.Subject, event profile.EventID) *query.View {
+	v, err := s.View(context.Background(), query.Filter{Event: s.Events[event].Name})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
 func TestColumnsHoldWhatFallsInThem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		from := rapid.Uint64Range(0, 50).Draw(t, "from")
@@ -59,13 +68,13 @@ func TestColumnsHoldWhatFallsInThem(t *testing.T) {
 			}
 		}
 		subject := subjectOf(make([]profile.Thread, 1), samples)
-		if track := Build(subject, running, options).Tracks[0]; !slices.Equal(track.Periods, want[running]) || !slices.Equal(track.Waiting, want[waiting]) {
+		if track := Build(viewOf(t, subject, running), options).Tracks[0]; !slices.Equal(track.Periods, want[running]) || !slices.Equal(track.Waiting, want[waiting]) {
 			t.Errorf("the track is %v, not %v", track, want)
 		}
-		if all := Build(subject, waiting, options).All; !slices.Equal(all.Periods, want[waiting]) {
+		if all := Build(viewOf(t, subject, waiting), options).All; !slices.Equal(all.Periods, want[waiting]) {
 			t.Errorf("the waits alone are %v, not %v", all.Periods, want[waiting])
 		}
-		if _, to := Span(subject); to != last {
+		if _, to := Span(subject.Profile); to != last {
 			t.Errorf("the span ends at %d, not %d", to, last)
 		}
 	})
@@ -79,7 +88,7 @@ func TestTheCostliestThreadsAreKeptByProcess(t *testing.T) {
 	for thread, period := range []uint64{2, 7, 8, 5, 1} {
 		samples = append(samples, sample{running, profile.ThreadID(thread), 0, period})
 	}
-	result := Build(subjectOf(threads, samples), running, Options{Columns: 1, Tracks: 3})
+	result := Build(viewOf(t, subjectOf(threads, samples), running), Options{Columns: 1, Tracks: 3})
 	var got []string
 	for _, track := range result.Tracks {
 		got = append(got, track.Name)

@@ -10,7 +10,7 @@ import (
 )
 
 type assessor struct {
-	*query.Subject
+	*query.View
 	*Assessment
 	event profile.EventID
 
@@ -18,15 +18,15 @@ type assessor struct {
 	byLocation []profile.Cost
 }
 
-func (a *assessor) addUp(filter *query.Filter, concerns Concerns) {
-	a.byLocation = a.ByLocation(filter, a.event)
+func (a *assessor) addUp(concerns Concerns) {
+	a.byLocation = a.ByLocation(a.event)
 	for location, cost := range a.byLocation {
 		a.Total.Add(cost)
 		a.ByModule[a.Locations[location].Module].Add(cost)
 	}
 	if concerns.Stacks && a.Events[a.event].Stacks == profile.StackCopies {
 		ends := a.stackEnds()
-		a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) { a.byEnd[ends[a.Samples.Stack[i]]].Add(cost) })
+		a.EachSample([]profile.EventID{a.event}, func(i int, cost profile.Cost) { a.byEnd[ends[a.Samples.Stack[i]]].Add(cost) })
 	}
 }
 
@@ -98,9 +98,9 @@ func (a *assessor) checkLosses() {
 	}
 }
 
-func (a *assessor) checkPrecision(filter *query.Filter) {
+func (a *assessor) checkPrecision() {
 	var imprecise profile.Cost
-	a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) {
+	a.EachSample([]profile.EventID{a.event}, func(i int, cost profile.Cost) {
 		if !a.Samples.Exact[i] {
 			imprecise.Add(cost)
 		}

@@ -68,9 +68,9 @@ func (a *assessor) split(m *module.Module, test func(addr.ELF) bool) (passed, fa
 }
 
 // checkDoubts finds the cost whose names may be those of other code.
-func (a *assessor) checkDoubts(filter *query.Filter) {
+func (a *assessor) checkDoubts() {
 	isDoubtful := func(m *module.Module) bool {
-		return !a.ByModule[m.ID].IsZero() && filter.AllowsModule(m) && m.HasDoubts()
+		return !a.ByModule[m.ID].IsZero() && a.ShowsModule(m) && m.HasDoubts()
 	}
 	if !slices.ContainsFunc(a.Modules.All(), isDoubtful) {
 		return
@@ -98,7 +98,7 @@ func (a *assessor) checkDoubts(filter *query.Filter) {
 
 // checkCallers finds the cost that has a name itself, but is called from a binary that
 // was not found. Each sample counts for the innermost such binary.
-func (a *assessor) checkCallers(filter *query.Filter) {
+func (a *assessor) checkCallers() {
 	lacking := make([]bool, len(a.ByModule))
 	for _, m := range a.UsedModules() {
 		// One with a cost of its own has a finding already.
@@ -114,7 +114,7 @@ func (a *assessor) checkCallers(filter *query.Filter) {
 		}
 	}
 	costs := make([]profile.Cost, len(a.ByModule))
-	a.EachSample(filter, []profile.EventID{a.event}, func(i int, cost profile.Cost) {
+	a.EachSample([]profile.EventID{a.event}, func(i int, cost profile.Cost) {
 		costs[culprits[a.Stacks[a.Samples.Stack[i]].Parent]].Add(cost)
 	})
 	for _, m := range a.Modules.All() {

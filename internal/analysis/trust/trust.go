@@ -73,13 +73,14 @@ type Assessment struct {
 	Findings []Finding
 }
 
-// Assess looks at the samples of one event that a filter chooses.
-func Assess(s *query.Subject, filter *query.Filter, event profile.EventID, concerns Concerns) *Assessment {
-	a := &assessor{Subject: s, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
-	a.addUp(filter, concerns)
+// Assess looks at the view's samples of its main event, with their stacks as they were recorded.
+func Assess(v *query.View, concerns Concerns) *Assessment {
+	s, event := v.AnyLanding().Recorded(), v.MainEvent()
+	a := &assessor{View: s, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
+	a.addUp(concerns)
 	for _, m := range s.Modules.All() {
 		cost := a.ByModule[m.ID]
-		if cost.IsZero() || !filter.AllowsModule(m) {
+		if cost.IsZero() || !a.ShowsModule(m) {
 			continue
 		}
 		if concerns.Names {
@@ -90,16 +91,16 @@ func Assess(s *query.Subject, filter *query.Filter, event profile.EventID, conce
 		}
 	}
 	if concerns.Names || concerns.DebugInfo || concerns.Within != nil {
-		a.checkDoubts(filter)
+		a.checkDoubts()
 	}
 	// A walk by unwind tables ends at such a binary, which checkStacks reports.
 	if concerns.Names && concerns.Stacks && s.Events[event].HasStacks && a.byEnd[unwind.MissingBinary].IsZero() {
-		a.checkCallers(filter)
+		a.checkCallers()
 	}
 	a.checkStacks()
 	a.checkLosses()
 	if concerns.Precision {
-		a.checkPrecision(filter)
+		a.checkPrecision()
 	}
 	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })
 	return a.Assessment

@@ -70,8 +70,12 @@ func (r *recording) assess(t *testing.T) (*query.Subject, *trust.Assessment) {
 		t.Fatal(err)
 	}
 	modules := opened.Modules
-	subject := query.NewSubject(loaded, modules, query.NewNamer(modules, true))
-	return subject, trust.Assess(subject, &query.Filter{}, 0, trust.Everything())
+	subject := query.NewSubject(loaded, modules, query.NewNamer(modules, query.Naming{}))
+	view, err := subject.View(t.Context(), query.Filter{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return subject, trust.Assess(view, trust.Everything())
 }
 
 func wantFindings(t *testing.T, a *trust.Assessment, want ...string) {
@@ -169,7 +173,7 @@ func TestCutStacksAreCountedUnderTheirOwnRoot(t *testing.T) {
 	for subject.Stacks[root].Parent != 0 {
 		root = subject.Stacks[root].Parent
 	}
-	if name := subject.Frames(false).At(subject.Leaf(root))[0].Name(); name != "[cut stack]" {
+	if name := subject.NewEntryReader(query.Detail{}).At(subject.Leaf(root))[0].Frame.Name(); name != "[cut stack]" {
 		t.Errorf("the root is %s", name)
 	}
 }

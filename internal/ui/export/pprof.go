@@ -27,15 +27,18 @@ const (
 // Pprof writes a gzipped profile.proto, with two sample types for each event: the
 // number of samples and their period. It encodes each stack as it goes, since
 // google/pprof's model of them all takes hundreds of megabytes.
-func Pprof(w io.Writer, s *query.Subject, samples *calltree.Labelled, inlined bool) error {
+func Pprof(w io.Writer, v *query.View, samples *calltree.Labelled) error {
 	packed := gzip.NewWriter(w)
-	p := &pprofWriter{Subject: s, samples: samples, out: bufio.NewWriterSize(packed, 256<<10)}
+	p := &pprofWriter{View: v, samples: samples, out: bufio.NewWriterSize(packed, 256<<10)}
 	p.text("") // the format wants it first
 	p.writeEvents()
 	p.numberLocations()
-	var chains *query.PerLocation[query.Link]
-	parallel.Do(p.writeSamples, func() { chains = p.readChains() })
-	p.writeCode(chains, inlined)
+	var entries *query.PerLocation[query.Entry]
+	parallel.Do(p.writeSamples, func() { entries = p.readEntries() })
+	if err := v.Err(); err != nil {
+		return err
+	}
+	p.writeCode(entries)
 	for _, text := range p.texts.Values {
 		// A strict reader refuses bad UTF-8, such as a thread's name cut within a character.
 		p.write(profileString, message(strings.ToValidUTF8(text, "\uFFFD")))
@@ -47,7 +50,7 @@ func Pprof(w io.Writer, s *query.Subject, samples *calltree.Labelled, inlined bo
 }
 
 type pprofWriter struct {
-	*query.Subject
+	*query.View
 	samples *calltree.Labelled
 	out     *bufio.Writer // keeps its first error for Flush
 

@@ -33,22 +33,21 @@ type functionIn struct {
 	file  string
 }
 
-func (p *pprofWriter) readChains() *query.PerLocation[query.Link] {
-	places := p.Places()
-	return query.Collect(p.Subject, func() func([]query.Link, profile.LocationID) []query.Link {
-		reader := p.NewChainReader()
-		return func(dst []query.Link, location profile.LocationID) []query.Link {
+func (p *pprofWriter) readEntries() *query.PerLocation[query.Entry] {
+	return query.Collect(p.Context(), p.Subject, func() func([]query.Entry, profile.LocationID) []query.Entry {
+		reader := p.NewEntryReader(query.Detail{Inlined: p.Inlined(), Lines: true})
+		return func(dst []query.Entry, location profile.LocationID) []query.Entry {
 			if p.idOf[location] == 0 {
 				return dst
 			}
-			return append(dst, reader.At(places[location])...)
+			return append(dst, reader.At(location)...)
 		}
 	})
 }
 
 // writeCode writes the locations, and their functions and mappings. A location has the
 // address that objdump shows, so equal builds merge whatever address they ran at.
-func (p *pprofWriter) writeCode(chains *query.PerLocation[query.Link], inlined bool) {
+func (p *pprofWriter) writeCode(entries *query.PerLocation[query.Entry]) {
 	mappings, byModule := p.layOutMappings()
 	functions := map[functionIn]uint64{}
 	var location, line message
@@ -61,29 +60,17 @@ func (p *pprofWriter) writeCode(chains *query.PerLocation[query.Link], inlined b
 		line = line[:0].number(lineFunction, functions[key]).number(lineNumber, uint64(at.Line))
 		location = location.nested(locationLine, line)
 	}
-	var symbols []*query.Frame
 	for _, id := range p.used {
-		place, chain := p.Places()[id], chains.At(id)
+		place := p.Places()[id]
 		location = location[:0].number(locationID, uint64(p.idOf[id])).number(locationAddress, uint64(place.Address))
 		bare := len(location)
-		if !inlined {
-			chain = chain[:min(1, len(chain))]
-		}
-		var outer query.Link
-		if len(chain) > 0 {
-			outer, chain = chain[len(chain)-1], chain[:len(chain)-1]
-		}
-		for _, link := range chain {
-			addLine(link.Function, link)
-		}
-		symbols = p.AppendSymbols(symbols[:0], place)
-		for _, symbol := range slices.Backward(symbols) {
-			if symbol.Kind != query.Unnamed { // pprof has its own name for those, and may find a better one
-				addLine(symbol, outer)
+		for _, entry := range slices.Backward(entries.At(id)) {
+			if entry.Frame.Linked != "" { // pprof has its own name for a bare address, and may find a better one
+				addLine(entry.Frame, entry.Link)
 			}
 		}
 		if m := byModule[place.Module.ID]; m != nil {
-			m.hasFunctions, m.hasLines = m.hasFunctions || len(location) > bare, m.hasLines || outer.File != ""
+			m.hasFunctions, m.hasLines = m.hasFunctions || len(location) > bare, m.hasLines || entries.At(id)[0].File != ""
 			location = location.number(locationMapping, m.id)
 		}
 		p.write(profileLocation, location)
@@ -91,7 +78,7 @@ func (p *pprofWriter) writeCode(chains *query.PerLocation[query.Link], inlined b
 	for _, m := range mappings {
 		p.write(profileMapping, message{}.number(mappingID, m.id).number(mappingStart, m.start).number(mappingLimit, m.limit).number(mappingOffset, m.offset).
 			number(mappingFile, p.text(m.module.Path)).number(mappingBuildID, p.text(m.module.HexBuildID())).flag(mappingHasFunctions, m.hasFunctions).
-			flag(mappingHasFiles, m.hasLines).flag(mappingHasLines, m.hasLines).flag(mappingHasInlined, m.hasLines && inlined))
+			flag(mappingHasFiles, m.hasLines).flag(mappingHasLines, m.hasLines).flag(mappingHasInlined, m.hasLines && p.Inlined()))
 	}
 }
 

@@ -44,7 +44,16 @@ type Row struct {
 	Field   string  `json:"field,omitempty"`
 	Offset  *int64  `json:"offset,omitempty"`
 	Costs
-	Graph []GraphNode `json:"graph,omitempty"`
+	SpentIn []Spent     `json:"spent_in,omitempty"`
+	Graph   []GraphNode `json:"graph,omitempty"`
+}
+
+// Spent is a part of a row's self cost that lay in a function which a filter hides.
+type Spent struct {
+	Sym     string `json:"sym"`
+	DSO     string `json:"dso"`
+	Inlined bool   `json:"inlined,omitempty"`
+	Self
 }
 
 // GraphNode is a frame of a row's call graph.
@@ -88,7 +97,7 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 			out.DSO = row.DSO
 		case report.Symbol:
 			out.Sym, out.Inlined, out.Unnamed = row.Value(key), row.Symbol.Kind == query.Source, row.Symbol.Kind == query.Unnamed
-			if !out.Inlined && !row.Symbol.IsStackEnd() {
+			if !out.Inlined && !row.Symbol.IsStandIn() {
 				out.Address = hexAddress(row.Symbol.Address)
 			}
 		case report.SymbolOffset:
@@ -110,6 +119,9 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 		case report.Field:
 			out.Type, out.Field = row.TypeName, row.Value(key)
 		}
+	}
+	for _, spent := range row.Spent {
+		out.SpentIn = append(out.SpentIn, Spent{spent.In.Name(), spent.In.Module.Name, spent.In.Kind == query.Source, Self(spent.Cost)})
 	}
 	if row.Graph != nil {
 		out.Graph = graphBelow(row.Graph)

@@ -169,6 +169,13 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 		}
 		t.columns = append(t.columns, c)
 	}
+	if slices.ContainsFunc(table.Rows, func(row *report.Row) bool { return len(row.Spent) > 0 }) {
+		c := tableColumn{heading: SpentHeading, width: len(SpentHeading)}
+		for _, row := range table.Rows {
+			c.cells = append(c.cells, Spent(row))
+		}
+		t.columns = append(t.columns, c)
+	}
 	return t
 }
 
@@ -284,7 +291,7 @@ func (t *tableWriter) appendRow(dst []byte, index int) []byte {
 			dst = appendLeft(dst, c.cells[index], c.width)
 		}
 	}
-	return append(dst, '\n')
+	return append(bytes.TrimRight(dst, " "), '\n')
 }
 
 func (t *tableWriter) appendSeparated(dst []byte, cells []string) []byte {

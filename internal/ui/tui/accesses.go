@@ -76,9 +76,9 @@ func (v *accessesView) bindings() []binding {
 	b := v.layout.browser
 	return slices.Concat([]binding{on("enter right a", "Show the instruction in its function", func() {
 		a, options := &v.accesses[v.cursor], b.options.Listing
-		options.Filter, options.Types = v.layout.options.Filter, true
+		options.Types = true
 		spot := listing.Spot{Module: a.site.Function.Module, Address: a.Address}
-		b.askCode(codeRequest{options: options, spot: spot}, a.site.Function.Name(), func(found code) {
+		b.askCode(codeRequest{options: codeOptions{options, v.layout.options.Filter}, spot: spot}, a.site.Function.Name(), func(found code) {
 			opened := newCodeView(b, found)
 			opened.goTo(opened.byAddress[a.Address]) // a function's first instruction would stand for its hottest
 			b.push(opened)

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -8,7 +9,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/explorer"
 )
 
@@ -36,7 +36,9 @@ func (p *pane) base() *pane { return p }
 
 // Browser is a stack of views of one recording. It is a tea.Model.
 type Browser struct {
+	ctx       context.Context // of all questions
 	recording *explorer.Explorer
+	contents  *explorer.Contents
 	options   Options
 	events    []string // the values of Filter.Event to switch among
 
@@ -65,13 +67,8 @@ func (b *Browser) Init() tea.Cmd { return tea.RequestBackgroundColor }
 
 // Update handles a message and redraws.
 func (b *Browser) Update(message tea.Msg) (tea.Model, tea.Cmd) {
-	// Names and instructions lie in mapped files.
-	if fault := mmap.Guard(func() {
-		b.handle(message)
-		b.screen = b.draw()
-	}); fault != nil {
-		b.end(fault)
-	}
+	b.handle(message)
+	b.screen = b.draw()
 	commands := b.commands
 	b.commands = nil
 	return b, tea.Batch(commands...)

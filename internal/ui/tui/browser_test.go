@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"regexp"
@@ -13,7 +14,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
@@ -43,15 +43,10 @@ func TestKeysTypedAheadReachTheNextView(t *testing.T) {
 }
 
 func TestATruncatedFileEndsTheBrowser(t *testing.T) {
-	for where, work := range map[string]func() (func(), error){
-		"a question": func() (func(), error) { mmap.RaiseFault(); return nil, nil },
-		"the view":   func() (func(), error) { return mmap.RaiseFault, nil },
-	} {
-		s := start(t, openCalls(t), usual())
-		s.ask(&question{work: work})
-		if s.settle(); !errors.Is(s.ending, mmap.ErrFault) {
-			t.Errorf("a fault in %s ends with %v", where, s.ending)
-		}
+	s := start(t, openCalls(t), usual())
+	s.ask(&question{work: func(context.Context) (func(), error) { return nil, explorer.ErrChanged }})
+	if s.settle(); !errors.Is(s.ending, explorer.ErrChanged) {
+		t.Errorf("it ends with %v", s.ending)
 	}
 }
 

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
@@ -95,15 +96,15 @@ func (v *tableView) withCalls(rows []*node, then func()) {
 	trees, options, inclusive := v.trees, v.state.zoomed(), v.table.HasChildren
 	options.Filter.Event = v.table.Events[0].Name
 	q := &question{label: "Merging stacks"}
-	q.work = func() (apply func(), err error) {
+	q.work = func(ctx context.Context) (apply func(), err error) {
 		var warnings []string
 		if trees == nil {
-			if trees, warnings, err = v.browser.recording.Trees(options); err != nil {
+			if trees, warnings, err = v.browser.recording.Trees(ctx, options.Filter, options.Options); err != nil {
 				return nil, err
 			}
 		}
 		callees, callers := make([]*calltree.Branch, len(rows)), make([]*calltree.Branch, len(rows))
-		for i := 0; i < len(rows) && !q.abandoned.Load(); i++ {
+		for i := 0; i < len(rows) && ctx.Err() == nil; i++ {
 			calls := trees.Of(rows[i].row)
 			if !inclusive {
 				calls.Callers = calls.SelfCallers

@@ -2,54 +2,50 @@ package tui
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // codeRequest asks for one function: at a spot, or else by the options' name.
 type codeRequest struct {
-	options listing.Options
+	options codeOptions
 	spot    listing.Spot
 	index   int // among the functions that the request means
+}
+
+type codeOptions struct {
+	listing.Options
+	Filter query.Filter
 }
 
 // code is the answer to a request.
 type code struct {
 	*listing.Function
 	request codeRequest
-	listing *listing.Listing
+	listing *listing.Summary
 	hot     []int // instructions, the hottest first
 	doubts  []string
 }
 
 // answer also returns the warnings with an error.
-func (r codeRequest) answer(recording *explorer.Explorer) (c code, err error) {
-	var warnings func() []string
-	if c.request = r; r.spot.Module == nil {
-		c.listing, c.doubts, err = recording.Listing(r.options)
-	} else if c.listing, warnings, err = recording.ListingAt(r.options, r.spot); err == nil {
-		c.doubts = warnings()
-	}
+func (r codeRequest) answer(ctx context.Context, recording *explorer.Explorer) (code, error) {
+	found, warnings, err := recording.Code(ctx, r.options.Filter, explorer.CodeRequest{Options: r.options.Options, Spot: r.spot, Index: r.index})
 	if err != nil {
-		return c, err
+		return code{doubts: warnings}, err
 	}
-	if c.listing.Len() == 0 {
-		return c, errors.New("no function of that name has code and reaches --percent-limit; lower it")
-	}
-	c.request.index = min(r.index, c.listing.Len()-1)
-	c.Function = c.listing.NewReader().Function(c.request.index)
-	c.hot, c.doubts = c.InstructionsByCost(), union(c.doubts, c.Warnings)
-	return c, nil
+	r.index = found.Index
+	return code{Function: found.Function, request: r, listing: &found.Listing, hot: found.InstructionsByCost(), doubts: warnings}, nil
 }
 
 func (b *Browser) askCode(request codeRequest, name string, show func(code)) {
-	b.ask(&question{label: "Reading " + name, work: func() (func(), error) {
-		found, err := request.answer(b.recording)
+	b.ask(&question{label: "Reading " + name, work: func(ctx context.Context) (func(), error) {
+		found, err := request.answer(ctx, b.recording)
 		return func() { show(found) }, err
 	}})
 }
@@ -208,6 +204,6 @@ func (v *codeView) toggleSyntax() {
 // open lists other code, with this view's filter.
 func (v *codeView) open(spot listing.Spot, name string) {
 	options := v.browser.options.Listing
-	options.Filter, options.Types = v.request.options.Filter, v.request.options.Types
-	v.browser.openCode(codeRequest{options: options, spot: spot}, cmp.Or(name, "the function"))
+	options.Types = v.request.options.Types
+	v.browser.openCode(codeRequest{options: codeOptions{options, v.request.options.Filter}, spot: spot}, cmp.Or(name, "the function"))
 }

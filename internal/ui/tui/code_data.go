@@ -31,7 +31,7 @@ func (v *codeView) openLayout() {
 	case data.Outcome != datatype.Typed:
 		v.browser.say("%s", data.Explanation())
 	default:
-		options := layout.Options{Filter: v.request.options.Filter, Type: data.Type, Module: v.Frame.Module}
+		options := typesRequest{layout.Options{Type: data.Type, Module: v.Frame.Module}, v.request.options.Filter}
 		options.Filter.Event, options.Filter.DSOs, options.Filter.Symbols, options.Filter.Data = v.listing.Events[0].Name, nil, nil, nil
 		v.browser.openTypes(options, data.Access)
 	}

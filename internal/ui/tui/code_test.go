@@ -82,7 +82,7 @@ func TestWithNoSymbolTheHottestOpensOverTheTable(t *testing.T) {
 }
 
 func TestUnknownSymbolFailsBeforeTheScreenIsTaken(t *testing.T) {
-	if _, _, err := New(openDemo(t), annotating("revenu")); err == nil || !strings.Contains(err.Error(), "did you mean revenue") {
+	if _, _, err := New(t.Context(), openDemo(t), annotating("revenu")); err == nil || !strings.Contains(err.Error(), "did you mean revenue") {
 		t.Errorf("got %v", err)
 	}
 }

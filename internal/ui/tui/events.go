@@ -5,20 +5,18 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
 // chooseEvents returns the values of Filter.Event to switch among, the first one first.
 // The empty value stands for the first group, whose events are shown side by side.
-func chooseEvents(s *query.Subject, options *report.Options) ([]string, error) {
-	chosen, err := s.EventsWithSamples(&options.Filter)
-	if err != nil {
-		return nil, err
-	}
+func chooseEvents(s *explorer.Contents, options *Options) []string {
+	chosen := s.Sampled
 	first := s.Events[chosen[0]]
 	names := []string{first.Name}
-	if options.Grouped && options.Filter.Event == "" && len(chosen) > 1 && s.Events[chosen[1]].Leader == first.Leader {
+	if options.Report.Tables != report.TableForEachEvent && options.Filter.Event == "" && len(chosen) > 1 && s.Events[chosen[1]].Leader == first.Leader {
 		names = []string{"", first.Name}
 	}
 	for _, event := range s.Events {
@@ -26,7 +24,7 @@ func chooseEvents(s *query.Subject, options *report.Options) ([]string, error) {
 			names = append(names, event.Name)
 		}
 	}
-	return names, nil
+	return names
 }
 
 // switchEvent moves a filter on by a number of events. It reports whether there is another.

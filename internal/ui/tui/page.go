@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -85,8 +86,8 @@ func (b *Browser) showWarnings() {
 }
 
 func (b *Browser) showInfo(filter query.Filter) {
-	b.ask(&question{label: "Looking at the binaries", work: func() (func(), error) {
-		overview, _, err := b.recording.Overview(&filter)
+	b.ask(&question{label: "Looking at the binaries", work: func(ctx context.Context) (func(), error) {
+		overview, _, err := b.recording.Overview(ctx, filter)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -37,7 +38,7 @@ const hostileName = "\x1b]0;x\a\u202e世界"
 
 func open(t testing.TB, options explorer.Options) *explorer.Explorer {
 	t.Helper()
-	recording, err := explorer.Open(options)
+	recording, err := explorer.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,9 +91,9 @@ func openCalls(t testing.TB) *explorer.Explorer {
 // usual returns the options of `hotlens report`.
 func usual() Options {
 	options := Options{
-		Report:  report.Options{Keys: report.DefaultKeys(), Children: true, Inlined: true, Grouped: true, Graph: &report.Graph{}},
+		Report:  report.Options{Keys: report.DefaultKeys(), Children: true, Tables: report.TableForEachGroup, Graph: &report.Graph{}},
 		Columns: []text.Column{{Measure: text.ChildrenOverhead}, {Measure: text.Overhead}},
-		Listing: listing.Options{Source: true, Inlined: true, Grouped: true},
+		Listing: listing.Options{Source: true, Grouped: true},
 		Color:   true,
 	}
 	for _, key := range options.Report.Keys {
@@ -122,7 +123,7 @@ type session struct {
 
 func start(t failer, recording *explorer.Explorer, options Options) *session {
 	t.Helper()
-	b, _, err := New(recording, options)
+	b, _, err := New(context.Background(), recording, options)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

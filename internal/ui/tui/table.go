@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,22 +29,28 @@ type tableView struct {
 	width   int
 }
 
+// tableRequest asks for a table.
+type tableRequest struct {
+	report.Options
+	Filter query.Filter
+}
+
 // tableState is all that a table is asked for with. Its slices are never changed in place.
 type tableState struct {
-	options report.Options
+	options tableRequest
 	columns []text.Column
 	zooms   []zoom
 	scope   string // names a filter that cannot be undone
 }
 
 func newTableView(b *Browser) *tableView {
-	v := &tableView{browser: b, state: tableState{options: b.options.Report, columns: b.options.Columns}}
+	v := &tableView{browser: b, state: tableState{options: tableRequest{b.options.Report, b.options.Filter}, columns: b.options.Columns}}
 	v.state.options.Filter.Event, v.state.options.Graph, v.state.options.ByChildren = b.events[0], nil, true
 	return v
 }
 
 // zoomed returns the options with the zooms applied.
-func (s *tableState) zoomed() report.Options {
+func (s *tableState) zoomed() tableRequest {
 	options := s.options
 	for _, z := range s.zooms {
 		z.narrow(&options.Filter)
@@ -64,18 +71,14 @@ func (s tableState) groupedBy(keys report.Keys) tableState {
 // reload asks for the table of another state, and keeps the old one until that comes.
 // With its first table, the view opens.
 func (v *tableView) reload(state tableState) {
-	v.browser.ask(&question{label: "Adding up samples", work: func() (func(), error) {
-		options := state.zoomed()
-		result, warnings, err := v.browser.recording.Report(options)
+	v.browser.ask(&question{label: "Adding up samples", work: func(ctx context.Context) (func(), error) {
+		request := state.zoomed()
+		request.Tables = report.MainTable
+		result, warnings, err := v.browser.recording.Report(ctx, request.Filter, request.Options)
 		if err != nil {
 			return nil, err
 		}
-		subject := v.browser.recording.Subject()
-		event, _, err := subject.OneEvent(&options.Filter)
-		table := result.Tables[max(0, slices.IndexFunc(result.Tables, func(t *report.Table) bool {
-			return t.Events[0].Leader == subject.Events[event].Leader
-		}))]
-		return func() { v.show(state, table, warnings) }, err
+		return func() { v.show(state, result.Tables[0], warnings) }, nil
 	}})
 }
 
@@ -209,14 +212,13 @@ func (v *tableView) annotate() {
 			spot = spot.Plus(n.row.Offset)
 		}
 		options := v.browser.options.Listing
-		options.Filter = v.state.zoomed().Filter
-		v.browser.openCode(codeRequest{options: options, spot: spot}, frame.Name())
+		v.browser.openCode(codeRequest{options: codeOptions{options, v.state.zoomed().Filter}, spot: spot}, frame.Name())
 	}
 }
 
 // openTypes shows the types of a name, or with none, all that were accessed.
 func (v *tableView) openTypes(name string) {
-	options := layout.Options{Filter: v.state.zoomed().Filter, Name: name}
+	options := typesRequest{layout.Options{Name: name}, v.state.zoomed().Filter}
 	options.Filter.Event = v.table.Events[0].Name
 	v.browser.openTypes(options, nil)
 }

@@ -17,12 +17,12 @@ func TestTableHasTheNumbersOfTheTextReport(t *testing.T) {
 	recording, options := openDemo(t), usual()
 	s := start(t, recording, options)
 	options.Report.Graph, options.Report.ByChildren = nil, true
-	result, _, err := recording.Report(options.Report)
+	result, _, err := recording.Report(t.Context(), options.Filter, options.Report)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var printed strings.Builder
-	if err := text.Report(&printed, result, recording.Recording(), text.ReportOptions{Columns: options.Columns, Quiet: true}); err != nil {
+	if err := text.Report(&printed, result, s.contents.Recording, text.ReportOptions{Columns: options.Columns, Quiet: true}); err != nil {
 		t.Fatal(err)
 	}
 	for row := range strings.Lines(strings.TrimSpace(printed.String())) {

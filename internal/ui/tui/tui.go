@@ -3,6 +3,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
@@ -33,7 +35,8 @@ const (
 
 // Options are the browser's first state.
 type Options struct {
-	Start Start
+	Start  Start
+	Filter query.Filter
 
 	// Report describes the table. Of its Graph, the browser takes the order of callers
 	// and callees, the threshold and whether it is relative; nil hides them.
@@ -55,16 +58,17 @@ type Options struct {
 
 // New answers the first question, before the screen is taken over. If it
 // fails, the warnings may explain why.
-func New(recording *explorer.Explorer, options Options) (*Browser, []string, error) {
-	b := &Browser{recording: recording, options: options, theme: theme{color: options.Color}, read: map[string]bool{}}
+func New(ctx context.Context, recording *explorer.Explorer, options Options) (*Browser, []string, error) {
+	b := &Browser{ctx: ctx, recording: recording, options: options, theme: theme{color: options.Color}, read: map[string]bool{}}
 	var err error
-	if b.events, err = chooseEvents(recording.Subject(), &options.Report); err != nil {
+	if b.contents, err = recording.Contents(ctx, options.Filter); err != nil {
 		return nil, nil, err
 	}
+	b.events = chooseEvents(b.contents, &options)
 	if options.Start == AtCode && options.Listing.Symbol != "" {
-		request := codeRequest{options: options.Listing}
+		request := codeRequest{options: codeOptions{options.Listing, options.Filter}}
 		request.options.Filter.Event, b.options.Listing.Copy = b.events[0], 0
-		found, err := request.answer(recording)
+		found, err := request.answer(ctx, recording)
 		if err != nil {
 			return nil, found.doubts, err
 		}
@@ -72,8 +76,9 @@ func New(recording *explorer.Explorer, options Options) (*Browser, []string, err
 		return b, nil, nil
 	}
 	if options.Start == AtTypes {
-		options.Types.Filter.Event = b.events[slices.IndexFunc(b.events, func(name string) bool { return name != "" })]
-		found, err := findTypes(recording, options.Types)
+		request := typesRequest{options.Types, options.Filter}
+		request.Filter.Event = b.events[slices.IndexFunc(b.events, func(name string) bool { return name != "" })]
+		found, err := findTypes(ctx, recording, request)
 		if err != nil {
 			return nil, found.doubts, err
 		}
@@ -120,7 +125,7 @@ func (b *Browser) Run(keyboard io.Reader, screen io.Writer) error {
 	return b.ending
 }
 
-// IsBusy reports whether a question that was given up still reads the recording.
+// IsBusy reports whether a question that was given up has yet to stop.
 func (b *Browser) IsBusy() bool { return b.running.Load() > 0 }
 
 // suspension stops the job while the terminal is released. tea.Suspend would wait

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
@@ -10,24 +11,30 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// types is the answer to a question about data types.
+// typesRequest asks about data types.
+type typesRequest struct {
+	layout.Options
+	Filter query.Filter
+}
+
+// types is the answer to one.
 type types struct {
 	*layout.Result
-	options layout.Options
+	options typesRequest
 	doubts  []string
 }
 
 // findTypes also returns the warnings with an error.
-func findTypes(recording *explorer.Explorer, options layout.Options) (types, error) {
-	result, warnings, err := recording.Types(options)
+func findTypes(ctx context.Context, recording *explorer.Explorer, options typesRequest) (types, error) {
+	result, warnings, err := recording.Types(ctx, options.Filter, options.Options)
 	return types{result, options, warnings}, err
 }
 
 // openTypes shows the list of types, or the layout of the only one that was asked for.
 // If an access is given, the layout opens at its field.
-func (b *Browser) openTypes(options layout.Options, at *datatype.Access) {
-	b.ask(&question{label: "Finding the type of each access", work: func() (func(), error) {
-		found, err := findTypes(b.recording, options)
+func (b *Browser) openTypes(options typesRequest, at *datatype.Access) {
+	b.ask(&question{label: "Finding the type of each access", work: func(ctx context.Context) (func(), error) {
+		found, err := findTypes(ctx, b.recording, options)
 		return func() { b.showTypes(found, at) }, err
 	}})
 }
@@ -104,8 +111,8 @@ func (t *types) switchEvent(b *Browser) {
 	if options.Filter.Event == "" { // types are of one event, not of a group
 		b.switchEvent(&options.Filter, 1)
 	}
-	b.ask(&question{label: "Adding up accesses", work: func() (func(), error) {
-		found, err := findTypes(b.recording, options)
+	b.ask(&question{label: "Adding up accesses", work: func(ctx context.Context) (func(), error) {
+		found, err := findTypes(ctx, b.recording, options)
 		return func() {
 			b.views = b.views[:len(b.views)-1]
 			b.showTypes(found, nil)

@@ -1,23 +1,24 @@
 package tui
 
 import (
+	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-
-	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/explorer"
 )
 
 // question is slow work that runs beside the screen. Only one is awaited at a time.
 type question struct {
 	label string
 	// work must not touch a view. What it returns is called in the browser's goroutine, and may.
-	work      func() (apply func(), err error)
-	ticks     int
-	abandoned atomic.Bool
+	work  func(context.Context) (apply func(), err error)
+	ticks int
+
+	ctx    context.Context
+	giveUp context.CancelFunc
 }
 
 type answer struct {
@@ -33,17 +34,16 @@ const tickInterval = 100 * time.Millisecond
 
 func (b *Browser) ask(q *question) {
 	b.waiting = q
+	q.ctx, q.giveUp = context.WithCancel(b.ctx)
 	b.running.Add(1)
 	b.commands = append(b.commands, func() tea.Msg { return b.work(q) }, q.nextTick())
 }
 
 func (b *Browser) work(q *question) answer {
 	defer b.running.Add(-1)
-	result := answer{question: q}
-	if fault := mmap.Guard(func() { result.apply, result.err = q.work() }); fault != nil {
-		result.err = fault
-	}
-	return result
+	defer q.giveUp()
+	apply, err := q.work(q.ctx)
+	return answer{q, apply, err}
 }
 
 func (q *question) nextTick() tea.Cmd {
@@ -66,8 +66,8 @@ func (b *Browser) keepWaiting(t tick) {
 }
 
 func (b *Browser) receive(a answer) {
-	// A fault leaves what was being read half done, so no later answer could be trusted.
-	if errors.Is(a.err, mmap.ErrFault) {
+	// No later question would be answered.
+	if errors.Is(a.err, explorer.ErrChanged) {
 		b.end(a.err)
 	}
 	if a.question != b.waiting {
@@ -91,7 +91,7 @@ func (b *Browser) receive(a answer) {
 // that it is waiting, q and Esc give up instead.
 func (b *Browser) pressWhileWaiting(key tea.KeyPressMsg) {
 	if b.waiting.ticks > 0 && slices.Contains([]string{"q", "esc"}, key.String()) {
-		b.waiting.abandoned.Store(true)
+		b.waiting.giveUp()
 		b.waiting, b.typedAhead = nil, nil
 		return
 	}

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -71,7 +72,7 @@ func (v *tableView) zoomToKernel() {
 		return
 	}
 	var names []string
-	for _, m := range v.browser.recording.Subject().UsedModules() {
+	for _, m := range v.browser.contents.Used {
 		if m.InKernel {
 			names = append(names, m.Name)
 		}
@@ -94,17 +95,17 @@ func (v *tableView) zoomToThread() {
 		v.zoomIn(threadZoom(who))
 		return
 	}
-	options := report.Options{Keys: report.Keys{report.Thread}, Filter: v.state.zoomed().Filter}
-	options.Filter.Event = v.table.Events[0].Name
+	filter := v.state.zoomed().Filter
+	filter.Event = v.table.Events[0].Name
 	if keys.Has(report.Comm) {
-		options.Filter.Comms = []string{who.Comm}
+		filter.Comms = []string{who.Comm}
 	}
 	if keys.Has(report.Process) {
-		options.Filter.PIDs = []int32{who.PID}
+		filter.PIDs = []int32{who.PID}
 	}
-	v.browser.ask(&question{label: "Adding up threads", work: func() (func(), error) {
-		result, _, err := v.browser.recording.Report(options)
-		return func() { v.offerThreads(result.Tables[0], keys.Has(report.Comm)) }, err
+	v.browser.ask(&question{label: "Adding up threads", work: func(ctx context.Context) (func(), error) {
+		threads, err := v.browser.recording.Table(ctx, filter, report.Options{Keys: report.Keys{report.Thread}})
+		return func() { v.offerThreads(threads, keys.Has(report.Comm)) }, err
 	}})
 }
 

@@ -36,7 +36,7 @@ func TestPageTypesAreThoseOfTheAnswers(t *testing.T) {
 	}
 	types, answers := typeScript{t: t, declared: map[string]declaration{}}, ""
 	for _, question := range slices.Sorted(maps.Keys(site.questions())) {
-		answer := must(site.answer(question, parameters[question]))(t)
+		answer := must(site.answer(t.Context(), question, parameters[question]))(t)
 		answers += fmt.Sprintf("  %q: %s;\n", question, types.of(reflect.TypeOf(answer)))
 	}
 	want := answersHead

@@ -13,6 +13,7 @@ import (
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/testenv"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
@@ -71,7 +72,7 @@ func BenchmarkLarge(b *testing.B) {
 		for b.Loop() {
 			b.StopTimer()
 			recording := open(b, explorer.Options{Path: path})
-			recording.Subject()
+			must(recording.Contents(b.Context(), query.Filter{}))(b)
 			b.StartTimer()
 			answerTo[functionsAnswer](b, newSite(b, recording, Options{}), "functions", "")
 		}

@@ -1,12 +1,13 @@
 package web
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -70,31 +71,23 @@ type inlinedCopy struct {
 }
 
 func (s *Site) code(r *request) (any, error) {
-	spot, err := s.spotOf(r.Get("fn"))
+	spot, err := s.spotOf(r)
 	if err != nil {
 		return nil, err
 	}
-	options := listing.Options{Filter: r.filter, Source: true, Types: true, Inlined: r.inlined || spot.Inlined != nil, Copy: r.count("copy", 0, 1<<30)}
-	list, assess, err := s.recording.ListingAt(options, spot)
+	r.filter.NoInline = r.filter.NoInline && spot.Inlined == nil
+	options := listing.Options{Source: true, Types: true, Copy: r.count("copy", 0, math.MaxInt32)}
+	code, warnings, err := s.recording.Code(r.ctx, r.filter, explorer.CodeRequest{Options: options, Spot: spot, FindInlined: true, Nested: true})
 	if err != nil {
 		return nil, err
 	}
-	chosen, called := 0, []frame{}
-	for i := range list.Len() {
-		if list.Frame(i) == spot.Inlined {
-			chosen = i
-		} else if list.Len() > 1 {
-			called = append(called, s.frames.describe(list.Frame(i)))
+	answer := s.newCode(code.Function, code.Nesting)
+	answer.Base, answer.Called, answer.Warnings = costOf(code.Listing.Events[0].Total), []frame{}, orEmpty(warnings)
+	for i, other := range code.Listing.Functions {
+		if i != code.Index {
+			answer.Called = append(answer.Called, s.frames.describe(other))
 		}
 	}
-	var function *listing.Function
-	var answer *codeAnswer
-	var warnings []string
-	parallel.Do(func() { warnings = assess() }, func() {
-		function = list.NewReader().Function(chosen)
-		answer = s.newCode(function, list.Nest(chosen, function))
-	})
-	answer.Base, answer.Called, answer.Warnings = costOf(list.Events[0].Total), called, append(orEmpty(warnings), function.Warnings...)
 	return answer, nil
 }
 

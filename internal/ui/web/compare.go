@@ -25,23 +25,23 @@ type changeRow struct {
 	DSO  string `json:"dso"`
 }
 
-// comparing gives the options of a comparison. Times and ids chosen in the page are
+// comparing gives the filter of a comparison. Times and ids chosen in the page are
 // those of the later recording alone, so of its filter only the name of threads holds.
-func (s *Site) comparing(r *request) (diff.Options, error) {
-	options := diff.Options{Filter: s.options.Filter, Inlined: r.inlined}
-	options.Filter.Comms = r.filter.Comms
+func (s *Site) comparing(r *request) (query.Filter, error) {
+	filter := s.options.Filter
+	filter.Comms, filter.CodeFilter = r.filter.Comms, r.filter.CodeFilter
 	if s.comparison == nil {
-		return options, requestError{errors.New("there is nothing to compare with; run `hotlens web --before FILE`")}
+		return filter, requestError{errors.New("there is nothing to compare with; run `hotlens web --before FILE`")}
 	}
 	// Unless the earlier recording has the event by name, leave it to the comparison to pair like with like.
-	if _, err := r.filter.ChooseEvents(s.options.Before.Subject().Events); err == nil || r.Has("event") {
-		options.Filter.Event = r.filter.Event
+	if _, err := query.ChooseEvents(s.options.Before.Events(), r.filter.Event); err == nil || r.Has("event") {
+		filter.Event = r.filter.Event
 	}
-	return options, nil
+	return filter, nil
 }
 
 func (s *Site) changes(r *request) (any, error) {
-	options, err := s.comparing(r)
+	filter, err := s.comparing(r)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,7 @@ func (s *Site) changes(r *request) (any, error) {
 	if err != nil {
 		return nil, requestError{err}
 	}
-	options.Keys = report.Keys{report.DSO, key}
-	result, warnings, err := s.comparison.Rows(options)
+	result, warnings, err := s.comparison.Rows(r.ctx, filter, diff.Options{Keys: report.Keys{report.DSO, key}})
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +61,11 @@ func (s *Site) changes(r *request) (any, error) {
 }
 
 func (s *Site) changedLines(r *request) (any, error) {
-	options, err := s.comparing(r)
+	filter, err := s.comparing(r)
 	if err != nil {
 		return nil, err
 	}
-	lines, warnings, err := s.comparison.Annotate(r.Get("name"), options)
+	lines, warnings, err := s.comparison.Annotate(r.ctx, filter, r.Get("name"))
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +73,11 @@ func (s *Site) changedLines(r *request) (any, error) {
 }
 
 func (s *Site) changedTree(r *request) (any, error) {
-	options, err := s.comparing(r)
+	filter, err := s.comparing(r)
 	if err != nil {
 		return nil, err
 	}
-	tree, _, err := s.comparison.Tree(options, leastShare)
+	tree, _, err := s.comparison.Tree(r.ctx, filter, leastShare)
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +89,7 @@ func (s *Site) changedTree(r *request) (any, error) {
 		slices.SortStableFunc(to.Children, func(a, b *node) int { return cmp.Compare(b.Total[1], a.Total[1]) })
 		if from.Frame != nil {
 			// The frame can be of either recording, so its usual id could stand for two.
-			identity := s.comparison.Identify(from.Frame)
-			to.Frame = frames.ID(frame{hashed(identity.DSO, identity.Name), from.Name, from.Frame.Module.Name, kindOf(from.Frame), false})
+			to.Frame = frames.ID(frame{hashed(from.Identity.DSO, from.Identity.Name), from.Name, from.Frame.Module.Name, kindOf(from.Frame), false})
 		}
 		return to
 	}

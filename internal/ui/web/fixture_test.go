@@ -33,18 +33,23 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 func open(t testing.TB, options explorer.Options) *explorer.Explorer {
 	t.Helper()
-	recording := must(explorer.Open(options))(t)
+	recording := must(explorer.Open(t.Context(), options))(t)
 	t.Cleanup(func() { _ = recording.Close() })
 	return recording
 }
 
 func newSite(t testing.TB, recording *explorer.Explorer, options Options) *Site {
 	t.Helper()
-	site, _, err := New(recording, options)
+	site, _, err := New(t.Context(), recording, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return site
+}
+
+func withoutInlined() (options Options) {
+	options.Filter.NoInline = true
+	return options
 }
 
 // byBaseName finds a file whatever folder it is asked for in.
@@ -118,7 +123,7 @@ func twoPhases(t testing.TB, inRevenue int) *explorer.Explorer {
 
 func answerTo[T any](t testing.TB, site *Site, question, parameters string) T {
 	t.Helper()
-	return must(site.answer(question, must(url.ParseQuery(parameters))(t)))(t).(T)
+	return must(site.answer(t.Context(), question, must(url.ParseQuery(parameters))(t)))(t).(T)
 }
 
 func idNamed(t testing.TB, site *Site, name string) string {

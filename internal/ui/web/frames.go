@@ -88,10 +88,11 @@ func among(frames []*query.Frame, id string) *query.Frame {
 
 var errUnknownFunction = requestError{errors.New("the address names no function of this recording; choose one from the summary")}
 
-// spotOf returns the code that an id names.
-func (s *Site) spotOf(id string) (listing.Spot, error) {
+// spotOf returns the code that a request names.
+func (s *Site) spotOf(r *request) (listing.Spot, error) {
+	id := r.Get("fn")
 	number, rest, _ := strings.Cut(id, "-")
-	modules := s.recording.Subject().Modules.All()
+	modules := s.contents.Modules
 	moduleID, moduleErr := strconv.ParseUint(number, 10, 32)
 	if address, err := strconv.ParseUint(rest, 16, 64); err == nil && moduleErr == nil && moduleID < uint64(len(modules)) {
 		return listing.Spot{Module: modules[moduleID], Address: addr.ELF(address)}, nil
@@ -99,7 +100,11 @@ func (s *Site) spotOf(id string) (listing.Spot, error) {
 	if known, ok := s.frames.known.Load(id); ok {
 		return listing.SpotOf(known.(*query.Frame)), nil
 	}
-	if found := among(s.recording.Index(true).Frames, id); found != nil {
+	calls, err := s.recording.Calls(r.ctx, query.Filter{Event: s.event})
+	if err != nil {
+		return listing.Spot{}, err
+	}
+	if found := among(calls.Frames, id); found != nil {
 		return listing.SpotOf(found), nil
 	}
 	return listing.Spot{}, errUnknownFunction

@@ -1,11 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -27,21 +27,25 @@ type functionRow struct {
 
 // functions lists symbols or inlined functions by their own cost, or both by their total.
 func (s *Site) functions(r *request) (any, error) {
-	functions, calls, err := s.recording.Functions(&r.filter, r.inlined)
+	order, matches := r.Get("order"), nameMatcher(r.Get("search"))
+	table, err := s.recording.Table(r.ctx, r.filter, report.Options{
+		Keys: report.Keys{report.Symbol}, Children: true, ByChildren: order == "total", MergeUnnamed: true, InnermostOwns: order == "inlined",
+	})
 	if err != nil {
 		return nil, err
 	}
-	order, matches := r.Get("order"), nameMatcher(r.Get("search"))
-	functions = slices.DeleteFunc(functions, func(f calltree.Function) bool {
-		return order != "total" && (f.Frame.Kind == query.Source) != (order == "inlined") || !matches(f.Frame)
-	})
-	if order == "total" {
-		slices.SortStableFunc(functions, func(a, b calltree.Function) int { return cmp.Compare(b.Total.Period, a.Total.Period) })
+	var shown profile.Cost
+	for _, row := range table.Rows {
+		shown.Add(row.Self[0])
 	}
-	rows := each(functions[:min(len(functions), mostRows)], func(f calltree.Function) functionRow {
-		return functionRow{s.frames.describe(f.Frame), costOf(f.Self), costOf(f.Total)}
+	listed := slices.DeleteFunc(table.Rows, func(row *report.Row) bool {
+		isOfOtherList := order != "total" && (row.Symbol.Kind == query.Source) != (order == "inlined")
+		return isOfOtherList || !matches(row.Symbol)
 	})
-	return functionsAnswer{costOf(calls.Event.Total), costOf(calls.Shown()), rows, len(functions)}, nil
+	rows := each(listed[:min(len(listed), mostRows)], func(row *report.Row) functionRow {
+		return functionRow{s.frames.describe(row.Symbol), costOf(row.Self[0]), costOf(row.Children[0])}
+	})
+	return functionsAnswer{costOf(table.Events[0].Total), costOf(shown), rows, len(listed)}, nil
 }
 
 // nameMatcher finds text in names, whatever its case. The page highlights by the same rule.
@@ -55,7 +59,7 @@ func (s *Site) matches(r *request) (any, error) {
 	if err := s.narrowToData(r); err != nil {
 		return nil, err
 	}
-	calls, err := s.recording.Calls(&r.filter, r.inlined)
+	calls, err := s.recording.Calls(r.ctx, r.filter)
 	if err != nil {
 		return nil, err
 	}

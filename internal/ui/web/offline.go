@@ -3,7 +3,9 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"net/url"
@@ -14,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 
@@ -30,8 +33,8 @@ const (
 
 // WriteOffline writes the page as one file that needs no server. It holds the summary,
 // the timeline and the trees of each event, and the details of the hottest functions and types.
-func (s *Site) WriteOffline(w io.Writer) error {
-	book := &answerBook{site: s, answers: map[string][]byte{}}
+func (s *Site) WriteOffline(ctx context.Context, w io.Writer) error {
+	book := &answerBook{ctx: ctx, site: s, answers: map[string][]byte{}}
 	described, err := book.add(ask("recording", nil))
 	if err != nil {
 		return err
@@ -83,6 +86,7 @@ func (q question) key() string {
 
 // answerBook collects answers as gzipped JSON, each alone, so that the page unpacks only what it shows.
 type answerBook struct {
+	ctx     context.Context
 	site    *Site
 	answers map[string][]byte
 }
@@ -96,7 +100,7 @@ type failure struct {
 func (b *answerBook) add(questions ...question) ([]any, error) {
 	answers, packed, errs := make([]any, len(questions)), make([]bytes.Buffer, len(questions)), make([]error, len(questions))
 	parallel.Each(len(questions), func(_, i int) {
-		if answers[i], errs[i] = b.site.answer(questions[i].name, questions[i].parameters); errs[i] != nil {
+		if answers[i], errs[i] = b.site.answer(b.ctx, questions[i].name, questions[i].parameters); errs[i] != nil {
 			answers[i] = failure{errs[i].Error()}
 		}
 		// Neither can fail: the values are plain, and the writer is memory.
@@ -136,8 +140,10 @@ func (b *answerBook) addEvent(common url.Values) error {
 			ask("tree", common, "fn", id, "nodes", nodes), ask("tree", common, "fn", id, "nodes", nodes, "up", "1"))
 	}
 	// Code that cannot be listed is no failure of the export: the page gives the reason in its place.
-	_, _ = b.add(details...)
-	return nil
+	if _, err := b.add(details...); errors.Is(err, explorer.ErrChanged) {
+		return err
+	}
+	return b.ctx.Err()
 }
 
 // addTypes returns the functions that touch the hottest fields most.

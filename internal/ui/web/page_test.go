@@ -148,7 +148,7 @@ func expandTrees(b browser) {
 	s := newBuilder(b, demoBinary)
 	s.add(1, perftest.Sample{Period: 1e6}, "main", "revenue")
 	s.add(1, perftest.Sample{Period: 1}, "main", "fill", "_start")
-	b.load(serve(b, newSite(b, s.open(b), Options{NoInline: true})) + "#view=top-down")
+	b.load(serve(b, newSite(b, s.open(b), withoutInlined())) + "#view=top-down")
 	b.click(".rest", "1 smaller branch")
 	b.sees("main .row", "fill")
 	b.click("main .row:nth-child(3) .bar", "")
@@ -167,7 +167,7 @@ func expandTrees(b browser) {
 func (b browser) loadOffline(site *Site) {
 	file := must(os.Create(filepath.Join(b.TempDir(), "page.html")))(b)
 	defer file.Close()
-	if err := site.WriteOffline(file); err != nil {
+	if err := site.WriteOffline(b.Context(), file); err != nil {
 		b.Fatal(err)
 	}
 	b.load("file://" + file.Name())

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
@@ -60,7 +61,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Content-Type", "text/html; charset=utf-8")
 		_ = writePage(w, nil) // fails only if the browser has gone
 	case isQuestion:
-		s.serveAnswer(w, question, r.URL.Query())
+		s.serveAnswer(r.Context(), w, question, r.URL.Query())
 	default:
 		http.NotFound(w, r)
 	}
@@ -78,8 +79,8 @@ func (s *Server) isOwnHost(r *http.Request) bool {
 	return address.IsLoopback() || local != nil && local.IP.Equal(address.AsSlice())
 }
 
-func (s *Server) serveAnswer(w http.ResponseWriter, question string, parameters url.Values) {
-	answer, err := s.site.answer(question, parameters)
+func (s *Server) serveAnswer(ctx context.Context, w http.ResponseWriter, question string, parameters url.Values) {
+	answer, err := s.site.answer(ctx, question, parameters)
 	switch {
 	case err == nil:
 		w.Header().Set("Content-Type", "application/json")

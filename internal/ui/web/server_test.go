@@ -104,7 +104,7 @@ func TestOnlySourceThatDebugInformationNamesIsServed(t *testing.T) {
 // carried returns all that an offline page holds, unpacked.
 func carried(t *testing.T, site *Site) string {
 	var page, all bytes.Buffer
-	if err := site.WriteOffline(&page); err != nil {
+	if err := site.WriteOffline(t.Context(), &page); err != nil {
 		t.Fatal(err)
 	}
 	var answers map[string][]byte

@@ -5,6 +5,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,9 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
-	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
@@ -22,9 +21,8 @@ import (
 
 // Options say what the page shows.
 type Options struct {
-	// Filter is where the page starts. The page can narrow it, and choose another event.
+	// Filter is where the page starts. The page can narrow it, choose another event, and turn inlined functions on and off.
 	Filter   query.Filter
-	NoInline bool // start without inlined functions
 	NoSource bool // leave out the text of source files
 	// Before, if set, is an earlier recording to compare with.
 	Before *explorer.Explorer
@@ -34,33 +32,43 @@ type Options struct {
 type Site struct {
 	options    Options
 	event      string // the one to start with
-	recording  *explorer.Navigator
+	recording  *explorer.Explorer
+	contents   *explorer.Contents
 	frames     frameIDs
 	typeIDs    sync.Map             // of knownType, by the ids that the page was given
 	comparison *explorer.Comparison // nil with no earlier recording
-	faulted    atomic.Bool
+	turns      chan struct{}        // holds one item for each question under way
 }
 
 // New reads the recording's samples and names, so that the first view need not wait.
 // Its warnings are those that a report would have.
-func New(recording *explorer.Explorer, options Options) (*Site, []string, error) {
-	s := &Site{options: options, recording: recording.Navigate()}
-	calls, err := s.recording.Calls(&options.Filter, !options.NoInline)
+func New(ctx context.Context, recording *explorer.Explorer, options Options) (*Site, []string, error) {
+	s := &Site{options: options, recording: recording, turns: make(chan struct{}, mostAtOnce)}
+	calls, err := recording.Calls(ctx, options.Filter)
 	if err != nil {
 		return nil, nil, err
 	}
 	s.event = calls.Event.Name
-	if options.Before != nil {
-		s.comparison = explorer.Compare(options.Before, recording)
+	if s.contents, err = recording.Contents(ctx, options.Filter); err != nil {
+		return nil, nil, err
 	}
-	return s, s.recording.Doubts(&options.Filter), nil
+	if options.Before != nil {
+		if s.comparison, err = explorer.Compare(ctx, options.Before, recording); err != nil {
+			return nil, nil, err
+		}
+	}
+	warnings, err := recording.StackWarnings(ctx, options.Filter)
+	return s, warnings, err
 }
+
+// mostAtOnce bounds the memory of the questions under way. One screen asks about four, and each uses all cores.
+const mostAtOnce = 4
 
 // request is a question's parameters, and the filter that they ask for.
 type request struct {
 	url.Values
-	filter  query.Filter
-	inlined bool
+	ctx    context.Context
+	filter query.Filter
 }
 
 // requestError is a fault in a question, as opposed to one in the recording.
@@ -76,30 +84,29 @@ func (s *Site) questions() map[string]func(*request) (any, error) {
 	}
 }
 
-// answer returns a value to be sent as JSON.
-func (s *Site) answer(question string, parameters url.Values) (result any, err error) {
+// answer returns a value to be sent as JSON. The work stops when the context ends.
+func (s *Site) answer(ctx context.Context, question string, parameters url.Values) (any, error) {
 	ask := s.questions()[question]
 	if ask == nil {
 		return nil, errNoSuchQuestion
 	}
-	r, err := s.parse(parameters)
+	r, err := s.parse(ctx, parameters)
 	if err != nil {
 		return nil, requestError{err}
 	}
-	// A fault leaves what was being read half done, so no later answer could be trusted.
-	if !s.faulted.Load() && mmap.Guard(func() { result, err = ask(r) }) != nil {
-		s.faulted.Store(true)
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+		return ask(r)
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	if s.faulted.Load() {
-		return nil, mmap.ErrFault
-	}
-	return result, err
 }
 
-func (s *Site) parse(parameters url.Values) (*request, error) {
-	r := &request{Values: parameters, filter: s.options.Filter, inlined: !s.options.NoInline}
+func (s *Site) parse(ctx context.Context, parameters url.Values) (*request, error) {
+	r := &request{Values: parameters, ctx: ctx, filter: s.options.Filter}
 	if r.Has("inline") {
-		r.inlined = r.Get("inline") == "1"
+		r.filter.NoInline = r.Get("inline") != "1"
 	}
 	// Naming the event spares warnings about the others, which the page has a menu for.
 	r.filter.Event = cmp.Or(r.Get("event"), s.event)
@@ -124,8 +131,7 @@ func (s *Site) parse(parameters url.Values) (*request, error) {
 		if err != nil {
 			return nil, err
 		}
-		subject := s.recording.Subject()
-		r.filter.Narrow(chosen, subject.Start, subject.End)
+		r.filter.Narrow(chosen, s.contents.Start, s.contents.End)
 	}
 	return r, nil
 }
@@ -133,7 +139,7 @@ func (s *Site) parse(parameters url.Values) (*request, error) {
 // threadNames returns the names that the page shows as a text. JSON cannot carry one that is not UTF-8.
 func (s *Site) threadNames(shown string) []string {
 	var names []string
-	for _, thread := range s.recording.Subject().Threads {
+	for _, thread := range s.contents.Threads {
 		if plain.String(thread.Name) == shown && !slices.Contains(names, thread.Name) {
 			names = append(names, thread.Name)
 		}
@@ -149,7 +155,7 @@ func (s *Site) parseRange(text string) (query.TimeRange, error) {
 	first, last, _ := strings.Cut(text, "-")
 	from, fromErr := strconv.ParseUint(first, 10, 62)
 	to, toErr := strconv.ParseUint(last, 10, 62)
-	start := s.recording.Subject().Start
+	start := s.contents.Start
 	if fromErr != nil || toErr != nil || from > to || start+to < start {
 		return query.TimeRange{}, requestError{fmt.Errorf("%q in the address is not a range of time", text)}
 	}

@@ -17,39 +17,34 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
 func TestFunctionsEqualTheReport(t *testing.T) {
 	recording := openDemo(t)
-	start := recording.Subject().Start
+	start := must(recording.Contents(t.Context(), query.Filter{}))(t).Start
 	for parameters, filter := range map[string]query.Filter{
 		"":                  {},
 		"time=0-500000000":  {Times: []query.TimeRange{{From: start, To: start + 500e6}}},
-		"symbols, as flags": {Symbols: []string{"main", "fill"}},
+		"symbols, as flags": {CodeFilter: query.CodeFilter{Symbols: []string{"main", "fill"}}},
 	} {
 		options := Options{}
 		if filter.Symbols != nil {
 			options.Filter, parameters = filter, ""
 		}
-		result, _, err := recording.Report(report.Options{Keys: report.Keys{report.Symbol}, Filter: filter, Children: true, Inlined: true})
+		result, _, err := recording.Report(t.Context(), filter, report.Options{Keys: report.Keys{report.Symbol}, Children: true})
 		if err != nil {
 			t.Fatal(err)
 		}
 		answer := answerTo[functionsAnswer](t, newSite(t, recording, options), "functions", "order=total&"+parameters)
 		got, want := map[string][2]cost{}, map[string][2]cost{}
 		for _, row := range answer.Rows {
-			if row.Kind == "inlined" {
-				row.Self = cost{} // by sym, that stays with the host
-			}
 			got[row.ID] = [2]cost{row.Self, row.Total}
 		}
 		for _, row := range result.Tables[0].Rows {
-			// A filter that names a function also gives the report a row for each of its labels.
-			if filter.AllowsFrame(row.Symbol) {
-				want[idOf(row.Symbol)] = [2]cost{costOf(row.Self[0]), costOf(row.Children[0])}
-			}
+			want[idOf(row.Symbol)] = [2]cost{costOf(row.Self[0]), costOf(row.Children[0])}
 		}
 		if diff := cmp.Diff(want, got); diff != "" || len(got) < 2 || answer.Base != costOf(result.Tables[0].Events[0].Total) {
 			t.Errorf("under %+v, of %v (-report +page):\n%s", filter, answer.Base, diff)
@@ -100,7 +95,7 @@ func TestTreesHoldEveryStackOnce(t *testing.T) {
 				through += period
 			}
 		}
-		site := newSite(t, s.open(t), Options{NoInline: true})
+		site := newSite(t, s.open(t), withoutInlined())
 		for _, parameters := range slices.Sorted(maps.Keys(want)) {
 			tree := answerTo[treeAnswer](t, site, "tree", strings.Replace(parameters, "FILL", idNamed(t, site, "fill"), 1))
 			if diff := cmp.Diff(want[parameters], paths(tree)); diff != "" {
@@ -114,7 +109,7 @@ func TestTreesHoldEveryStackOnce(t *testing.T) {
 }
 
 func TestPrunedTreesSayWhatTheyOmit(t *testing.T) {
-	site := newSite(t, twoPhases(t, 300), Options{NoInline: true})
+	site := newSite(t, twoPhases(t, 300), withoutInlined())
 	main := answerTo[treeAnswer](t, site, "tree", "nodes=2").Trail[0].Children[0]
 	if len(main.Children) != 1 || main.Children[0].Total[0] != 300 || main.Omitted != 1 || main.OmittedCost[0] != 100 {
 		t.Errorf("main is %+v; want revenue kept and fill omitted", main)
@@ -130,7 +125,7 @@ func TestPrunedTreesSayWhatTheyOmit(t *testing.T) {
 
 func TestThePageOnlyNarrowsTheTimesOfTheCommandLine(t *testing.T) {
 	recording := twoPhases(t, 300)
-	start := recording.Subject().Start
+	start := must(recording.Contents(t.Context(), query.Filter{}))(t).Start
 	site := newSite(t, recording, Options{Filter: query.Filter{Times: []query.TimeRange{{From: start, To: start + 149_000}}}})
 	for parameters, want := range map[string]uint64{"": 150, "time=140000-900000": 10, "time=200000-900000": 0, "tid=7": 50, "comm=first": 100, "pid=1": 0} {
 		if got := answerTo[functionsAnswer](t, site, "functions", parameters).Shown[0]; got != want {
@@ -143,12 +138,12 @@ func TestLinesEqualThoseOfAnnotate(t *testing.T) {
 	recording := openDemo(t)
 	site := newSite(t, recording, Options{})
 	for _, name := range []string{"main", "revenue", "line_total"} {
-		list, _, err := recording.Listing(listing.Options{Symbol: name, Source: true, Inlined: true})
+		listed, _, err := recording.Code(t.Context(), query.Filter{}, explorer.CodeRequest{Options: listing.Options{Symbol: name, Source: true}})
 		if err != nil {
 			t.Fatal(err)
 		}
 		want := map[int][3]cost{}
-		for _, line := range list.NewReader().Function(0).Lines {
+		for _, line := range listed.Lines {
 			want[line.Number] = [3]cost{costOf(line.Self.At(0)), costOf(line.Inlined.At(0)), costOf(line.Children.At(0))}
 		}
 		code := answerTo[*codeAnswer](t, site, "code", "fn="+idNamed(t, site, name))
@@ -199,7 +194,7 @@ func FuzzQuestions(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		parameters, _ := url.ParseQuery(text)
 		for question := range site.questions() {
-			if answer, err := site.answer(question, parameters); answer == nil && (err == nil || err.Error() == "") {
+			if answer, err := site.answer(t.Context(), question, parameters); answer == nil && (err == nil || err.Error() == "") {
 				t.Errorf("%s?%s has neither an answer nor a reason", question, text)
 			}
 		}
@@ -216,12 +211,12 @@ func TestNoAnswerIsGivenOnceABinaryWasTruncated(t *testing.T) {
 	write(contents)
 	s := newBuilder(t, binary)
 	s.add(1, perftest.Sample{}, "main", "revenue")
-	site := newSite(t, s.open(t), Options{NoInline: true})
+	site := newSite(t, s.open(t), withoutInlined())
 	parameters := url.Values{"fn": {idNamed(t, site, "revenue")}}
 	// The second time, the file is whole again, but what was read of it is not.
 	for _, data := range [][]byte{nil, contents} {
 		write(data)
-		if _, err := site.answer("code", parameters); !errors.Is(err, mmap.ErrFault) {
+		if _, err := site.answer(t.Context(), "code", parameters); !errors.Is(err, mmap.ErrFault) {
 			t.Errorf("with %d bytes, the answer is %v", len(data), err)
 		}
 	}

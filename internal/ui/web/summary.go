@@ -34,14 +34,14 @@ type event struct {
 }
 
 func (s *Site) describe(r *request) (any, error) {
-	subject := s.recording.Subject()
-	first, _, err := subject.OneEvent(&r.filter)
+	subject, err := s.recording.Contents(r.ctx, r.filter)
 	if err != nil {
 		return nil, err
 	}
-	answer := recordingAnswer{Name: s.recording.Recording().Name, Event: subject.Events[first].Name, Inlined: r.inlined, Flags: flagsOf(&r.filter)}
+	first := subject.Sampled[0]
+	answer := recordingAnswer{Name: subject.Header.Name, Event: subject.Events[first].Name, Inlined: !r.filter.NoInline, Flags: flagsOf(&r.filter)}
 	if s.options.Before != nil {
-		answer.Before = s.options.Before.Recording().Name
+		answer.Before = s.options.Before.Header().Name
 	}
 	for id, e := range subject.Events {
 		if !e.Total.IsZero() || id == int(first) {
@@ -77,7 +77,7 @@ type trustAnswer struct {
 }
 
 func (s *Site) trust(r *request) (any, error) {
-	overview, warnings, err := s.recording.Overview(&r.filter)
+	overview, warnings, err := s.recording.Overview(r.ctx, r.filter)
 	if err != nil {
 		return nil, err
 	}

@@ -24,9 +24,9 @@ type track struct {
 
 func (s *Site) timeline(r *request) (any, error) {
 	const usualTracks, mostTracks, leastColumns, mostColumns, samplesPerColumn = 40, 5000, 40, 400, 8
-	subject := s.recording.Subject()
-	options := timeline.Options{Filter: r.filter, Tracks: r.count("tracks", usualTracks, mostTracks), Columns: mostColumns}
-	options.From, options.To = timeline.Span(subject)
+	subject := s.contents
+	options := timeline.Options{Tracks: r.count("tracks", usualTracks, mostTracks), Columns: mostColumns}
+	options.From, options.To = timeline.Span(subject.Profile)
 	share := 1.0
 	if r.Has("zoom") {
 		zoom, err := s.parseRange(r.Get("zoom"))
@@ -38,7 +38,7 @@ func (s *Site) timeline(r *request) (any, error) {
 	}
 	// Columns with a sample or two would show the beat of the timer instead of the load.
 	options.Columns = min(max(int(share*float64(subject.Samples.Len()))/samplesPerColumn, leastColumns), mostColumns)
-	result, err := s.recording.Timeline(options)
+	result, err := s.recording.Timeline(r.ctx, r.filter, options)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (s *Site) tree(r *request) (any, error) {
 	if err := s.narrowToData(r); err != nil {
 		return nil, err
 	}
-	calls, err := s.recording.Calls(&r.filter, r.inlined)
+	calls, err := s.recording.Calls(r.ctx, r.filter)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s *Site) tree(r *request) (any, error) {
 	trail := []*calltree.Outline{top}
 	// A function that no stack passes through has an empty tree.
 	if focus := among(calls.Frames, r.Get("fn")); focus != nil || !r.Has("fn") {
-		trail = calls.View(directionOf(r), focus).Follow(each(r.parts("path"), withID), detailOf(r))
+		trail = calls.Top(directionOf(r), focus).Follow(r.ctx, each(r.parts("path"), withID), detailOf(r))
 	}
 	answer := s.newTree(costOf(calls.Event.Total), trail)
 	answer.Touching = nameOfData(r.filter.Data)

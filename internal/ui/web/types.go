@@ -145,7 +145,7 @@ func nameOfData(data *query.DataFilter) string {
 }
 
 func (s *Site) types(r *request) (any, error) {
-	result, warnings, err := s.recording.SampledTypes(&r.filter)
+	result, warnings, err := s.recording.SampledTypes(r.ctx, r.filter)
 	if err != nil {
 		return nil, err
 	}
@@ -162,9 +162,9 @@ func (s *Site) layout(r *request) (any, error) {
 		return nil, err
 	}
 	isWanted := func(t *layout.Type) bool { return t.Type == known.Type && t.Module == known.module }
-	result, _, err := s.recording.SampledTypes(&r.filter)
+	result, _, err := s.recording.SampledTypes(r.ctx, r.filter)
 	if err == nil && !slices.ContainsFunc(result.Types, isWanted) {
-		result, _, err = s.recording.Types(layout.Options{Filter: r.filter, Type: known.Type, Module: known.module})
+		result, _, err = s.recording.Types(r.ctx, r.filter, layout.Options{Type: known.Type, Module: known.module})
 	}
 	if err != nil {
 		return nil, err

@@ -16,24 +16,32 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-func TestTreesAddUpToTheirRows(t *testing.T) {
-	recording, err := explorer.Open(explorer.Options{Path: demo.Name, Input: demo.Recording(), Files: module.Options{Sealed: demo.Files()}})
+func openDemo(t *testing.T) *explorer.Explorer {
+	t.Helper()
+	recording, err := explorer.Open(t.Context(), explorer.Options{Path: demo.Name, Input: demo.Recording(), Files: module.Options{Sealed: demo.Files()}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer recording.Close()
+	t.Cleanup(func() { recording.Close() })
+	return recording
+}
+
+func TestTreesAddUpToTheirRows(t *testing.T) {
+	recording := openDemo(t)
 	for _, key := range report.AllKeys() {
-		for _, options := range []report.Options{
-			{Keys: report.Keys{key}, Children: true, Inlined: true},
+		for i, options := range []report.Options{
 			{Keys: report.Keys{key}, Children: true},
-			{Keys: report.Keys{key, report.Symbol}, Children: true, Inlined: true},
-			{Keys: report.Keys{key, report.Function}, Inlined: true},
+			{Keys: report.Keys{key}, Children: true},
+			{Keys: report.Keys{key, report.Symbol}, Children: true},
+			{Keys: report.Keys{key, report.Function}},
 		} {
-			result, _, err := recording.Report(options)
+			var filter query.Filter
+			filter.NoInline = i == 1
+			result, _, err := recording.Report(t.Context(), filter, options)
 			if err != nil {
 				t.Fatal(err)
 			}
-			trees, _, err := recording.Trees(options)
+			trees, _, err := recording.Trees(t.Context(), filter, options)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -66,23 +74,26 @@ func TestAListingAtAPlaceEqualsOneFromAllSamples(t *testing.T) {
 		}
 		r.Sample(perftest.Sample{Event: random.IntN(2), IP: chain[1], Chain: chain, TID: perftest.PID + random.Int32N(2), Period: 1 + random.Uint64N(99)})
 	}
-	recording, err := explorer.Open(explorer.Options{Path: r.Write(t)})
+	recording, err := explorer.Open(t.Context(), explorer.Options{Path: r.Write(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer recording.Close()
-	s := recording.Subject()
-	m, compared := s.UsedModules()[0], 0
-	for _, symbol := range m.Symbols().Symbols {
-		for _, filter := range []query.Filter{{}, {Event: "cpu-clock", TIDs: []int32{perftest.PID}}, {Times: []query.TimeRange{{Relative: true, FromShare: 0.2, ToShare: 0.7}}}} {
-			options, spot := listing.Options{Filter: filter, Grouped: true, Source: true, Inlined: true, Types: true}, listing.Spot{Module: m, Address: symbol.Start}
-			want, wantErr := listing.NewAt(s, options, spot)
-			got, _, err := recording.ListingAt(options, spot)
-			if err != nil || wantErr != nil {
-				t.Fatalf("%s: %v, and from all samples %v", symbol.Name, err, wantErr)
+	compared := 0
+	for _, filter := range []query.Filter{{}, {Event: "cpu-clock", TIDs: []int32{perftest.PID}}, {Times: []query.TimeRange{{Relative: true, FromShare: 0.2, ToShare: 0.7}}}} {
+		options := listing.Options{Grouped: true, Source: true, Types: true}
+		for i, count := 0, 1; i < count; i++ {
+			want, _, err := recording.Code(t.Context(), filter, explorer.CodeRequest{Options: options, Index: i})
+			if err != nil {
+				t.Fatal(err)
 			}
-			if compared++; !reflect.DeepEqual(got.Events, want.Events) || !reflect.DeepEqual(got.NewReader().Function(0), want.NewReader().Function(0)) {
-				t.Errorf("%s differs under %+v", symbol.Name, filter)
+			got, _, err := recording.Code(t.Context(), filter, explorer.CodeRequest{Options: options, Spot: listing.SpotOf(want.Frame)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			got.Warnings, count = nil, want.Listing.Len() // only a function that is asked for is warned of
+			if compared++; !reflect.DeepEqual(got.Listing.Events, want.Listing.Events) || !reflect.DeepEqual(got.Function, want.Function) {
+				t.Errorf("%s differs under %+v", want.Frame.Name(), filter)
 			}
 		}
 	}

@@ -37,8 +37,8 @@ func signature(t *datatype.Type) string {
 	return string(text)
 }
 
-// whatOfTouches numbers the Whats, and returns the id of each touch's.
-func (b *builder) whatOfTouches(touches *query.Touches) []uint64 {
+// numberWhats returns the id of each touch's What.
+func (g *groups) numberWhats(touches *query.Touches, options *Options, cacheLine int64) []uint64 {
 	byPointer, bySignature := map[*datatype.Type]*datatype.Type{}, map[string]*datatype.Type{}
 	ids := make([]uint64, len(touches.All))
 	for i := range touches.All {
@@ -51,17 +51,17 @@ func (b *builder) whatOfTouches(touches *query.Touches) []uint64 {
 				byPointer[t] = bySignature[key]
 			}
 			what.Type = byPointer[t]
-			if b.Keys.Has(TypeOffset) {
+			if options.Keys.Has(TypeOffset) {
 				what.DataOffset = touch.Access.Offset
 			}
-			if b.Keys.Has(TypeCacheLine) {
-				what.CacheLine = touch.Access.Offset / b.CacheLine
+			if options.Keys.Has(TypeCacheLine) {
+				what.CacheLine = touch.Access.Offset / cacheLine
 			}
-			if b.Keys.Has(TypeOffset, Field) {
+			if options.Keys.Has(TypeOffset, Field) {
 				what.Field = touch.Access.Field
 			}
 		}
-		ids[i] = uint64(b.whats.ID(what))
+		ids[i] = uint64(g.whats.ID(what))
 	}
 	return ids
 }

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// Who is the part of a row that comes from the sample itself.
+type Who struct {
+	Comm     string
+	PID, TID int32
+	CPU      int16
+}
+
+// groups keeps samples apart by the keys that are not about code. A group is one number:
+// from its lowest bit, the id of a Who without its CPU, the CPU, and the id of a What.
+type groups struct {
+	query.Grouping
+	threads query.Interner[Who]
+	whats   query.Interner[What]
+	moved   []bool // by event: see Table.MovesData
+}
+
+const (
+	cpuShift  = 24
+	whatShift = cpuShift + 16
+)
+
+func newGroups(v *query.View, options *Options) *groups {
+	keys := options.Keys
+	g := &groups{moved: make([]bool, len(v.Events))}
+	// The id 0 stands for keys that are not asked for.
+	g.threads.ID(Who{})
+	g.whats.ID(What{})
+	g.ByThread = make([]uint64, len(v.Threads))
+	for id, thread := range v.Threads {
+		var who Who
+		if keys.Has(Comm, Thread, ThreadByTID) {
+			who.Comm = thread.Name
+		}
+		if keys.Has(Thread, ThreadByTID) {
+			who.TID = thread.TID
+		}
+		if keys.Has(Process) {
+			who.PID = thread.PID
+		}
+		g.ByThread[id] = uint64(g.threads.ID(who))
+	}
+	var touches *query.Touches
+	var whatOfTouch []uint64
+	if keys.NeedTypes() {
+		touches = v.Touches()
+		whatOfTouch = g.numberWhats(touches, options, v.CacheLine())
+	}
+	samples, byCPU := &v.Samples, keys.Has(CPU)
+	if !byCPU && touches == nil {
+		return g
+	}
+	g.BySample = func(i int) (group uint64) {
+		if byCPU {
+			group |= uint64(uint16(samples.CPU[i])) << cpuShift
+		}
+		if touches != nil {
+			group |= whatOfTouch[touches.Of(i)] << whatShift
+			g.moved[samples.Event[i]] = g.moved[samples.Event[i]] || touches.Moves(i)
+		}
+		return group
+	}
+	return g
+}
+
+func (g *groups) who(group uint64) Who {
+	who := g.threads.Values[group&(1<<cpuShift-1)]
+	who.CPU = int16(group >> cpuShift)
+	return who
+}
+
+func (g *groups) what(group uint64) What { return g.whats.Values[group>>whatShift] }

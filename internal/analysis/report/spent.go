@@ -1,0 +1,44 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// Spent is the part of a row's self cost that came from frames which a filter hides.
+type Spent struct {
+	// In is the outermost hidden frame: what the row's code called, such as malloc.
+	In   *query.Frame
+	Cost profile.Cost
+}
+
+// attachSpent says what the rows spent their self cost of an event in.
+func (b *builder) attachSpent(event profile.EventID, rows map[rowKey]*Row) {
+	type key struct {
+		row *Row
+		in  *query.Frame
+	}
+	costs := map[key]profile.Cost{}
+	for _, bucket := range b.buckets[event] {
+		for _, weighted := range bucket.Stacks {
+			location := b.view.Leaf(weighted.Stack)
+			row, in := rows[rowKey{bucket.Group, b.wheres.self(location)}], b.view.SpentIn(location)
+			if row != nil && in != nil {
+				k := key{row, b.view.Grouped(in)}
+				weighted.Cost.Add(costs[k])
+				costs[k] = weighted.Cost
+			}
+		}
+	}
+	for k, cost := range costs {
+		k.row.Spent = append(k.row.Spent, Spent{k.in, cost})
+	}
+	for _, row := range rows {
+		slices.SortFunc(row.Spent, func(x, y Spent) int {
+			return cmp.Or(cmp.Compare(y.Cost.Period, x.Cost.Period), query.CompareFrames(x.In, y.In))
+		})
+	}
+}

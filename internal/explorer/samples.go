@@ -1,0 +1,60 @@
+package explorer
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/overview"
+	"github.com/hotlens/hotlens/internal/analysis/script"
+	"github.com/hotlens/hotlens/internal/analysis/timeline"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// Contents is what a front end builds its menus from. It must not be changed.
+type Contents struct {
+	*profile.Profile
+	Recording overview.Recording
+	// Sampled is the events that the filter chooses and that have samples, the main one first.
+	Sampled []profile.EventID
+	// Modules is by id, and Used those that any stack passes through. Outside a question, only their fields may be read.
+	Modules, Used []*module.Module
+}
+
+// Contents loads the samples, and opens no binary unless the filter needs names.
+func (e *Explorer) Contents(ctx context.Context, filter query.Filter) (*Contents, error) {
+	contents, _, err := ask(ctx, e, filter, needsNothing, func(v *query.View) (*Contents, []string, error) {
+		s := v.Recorded()
+		return &Contents{s.Profile, overview.Describe(s.Subject), v.SampledEvents(), s.Modules.All(), s.UsedModules()}, nil, nil
+	})
+	return contents, err
+}
+
+// Overview describes the recording and its binaries. Doubts about them are part
+// of the result, so the warnings concern only the file and the filter.
+func (e *Explorer) Overview(ctx context.Context, filter query.Filter) (*overview.Overview, []string, error) {
+	return ask(ctx, e, filter, needsNothing, func(v *query.View) (*overview.Overview, []string, error) {
+		return overview.Build(v), slices.Concat(v.Header.Warnings, v.Unmatched()), nil
+	})
+}
+
+// Timeline spreads the main event over time.
+func (e *Explorer) Timeline(ctx context.Context, filter query.Filter, options timeline.Options) (*timeline.Timeline, error) {
+	result, _, err := ask(ctx, e, filter, needsNothing, func(v *query.View) (*timeline.Timeline, []string, error) {
+		return timeline.Build(v, options), nil, nil
+	})
+	return result, err
+}
+
+// Script calls visit for one sample after another. It never holds them all in memory.
+func (e *Explorer) Script(ctx context.Context, filter query.Filter, options script.Options, visit func(*script.Sample) error) (warnings []string, err error) {
+	refusal := e.door.pass(ctx, func(ctx context.Context) {
+		warnings, err = script.Each(ctx, e.source, e.modules, e.namer, filter, options, visit)
+		e.modules.CheckFiles()
+	})
+	if refusal != nil {
+		return nil, refusal
+	}
+	return slices.Concat(e.Header().Warnings, warnings), err
+}

@@ -1,0 +1,62 @@
+package explorer
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// Report groups cost by sort keys.
+func (e *Explorer) Report(ctx context.Context, filter query.Filter, options report.Options) (*report.Report, []string, error) {
+	return ask(ctx, e, filter, e.needOfReport(&filter, &options), func(v *query.View) (result *report.Report, warnings []string, err error) {
+		concerns := trust.Concerns{
+			Names:     options.Keys.NeedNames() || options.Graph != nil && v.Events[v.MainEvent()].HasStacks,
+			DebugInfo: options.Keys.NeedDebugInfo(),
+			Types:     options.Keys.NeedTypes(),
+			Stacks:    options.Children || options.Inclusive || options.Graph != nil || v.IsRewritten(),
+		}
+		build := func() { result, err = report.Build(v, options) }
+		assess := func() { warnings = warningsOf(v, concerns) }
+		if concerns.DebugInfo {
+			build() // faults in debug information come to light only as it is read
+			assess()
+		} else {
+			parallel.Do(build, assess)
+		}
+		return result, warnings, err
+	})
+}
+
+// Table is Report for only the main event's group, without the work that warnings take.
+func (e *Explorer) Table(ctx context.Context, filter query.Filter, options report.Options) (*report.Table, error) {
+	options.Tables = report.MainTable
+	result, _, err := ask(ctx, e, filter, e.needOfReport(&filter, &options), func(v *query.View) (*report.Report, []string, error) {
+		result, err := report.Build(v, options)
+		return result, nil, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result.Tables[0], nil
+}
+
+func (e *Explorer) needOfReport(filter *query.Filter, options *report.Options) need {
+	stacks := slices.ContainsFunc(e.Events(), func(event profile.Event) bool { return event.HasStacks })
+	showsFrames := stacks && (options.Graph != nil || options.Children && options.Keys.Has(report.Symbol))
+	switch {
+	case options.Keys.NeedTypes():
+		return needsTypes
+	case !filter.NoInline && (showsFrames || options.Keys.Has(report.Function)):
+		return needsInlines
+	case options.Keys.Has(report.SourceLine, report.SourceFile):
+		return needsLines
+	case showsFrames || options.Keys.NeedNames():
+		return needsNames
+	}
+	return needsNothing
+}

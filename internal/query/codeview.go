@@ -1,0 +1,134 @@
+package query
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/recent"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// codeView is a compiled CodeFilter: the part of a view that does not depend on the samples.
+type codeView struct {
+	subject *Subject // with the stacks that the stack filter leaves
+
+	// Each of these is nil if it would be all true.
+	shown  []bool // by location of subject: --dsos and --symbols name it
+	passed []bool // by recorded stack: the stack filter keeps it
+	landed []bool // by recorded stack: it passed, and now ends in a shown location
+
+	warnings   []string
+	remembered recent.Cache[any, any]
+}
+
+func newCodeView(ctx context.Context, recorded *Subject, f CodeFilter) (*codeView, error) {
+	c := &codeView{subject: recorded}
+	var rewritten []profile.StackID // by recorded stack
+	if !f.IsZero() {
+		rules := newStackRules(&f)
+		var err error
+		if c.subject, rewritten, err = recorded.rewrite(ctx, rules); err != nil {
+			return nil, err
+		}
+		c.warnings = rules.unmatched()
+		c.passed = make([]bool, len(rewritten))
+		for id, stack := range rewritten {
+			c.passed[id] = stack != profile.NoStack
+		}
+	}
+	c.landed = c.passed
+	if len(f.DSOs) == 0 && len(f.Symbols) == 0 {
+		return c, nil
+	}
+	c.chooseModules(&f)
+	if len(f.Symbols) > 0 {
+		c.chooseSymbols(ctx, &f)
+	}
+	c.landed = make([]bool, len(recorded.Stacks))
+	for id := range c.landed {
+		stack := profile.StackID(id)
+		if rewritten != nil {
+			stack = rewritten[id]
+		}
+		c.landed[id] = stack != profile.NoStack && c.shown[c.subject.Leaf(stack)]
+	}
+	return c, nil
+}
+
+// chooseModules opens no binary.
+func (c *codeView) chooseModules(f *CodeFilter) {
+	s := c.subject
+	c.shown = make([]bool, len(s.Locations))
+	for _, locations := range s.byModule() {
+		named := f.namesModule(s.ModuleOf(locations[0]))
+		for _, location := range locations {
+			c.shown[location] = named
+		}
+	}
+	var known []string
+	for _, m := range s.recorded.UsedModules() {
+		known = append(known, m.Name, m.Path)
+	}
+	c.warnings = append(c.warnings, unmatched("--dsos", f.DSOs, known)...)
+}
+
+// chooseSymbols keeps a location if any of its frames is named: a function brings its
+// labels and what is inlined in it, and an inlined function brings its part of each host.
+func (c *codeView) chooseSymbols(ctx context.Context, f *CodeFilter) {
+	var metByWorker []map[*Frame]bool
+	Collect(ctx, c.subject, func() func([]struct{}, profile.LocationID) []struct{} {
+		reader, met := c.subject.NewEntryReader(Detail{Inlined: !f.NoInline}), map[*Frame]bool{}
+		metByWorker = append(metByWorker, met)
+		return func(none []struct{}, location profile.LocationID) []struct{} {
+			if c.shown[location] {
+				entries := reader.At(location)
+				c.shown[location] = f.namesAny(entries)
+				for _, e := range entries {
+					met[e.Frame], met[e.Function] = true, true
+				}
+			}
+			return none
+		}
+	})
+	var frames []*Frame
+	for _, met := range metByWorker {
+		frames = slices.AppendSeq(frames, maps.Keys(met))
+	}
+	for _, name := range f.Symbols {
+		if !slices.ContainsFunc(frames, func(frame *Frame) bool { return frame.IsNamed(name) }) {
+			c.warnings = append(c.warnings, matchesNothing("--symbols", name, namesOf(frames)))
+		}
+	}
+}
+
+func namesOf(frames []*Frame) []string {
+	var names []string
+	for _, frame := range frames {
+		if frame.Kind != Unnamed {
+			names = append(names, frame.Name())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (f *CodeFilter) namesModule(m *module.Module) bool {
+	return allows(f.DSOs, m.Name) || slices.Contains(f.DSOs, m.Path)
+}
+
+// names accepts a frame by its symbol, or by the source function that the symbol was compiled from.
+func (f *CodeFilter) names(e *Entry) bool {
+	isEither := func(name string) bool { return e.Frame.IsNamed(name) || e.Function.IsNamed(name) }
+	return f.namesModule(e.Frame.Module) && (len(f.Symbols) == 0 || slices.ContainsFunc(f.Symbols, isEither))
+}
+
+func (f *CodeFilter) namesAny(entries []Entry) bool {
+	for i := range entries {
+		if f.names(&entries[i]) {
+			return true
+		}
+	}
+	return false
+}

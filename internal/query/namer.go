@@ -1,0 +1,112 @@
+package query
+
+import (
+	"cmp"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/format/object"
+)
+
+// Namer hands out frames. It is safe for concurrent use.
+type Namer struct {
+	naming  Naming
+	symbols []symbolFrames // by module
+
+	mutex  sync.Mutex
+	others map[frameKey]*Frame
+}
+
+type symbolFrames struct {
+	once   mmap.Once
+	frames []atomic.Pointer[Frame]
+}
+
+type frameKey struct {
+	module     *module.Module
+	name, file string
+	number     uint64 // the line of a declaration, or an unnamed address
+}
+
+// NewNamer returns a namer for a set whose modules have all been added.
+func NewNamer(modules *module.Set, naming Naming) *Namer {
+	return &Namer{naming: naming, symbols: make([]symbolFrames, len(modules.All())), others: map[frameKey]*Frame{}}
+}
+
+// Display returns a linker symbol as it is shown.
+func (n *Namer) Display(linked string) string { return strings.Clone(n.naming.Show(linked)) }
+
+// SymbolFrame returns the frame of a symbol.
+func (n *Namer) SymbolFrame(m *module.Module, id object.SymbolID) *Frame {
+	known, table := &n.symbols[m.ID], m.Symbols()
+	known.once.Do(func() { known.frames = make([]atomic.Pointer[Frame], len(table.Symbols)) })
+	if frame := known.frames[id].Load(); frame != nil {
+		return frame
+	}
+	symbol := &table.Symbols[id]
+	kind := [...]FrameKind{object.Function: Function, object.Label: Label, object.ColdPart: ColdPart}[symbol.Kind]
+	known.frames[id].CompareAndSwap(nil, &Frame{Module: m, Linked: strings.Clone(symbol.Name), Address: symbol.Start, Symbol: id, Kind: kind, naming: n.naming})
+	return known.frames[id].Load()
+}
+
+// AppendSymbols appends the function at a place, and then its label if it has one.
+func (n *Namer) AppendSymbols(dst []*Frame, p Place) []*Frame {
+	if p.Symbol == object.NoSymbol {
+		return append(dst, n.intern(frameKey{module: p.Module, number: uint64(p.Address)}, Unnamed))
+	}
+	if function := p.Function(); function != p.Symbol {
+		dst = append(dst, n.SymbolFrame(p.Module, function))
+	}
+	return append(dst, n.SymbolFrame(p.Module, p.Symbol))
+}
+
+// SourceFrame returns the frame of the function that debug information describes.
+// All units that hold a copy of one header's function give the same frame.
+func (n *Namer) SourceFrame(m *module.Module, function dwarf.Frame) *Frame {
+	key := frameKey{module: m, name: function.LinkageName}
+	if !symname.IsMangled(key.name) {
+		// In C, a linkage name is an assembler alias such as __GI_strlen.
+		key.name = cmp.Or(function.QualifiedName(), key.name)
+	}
+	if file, line := function.Declaration(); file != "" {
+		key.file, key.number = path.Base(file), uint64(line)
+	}
+	return n.intern(key, Source)
+}
+
+// Grouped returns the frame itself, or for a bare address the one frame that stands for all those of its module.
+func (n *Namer) Grouped(f *Frame) *Frame {
+	if f.Kind != Unnamed || f.Linked != "" {
+		return f
+	}
+	return n.standIn(f.Module, f.GroupName())
+}
+
+// standIn returns a frame that has a label and no code.
+func (n *Namer) standIn(m *module.Module, label string) *Frame {
+	return n.intern(frameKey{module: m, name: label}, Unnamed)
+}
+
+func (n *Namer) intern(key frameKey, kind FrameKind) *Frame {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	frame := n.others[key]
+	if frame == nil {
+		key.name, key.file = strings.Clone(key.name), strings.Clone(key.file)
+		frame = &Frame{Module: key.module, Linked: key.name, Symbol: object.NoSymbol, Kind: kind, DeclaredIn: key.file, naming: n.naming}
+		if kind == Unnamed {
+			frame.Address = addr.ELF(key.number)
+		} else {
+			frame.DeclaredAt = int(key.number)
+		}
+		n.others[key] = frame
+	}
+	return frame
+}
