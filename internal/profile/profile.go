@@ -56,6 +56,9 @@ type Thread struct {
 	Name     string
 }
 
+// NoThread returns the thread of samples that name none.
+func NoThread() Thread { return Thread{PID: -1, TID: -1} }
+
 // Location is a place in code, the same for every process that runs it.
 type Location struct {
 	Offset addr.Offset

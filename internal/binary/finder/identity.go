@@ -23,6 +23,7 @@ const (
 	Generated                // one function that the kernel made, such as a BPF program; the distance from its start
 	Marker                   // no code; the offset is an unwind.End
 	JITDump                  // the code in a jitdump; an address that the function has to itself
+	Given                    // code that the profile itself names; one of its points, or else an address
 )
 
 const (
@@ -112,7 +113,7 @@ func (id *Identity) DisplayName() string {
 		return KernelName
 	case KernelModule:
 		return "[" + id.KernelModuleName() + "]"
-	case Binary:
+	case Binary, Given:
 		return path.Base(id.Path)
 	}
 	return id.Path

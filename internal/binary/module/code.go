@@ -22,6 +22,8 @@ func (m *Module) Arch() disasm.Arch { return decoders.For(arch.Of(m.Machine())) 
 // CheckCode returns why the code at an address cannot be decoded, or nil.
 func (m *Module) CheckCode(a addr.ELF) error {
 	switch {
+	case m.Kind == Given:
+		return m.explainGiven()
 	case m.Arch() == nil && m.Machine() != elf.EM_NONE:
 		return fmt.Errorf("%s is code for %s, and only x86-64 and arm64 can be annotated; `hotlens report -s sym,srcline` shows its cost by line",
 			m.Name, machineName(m.Machine()))

@@ -94,6 +94,8 @@ func (m *Module) lineTable() lineTable {
 		switch found := m.loaded(); {
 		case found.dump != nil:
 			return found.dump
+		case found.given.saysMoreThanNames():
+			return found.given
 		case found.file == nil:
 		case m.IsInjected():
 			data := dwarf.New(dwarf.Source{Sections: found.file, Order: found.file.Order})

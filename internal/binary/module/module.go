@@ -22,8 +22,9 @@ type Module struct {
 
 	set      *Set
 	files    *finder.Locator
-	process  []*Module // see Set.Link
-	lostDump *Module   // see StandInFor
+	process  []*Module  // see Set.Link
+	lostDump *Module    // see StandInFor
+	given    *givenCode // see AddGiven
 
 	// Each of these is computed on first use.
 	contents   mmap.Lazy[*contents]
@@ -49,6 +50,7 @@ type contents struct {
 	path   string
 	listed *object.Table // in place of symbols
 	dump   *object.JITDump
+	given  givenLines
 	code   func(addr.ELF, int) []byte
 	inCore bool // the bytes are those of the kernel's memory
 
@@ -91,6 +93,8 @@ func (m *Module) load() *contents {
 		return m.loadPerfMap()
 	case JITDump:
 		return m.loadJITDump()
+	case Given:
+		return m.loadGiven()
 	case Marker:
 		return loadMarkers()
 	}

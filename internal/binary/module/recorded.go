@@ -34,6 +34,7 @@ const (
 	Generated    = finder.Generated
 	Marker       = finder.Marker
 	JITDump      = finder.JITDump
+	Given        = finder.Given
 )
 
 // The kinds of problem. The last two come only from Module.Doubt.

@@ -117,7 +117,23 @@ type Module struct {
 	// Process is the one in which its imports are resolved.
 	Process *int `json:"process,omitempty"`
 	// StandsInFor is the missing jitdump that would have named its code.
-	StandsInFor *int `json:"stands_in_for,omitempty"`
+	StandsInFor *int   `json:"stands_in_for,omitempty"`
+	Given       *Given `json:"given,omitempty"`
+}
+
+// Given is what a profile said about a module that has no file.
+type Given struct {
+	Points [][]Position `json:"points"` // each with the innermost function first
+	// Why its instructions cannot be shown, and what would show them.
+	Cause  Text `json:"cause"`
+	Remedy Text `json:"remedy"`
+}
+
+// Position is a line in a source function.
+type Position struct {
+	Function Text `json:"function"`
+	File     Text `json:"file,omitempty"`
+	Line     int  `json:"line,omitempty"`
 }
 
 // Text is a string that need not be UTF-8, as names and paths on Linux need not.

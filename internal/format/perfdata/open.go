@@ -158,7 +158,7 @@ func explainForeign(name string, data []byte) error {
 	case has("\xfd7zXZ\x00") || has("BZh") || has("PK\x03\x04") || len(data) > 262 && string(data[257:262]) == "ustar":
 		return fmt.Errorf("%s is an archive, not a recording; unpack it first (only gzip and zstd files open directly)", name)
 	case isText(data[:min(len(data), 512)]):
-		return fmt.Errorf("%s is text, not a recording; name the perf.data file itself, not the output of perf script or perf report", name)
+		return fmt.Errorf("%s is text, not a recording; name the perf.data file itself, not the output of perf script or perf report; folded stacks need lines like `main;parse 12`", name)
 	}
 	return fmt.Errorf("%s is not a recording: it does not start with PERFILE2; make one with `hotlens record -- COMMAND`", name)
 }

@@ -69,14 +69,18 @@ func (b *Bundle) Attach(ctx context.Context, modules *module.Set) (source.Source
 	})
 }
 
-func (a *attached) restoreFrames(modules []*module.Module) error {
+func (a *attached) restoreFrames(modules []restoredModule) error {
 	a.frames = make([]source.Frame, len(a.stored.Frames))
 	for i, frame := range a.stored.Frames {
-		id := modules[frame.Module].ID
+		in := &modules[frame.Module]
+		id := in.ID
 		if id == module.StackEnds && !isKnownStackEnd(frame) {
 			return errors.New("a stack ends for an unknown reason")
 		}
 		a.frames[i] = source.Frame{Location: locationOf(frame, id), PC: addr.Runtime(frame.PC)}
+		if point, ok := module.PointIndex(addr.Offset(frame.Offset), len(in.points)); ok {
+			a.frames[i].Offset = in.points[point]
+		}
 	}
 	return nil
 }

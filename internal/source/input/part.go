@@ -17,7 +17,9 @@ import (
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source"
 	"github.com/hotlens/hotlens/internal/source/bundle"
+	"github.com/hotlens/hotlens/internal/source/folded"
 	"github.com/hotlens/hotlens/internal/source/perf"
+	"github.com/hotlens/hotlens/internal/source/pprof"
 )
 
 // part is one open input, of any format.
@@ -38,45 +40,90 @@ func (p *part) newModules(files module.Options) *module.Set {
 }
 
 func openPart(ctx context.Context, input Input, report progress.Func) (*part, error) {
-	stream, folder := input.Reader, ""
-	if stream == nil {
-		folder = filepath.Dir(input.Path)
-		// perfdata explains a path that cannot be opened.
-		if file, err := os.Open(input.Path); err == nil {
-			defer file.Close()
-			if info, err := file.Stat(); err == nil && !info.IsDir() {
-				stream = file
-			}
-		}
+	if input.Reader != nil {
+		return readPart(ctx, input, input.Reader, report)
 	}
-	var packed *mmap.Blob
-	var rest io.Reader
-	var file *perfdata.File
-	var err error
-	if stream != nil {
-		packed, rest, err = format.Sniff(stream)
+	file, err := os.Open(input.Path)
+	var info fs.FileInfo
+	if err == nil {
+		defer file.Close()
+		info, err = file.Stat()
 	}
+	var p *part
+	if err != nil || info.IsDir() {
+		// perfdata reads the folder of `perf record --threads`, and explains a path that cannot be opened.
+		p, err = perfPart(perfdata.Open(ctx, input.Path, report))
+	} else {
+		p, err = readPart(ctx, input, file, report)
+	}
+	if err == nil && !p.isBundle() {
+		p.folder = filepath.Dir(input.Path)
+	}
+	return p, err
+}
+
+// readPart tells the format of a stream, which is the input's reader or its open file.
+func readPart(ctx context.Context, input Input, stream io.Reader, report progress.Func) (*part, error) {
+	name := input.Path
+	packed, rest, err := format.Sniff(stream)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if packed != nil {
+		return bundlePart(ctx, name, packed)
+	}
+	start, rest := peek(rest)
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", input.Path, err)
-	case packed != nil:
-		return bundlePart(ctx, input.Path, packed)
-	case input.Reader == nil && rest == stream: // nothing has been consumed
-		file, err = perfdata.Open(ctx, input.Path, report)
-	default:
-		file, err = perfdata.Read(ctx, input.Path, rest, report)
+	case isPerfData(start):
+	case pprof.IsTextForm(start):
+		return nil, fmt.Errorf("%s is a pprof profile in text form; fetch it without ?debug=1, or convert it with `go tool pprof -proto PROGRAM FILE`", name)
+	case pprof.Is(start):
+		return unpackPart(ctx, name, rest, pprofPart)
+	case folded.Is(start):
+		return unpackPart(ctx, name, rest, foldedPart)
 	}
+	// perfdata also says what a file of no known format is.
+	if isUntouchedFile := input.Reader == nil && rest == stream; isUntouchedFile {
+		return perfPart(perfdata.Open(ctx, name, report))
+	}
+	return perfPart(perfdata.Read(ctx, name, rest, report))
+}
+
+func unpackPart(ctx context.Context, name string, stream io.Reader, read func(context.Context, string, io.Reader) (*part, error)) (*part, error) {
+	unpacked, err := unpack(stream)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	defer unpacked.Close()
+	return read(ctx, name, unpacked)
+}
+
+func pprofPart(ctx context.Context, name string, stream io.Reader) (*part, error) {
+	p, err := pprof.Read(ctx, name, stream)
 	if err != nil {
 		return nil, err
 	}
-	return perfPart(file, folder), nil
+	return &part{header: p.Header, attach: p.Attach, close: closeNothing}, nil
 }
 
-func perfPart(file *perfdata.File, folder string) *part {
+func foldedPart(ctx context.Context, name string, stream io.Reader) (*part, error) {
+	stacks, err := folded.Read(ctx, name, stream)
+	if err != nil {
+		return nil, err
+	}
+	return &part{header: stacks.Header, attach: stacks.Attach, close: closeNothing}, nil
+}
+
+func closeNothing() error { return nil }
+
+func perfPart(file *perfdata.File, err error) (*part, error) {
+	if err != nil {
+		return nil, err
+	}
 	attach := func(ctx context.Context, modules *module.Set) (source.Source, error) {
 		return perf.Replay(ctx, file, modules)
 	}
-	return &part{header: perf.HeaderOf(file), folder: folder, attach: attach, close: file.Close}
+	return &part{header: perf.HeaderOf(file), attach: attach, close: file.Close}, nil
 }
 
 // bundlePart owns packed from here on.
