@@ -29,6 +29,9 @@ func openDemo(t *testing.T) *explorer.Explorer {
 func TestTreesAddUpToTheirRows(t *testing.T) {
 	recording := openDemo(t)
 	for _, key := range report.AllKeys() {
+		if key.IsTag() {
+			continue // the recording has nothing for them to read
+		}
 		for i, options := range []report.Options{
 			{Keys: report.Keys{key}, Children: true},
 			{Keys: report.Keys{key}, Children: true},

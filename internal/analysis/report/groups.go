@@ -13,11 +13,13 @@ type Who struct {
 
 // groups keeps samples apart by the keys that are not about code. A group is one number:
 // from its lowest bit, the id of a Who without its CPU, the CPU, and the id of a What.
+// With tags, the tagger's number for the last two and the tags takes their place.
 type groups struct {
 	query.Grouping
 	threads query.Interner[Who]
 	whats   query.Interner[What]
-	moved   []bool // by event: see Table.MovesData
+	tagger  *tagger // nil if no key has tags
+	moved   []bool  // by event: see Table.MovesData
 }
 
 const (
@@ -25,7 +27,21 @@ const (
 	whatShift = cpuShift + 16
 )
 
-func newGroups(v *query.View, options *Options) *groups {
+func newGroups(v *query.View, options *Options) (*groups, error) {
+	g := newUntaggedGroups(v, options)
+	var err error
+	if g.tagger, err = newTagger(v, options); g.tagger == nil {
+		return g, err
+	}
+	untagged := g.BySample
+	if untagged == nil {
+		untagged = func(int) uint64 { return 0 }
+	}
+	g.BySample = func(i int) uint64 { return g.tagger.number(untagged(i), i) << cpuShift }
+	return g, nil
+}
+
+func newUntaggedGroups(v *query.View, options *Options) *groups {
 	keys := options.Keys
 	g := &groups{moved: make([]bool, len(v.Events))}
 	// The id 0 stands for keys that are not asked for.
@@ -68,10 +84,13 @@ func newGroups(v *query.View, options *Options) *groups {
 	return g
 }
 
-func (g *groups) who(group uint64) Who {
-	who := g.threads.Values[group&(1<<cpuShift-1)]
-	who.CPU = int16(group >> cpuShift)
-	return who
+// describe returns a row that has only what its group says.
+func (g *groups) describe(group uint64) Row {
+	row := Row{Who: g.threads.Values[group&(1<<cpuShift-1)]}
+	if g.tagger != nil {
+		group, row.Tags = g.tagger.split(group >> cpuShift)
+	}
+	row.CPU = int16(group >> cpuShift)
+	row.What = g.whats.Values[group>>whatShift]
+	return row
 }
-
-func (g *groups) what(group uint64) What { return g.whats.Values[group>>whatShift] }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Key is a property that samples are grouped by.
@@ -29,9 +31,49 @@ const (
 	Field         Key = "field"
 )
 
+// The keys whose values are tags.
+const (
+	MemoryLevel Key = "mem"
+	Snoop       Key = "snoop"
+	TLB         Key = "tlb"
+	Locked      Key = "locked"
+	Blocked     Key = "blocked"
+	Latency     Key = "local_weight"
+)
+
+// tagKeys lists the keys that are read from each sample. A new one needs a line here and a field in the JSON.
+var tagKeys = [...]tagKey{
+	dataSourceKey(MemoryLevel, "Memory access", profile.DataSource.Access),
+	dataSourceKey(Snoop, "Snoop", profile.DataSource.Snoop),
+	dataSourceKey(TLB, "TLB access", profile.DataSource.TLB),
+	dataSourceKey(Locked, "Locked", profile.DataSource.Locked),
+	dataSourceKey(Blocked, "Blocked", profile.DataSource.Blocked),
+	{key: Latency, heading: "Local Weight", isNumber: true, open: openLatency},
+}
+
+// tagKeyOf returns nil for a key whose values are not tags.
+func tagKeyOf(key Key) *tagKey {
+	for i := range tagKeys {
+		if tagKeys[i].key == key {
+			return &tagKeys[i]
+		}
+	}
+	return nil
+}
+
+// IsTag reports whether the key's values are in Row.Tags.
+func (k Key) IsTag() bool { return tagKeyOf(k) != nil }
+
+// TagHeading returns the title of the column of a key whose values are tags.
+func (k Key) TagHeading() string { return tagKeyOf(k).heading }
+
 // AllKeys returns every key.
 func AllKeys() []Key {
-	return []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, Function, SourceLine, SourceFile, Type, TypeOffset, TypeCacheLine, Field}
+	keys := []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, Function, SourceLine, SourceFile, Type, TypeOffset, TypeCacheLine, Field}
+	for _, tagged := range tagKeys {
+		keys = append(keys, tagged.key)
+	}
+	return keys
 }
 
 // DefaultKeys returns perf's default sort order.
@@ -66,7 +108,10 @@ func (k Keys) String() string {
 }
 
 // NeedNames reports whether the keys take opening the binaries.
-func (k Keys) NeedNames() bool { return k.Has(Symbol, SymbolOffset) || k.NeedDebugInfo() }
+func (k Keys) NeedNames() bool {
+	isNamedTag := func(key Key) bool { return key.IsTag() && tagKeyOf(key).needsNames }
+	return k.Has(Symbol, SymbolOffset) || k.NeedDebugInfo() || slices.ContainsFunc(k, isNamedTag)
+}
 
 // NeedDebugInfo reports whether the keys mean little without DWARF.
 func (k Keys) NeedDebugInfo() bool { return k.Has(Function, SourceLine, SourceFile) || k.NeedTypes() }
@@ -80,4 +125,6 @@ func (k Key) IsAboutData() bool {
 }
 
 // IsNumber reports whether the key's values are numbers, and not text from the recording.
-func (k Key) IsNumber() bool { return k == Thread || k == ThreadByTID || k == Process || k == CPU }
+func (k Key) IsNumber() bool {
+	return k == Thread || k == ThreadByTID || k == Process || k == CPU || k.IsTag() && tagKeyOf(k).isNumber
+}

@@ -68,7 +68,7 @@ func compareRows(x, y *Row, byChildren bool) int {
 	if order := x.Where.compare(&y.Where); order != 0 {
 		return order
 	}
-	return x.What.compare(&y.What)
+	return cmp.Or(x.What.compare(&y.What), x.Tags.compare(y.Tags))
 }
 
 func compareCosts(x, y []profile.Cost) int {

@@ -67,6 +67,7 @@ type Row struct {
 	Who
 	Where
 	What
+	Tags
 	Self, Children []profile.Cost // by the table's events
 	// Spent divides the first event's self cost where a filter hides frames, the costliest first.
 	// What it leaves over was spent in the row's own instructions.
@@ -94,8 +95,11 @@ type builder struct {
 }
 
 func newBuilder(v *query.View, options Options, events []profile.EventID) (*builder, error) {
-	b := &builder{view: v, Options: options, groups: newGroups(v, &options)}
-	var err error
+	groups, err := newGroups(v, &options)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{view: v, Options: options, groups: groups}
 	parallel.Do(
 		func() { b.wheres, err = whereTableOf(v, &b.Options) },
 		// The table of Wheres hides the self cost of the samples that landed elsewhere.
@@ -107,7 +111,7 @@ func newBuilder(v *query.View, options Options, events []profile.EventID) (*buil
 	return b, v.Err()
 }
 
-// Build makes a report. It fails only if the view's context ends.
+// Build makes a report. It fails if the recording cannot give a key, or if the view's context ends.
 func Build(v *query.View, options Options) (*Report, error) {
 	events := v.ChosenEvents()
 	if options.Tables == MainTable {
@@ -192,7 +196,9 @@ func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
 		row := rows[key]
 		if row == nil {
 			costs := make([]profile.Cost, 2*len(events))
-			row = &Row{Who: b.groups.who(key.group), Where: b.wheres.wheres.Values[key.where], What: b.groups.what(key.group)}
+			described := b.groups.describe(key.group)
+			row = &described
+			row.Where = b.wheres.wheres.Values[key.where]
 			row.Self, row.Children = costs[:len(events)], costs[len(events):]
 			rows[key] = row
 		}

@@ -41,7 +41,7 @@ func NewTrees(v *query.View, options Options) (*Trees, error) {
 	return &Trees{builder: b, merged: make([]*calltree.Tree, len(b.selection.Buckets))}, nil
 }
 
-// Of returns the calls of a row, of which it reads only Who, Where and What. So with the
+// Of returns the calls of a row, of which it reads only Who, Where, What and Tags. So with the
 // single key Symbol, those of a frame are Of(&Row{Where: Where{Symbol: frame}}).
 func (t *Trees) Of(row *Row) Calls {
 	t.mutex.Lock()
@@ -72,7 +72,8 @@ func (t *Trees) Of(row *Row) Calls {
 func (t *Trees) treeOf(row *Row) *calltree.Tree {
 	buckets, groups := t.builder.selection.Buckets, t.builder.groups
 	i := slices.IndexFunc(buckets, func(bucket query.Bucket) bool {
-		return groups.who(bucket.Group) == row.Who && groups.what(bucket.Group) == row.What
+		other := groups.describe(bucket.Group)
+		return other.Who == row.Who && other.What == row.What && slices.Equal(other.Tags, row.Tags)
 	})
 	if i < 0 {
 		return t.builder.graphs.merger.Build(nil)

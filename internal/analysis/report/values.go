@@ -41,6 +41,8 @@ func (r *Row) Value(key Key) string {
 		if r.File != "" {
 			return path.Base(r.File)
 		}
+	default:
+		return r.Tag(key).Text
 	}
 	return Unknown
 }

@@ -43,6 +43,7 @@ type Row struct {
 	TypeCln string  `json:"typecln,omitempty"`
 	Field   string  `json:"field,omitempty"`
 	Offset  *int64  `json:"offset,omitempty"`
+	*Tags
 	Costs
 	SpentIn []Spent     `json:"spent_in,omitempty"`
 	Graph   []GraphNode `json:"graph,omitempty"`
@@ -119,6 +120,9 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 		case report.Field:
 			out.Type, out.Field = row.TypeName, row.Value(key)
 		}
+	}
+	if len(row.Tags) > 0 {
+		out.Tags = newTags(row.Tags)
 	}
 	for _, spent := range row.Spent {
 		out.SpentIn = append(out.SpentIn, Spent{spent.In.Name(), spent.In.Module.Name, spent.In.Kind == query.Source, Self(spent.Cost)})

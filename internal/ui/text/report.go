@@ -211,7 +211,7 @@ func Heading(key report.Key) string {
 	case report.Field:
 		return "Field"
 	}
-	return string(key)
+	return key.TagHeading()
 }
 
 // Cell returns a row's value of a key, safe for a terminal.

@@ -100,7 +100,7 @@ func (v *tableView) show(state tableState, table *report.Table, warnings []strin
 	v.visible, v.columns = nil, nil
 	v.flatten()
 	v.reveal(slices.IndexFunc(v.visible, func(n *node) bool {
-		return before != nil && n.row.Who == before.Who && n.row.Where == before.Where && n.row.What == before.What
+		return before != nil && n.row.Who == before.Who && n.row.Where == before.Where && n.row.What == before.What && slices.Equal(n.row.Tags, before.Tags)
 	}))
 }
 

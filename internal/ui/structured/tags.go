@@ -1,0 +1,34 @@
+package structured
+
+import "github.com/hotlens/hotlens/internal/analysis/report"
+
+// Tags are the fields of a row for the keys that are read from each sample.
+type Tags struct {
+	Mem         string  `json:"mem,omitempty"`
+	Snoop       string  `json:"snoop,omitempty"`
+	TLB         string  `json:"tlb,omitempty"`
+	Locked      string  `json:"locked,omitempty"`
+	Blocked     string  `json:"blocked,omitempty"`
+	LocalWeight *uint64 `json:"local_weight,omitempty"`
+}
+
+func newTags(tags report.Tags) *Tags {
+	out := &Tags{}
+	for _, tag := range tags {
+		switch tag.Key {
+		case report.MemoryLevel:
+			out.Mem = tag.Text
+		case report.Snoop:
+			out.Snoop = tag.Text
+		case report.TLB:
+			out.TLB = tag.Text
+		case report.Locked:
+			out.Locked = tag.Text
+		case report.Blocked:
+			out.Blocked = tag.Text
+		case report.Latency:
+			out.LocalWeight = &tag.Number
+		}
+	}
+	return out
+}
