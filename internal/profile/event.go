@@ -15,8 +15,8 @@ type Event struct {
 	// IsInterval tells that each sample starts at its time and lasts for its period.
 	IsInterval   bool
 	IsTracepoint bool
-	// IsSampleCount tells that its period only counts the samples of another event, so it is shown only on request.
-	IsSampleCount bool
+	// IsRedundant tells that it only repeats another event, or counts its samples. It is shown only on request.
+	IsRedundant bool
 
 	// What its samples hold.
 	HasStacks bool

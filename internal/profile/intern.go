@@ -42,6 +42,8 @@ func (l Location) kind() uint32 {
 	return uint32(l.Module)<<kindFlagBits | isInferred | isReturn
 }
 
+// slotOf takes the top bits of a product with the golden ratio, which all bits of the key affect.
+// Masking the shift spares the compiler a check for shifts above 63.
 func (t *LocationTable) slotOf(l Location) uint64 {
 	return ((uint64(l.Offset) ^ uint64(l.Module)<<40) * goldenRatio) >> (t.shift & 63)
 }
@@ -74,7 +76,7 @@ func (t *LocationTable) InternAll(dst []LocationID, locations []Location) []Loca
 }
 
 func (t *LocationTable) add(l Location) LocationID {
-	if 2*len(t.Locations) >= len(t.slots) {
+	if isHalfFull := 2*len(t.Locations) >= len(t.slots); isHalfFull {
 		old := t.slots
 		t.slots, t.shift = doubled[locationSlot](t.shift)
 		t.Locations = slices.Grow(t.Locations, len(t.slots)/2-len(t.Locations))
@@ -116,7 +118,7 @@ type stackSlot struct {
 
 // Intern returns the id of a stack, adding it if it is new.
 func (t *StackTable) Intern(s Stack) StackID {
-	if 3*t.hashed >= 2*len(t.slots) {
+	if isTwoThirdsFull := 3*t.hashed >= 2*len(t.slots); isTwoThirdsFull {
 		t.grow()
 	}
 	if next := s.Parent + 1; int(next) == len(t.Stacks) {

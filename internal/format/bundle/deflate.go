@@ -49,6 +49,7 @@ func (d *deflater) Write(data []byte) (int, error) {
 
 // Close ends the member with an empty block that is marked as the last.
 func (d *deflater) Close() error {
+	// A header for "last, stored", a length of 0, and that length's complement.
 	_, err := d.out.Write([]byte{1, 0, 0, 0xff, 0xff})
 	return err
 }

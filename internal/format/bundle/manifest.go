@@ -69,9 +69,9 @@ type Event struct {
 
 // Imported describes an event of a pprof profile or of folded stacks.
 type Imported struct {
-	Unit          string `json:"unit,omitempty"`
-	Period        uint64 `json:"period,omitempty"`
-	IsSampleCount bool   `json:"sample_count,omitempty"`
+	Unit        string `json:"unit,omitempty"`
+	Period      uint64 `json:"period,omitempty"`
+	IsRedundant bool   `json:"redundant,omitempty"`
 }
 
 // Label is a tag on samples.

@@ -142,10 +142,12 @@ func (f *File) indexEvents() {
 	for id := range f.eventByID {
 		first, last = min(first, id), max(last, id)
 	}
-	if first > last || last-first >= 1<<18 {
+	const widestRange = 1 << 18 // a table of 2 MiB, which serves 256 events on 1,024 CPUs
+	if first > last || last-first >= widestRange {
 		return
 	}
-	f.firstID, f.denseEvents = first, make([]*Event, last-first+1)
+	f.firstID = first
+	f.denseEvents = make([]*Event, last-first+1)
 	for id, event := range f.eventByID {
 		f.denseEvents[id-first] = event
 	}

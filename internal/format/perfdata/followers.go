@@ -30,7 +30,9 @@ func (r *Reader) Followers(s *Sample, from, until uint64, dst []Follower) []Foll
 	for ; count < len(dst) && len(data) >= 2*size; count++ {
 		data = data[size:]
 		time := order.U64(data[timeAt : timeAt+8])
-		if (word(data, 0)^header)|(word(data, tidAt)^tid)|(word(data, idAt)^id)|(word(data, cpuAt)^cpu) != 0 || time-from >= until-from {
+		// Two branches stand for six here: XOR leaves a bit wherever a field differs, and a time before from wraps around.
+		differences := (word(data, 0) ^ header) | (word(data, tidAt) ^ tid) | (word(data, idAt) ^ id) | (word(data, cpuAt) ^ cpu)
+		if differences != 0 || time-from >= until-from {
 			break
 		}
 		if periodAt != 0 {

@@ -96,7 +96,9 @@ func (f *File) readAttrs(data []byte, attrs section, entrySize uint64) error {
 		c := wire.NewCursor(table[entrySize-sectionSize:], f.Order)
 		where := readSection(&c)
 		ids, ok := where.in(data)
-		if idBytes += where.size; !ok || idBytes > uint64(len(data)) {
+		// Events do not share their ids, so together these cannot exceed the file.
+		idBytes += where.size
+		if !ok || idBytes > uint64(len(data)) {
 			return fmt.Errorf("the ids of event %d, at offset %#x, lie outside the file", len(f.Events), where.offset)
 		}
 		f.addEvent(parseAttr(table[:entrySize-sectionSize], f.Order), ids)

@@ -155,12 +155,17 @@ func explainForeign(name string, data []byte) error {
 		return fmt.Errorf("%s is in the format of perf before 2012 (PERFFILE), which is not supported; record again with a newer perf", name)
 	case has("\x7fELF"):
 		return fmt.Errorf("%s is a program, not a recording; record it with `hotlens record -- %s`, then open perf.data", name, name)
-	case has("\xfd7zXZ\x00") || has("BZh") || has("PK\x03\x04") || len(data) > 262 && string(data[257:262]) == "ustar":
+	case has("\xfd7zXZ\x00") || has("BZh") || has("PK\x03\x04") || isTar(data):
 		return fmt.Errorf("%s is an archive, not a recording; unpack it first (only gzip and zstd files open directly)", name)
 	case isText(data[:min(len(data), 512)]):
 		return fmt.Errorf("%s is text, not a recording; name the perf.data file itself, not the output of perf script or perf report; folded stacks need lines like `main;parse 12`", name)
 	}
 	return fmt.Errorf("%s is not a recording: it does not start with PERFILE2; make one with `hotlens record -- COMMAND`", name)
+}
+
+func isTar(data []byte) bool {
+	const magicAt = 257
+	return len(data) > magicAt && bytes.HasPrefix(data[magicAt:], []byte("ustar"))
 }
 
 func isText(data []byte) bool {

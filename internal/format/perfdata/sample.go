@@ -197,8 +197,10 @@ func (f *File) decodeVariable(data []byte, s *Sample) bool {
 		s.RegistersABI, s.Registers = takeRegisters(&c, event.UserRegisters)
 	}
 	if fields.Has(SampleStackUser) {
-		if s.Stack = c.Bytes(c.U64()); len(s.Stack) > 0 {
-			s.Stack = s.Stack[:min(c.U64(), uint64(len(s.Stack)))]
+		s.Stack = c.Bytes(c.U64())
+		if len(s.Stack) > 0 {
+			filled := c.U64() // the rest is padding
+			s.Stack = s.Stack[:min(filled, uint64(len(s.Stack)))]
 		}
 	}
 	if fields.Has(SampleWeightStruct) {
@@ -230,8 +232,9 @@ func takeRegisters(c *wire.Cursor, mask uint64) (abi uint64, values []byte) {
 	values = takeArray(c, uint64(bits.OnesCount64(mask)), 8)
 	if abi&registersABISIMD != 0 {
 		vectors, vectorWords, predicates, predicateWords := c.U64(), c.U64(), c.U64(), c.U64()
-		takeArray(c, vectors, 8*int(min(vectorWords, 1<<16)))
-		takeArray(c, predicates, 8*int(min(predicateWords, 1<<16)))
+		const mostWords = 1 << 16 // more than a record holds, and too few to overflow
+		takeArray(c, vectors, 8*int(min(vectorWords, mostWords)))
+		takeArray(c, predicates, 8*int(min(predicateWords, mostWords)))
 	}
 	return abi &^ registersABISIMD, values
 }

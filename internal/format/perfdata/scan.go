@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -100,9 +101,11 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 		}
 		if kind == recordSample {
 			s.file.SamplesKernel = s.file.SamplesKernel || Mode(order.U16(data[at+4:])&miscModeMask) == ModeKernel
-			// While sizes repeat, the processor can read ahead instead of waiting for each.
+			// Runs of samples with one header are counted here. With the size known in
+			// advance, the processor can read ahead instead of waiting for each header.
 			header := order.U64(data[at:])
-			for samples++; at+2*size <= min(len(data), start+blockSize) && order.U64(data[at+size:]) == header; at += size {
+			samples++
+			for ; at+2*size <= min(len(data), start+blockSize) && order.U64(data[at+size:]) == header; at += size {
 				samples++
 			}
 		} else if payload := s.record(kind, data[at:at+size], s.position+uint64(at)); payload > 0 {
@@ -144,7 +147,7 @@ func (f *File) checkGrowth() error {
 
 func (s *scanner) explainRest(name string, at int, rest []byte) {
 	switch f := s.file; {
-	case len(rest) == 0 || f.Header.Cut && len(rest) < 1<<16:
+	case len(rest) == 0 || f.Header.Cut && len(rest) <= math.MaxUint16: // less than one record
 	case f.Header.Piped && len(rest) >= recordHeaderSize && isText(rest):
 		f.warnf("%s ends in %d bytes of text, which are ignored; keep perf's messages and the command's output out of the pipe", name, len(rest))
 	default:

@@ -128,7 +128,8 @@ func spool(ctx context.Context, input io.Reader, consumed *atomic.Int64, report 
 		}
 		var n int
 		n, readErr = input.Read(piece)
-		pending, total = append(pending, piece[:n]...), total+int64(n)
+		pending = append(pending, piece[:n]...)
+		total += int64(n)
 		if total > expansionAllowance+maxExpansion*consumed.Load() {
 			return nil, nil, errExpansion
 		}

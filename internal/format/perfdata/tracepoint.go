@@ -114,7 +114,7 @@ func (field *traceField) appendValue(dst, raw []byte, order wire.Order) []byte {
 	c.MoveTo(field.offset)
 	size := field.size
 	if field.dynamic {
-		location := uint64(c.U32())
+		location := uint64(c.U32()) // 16 bits of length, above 16 bits of offset
 		start := location & 0xffff
 		if field.relative {
 			start += uint64(c.Offset())
@@ -132,7 +132,7 @@ func (field *traceField) appendValue(dst, raw []byte, order wire.Order) []byte {
 	case field.pointer:
 		return strconv.AppendUint(append(dst, "0x"...), c.Uint(int(size)), 16)
 	case field.signed:
-		unused := 64 - 8*size
+		unused := 64 - 8*size // shifting up and back down extends the sign
 		return strconv.AppendInt(dst, int64(c.Uint(int(size))<<unused)>>unused, 10)
 	}
 	return strconv.AppendUint(dst, c.Uint(int(size)), 10)

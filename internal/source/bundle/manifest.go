@@ -50,7 +50,7 @@ func manifestOf(d *source.Description, warnings []string) *format.Manifest {
 func storeEvent(e *profile.Event, recorded *source.PerfEvent) format.Event {
 	stored := format.Event{Name: format.Text(e.Name), Leader: int(e.Leader), GroupName: format.Text(e.GroupName), IsWaiting: e.IsInterval}
 	if recorded == nil {
-		stored.Imported = &format.Imported{Unit: string(e.Unit), Period: e.FixedPeriod, IsSampleCount: e.IsSampleCount}
+		stored.Imported = &format.Imported{Unit: string(e.Unit), Period: e.FixedPeriod, IsRedundant: e.IsRedundant}
 		return stored
 	}
 	stored.Attr = format.Attr(recorded.Attr)
@@ -96,7 +96,7 @@ func restoreEvent(stored, leader *format.Event) (profile.Event, *source.PerfEven
 			unit = profile.Count
 		}
 		event := source.ImportedEvent(profile.EventID(stored.Leader), string(stored.Name), unit, imported.Period)
-		event.IsSampleCount = imported.IsSampleCount
+		event.IsRedundant = imported.IsRedundant
 		return event, nil
 	}
 	recorded := &source.PerfEvent{Attr: perfdata.Attr(stored.Attr)}

@@ -21,34 +21,36 @@ func needsOf(frames []format.Frame, modules *module.Set, withSource bool) []modu
 	for _, frame := range frames {
 		offsets[frame.Module] = append(offsets[frame.Module], locationOf(frame, 0).Instruction())
 	}
-	needs, byModule := make([]module.Need, len(all)), make([][]*passage, len(all))
+	needs, byModule := make([]module.Need, len(all)), make([][]*usedFunction, len(all))
 	parallel.Each(len(all), func(_, id int) {
 		if len(offsets[id]) > 0 {
-			needs[id], byModule[id] = module.Need{Module: all[id], Sources: map[string]addr.ELF{}}, passagesOf(all[id], offsets[id])
+			needs[id] = module.Need{Module: all[id], Sources: map[string]addr.ELF{}}
+			byModule[id] = functionsOf(all[id], offsets[id])
 		}
 	})
-	passages := slices.Concat(byModule...)
-	code := make([][]disasm.Inst, parallel.Workers(len(passages)))
-	parallel.EachOn(len(code), len(passages), func(worker, i int) {
-		p := passages[i]
-		code[worker] = p.decode(code[worker][:0])
-		if p.findCallees(code[worker]); withSource {
-			p.findSources(code[worker])
+	functions := slices.Concat(byModule...)
+	code := make([][]disasm.Inst, parallel.Workers(len(functions)))
+	parallel.EachOn(len(code), len(functions), func(worker, i int) {
+		f := functions[i]
+		code[worker] = f.decode(code[worker][:0])
+		f.findCallees(code[worker])
+		if withSource {
+			f.findSources(code[worker])
 		}
 	})
-	for _, p := range passages {
-		need := &needs[p.module.ID]
-		need.Addresses = append(need.Addresses, p.addresses...)
-		maps.Copy(need.Sources, p.sources)
-		for _, m := range p.callees {
+	for _, f := range functions {
+		need := &needs[f.module.ID]
+		need.Addresses = append(need.Addresses, f.addresses...)
+		maps.Copy(need.Sources, f.sources)
+		for _, m := range f.callees {
 			needs[m.ID].Module = m
 		}
 	}
 	return slices.DeleteFunc(needs, func(need module.Need) bool { return need.Module == nil })
 }
 
-// passage is a function that stacks pass through, or all of a module's code that has no symbol.
-type passage struct {
+// usedFunction is a function that stacks pass through, or all of a module's code that has no symbol.
+type usedFunction struct {
 	module    *module.Module
 	function  object.SymbolID
 	addresses []addr.ELF
@@ -57,9 +59,9 @@ type passage struct {
 	sources map[string]addr.ELF
 }
 
-func passagesOf(m *module.Module, offsets []addr.Offset) []*passage {
-	var passages []*passage
-	table, byFunction := m.Symbols(), map[object.SymbolID]*passage{}
+func functionsOf(m *module.Module, offsets []addr.Offset) []*usedFunction {
+	var functions []*usedFunction
+	table, byFunction := m.Symbols(), map[object.SymbolID]*usedFunction{}
 	slices.Sort(offsets)
 	for _, offset := range slices.Compact(offsets) {
 		address, found := m.Address(offset)
@@ -71,49 +73,49 @@ func passagesOf(m *module.Module, offsets []addr.Offset) []*passage {
 			function = table.Symbols[function].Function
 		}
 		if byFunction[function] == nil {
-			byFunction[function] = &passage{module: m, function: function}
-			passages = append(passages, byFunction[function])
+			byFunction[function] = &usedFunction{module: m, function: function}
+			functions = append(functions, byFunction[function])
 		}
 		byFunction[function].addresses = append(byFunction[function].addresses, address)
 	}
-	return passages
+	return functions
 }
 
-func (p *passage) decode(code []disasm.Inst) []disasm.Inst {
-	if p.function != object.NoSymbol && p.module.CheckCode(p.addresses[0]) == nil {
-		for _, r := range p.module.Symbols().Ranges(p.function) {
-			code = p.module.Decode(code, r, nil)
+func (f *usedFunction) decode(code []disasm.Inst) []disasm.Inst {
+	if f.function != object.NoSymbol && f.module.CheckCode(f.addresses[0]) == nil {
+		for _, r := range f.module.Symbols().Ranges(f.function) {
+			code = f.module.Decode(code, r, nil)
 		}
 	}
 	return code
 }
 
-func (p *passage) findCallees(code []disasm.Inst) {
+func (f *usedFunction) findCallees(code []disasm.Inst) {
 	for i := range code {
-		target, _ := p.module.TargetOf(code, i)
+		target, _ := f.module.TargetOf(code, i)
 		for t := &target; t != nil; t = t.Through {
-			if t.Module != nil && !slices.Contains(p.callees, t.Module) {
-				p.callees = append(p.callees, t.Module)
+			if t.Module != nil && !slices.Contains(f.callees, t.Module) {
+				f.callees = append(f.callees, t.Module)
 			}
 		}
 	}
 }
 
-func (p *passage) findSources(code []disasm.Inst) {
-	p.sources = map[string]addr.ELF{}
+func (f *usedFunction) findSources(code []disasm.Inst) {
+	f.sources = map[string]addr.ELF{}
 	var chain []dwarf.Frame
 	note := func(at addr.ELF) {
-		chain = p.module.Frames(chain[:0], at)
+		chain = f.module.Frames(chain[:0], at)
 		for _, frame := range chain {
 			if frame.File != "" {
-				p.sources[frame.File] = at
+				f.sources[frame.File] = at
 			}
 		}
 	}
 	for i := range code {
 		note(code[i].Addr)
 	}
-	for _, address := range p.addresses {
+	for _, address := range f.addresses {
 		note(address)
 	}
 }

@@ -79,7 +79,7 @@ func TestTheDefaultSampleTypeComesFirstAndKeepsItsUnit(t *testing.T) {
 			}
 			var got []event
 			for _, e := range opened.Describe().Events {
-				got = append(got, event{e.Name, e.Unit, e.IsSampleCount})
+				got = append(got, event{e.Name, e.Unit, e.IsRedundant})
 			}
 			if h := opened.Describe().Header; !slices.Equal(got, want) || !h.Date.Equal(time.Unix(7, 0)) || h.Duration != 2*time.Second || h.Format != profile.Pprof {
 				t.Errorf("got %v and %+v, want %v", got, h, want)

@@ -35,7 +35,8 @@ func (v versions[T]) at(time uint64) (value T, from, until uint64) {
 		return value, 0, forever
 	}
 	i := max(0, sort.Search(len(v), func(i int) bool { return v[i].since > time })-1)
-	if until = forever; i+1 < len(v) {
+	until = forever
+	if i+1 < len(v) {
 		until = v[i+1].since
 	}
 	if i > 0 {
@@ -118,7 +119,7 @@ func (h *history) apply(c *perfdata.Change, now uint64) {
 		} else if len(h.names[c.TID]) > 0 && c.Kind == perfdata.Forked {
 			h.rename(c.TID, nameless(c.TID), now) // the id has been used before
 		}
-		if c.Kind == perfdata.Forked && c.PID != c.ParentPID && c.PID == c.TID {
+		if startsProcess := c.Kind == perfdata.Forked && c.PID != c.ParentPID && c.PID == c.TID; startsProcess {
 			parent, _ := h.processes[c.ParentPID].latest()
 			h.startSpace(c.PID, now).inherit(parent, now)
 		}
@@ -142,7 +143,8 @@ func (h *history) rename(tid int32, name string, now uint64) {
 
 func (h *history) startSpace(pid int32, now uint64) *space {
 	s := &space{}
-	h.processes[pid], h.spaces = append(h.processes[pid], version[*space]{now, s}), append(h.spaces, s)
+	h.processes[pid] = append(h.processes[pid], version[*space]{now, s})
+	h.spaces = append(h.spaces, s)
 	return s
 }
 
@@ -193,7 +195,8 @@ func (h *history) taskAt(pid, tid int32, now uint64) task {
 		t.name = nameless(tid)
 	}
 	space, from, until := h.processes[pid].at(now)
-	t.space, t.from, t.until = space, max(t.from, from), min(t.until, until)
+	t.space = space
+	t.from, t.until = max(t.from, from), min(t.until, until)
 
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -201,7 +204,8 @@ func (h *history) taskAt(pid, tid int32, now uint64) task {
 	id, known := h.threadIDs[thread]
 	if !known {
 		id = profile.ThreadID(len(h.threads))
-		h.threads, h.threadIDs[thread] = append(h.threads, thread), id
+		h.threads = append(h.threads, thread)
+		h.threadIDs[thread] = id
 	}
 	t.thread = id
 	return t

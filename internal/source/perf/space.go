@@ -46,6 +46,7 @@ type region struct {
 	mapped      bool
 }
 
+// holds needs one comparison for each range, since what lies below its start wraps around to a huge number.
 func (r *region) holds(pc addr.Runtime, time uint64) bool {
 	return pc-r.start < r.end-r.start && time-r.from < r.until-r.from
 }
@@ -65,7 +66,9 @@ func (s *space) index() {
 	for i, m := range s.mappings {
 		low, _ := slices.BinarySearch(s.bounds, m.start)
 		high, _ := slices.BinarySearch(s.bounds, m.end)
-		for low, high = low+leaves, high+leaves; low < high; low, high = (low+1)/2, high/2 {
+		// Climb from both ends of the range. A node whose parent reaches beyond it takes the mapping.
+		low, high = low+leaves, high+leaves
+		for ; low < high; low, high = (low+1)/2, high/2 {
 			if low&1 != 0 {
 				s.nodes[low] = append(s.nodes[low], int32(i))
 			}
@@ -82,18 +85,23 @@ const maxAncestors = 1000
 // find returns the region around an address at a time. s may be nil.
 func (s *space) find(pc addr.Runtime, time uint64) region {
 	r := region{end: lastAddress, until: forever}
-	for depth := 0; s != nil && depth <= maxAncestors; s, time, depth = s.parent, s.forkedAt, depth+1 {
+	for depth := 0; s != nil && depth <= maxAncestors; depth++ {
 		latest, next := s.lookup(pc, time, &r)
-		if depth == 0 {
+		isOwn := depth == 0 // what was inherited never changes
+		if isOwn {
 			r.until = next
 		}
 		if latest != nil {
-			if depth == 0 {
+			if isOwn {
 				r.from = latest.since
 			}
-			r.bias, r.module, r.mapped = latest.start-addr.Runtime(latest.offset), latest.module, true
+			r.bias = latest.start - addr.Runtime(latest.offset)
+			r.module = latest.module
+			r.mapped = true
 			break
 		}
+		time = s.forkedAt
+		s = s.parent
 	}
 	return r
 }
@@ -152,9 +160,11 @@ func (v *view) search(pc addr.Runtime, time uint64) *region {
 			return &v.regions[i]
 		}
 	}
-	v.latest, v.oldest = v.oldest, (v.oldest+1)%uint8(len(v.regions))
+	v.latest = v.oldest
+	v.oldest = (v.oldest + 1) % uint8(len(v.regions))
 	r := v.last()
-	if *r = v.space.find(pc, time); !r.mapped {
+	*r = v.space.find(pc, time)
+	if !r.mapped {
 		r.module = v.unmapped
 	}
 	return r

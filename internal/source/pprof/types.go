@@ -24,7 +24,10 @@ type sampleType struct {
 	counter int // the index of the value that counts them, or none
 }
 
-const none = -1
+const (
+	none          = -1
+	samplesSuffix = "_samples"
+)
 
 // sampleTypesOf puts the profile's default type first, which is the one that views of one event show.
 func sampleTypesOf(p *proto.Profile) []sampleType {
@@ -38,20 +41,35 @@ func sampleTypesOf(p *proto.Profile) []sampleType {
 		types[i] = sampleType{value: i, scale: scale, counter: counterOf(p, i, indexOf), heap: heapSamplingOf(p, i)}
 		types[i].event = source.ImportedEvent(0, cmp.Or(t.Type, "unnamed"), unit, periodOf(p, t))
 	}
-	for i, t := range types {
-		if t.counter != none && t.counter != i && strings.HasSuffix(p.SampleType[t.counter].Type, "samples") {
-			types[t.counter].event.IsSampleCount = true
-		}
-	}
+	markRedundant(types, indexOf)
 	first, named := indexOf[p.DefaultSampleType]
 	if !named || p.DefaultSampleType == "" {
 		first = len(types) - 1 // as the format says
 	}
+	types[first].event.IsRedundant = false
 	types = slices.Concat(types[first:first+1], types[:first], types[first+1:])
 	for id := range types {
 		types[id].event.Leader = profile.EventID(id)
 	}
 	return types
+}
+
+// markRedundant takes the types in the order of the file.
+func markRedundant(types []sampleType, indexOf map[string]int) {
+	// hotlens exports NAME and NAME_samples for each event. Its other types repeat these for other tools.
+	hasOwnCounter := func(t sampleType) bool {
+		_, ok := indexOf[t.event.Name+samplesSuffix]
+		return ok
+	}
+	isExport := len(types) > 1 && types[0].event.Name == types[1].event.Name+samplesSuffix
+	for i, t := range types {
+		switch {
+		case isExport:
+			types[i].event.IsRedundant = !hasOwnCounter(t)
+		case t.counter != none && t.counter != i && types[t.counter].event.Name == "samples":
+			types[t.counter].event.IsRedundant = true
+		}
+	}
 }
 
 func unitOf(name string) (unit profile.Unit, scale uint64) {
@@ -91,7 +109,7 @@ func periodOf(p *proto.Profile, t *proto.ValueType) uint64 {
 // samples and cpu, contentions and delay. A plain count with no such partner is its own.
 func counterOf(p *proto.Profile, value int, indexOf map[string]int) int {
 	isCount := func(i int) bool { return p.SampleType[i].Unit == "count" }
-	if own, ok := indexOf[p.SampleType[value].Type+"_samples"]; ok && isCount(own) {
+	if own, ok := indexOf[p.SampleType[value].Type+samplesSuffix]; ok && isCount(own) {
 		return own
 	}
 	if before := value - 1; before >= 0 && isCount(before) && (!isCount(value) || p.SampleType[before].Type == "samples") {
