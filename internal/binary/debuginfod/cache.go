@@ -21,9 +21,14 @@ func sourceCacheName(file string) string {
 	return name
 }
 
-// silenceMarker is the file that remembers a server's time-out, so that only one run waits for it.
-func (c *Client) silenceMarker(server string) string {
-	return filepath.Join(c.settings.Cache, fmt.Sprintf("hotlens-timeout-%.8x", sha256.Sum256([]byte(server))))
+// timeoutMarker is the file that remembers a time-out, of a server or of one URL, so that only one run waits for it.
+func (c *Client) timeoutMarker(address string) string {
+	return filepath.Join(c.settings.Cache, fmt.Sprintf("hotlens-timeout-%.8x", sha256.Sum256([]byte(address))))
+}
+
+// uncheckedName is the path in the cache of a file whose signature should have been checked. See Settings.Signed.
+func uncheckedName(cached string) string {
+	return filepath.Join(filepath.Dir(cached), "unchecked-"+filepath.Base(cached))
 }
 
 // remember notes a miss as elfutils does, with an empty file.

@@ -13,8 +13,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/format/object"
 )
@@ -26,7 +28,11 @@ var ErrNotFound = errors.New("no debuginfod server has it")
 type Client struct {
 	settings Settings
 	http     *http.Client
-	down     sync.Map // a server to why it is not asked again
+	// files serves file:// URLs. It is apart, so that no server can redirect to this machine's files.
+	files *http.Client
+	down  sync.Map // a server to why it is not asked again
+	// unanswered counts each server's requests in a row that timed out without any answer.
+	unanswered map[string]*atomic.Int32
 }
 
 // New returns a client, or nil if the settings name no server.
@@ -34,7 +40,16 @@ func New(settings Settings) *Client {
 	if len(settings.Servers) == 0 {
 		return nil
 	}
-	return &Client{settings: settings, http: &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}}
+	c := &Client{
+		settings:   settings,
+		http:       &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}},
+		files:      &http.Client{Transport: http.NewFileTransport(http.Dir("/"))},
+		unanswered: map[string]*atomic.Int32{},
+	}
+	for _, server := range settings.Servers {
+		c.unanswered[server] = new(atomic.Int32)
+	}
+	return c
 }
 
 // Close ends the client's connections.
@@ -96,8 +111,10 @@ func isBuild(id string) func(string) error {
 }
 
 func (c *Client) fetch(ctx context.Context, r request) (string, error) {
-	if info, err := os.Stat(r.cached); err == nil && info.Size() > 0 && r.verify(r.cached) == nil {
-		return r.cached, nil
+	for _, cached := range [...]string{r.cached, uncheckedName(r.cached)} {
+		if info, err := os.Stat(cached); err == nil && info.Size() > 0 && r.verify(cached) == nil {
+			return cached, nil
+		}
 	}
 	if c.isRemembered(r.cached) {
 		return "", ErrNotFound
@@ -107,9 +124,13 @@ func (c *Client) fetch(ctx context.Context, r request) (string, error) {
 	}
 	var failure error
 	for _, server := range c.settings.Servers {
-		err := c.ask(ctx, server, r)
+		asked := r
+		if slices.Contains(c.settings.Signed, server) {
+			asked.cached = uncheckedName(r.cached)
+		}
+		err := c.ask(ctx, server, asked)
 		if err == nil {
-			return r.cached, nil
+			return asked.cached, nil
 		}
 		if ctx.Err() != nil {
 			return "", fmt.Errorf("the download was stopped: %w", ctx.Err())
@@ -132,26 +153,34 @@ func withoutPassword(server string) string {
 	return server
 }
 
-// ask tries one server, unless it has shown itself dead.
+// maxUnanswered is how many requests in a row a server may leave unanswered before it counts as dead.
+// One says little: a server may take minutes to unpack a large package, and answer at once for the next.
+const maxUnanswered = 3
+
+// ask tries one server, unless it has shown itself dead, or too slow for this file.
 func (c *Client) ask(ctx context.Context, server string, r request) error {
 	if cause, isDown := c.down.Load(server); isDown {
 		return cause.(error)
 	}
-	marker := c.silenceMarker(server)
-	if c.isRemembered(marker) {
-		return fmt.Errorf("did not answer a short while ago (remove %s to ask it again)", marker)
+	serverMarker, fileMarker := c.timeoutMarker(server), c.timeoutMarker(server+r.resource)
+	for _, marker := range [...]string{serverMarker, fileMarker} {
+		if c.isRemembered(marker) {
+			return fmt.Errorf("timed out a short while ago (remove %s to ask it again)", marker)
+		}
 	}
-	for attempt := 0; ; attempt++ {
-		verdict, err := c.download(ctx, server, r)
-		switch {
-		case verdict == worthRetrying && attempt < c.settings.Retries:
-			continue
-		case verdict == silent:
-			remember(marker)
-			c.down.Store(server, err)
-		case verdict == unreachable:
+	verdict, err := c.download(ctx, server, r)
+	for retries := 0; verdict == worthRetrying && retries < c.settings.Retries; retries++ {
+		verdict, err = c.download(ctx, server, r)
+	}
+	switch verdict {
+	case unreachable:
+		c.down.Store(server, err)
+	case tooSlow:
+		remember(fileMarker)
+		if c.unanswered[server].Load() >= maxUnanswered {
+			remember(serverMarker)
 			c.down.Store(server, err)
 		}
-		return err
 	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -205,5 +206,60 @@ func TestCancellingStopsADownloadAndBlamesNoServer(t *testing.T) {
 	}
 	if _, err := client.Executable(t.Context(), id, "program"); err != nil {
 		t.Errorf("afterwards: %v", err)
+	}
+}
+
+func TestOnlyTheSlowFileIsGivenUp(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/executable") {
+			honest(w, r)
+			return
+		}
+		<-r.Context().Done()
+	})
+	settings := debuginfod.Settings{Servers: []string{server.URL}, Cache: t.TempDir(), Timeout: 50 * time.Millisecond}
+	impatient := debuginfod.New(settings)
+	defer impatient.Close()
+	hang := func(id string) {
+		t.Helper()
+		if _, err := impatient.DebugInfo(t.Context(), id, "program"); err == nil || !strings.Contains(err.Error(), "timed out") {
+			t.Fatalf("the error is %v", err)
+		}
+	}
+	hang(id)
+	settings.Timeout = 0
+	path, err := fetch(settings)
+	if err != nil {
+		t.Fatalf("after another file timed out: %v", err)
+	}
+
+	// A server that answers nothing is not waited for without end.
+	hang("second")
+	hang("third")
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := fetch(settings); err == nil || !strings.Contains(err.Error(), "a short while ago") {
+		t.Errorf("after three files in a row timed out: %v", err)
+	}
+}
+
+func TestURLsAreReadAsElfutilsReadsThem(t *testing.T) {
+	folder := t.TempDir()
+	if err := os.CopyFS(folder, fstest.MapFS{"buildid/0123456789abcdef/executable": {Data: binary(id)}}); err != nil {
+		t.Fatal(err)
+	}
+	good, empty := serve(t, honest).URL, serve(t, http.NotFound).URL
+	for urls, wantName := range map[string]string{
+		"ima:enforcing " + good + "/ ima:ignore ":            "unchecked-executable",
+		"ima:enforcing " + empty + " ima:ignore " + good:     "executable",
+		"file://" + folder:                                   "executable",
+		"file://" + folder + "/none\nfile://" + folder + "/": "executable",
+	} {
+		t.Setenv("DEBUGINFOD_URLS", urls)
+		t.Setenv("DEBUGINFOD_CACHE_PATH", t.TempDir())
+		if path, err := fetch(debuginfod.FromEnvironment()); err != nil || filepath.Base(path) != wantName {
+			t.Errorf("%q gives %q, %v", urls, path, err)
+		}
 	}
 }

@@ -24,7 +24,7 @@ const (
 	final         verdict = iota // of this file alone
 	worthRetrying                // the server stumbled
 	unreachable                  // no connection could be made
-	silent                       // the time ran out
+	tooSlow                      // the time ran out
 )
 
 // pace is how many bytes must arrive within each Settings.Timeout, as in elfutils.
@@ -52,22 +52,29 @@ func (c *Client) download(ctx context.Context, server string, r request) (verdic
 	case err == nil || cause == nil:
 		return result, err
 	case errors.Is(cause, errSilent):
-		return silent, cause
+		if result == unreachable { // not even a header came
+			c.unanswered[server].Add(1)
+		}
+		return tooSlow, cause
 	default:
 		return final, cause
 	}
 }
 
 func (c *Client) transfer(ctx context.Context, server string, r request, keptPace func()) (verdict, error) {
-	if !strings.Contains(server, "://") {
-		server = "http://" + server
+	client, base := c.http, server
+	switch {
+	case strings.HasPrefix(server, "file:"):
+		client = c.files
+	case !strings.Contains(server, "://"):
+		base = "http://" + server
 	}
-	query, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(server, "/")+r.resource, nil)
+	query, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(base, "/")+r.resource, nil)
 	var response *http.Response
 	if err == nil {
 		query.Header.Set("User-Agent", "hotlens")
 		maps.Copy(query.Header, c.settings.Headers)
-		response, err = c.http.Do(query)
+		response, err = client.Do(query)
 	}
 	if inner, ok := errors.AsType[*url.Error](err); ok {
 		err = inner.Err // the rest repeats the address
@@ -76,6 +83,7 @@ func (c *Client) transfer(ctx context.Context, server string, r request, keptPac
 		return unreachable, fmt.Errorf("cannot be reached: %w", err)
 	}
 	defer response.Body.Close()
+	c.unanswered[server].Store(0)
 	switch status := response.StatusCode; {
 	case status == http.StatusNotFound:
 		return final, ErrNotFound
@@ -134,11 +142,14 @@ func (c *Client) copy(file *os.File, response *http.Response, r request, keptPac
 		n := 0
 		for n < len(buffer) && !ended {
 			more, err := response.Body.Read(buffer[n:])
-			if n, ended = n+more, errors.Is(err, io.EOF); err != nil && !ended {
+			n += more
+			ended = errors.Is(err, io.EOF)
+			if err != nil && !ended {
 				return fmt.Errorf("%w: %w", errBroken, err)
 			}
 		}
-		if done += int64(n); c.isTooLarge(done) {
+		done += int64(n)
+		if c.isTooLarge(done) {
 			return errTooLarge
 		}
 		if _, err := file.Write(buffer[:n]); err != nil {

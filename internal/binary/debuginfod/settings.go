@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,9 @@ import (
 // Settings say where to ask, where to keep files, and how patient to be.
 type Settings struct {
 	Servers []string
+	// Signed lists the servers whose files elfutils takes only with a valid IMA signature. Those are not
+	// checked here, so such files get names of their own in the cache, and other programs never take them for checked.
+	Signed  []string
 	Cache   string
 	Headers http.Header
 	// Timeout is how long a server may take for each 100 kB, and MaxTime for a
@@ -35,7 +39,8 @@ const (
 
 // FromEnvironment reads elfutils' variables. With no Servers, nothing may be asked.
 func FromEnvironment() Settings {
-	s := Settings{Servers: strings.Fields(os.Getenv("DEBUGINFOD_URLS"))}
+	var s Settings
+	s.Servers, s.Signed = parseServers(os.Getenv("DEBUGINFOD_URLS"))
 	if len(s.Servers) == 0 {
 		return s
 	}
@@ -52,6 +57,25 @@ func FromEnvironment() Settings {
 	s.Timeout, s.MaxTime = seconds("DEBUGINFOD_TIMEOUT", defaultTimeout), seconds("DEBUGINFOD_MAXTIME", 0)
 	s.MaxSize, s.Retries = number("DEBUGINFOD_MAXSIZE", defaultMaxSize), int(min(number("DEBUGINFOD_RETRY_LIMIT", defaultRetries), 100))
 	return s
+}
+
+// parseServers reads a list of URLs, in which a word such as ima:enforcing sets a policy for those after it.
+func parseServers(list string) (servers, signed []string) {
+	wantsSignature := false
+	for word := range strings.FieldsSeq(list) {
+		if policy, ok := strings.CutPrefix(word, "ima:"); ok {
+			wantsSignature = policy == "enforcing"
+			continue
+		}
+		if slices.Contains(servers, word) {
+			continue
+		}
+		servers = append(servers, word)
+		if wantsSignature {
+			signed = append(signed, word)
+		}
+	}
+	return servers, signed
 }
 
 func cacheFolder() string {
