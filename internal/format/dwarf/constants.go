@@ -68,6 +68,7 @@ const (
 	AttrCallingConvention  Attr = 0x36
 	AttrCount              Attr = 0x37
 	AttrDataMemberLocation Attr = 0x38
+	AttrDeclColumn         Attr = 0x39
 	AttrDeclFile           Attr = 0x3a
 	AttrDeclLine           Attr = 0x3b
 	AttrDeclaration        Attr = 0x3c
@@ -156,6 +157,8 @@ const (
 	formGNUStrIndex   form = 0x1f02
 	formGNURefAlt     form = 0x1f20
 	formGNUStrpAlt    form = 0x1f21
+
+	formLLVMAddrxOffset form = 0x2001 // an index into .debug_addr, and an offset from that address
 )
 
 // Language is a family of source languages.

@@ -182,9 +182,8 @@ func describeCall(e Entry) Frame {
 		Name: e.Name(), LinkageName: e.LinkageName(), Function: e.abstract(),
 		Line: int(e.Value(AttrCallLine).number), Column: int(e.Value(AttrCallColumn).number),
 	}
-	if file := e.Value(AttrCallFile); file.Valid() {
-		call.File = e.unit.lineTable().path(file.number)
-	}
+	// An absent attribute reads as file 0, which from DWARF 5 on is the unit's own source.
+	call.File = e.unit.lineTable().path(e.Value(AttrCallFile).number)
 	return call
 }
 

@@ -60,6 +60,7 @@ func TestPackagingsMatchLLVM(t *testing.T) {
 		{"g++", "-gdwarf-4", "cp program twin; dwz -m common program twin"},
 		{"g++", "", "cp program twin; dwz -5 -m common program twin"},
 		{clang, "-gdwarf64", ""},
+		{clang, "-mllvm -minimize-addr-in-v5=Form", ""},
 		{clang + " -flto", "", ""},
 		{clang + " --target=aarch64_be-linux-gnu", "", ""},
 		{clang, "-gsplit-dwarf -gdwarf-4", ""},

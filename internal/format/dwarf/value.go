@@ -53,6 +53,9 @@ func (e encoding) readVariable(c *wire.Cursor, f form) Value {
 	switch f {
 	case formSdata:
 		return Value{form: f, number: uint64(c.SLEB())}
+	case formLLVMAddrxOffset:
+		index := c.ULEB()
+		return Value{form: f, number: index<<32 | uint64(c.U32())}
 	case formString:
 		start := c.Offset()
 		return Value{form: f, start: start, number: uint64(len(c.CString()))}
@@ -105,6 +108,12 @@ func (v Value) address() (uint64, bool) {
 		return v.number, true
 	case formAddrx, formAddrx1, formAddrx2, formAddrx3, formAddrx4, formGNUAddrIndex:
 		return v.unit.indexedAddress(v.number), true
+	case formLLVMAddrxOffset:
+		base := v.unit.indexedAddress(v.number >> 32)
+		if v.unit.discarded(base) {
+			return base, true
+		}
+		return base + uint64(uint32(v.number)), true
 	}
 	return 0, false
 }
