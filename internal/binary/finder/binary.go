@@ -2,10 +2,12 @@ package finder
 
 import (
 	"debug/elf"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/arch"
 )
@@ -18,15 +20,59 @@ func (l *Locator) Binary() Found { return l.answerELF(binaryQuestion, l.findBina
 
 func (l *Locator) findBinary() Found {
 	f, search, recorded := l.finder, l.finder.newSearch(), l.recordedPaths()
-	file := search.findELF(l.judgeBuild, l.binaryPlaces(search, recorded)...)
-	switch {
-	case file == nil && len(recorded) == 0:
-		return search.failure(l.livePath()+" was deleted or replaced while it ran, and the recording has no build id to know it by", BinaryRemedy)
-	case file == nil:
-		return search.failure(f.rooted(l.livePath())+" was not found", BinaryRemedy)
+	if len(recorded) == 0 {
+		return l.findDeleted()
 	}
-	found := foundELF(file)
-	found.Problem = l.doubtAbout(file.Path)
+	isInDoubt := l.pathHoldsAnotherFile()
+	if isInDoubt {
+		if file := l.findWithoutBuildID(); file != nil {
+			return foundELF(file)
+		}
+	}
+	found := search.findBinary(l, l.binaryPlaces(search, recorded)...)
+	switch {
+	case found.ELF == nil && l.BuildID != "":
+		return f.adviseUnpacking(search.failure(f.rooted(l.livePath())+" was not found", BinaryRemedy))
+	case found.ELF == nil:
+		// Only its name can find it.
+		remedy := fmt.Sprintf("put the recorded build, named `%s`, in a folder and name that with --search-path, or give its root with --symfs", path.Base(l.Path))
+		return search.failure(f.rooted(l.livePath())+" was not found", remedy)
+	}
+	found.Problem = l.doubtAbout(found)
+	// With no build id, a file from anywhere else is one that the user chose.
+	if found.Problem == nil && isInDoubt && (l.BuildID != "" || found.Path == l.Path) {
+		found.Problem = l.doubtOfInode()
+	}
+	return found
+}
+
+// findBinary is findELF for a module's own binary, which may lie within an archive.
+func (s *search) findBinary(l *Locator, places ...place) Found {
+	var start addr.Offset
+	var embedded *object.File
+	s.unwrap = func(name string) *object.File {
+		blob, err := s.finder.read(name)
+		if err != nil {
+			return nil
+		}
+		embedded, start = object.FindEmbedded(name, blob.Data, l.Offset)
+		if embedded == nil {
+			_ = blob.Close()
+			return nil
+		}
+		s.finder.closeLater(blob)
+		return embedded
+	}
+	judge := func(file *object.File) fitness {
+		if file == embedded && l.BuildID == "" {
+			return perfect // it holds the recorded offset, in an archive of the recorded name
+		}
+		return l.judgeBuild(file)
+	}
+	found := foundELF(s.findELF(judge, places...))
+	if found.ELF != nil && found.ELF == embedded {
+		found.Start = start
+	}
 	return found
 }
 
@@ -50,35 +96,33 @@ func (l *Locator) binaryPlaces(search *search, recorded []string) []place {
 		// Nothing would tell the host's file of that path from a container's, or from its successor.
 		places = []place{l.inProcess, at(recorded...)}
 	}
-	if id == "" && len(recorded) == 0 {
-		return append(places, l.copiesOfDeletedFile)
-	}
 	names := []string{l.livePath(), l.livePath() + ".debug"}
 	return append(places, f.nearby(id, names...), f.belowByName(names...), f.belowByID(id), search.fetchedBinary(id, l.name),
 		f.cached(id, "debug"), f.installed(id), search.fetchedDebugFile(id, l.name))
 }
 
-// copiesOfDeletedFile is the place of the files in the search paths that have a deleted file's name,
-// but for its successor. The recording's own folder is left out, since the successor often lies there.
-func (l *Locator) copiesOfDeletedFile() []string {
-	base := path.Base(l.livePath())
-	isSuccessor := func(name string) bool { return path.Join(l.finder.realFolder(name), base) == l.livePath() }
-	return slices.DeleteFunc(l.finder.belowByName(base)(), isSuccessor)
-}
-
 // doubtAbout returns why a file that was taken for its path alone may not be the one that ran, or nil.
-func (l *Locator) doubtAbout(name string) *Problem {
-	f := l.finder
+func (l *Locator) doubtAbout(found Found) *Problem {
+	f, name := l.finder, found.Path
 	if l.BuildID != "" || !slices.Contains(l.paths, name) || l.stillMapped() != nil {
 		return nil
 	}
-	if f.isNewer(name, f.recording) {
-		return &Problem{Changed, name + " has changed since the recording, which has no build id to tell whether it was rebuilt", buildIDRemedy}
-	}
-	if l.IsOfSystem() && f.isOfAnotherSystem() {
+	switch {
+	case f.isNewer(name, f.recording):
+		return &Problem{Kind: Changed, Cause: name + " has changed since the recording, which has no build id to tell whether it was rebuilt", Remedy: buildIDRemedy}
+	case l.IsOfSystem() && f.isOfAnotherSystem():
 		return &Problem{
-			Changed, name + " is this machine's, and the recording, made on " + f.origin.Hostname + ", has no build id to compare it with",
-			"give that machine's files with --symfs, or " + buildIDRemedy,
+			Kind:   Changed,
+			Cause:  name + " is this machine's, and the recording, made on " + f.origin.Hostname + ", has no build id to compare it with",
+			Remedy: "give that machine's files with --symfs, or " + buildIDRemedy,
+			Cure:   GiveRoot,
+		}
+	case found.Start == 0 && found.ELF.HasCode() && !l.fitsMappings(found.ELF):
+		return &Problem{
+			Kind:   Changed,
+			Cause:  name + " has no code where the recording shows it, and there is no build id to compare it with",
+			Remedy: "give the root that it ran in with --symfs, or " + buildIDRemedy,
+			Cure:   GiveRoot,
 		}
 	}
 	return nil
@@ -119,12 +163,15 @@ func runsOn(kernel, program elf.Machine) bool {
 // fitsMappings reports whether a file has its code where the recording shows code.
 func (l *Locator) fitsMappings(file *object.File) bool {
 	for _, segment := range file.Segments {
-		isCode := segment.Type == elf.PT_LOAD && segment.Flags&elf.PF_X != 0
-		if isCode && slices.ContainsFunc(l.extents, func(e Extent) bool { return e.liesInPagesOf(segment) }) {
+		if isCode(segment) && slices.ContainsFunc(l.extents, func(e Extent) bool { return e.liesInPagesOf(segment) }) {
 			return true
 		}
 	}
 	return len(file.Segments) == 0
+}
+
+func isCode(segment elf.ProgHeader) bool {
+	return segment.Type == elf.PT_LOAD && segment.Flags&elf.PF_X != 0
 }
 
 // largestPage is the largest page size of x86-64 and arm64 kernels.

@@ -70,6 +70,7 @@ type Finder struct {
 	index       func() sealedIndex
 	filesByName func() map[string][]string // below the search paths
 	filesByID   func() map[string][]string
+	tarball     func() string
 	sealedFiles sync.Map // a name to its *mmap.Lazy[sealedFile]
 
 	mutex  sync.Mutex // guards opened, and each Locator's answers
@@ -89,6 +90,7 @@ func New(options Options, origin Origin) *Finder {
 	f.index = sync.OnceValue(func() sealedIndex { return readIndex(options.Sealed) })
 	f.filesByName = sync.OnceValue(f.walkSearchPaths)
 	f.filesByID = sync.OnceValue(f.readBuildIDs)
+	f.tarball = sync.OnceValue(f.findTarball)
 	return f
 }
 

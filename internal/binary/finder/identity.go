@@ -43,6 +43,10 @@ type Identity struct {
 	BuildID  string // raw bytes, or empty
 	PID      int32  // the first process that mapped it
 
+	Inode Inode // of a Binary, unless the mapping itself had the build id
+	// Namesake counts the other files that the recording showed at this path before.
+	Namesake int
+
 	// Where it was first mapped. In the kernel, Base is 0 if that was hidden from perf.
 	Base   addr.Runtime
 	Size   uint64
@@ -82,16 +86,30 @@ func isJITDump(name string) bool {
 type Key struct {
 	kind          Kind
 	name, buildID string
-	region        string // regions share their process's perf map, but each has a name
+	namesake      int
+	offset        addr.Offset // in an archive, which can hold several binaries
+	region        string      // regions share their process's perf map, but each has a name
 }
 
 // Key identifies a module by its build id and file name, whatever folder it lies in, or else by its path.
 func (id *Identity) Key() Key {
-	key := Key{kind: id.Kind, name: id.Path, buildID: id.BuildID, region: id.Region}
+	key := Key{kind: id.Kind, name: id.Path, buildID: id.BuildID, namesake: id.Namesake, region: id.Region}
 	if id.BuildID != "" {
 		key.name = path.Base(id.livePath())
 	}
+	if id.Kind == Binary && id.BuildID == "" && isArchive(id.livePath()) {
+		key.offset = id.Offset
+	}
 	return key
+}
+
+// isArchive goes by the name, because modules are told apart before any file is opened.
+func isArchive(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".apk", ".zip", ".jar", ".aar", ".whl", ".egg", ".pyz", ".pex", ".par", ".tar":
+		return true
+	}
+	return false
 }
 
 // livePath is the recorded path without the mark of a deleted file.

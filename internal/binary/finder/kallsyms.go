@@ -71,6 +71,9 @@ func (f *Finder) findKallsyms() KernelSymbols {
 			return list
 		}
 	}
+	if host.Problem != nil && host.Problem.Kind == WrongBuild {
+		host.Found = f.adviseUnpacking(host.Found)
+	}
 	return host
 }
 

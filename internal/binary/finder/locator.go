@@ -35,6 +35,7 @@ type Found struct {
 	Path    string       // empty if nothing was found; it never points into a mapped file
 	Data    []byte       // read-only, and valid until the Finder is closed
 	ELF     *object.File // set if an ELF file was asked for and found
+	Start   addr.Offset  // where Data starts in the file at Path, if that is an archive
 	Problem *Problem     // why nothing was found, or why what was found is in doubt
 }
 

@@ -22,14 +22,25 @@ type Problem struct {
 	Kind   ProblemKind `json:"kind"`
 	Cause  string      `json:"cause"`
 	Remedy string      `json:"remedy"`
+	Cure   Cure        `json:"cure,omitempty"`
 }
+
+// Cure names the step that a remedy takes first, so that a command can be made of it.
+// It is empty for the usual step of the problem's kind.
+type Cure string
+
+// The cures.
+const (
+	GiveRoot Cure = "symfs"  // name the root that the program ran in
+	Unpack   Cure = "unpack" // unpack Finder.Tarball
+)
 
 // Remedies that several problems share.
 const (
 	BinaryRemedy  = "put the recorded build in a folder and name it with --search-path, or give its root with --symfs"
 	HiddenRemedy  = "record as root, or after `sudo sysctl kernel.kptr_restrict=0`"
-	PerfMapRemedy = "have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1), " +
-		"and keep it in /tmp or beside the recording"
+	PerfMapRemedy = "have the runtime name its code (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf_jit, DOTNET_PerfMapEnabled=1), " +
+		"and keep the file that it writes in /tmp or beside the recording"
 
 	buildIDRemedy = "record again, with --buildid-mmap if perf cannot add build ids at the end"
 	vmlinuxRemedy = "name the recorded kernel's image with --vmlinux, or a copy of its /proc/kallsyms with --kallsyms"

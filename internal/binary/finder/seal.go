@@ -20,9 +20,10 @@ type sealedIndex map[string]map[string]sealedAnswer
 
 // sealedAnswer is a Found as a bundle stores it.
 type sealedAnswer struct {
-	Path    string   `json:"path,omitempty"`   // where it was found; empty if it was not
-	Stored  string   `json:"stored,omitempty"` // its name among the sealed files
-	Problem *Problem `json:"problem,omitempty"`
+	Path    string      `json:"path,omitempty"`   // where it was found; empty if it was not
+	Stored  string      `json:"stored,omitempty"` // its name among the sealed files
+	Start   addr.Offset `json:"start,omitempty"`
+	Problem *Problem    `json:"problem,omitempty"`
 }
 
 // Seal collects the results of searches, with the files that they found. A Finder whose
@@ -56,7 +57,7 @@ func (s *Seal) Add(l *Locator, sources ...string) {
 		if strings.HasPrefix(question, `"`+sourceQuestion) && !wanted[question] {
 			continue
 		}
-		answer := sealedAnswer{Path: found.Path, Problem: found.Problem}
+		answer := sealedAnswer{Path: found.Path, Start: found.Start, Problem: found.Problem}
 		if found.Path != "" {
 			answer.Stored = fmt.Sprintf("%.16x", sha256.Sum256(found.Data))
 			s.files[answer.Stored] = found.Data
@@ -85,7 +86,11 @@ func (s *Seal) Files() map[string][]byte {
 // sealKey is the same for a module whenever its recording is read. It is part of the bundle format.
 func (l *Locator) sealKey() string {
 	key := l.Key()
-	return fmt.Sprintf("%d %t %+q %x", key.kind, l.InKernel, key.name, key.buildID)
+	text := fmt.Sprintf("%d %t %+q %x", key.kind, l.InKernel, key.name, key.buildID)
+	if key.namesake != 0 || key.offset != 0 {
+		text += fmt.Sprintf(" %d %d", key.namesake, key.offset)
+	}
+	return text
 }
 
 // unseal repeats the answer that a Seal stored.
@@ -105,7 +110,7 @@ func (l *Locator) unseal(index sealedIndex, question string) Found {
 	if err != nil {
 		return damagedSeal(answer.Path, err)
 	}
-	return Found{Path: answer.Path, Data: data, Problem: answer.Problem}
+	return Found{Path: answer.Path, Data: data, Start: answer.Start, Problem: answer.Problem}
 }
 
 func damagedSeal(name string, err error) Found {

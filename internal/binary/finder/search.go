@@ -54,6 +54,8 @@ type search struct {
 	refusal *Problem
 	// fetchFailure is why a debuginfod server could not say whether it has the file.
 	fetchFailure error
+	// unwrap, if set, is asked for the ELF file within a file that is not one itself. It may return nil.
+	unwrap func(name string) *object.File
 }
 
 func (f *Finder) newSearch() *search { return &search{finder: f} }
@@ -63,7 +65,10 @@ func (s *search) findELF(judge func(*object.File) fitness, places ...place) *obj
 	var firstFallback *object.File
 	for name := range pathsIn(places...) {
 		file, err := s.finder.readELF(name)
-		if err != nil {
+		if errors.Is(err, object.ErrNotELF) && s.unwrap != nil {
+			file = s.unwrap(name)
+		}
+		if file == nil {
 			s.noteError(name, err)
 			continue
 		}
@@ -94,6 +99,8 @@ func (s *search) findFile(places ...place) Found {
 		} else if len(blob.Data) > 0 {
 			s.finder.closeLater(blob)
 			return Found{Path: name, Data: blob.Data}
+		} else {
+			s.refuse(Unreadable, name+" is empty")
 		}
 	}
 	return Found{}

@@ -38,8 +38,8 @@ func (l *Locator) findVDSO(is32Bit func() bool) Found {
 	if file := search.findELF(judge, f.cached(id, "vdso"), f.installed(id), f.belowByID(id), search.fetchedBinary(id, l.name)); file != nil {
 		return foundELF(file)
 	}
-	return search.failure("the recorded kernel's [vdso] was not found",
-		"open the recording on the machine that made it, or bring its build-id cache with `perf archive`")
+	return f.adviseUnpacking(search.failure("the recorded kernel's [vdso] was not found",
+		"open the recording on the machine that made it, or run `perf archive` there and unpack the result beside the recording"))
 }
 
 // OwnVDSO returns a copy of this process's vDSO, which every 64-bit process shares, or nil.

@@ -45,6 +45,10 @@ func (f *Finder) walkSearchPaths() map[string][]string {
 	for _, folder := range f.options.SearchPaths {
 		count := 0
 		f.options.Progress.Report("Searching "+folder, 0, 0)
+		if info := f.stat(folder); info != nil && info.Mode().IsRegular() { // the file itself was named
+			byName[path.Base(folder)] = append(byName[path.Base(folder)], folder)
+			continue
+		}
 		// The slash makes the walk enter a folder that is named by a link.
 		_ = filepath.WalkDir(folder+"/", func(name string, entry fs.DirEntry, err error) error {
 			count++

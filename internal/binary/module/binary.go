@@ -19,8 +19,11 @@ func (m *Module) loadBinary() *contents {
 		return &contents{problem: found.Problem}
 	}
 	address := addressRule(found.ELF.Address)
-	if !found.ELF.HasCode() {
+	switch {
+	case !found.ELF.HasCode():
 		address = inferAddresses(found.ELF, m.files.Extents())
+	case found.Start != 0:
+		address = func(offset addr.Offset) (addr.ELF, bool) { return found.ELF.Address(offset - found.Start) }
 	}
 	if address == nil {
 		return unusable(Missing, "only the debug file of "+m.Name+" was found, and the recorded mapping does not show where its code lay", finder.BinaryRemedy)
@@ -47,9 +50,9 @@ func inferAddresses(file *object.File, mapped []finder.Extent) addressRule {
 	return nil
 }
 
-// matchSegment returns the rule of the mapping that holds a segment, or nil. The recording does not tell the page size.
+// matchSegment returns the rule of the mapping that holds a segment, or nil.
 func matchSegment(segment elf.ProgHeader, isFirst bool, mapped []finder.Extent) addressRule {
-	for _, page := range [...]uint64{4 << 10, 16 << 10, 64 << 10} {
+	for _, page := range object.PageSizes() {
 		start := segment.Vaddr &^ (page - 1)
 		end := (segment.Vaddr + segment.Memsz + page - 1) &^ (page - 1)
 		for _, extent := range mapped {

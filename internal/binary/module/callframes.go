@@ -24,10 +24,7 @@ func (m *Module) loadCallFrames() *cfi.Table {
 		source.EHFrameHdrAddr = addr.ELF(header.Vaddr)
 		source.EHFrameHdr = file.Bytes(source.EHFrameHdrAddr, int(min(header.Filesz, 1<<31)))
 	}
-	if section := file.FindSection(".eh_frame"); section != nil {
-		source.EHFrameAddr = addr.ELF(section.Addr)
-		source.EHFrame, _ = file.Contents(section)
-	}
+	source.EHFrame, source.EHFrameAddr = file.EHFrame()
 	source.GoFrame = func(pc addr.ELF) (cfi.GoFrame, bool) {
 		table := m.pclntab()
 		if table == nil {

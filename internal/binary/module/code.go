@@ -70,7 +70,10 @@ func (m *Module) explainNoCode() error {
 	case m.Kind == Generated:
 		cause, remedy = "the code of "+m.Name+" was only in the kernel's memory", "run as root while it is still loaded"
 	case m.InKernel:
-		remedy = "install the kernel's debug package, name its vmlinux with --vmlinux, or record with --kcore"
+		remedy = "install the kernel's debug package, name its vmlinux with --vmlinux, or record as root with `perf record --kcore`"
+		if m.Kind == KernelModule {
+			remedy = "name the folder of the recorded kernel's modules with --search-path, or record as root with `perf record --kcore`"
+		}
 	}
 	return fmt.Errorf("%s; %s", cause, m.set.FileRemedy(remedy))
 }

@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/format/object/jittest"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
@@ -34,6 +38,8 @@ func TestPerfMapBesideTheRecording(t *testing.T) {
 	s.Map(absentPID, jitBase, 1<<16, 0, "//anon")
 	s.sampleJIT(5000, 0x10, 0x110, 0x130, 0x900)
 	s.wantProblem(s.open().spots[0].Problem, module.Missing, perfMapName)
+	s.write("out/"+perfMapName, nil)
+	s.wantProblem(s.open().spots[0].Problem, module.Unreadable, "is empty")
 
 	for _, text := range []string{
 		"7f0000010000 40 café one\n7f0000010100 40 old\n7f0000010100 20 new\n",
@@ -49,12 +55,18 @@ func TestPerfMapBesideTheRecording(t *testing.T) {
 }
 
 func TestJITDumpGivesTheNameThatHeldAtTheTime(t *testing.T) {
-	for name, skew := range map[string]uint64{"one clock": 0, "another clock": 1 << 40} {
+	const monotonic, boottime = 1, 7
+	for name, clock := range map[string]int32{"one clock": monotonic, "perf's own clock": 0, "a clock that counts sleep": boottime} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s, dump := newScene(t), jittest.New(binary.LittleEndian)
-			if skew == 0 {
-				s.Events[0].Flags |= 1 << 25 // use_clockid
+			if clock != 0 {
+				s.Events[0].Flags |= perfdata.FlagUseClock
+				s.Events[0].Clock = clock
+			}
+			var skew uint64
+			if clock != monotonic {
+				skew = 1 << 40
 			}
 			dump.Lines(jitBase, "/nowhere/first.lua", [2]uint64{0, 7}, [2]uint64{8, 9})
 			dump.Load(skew+1000, jitBase, "first", bytes.Repeat([]byte{0x90}, 32))
@@ -110,4 +122,29 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 	}
 	s.sh("cd out; perf --buildid-dir ../cache inject --jit -i perf.data -o injected; mv injected perf.data")
 	s.wantEqual("after perf inject", inSpin(), direct)
+}
+
+func TestLLVMsJITHasLines(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t, "clang-19", "lli-19")
+	s.sh("clang-19 -g -O2 -DBUILD=0 -S -emit-llvm src/shop.c; JITDUMPDIR=$PWD lli-19 --jit-kind=mcjit shop.ll; mv .debug/jit/*/jit-*.dump dump")
+	data, err := os.ReadFile(s.path("dump"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dump, err := object.ParseJITDump(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	total := dump.Functions[slices.IndexFunc(dump.Functions, func(f *object.JITFunction) bool { return f.Name == "total" })]
+	var lines []int
+	for offset := range addr.ELF(len(total.Code)) {
+		for _, position := range total.Positions(nil, total.Address+offset) {
+			lines = append(lines, position.Line)
+		}
+	}
+	// In shop.c, total multiplies in line 12 and returns in line 20.
+	if len(lines) != len(total.Code) || !slices.Contains(lines, 12) || lines[len(lines)-1] != 20 {
+		t.Errorf("the %d bytes of total have the lines %v", len(total.Code), lines)
+	}
 }

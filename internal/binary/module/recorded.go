@@ -15,6 +15,8 @@ type (
 	Origin = finder.Origin
 	// Identity is what a recording says about a module.
 	Identity = finder.Identity
+	// Inode is the kernel's number for a mapped file.
+	Inode = finder.Inode
 	// Kind says what a module is, and so what an offset in it means.
 	Kind = finder.Kind
 	// Problem is the reason that a module has no names or doubtful ones, and the remedy.
@@ -44,6 +46,12 @@ const (
 	Unreadable = finder.Unreadable
 	Changed    = finder.Changed
 	Reused     = finder.Reused
+)
+
+// The cures that a problem can name.
+const (
+	GiveRoot = finder.GiveRoot
+	Unpack   = finder.Unpack
 )
 
 // KernelName is perf's name for the kernel, and the prefix of its mapping's name.

@@ -58,6 +58,9 @@ func (s *Set) Recording() string { return s.finder.Recording() }
 // UsesDebuginfod reports whether a debuginfod server is asked for what is missing.
 func (s *Set) UsesDebuginfod() bool { return s.finder.UsesDebuginfod() }
 
+// Tarball returns the archive that the cure Unpack is about.
+func (s *Set) Tarball() string { return s.finder.Tarball() }
+
 // IsBundle reports whether the set has only the files from Seal.
 func (s *Set) IsBundle() bool { return s.finder.IsBundle() }
 

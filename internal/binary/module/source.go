@@ -1,6 +1,7 @@
 package module
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type Source struct {
 	// Changed says that the file is not the one that the binary was built from,
 	// or is newer than the binary, so its lines may not match.
 	Changed bool
+	// IsNotText says that the file has zero bytes, as UTF-16 does. It then has no Lines.
+	IsNotText bool
 }
 
 type sourceKey struct {
@@ -32,6 +35,9 @@ func (m *Module) Source(file string, at addr.ELF) *Source {
 		found := m.files.Source(file, func() finder.SourceClues { return m.sourceClues(file, at) })
 		if found.Path == "" {
 			return nil
+		}
+		if bytes.IndexByte(found.Data, 0) >= 0 {
+			return &Source{Path: found.Path, IsNotText: true}
 		}
 		return &Source{Path: found.Path, Lines: splitLines(string(found.Data)), Changed: found.Problem != nil}
 	})

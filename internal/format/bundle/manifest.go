@@ -91,6 +91,7 @@ type Attr struct {
 	BranchSampleType uint64              `json:"branch_sample_type"`
 	UserRegisters    uint64              `json:"sample_regs_user"`
 	UserStackSize    uint32              `json:"sample_stack_user"`
+	Clock            int32               `json:"clockid,omitempty"`
 	MaxStack         uint16              `json:"sample_max_stack,omitempty"`
 }
 
@@ -114,6 +115,7 @@ type Module struct {
 	Anchor    Text   `json:"anchor,omitempty"`
 	Region    Text   `json:"region,omitempty"`
 	Monotonic bool   `json:"monotonic,omitempty"`
+	Namesake  int    `json:"namesake,omitempty"`
 	// Process is the one in which its imports are resolved.
 	Process *int `json:"process,omitempty"`
 	// StandsInFor is the missing jitdump that would have named its code.

@@ -89,7 +89,11 @@ func (t *symbolTable) defined() iter.Seq2[rawSymbol, *Section] {
 		for i := range t.count() {
 			s := t.at(i)
 			var section *Section
-			if s.section != elf.SHN_UNDEF && s.section < elf.SHN_LORESERVE && int(s.section) < len(t.file.Sections) {
+			switch {
+			case s.section == elf.SHN_UNDEF || s.section >= elf.SHN_LORESERVE:
+			case t.file.hasInferredSections:
+				section = t.file.inferredSectionAt(addr.ELF(s.value))
+			case int(s.section) < len(t.file.Sections):
 				section = &t.file.Sections[s.section]
 			}
 			if (section != nil || elf.ST_TYPE(s.info) == elf.STT_FILE) && !yield(s, section) {

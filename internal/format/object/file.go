@@ -35,6 +35,8 @@ type File struct {
 	slots    mmap.Lazy[[]Slot]
 	pointers mmap.Lazy[[]pointer] // both by address
 	linkage  *linkage             // nil unless the file is relocatable
+
+	hasInferredSections bool // see inferSections
 }
 
 // ErrNotELF is the cause when a file does not even start as an ELF file does.
@@ -80,6 +82,8 @@ func Parse(path string, blob *mmap.Blob) (*File, error) {
 	}
 	if f.Type == elf.ET_REL {
 		f.link()
+	} else if len(f.Sections) == 0 {
+		f.inferSections()
 	}
 	f.BuildID = f.findBuildID()
 	return f, nil
@@ -185,7 +189,7 @@ func (f *File) HasCode() bool {
 			return s.Type != elf.SHT_NOBITS
 		}
 	}
-	return len(f.Sections) == 0
+	return f.hasInferredSections || len(f.Sections) == 0
 }
 
 func (f *File) findBuildID() string {

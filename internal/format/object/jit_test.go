@@ -102,3 +102,20 @@ func FuzzJITDump(f *testing.F) {
 		}
 	})
 }
+
+func TestLinesAreShiftedBackOnlyIfNoFunctionSpeaksAgainstIt(t *testing.T) {
+	for otherStart, want := range map[uint64]int{0x40: 1, 0: 0} {
+		dump := jittest.New(binary.LittleEndian)
+		dump.Lines(0x1000, "a.c", [2]uint64{0x40, 3})
+		dump.Load(10, 0x1000, "f", make([]byte, 0x100))
+		dump.Lines(0x2000, "a.c", [2]uint64{otherStart, 9})
+		dump.Load(20, 0x2000, "g", make([]byte, 0x100))
+		parsed, err := object.ParseJITDump(dump.Data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := parsed.Positions(nil, 0x1000); len(got) != want {
+			t.Errorf("when g's lines start at %#x, f's first byte has the lines %v", otherStart, got)
+		}
+	}
+}

@@ -82,6 +82,7 @@ func ParseJITDump(data []byte) (*JITDump, error) {
 		return nil, errors.New("it does not start as a jitdump does")
 	}
 	lineTables, byIndex := map[uint64][]byte{}, map[uint64]*JITFunction{}
+	mayBeShifted := true // lines are read later, when all functions have had their say
 	for c.Remaining() >= jitRecordPrefix {
 		kind, size, time := c.U32(), c.U32(), c.U64()
 		body := wire.NewCursor(c.Bytes(uint64(size)-jitRecordPrefix), order)
@@ -100,7 +101,8 @@ func ParseJITDump(data []byte) (*JITDump, error) {
 				continue
 			}
 			if table, ok := lineTables[address]; ok {
-				f.lines = sync.OnceValue(func() []jitLine { return settleLines(readJITLines(table, order, address), f.Name, size) })
+				mayBeShifted = mayBeShifted && !startsBeforeShift(table, order, address)
+				f.lines = sync.OnceValue(func() []jitLine { return settleLines(readJITLines(table, order, address), f.Name, size, mayBeShifted) })
 				delete(lineTables, address)
 			}
 			byIndex[index] = f

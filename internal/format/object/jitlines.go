@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/wire"
 )
 
 // IsInjected reports whether a path is that of a function which `perf inject --jit` took from a jitdump.
@@ -26,7 +27,7 @@ func (f *File) InjectedFunction(rows func(visit func(pc addr.ELF, file string, l
 	rows(func(pc addr.ELF, file string, line int) {
 		lines = append(lines, jitLine{uint64(pc - symbols[0].Start), file, line})
 	})
-	if lines = settleLines(lines, symbols[0].Name, symbols[0].Size); len(lines) == 0 {
+	if lines = settleLines(lines, symbols[0].Name, symbols[0].Size, true); len(lines) == 0 {
 		return nil
 	}
 	return &JITFunction{
@@ -35,22 +36,41 @@ func (f *File) InjectedFunction(rows func(visit func(pc addr.ELF, file string, l
 	}
 }
 
-// settleLines sorts a function's lines, and undoes what V8 does to them: it adds 0x40,
-// the size of the ELF header that `perf inject` once put before the code. A table
-// that then points outside the code is damaged, as V8's are at times, and is dropped.
-func settleLines(lines []jitLine, function string, size uint64) []jitLine {
-	const v8Shift = 0x40
+// lineShift is the size of the ELF header that `perf inject` once put before the code.
+// V8 and LLVM add it to the address of every line, to make up for a fault that perf has since lost.
+const lineShift = 0x40
+
+// settleLines sorts a function's lines, and undoes lineShift if mayBeShifted and they show it.
+// A table that then points outside the code is damaged, as V8's are at times, and is dropped.
+func settleLines(lines []jitLine, function string, size uint64, mayBeShifted bool) []jitLine {
+	if len(lines) == 0 {
+		return nil
+	}
 	slices.SortStableFunc(lines, func(a, b jitLine) int { return cmp.Compare(a.offset, b.offset) })
-	tag, _, _ := strings.Cut(function, ":")
-	if len(lines) > 0 && lines[0].offset >= v8Shift && slices.Contains([]string{"JS", "LazyCompile", "Function", "Script", "Eval"}, tag) {
+	first, last := lines[0].offset, &lines[len(lines)-1].offset
+	// LLVM gives a function's first instruction a line.
+	showsShift := first == lineShift || *last > size
+	if first >= lineShift && (isOfV8(function) || mayBeShifted && showsShift) {
 		for i := range lines {
-			lines[i].offset -= v8Shift
+			lines[i].offset -= lineShift
 		}
 	}
-	if len(lines) > 0 && lines[len(lines)-1].offset > size {
+	if *last > size {
 		return nil
 	}
 	return lines
+}
+
+func isOfV8(function string) bool {
+	tag, _, _ := strings.Cut(function, ":")
+	return slices.Contains([]string{"JS", "LazyCompile", "Function", "Script", "Eval"}, tag)
+}
+
+// startsBeforeShift reports whether the first line of a jitdump's table proves that its writer adds no lineShift.
+func startsBeforeShift(table []byte, order wire.Order, start uint64) bool {
+	c := wire.NewCursor(table, order)
+	count, address := c.U64(), c.U64()
+	return count > 0 && !c.Failed() && address-start < lineShift
 }
 
 // Positions appends the source line of an address, if the compiler gave one.

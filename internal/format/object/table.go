@@ -53,15 +53,9 @@ type Table struct {
 	spanStarts []addr.ELF
 	spanOwners []SymbolID
 
-	aliases   []alias
+	aliases   []alias    // by symbol
+	resolvers []SymbolID // in order
 	coldParts map[SymbolID][]SymbolID
-}
-
-// alias is another name at the address of a symbol.
-type alias struct {
-	name   string
-	symbol SymbolID
-	unit   uint32 // see Candidate
 }
 
 // NewTable builds a table from candidates. Of several at one address, it keeps
@@ -95,16 +89,27 @@ func NewTable(candidates []Candidate) *Table {
 		open = t.add(best, next, open)
 		if t.lastStartsAt(start) {
 			units = append(units, best.Unit)
-			for _, index := range same {
-				if other := &candidates[index]; other != best && other.Name != best.Name {
-					t.aliases = append(t.aliases, alias{other.Name, SymbolID(len(t.Symbols) - 1), other.Unit})
-				}
-			}
+			t.noteOtherNames(best, candidates, same)
 		}
 	}
 	t.closeSpans(open, ^addr.ELF(0))
 	t.attachColdParts(func(id SymbolID) uint32 { return units[id] })
 	return t
+}
+
+// noteOtherNames takes the candidates at the address of the symbol just added, which best has named.
+func (t *Table) noteOtherNames(best *Candidate, candidates []Candidate, same []int32) {
+	id, isResolver := SymbolID(len(t.Symbols)-1), false
+	for _, index := range same {
+		other := &candidates[index]
+		isResolver = isResolver || other.Type == elf.STT_GNU_IFUNC
+		if other != best && other.Name != best.Name {
+			t.aliases = append(t.aliases, alias{other.Name, id, other.Unit, other.mayBeOwnFunction() && best.mayBeOwnFunction()})
+		}
+	}
+	if isResolver {
+		t.resolvers = append(t.resolvers, id)
+	}
 }
 
 func (t *Table) lastStartsAt(a addr.ELF) bool {
@@ -229,18 +234,4 @@ func (t *Table) Within(r addr.Range) (first, end SymbolID) {
 		return SymbolID(index)
 	}
 	return position(r.Start), position(r.End)
-}
-
-// Names yields every name of every symbol, aliases included.
-func (t *Table) Names(yield func(string, SymbolID) bool) {
-	for id := range t.Symbols {
-		if !yield(t.Symbols[id].Name, SymbolID(id)) {
-			return
-		}
-	}
-	for _, a := range t.aliases {
-		if !yield(a.name, a.symbol) {
-			return
-		}
-	}
 }

@@ -17,6 +17,7 @@ type Attr struct {
 	BranchSampleType uint64
 	UserRegisters    uint64 // a mask, in perf's numbering for the architecture
 	UserStackSize    uint32
+	Clock            int32  // with FlagUseClock
 	MaxStack         uint16 // sample_max_stack; 0 stands for the kernel's own limit
 }
 
@@ -77,6 +78,7 @@ func parseAttr(data []byte, order wire.Order) Attr {
 		BranchSampleType: order.U64(whole[72:]),
 		UserRegisters:    order.U64(whole[80:]),
 		UserStackSize:    order.U32(whole[88:]),
+		Clock:            int32(order.U32(whole[92:])),
 		MaxStack:         order.U16(whole[108:]),
 	}
 }

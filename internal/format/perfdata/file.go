@@ -112,6 +112,10 @@ type Change struct {
 	Offset  uint64
 	Name    string
 	BuildID string // raw bytes, or empty
+
+	// The mapped file's inode. The record has room for either that or a build id.
+	Inode           uint64
+	InodeGeneration uint32
 }
 
 // Switch is a thread leaving a CPU, or coming back to one.

@@ -93,10 +93,15 @@ func (s *scanner) readMapping(change *Change, c *wire.Cursor, kind uint32, misc 
 	change.PID, change.TID = int32(c.U32()), int32(c.U32())
 	change.Start, change.Length, change.Offset = addr.Runtime(c.U64()), c.U64(), c.U64()
 	if kind == recordMmap2 {
-		identity := c.Bytes(24) // a device and an inode, or a build id
+		identity := c.Bytes(24) // a device, an inode and its generation, or a build id
 		c.Skip(8)               // protection and flags
-		if misc&miscMmapBuildID != 0 && !c.Failed() {
+		switch {
+		case c.Failed():
+		case misc&miscMmapBuildID != 0:
 			change.BuildID = s.intern(wire.View(identity[4 : 4+min(maxBuildIDSize, identity[0])]))
+		default:
+			change.Inode = c.Order().U64(identity[8:])
+			change.InodeGeneration = uint32(c.Order().U64(identity[16:]))
 		}
 	}
 	change.Name = s.name(c)

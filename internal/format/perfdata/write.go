@@ -16,7 +16,6 @@ type Request struct {
 	Attr
 	Config1, Config2 uint64
 	Watermark        uint32 // bytes in the ring that wake the recorder, with FlagWatermark
-	Clock            int32  // with FlagUseClock
 
 	Name    string
 	Members int      // on the leader of a group: its size

@@ -54,6 +54,7 @@ func describeModule(m *module.Module) format.Module {
 		Kind: kindNames[m.Kind], InKernel: m.InKernel, Path: format.Text(m.Path), BuildID: hex.EncodeToString([]byte(m.BuildID)),
 		PID: m.PID, Base: uint64(m.Base), Size: m.Size, Offset: uint64(m.Offset),
 		Anchor: format.Text(m.Anchor), Region: format.Text(m.Region), Monotonic: m.Monotonic,
+		Namesake: m.Namesake,
 	}
 	switch {
 	case m.Kind == module.Marker && m.ID != module.StackEnds:
@@ -135,6 +136,7 @@ func restoreModule(m *format.Module, modules *module.Set) (restored restoredModu
 			Kind: kind, InKernel: m.InKernel, Path: string(m.Path), BuildID: string(id),
 			PID: m.PID, Base: addr.Runtime(m.Base), Size: m.Size, Offset: addr.Offset(m.Offset),
 			Anchor: string(m.Anchor), Region: string(m.Region), Monotonic: m.Monotonic,
+			Namesake: m.Namesake,
 		})
 	}
 	return restored, nil

@@ -55,8 +55,9 @@ type history struct {
 	names     map[int32]versions[string]
 	spaces    []*space // of the processes, in order of creation
 
-	buildIDs map[string]string // by path
-	anchor   uint64            // the recorded address of the kernel's anchor symbol
+	buildIDs map[string]string         // by path
+	inodes   map[string][]module.Inode // the same; see namesakeOf
+	anchor   uint64                    // the recorded address of the kernel's anchor symbol
 
 	mutex     sync.Mutex // guards the threads, which workers add as they meet them
 	threads   []profile.Thread
@@ -69,6 +70,7 @@ func newHistory(ctx context.Context, file *perfdata.File, modules *module.Set) (
 		processes: map[int32]versions[*space]{},
 		names:     map[int32]versions[string]{},
 		buildIDs:  map[string]string{},
+		inodes:    map[string][]module.Inode{},
 		threadIDs: map[profile.Thread]profile.ThreadID{},
 	}
 	for _, entry := range file.Header.BuildIDs {

@@ -10,13 +10,16 @@ import (
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 )
 
-// usesClockID is the flag of perf_event_attr that `perf record -k` sets.
-const usesClockID perfdata.Flags = 1 << 25
+// isMonotonic reports whether an event's times are those of CLOCK_MONOTONIC, the clock of a jitdump.
+func isMonotonic(event *perfdata.Event) bool {
+	const clockMonotonic = 1
+	return event.Flags.Has(perfdata.FlagUseClock) && event.Clock == clockMonotonic
+}
 
 // mapJITDump maps each function of a jitdump from the time when it was made, as `perf inject --jit` would.
 func (h *history) mapJITDump(s *space, identity module.Identity, c *perfdata.Change, now uint64) {
 	identity.BuildID = ""
-	identity.Monotonic = h.file.Timed && len(h.file.Events) > 0 && h.file.Events[0].Flags.Has(usesClockID)
+	identity.Monotonic = h.file.Timed && len(h.file.Events) > 0 && isMonotonic(h.file.Events[0])
 	dump := h.modules.Add(identity)
 	placements, sameClock := dump.Placements()
 	if dump.Problem() != nil {

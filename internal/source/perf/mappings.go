@@ -42,6 +42,8 @@ func (h *history) mapUser(c *perfdata.Change, m mapping) {
 		m.offset, identity.BuildID = addr.Offset(c.Start), ""
 	case module.Binary:
 		m.offset, identity.Offset = addr.Offset(c.Offset), addr.Offset(c.Offset)
+		identity.Inode = module.Inode{Number: c.Inode, Generation: c.InodeGeneration}
+		identity.Namesake = h.namesakeOf(c.Name, identity.Inode)
 	}
 	m.module = h.modules.Add(identity).ID
 	if identity.Kind == module.JIT {
@@ -49,6 +51,25 @@ func (h *history) mapUser(c *perfdata.Change, m mapping) {
 		return
 	}
 	h.adoptRemappedText(s, s.insert(m))
+}
+
+// maxNamesakes bounds the files that are told apart at one path, since each mapping is compared with all of them.
+const maxNamesakes = 256
+
+// namesakeOf numbers the different files that were mapped from one path, as the host's and a container's
+// libc are, or two builds of a program. perf's table of build ids has only one entry for them all.
+func (h *history) namesakeOf(path string, inode module.Inode) int {
+	if inode.Number == 0 {
+		return 0
+	}
+	known := h.inodes[path]
+	if i := slices.IndexFunc(known, func(other module.Inode) bool { return !other.Differs(inode) }); i >= 0 {
+		return i
+	}
+	if len(known) < maxNamesakes {
+		h.inodes[path] = append(known, inode)
+	}
+	return len(known)
 }
 
 // insert keeps the mappings in time order, which a jitdump runs ahead of, and returns the new one's index.

@@ -22,7 +22,7 @@ func (r *Recording) attr(a perfdata.Attr) []byte {
 		flags = bits.Reverse64(flags&^uint64(perfdata.WithPrecision(3))) | uint64(a.Precision())<<(64-17)
 	}
 	encoded := r.Encode(nil, a.Type, uint32(attrSize), a.Config, a.Period, uint64(a.SampleType), a.ReadFormat, flags,
-		[3]uint64{}, a.BranchSampleType, a.UserRegisters, a.UserStackSize)
+		[3]uint64{}, a.BranchSampleType, a.UserRegisters, a.UserStackSize, a.Clock)
 	return append(encoded, make([]byte, attrSize-len(encoded))...)
 }
 
