@@ -9,7 +9,6 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/explorer"
-	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/export"
 	"github.com/hotlens/hotlens/internal/ui/web"
@@ -128,7 +127,7 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 	if err != nil {
 		return warnings, err
 	}
-	byPeriod := f.weight == "period" || f.weight == "" && stacks.Event.Name == profile.OffCPUEvent
+	byPeriod := f.weight == "period" || f.weight == "" && stacks.IsWeighedByPeriod()
 	if f.format == formatSVG {
 		return warnings, export.SVG(w, stacks, byPeriod, filepath.Base(recording.Header().Name))
 	}

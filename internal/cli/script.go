@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"strings"
 
@@ -40,7 +41,7 @@ func (a *app) scriptCommand() *cobra.Command {
 		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.Events(), look)
 		options := script.Options{Stacks: !*hideStacks, Top: r.top, Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
 		var line []byte
-		warnings, err := recording.Script(r.ctx, r.filter(), options, func(sample *script.Sample) error {
+		warnings, err := recording.Script(r.ctx, r.filter(), options, func(_ context.Context, sample *script.Sample) error {
 			line = writer.Append(line[:0], sample)
 			_, err := out.Write(line)
 			return err

@@ -48,9 +48,10 @@ func (e *Explorer) Timeline(ctx context.Context, filter query.Filter, options ti
 }
 
 // Script calls visit for one sample after another. It never holds them all in memory.
-func (e *Explorer) Script(ctx context.Context, filter query.Filter, options script.Options, visit func(*script.Sample) error) (warnings []string, err error) {
+// Close waits for visit, and ends the context that visit is given.
+func (e *Explorer) Script(ctx context.Context, filter query.Filter, options script.Options, visit func(context.Context, *script.Sample) error) (warnings []string, err error) {
 	refusal := e.door.pass(ctx, func(ctx context.Context) {
-		warnings, err = script.Each(ctx, e.source, e.modules, e.namer, filter, options, visit)
+		warnings, err = script.Each(ctx, e.source, e.modules, e.namer, filter, options, func(s *script.Sample) error { return visit(ctx, s) })
 		e.modules.CheckFiles()
 	})
 	if refusal != nil {

@@ -17,6 +17,9 @@ type Named struct {
 	Threads []NamedThread
 }
 
+// IsWeighedByPeriod tells what a flame graph counts by default. Waits differ so much in length that their number says little.
+func (n *Named) IsWeighedByPeriod() bool { return n.Event.Name == profile.OffCPUEvent }
+
 // NamedThread holds the stacks of all threads of one name. Children are in the order of their names.
 type NamedThread struct {
 	Name string
