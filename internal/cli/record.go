@@ -27,8 +27,9 @@ func (a *app) recordCommand() *cobra.Command {
 		Use:   "record [flags] [--] [COMMAND...]",
 		Short: "Record a command or a running process to perf.data",
 		Long: `Record a command or a running process, with its threads and children, to a file
-that perf reads too. The defaults are the best that the machine allows: precise
-cycles or else a timer, the kernel if permitted, and DWARF stacks.`,
+that perf reads too. The defaults are the best that the machine allows: cycles or
+else a timer, the kernel if permitted, and DWARF stacks. Addresses are precise
+only with --call-graph none, since a stack is taken later than a precise address.`,
 		Example: `  hotlens record -- ./program arguments
   hotlens record --off-cpu -- ./program    # also where it waits
   hotlens record -p 1234 -- sleep 10       # a running process, for ten seconds
@@ -53,7 +54,7 @@ func (f *recordFlags) define(command *cobra.Command) {
 	flags.FuncP("tid", "t", "record only these running threads (`TID,...`)", appendIDs(&o.Threads))
 	flags.BoolVarP(&o.SystemWide, "all-cpus", "a", false, "record everything on all CPUs")
 	flags.FuncP("cpu", "C", "record everything on these `CPUS`, such as 0-3,8", parseInto(&o.CPUs, record.ParseRanges))
-	flags.FuncP("event", "e", "sample these `EVENTS`, in perf's syntax (default: precise cycles, else cpu-clock)", func(text string) error {
+	flags.FuncP("event", "e", "sample these `EVENTS`, in perf's syntax (default: cycles, else cpu-clock)", func(text string) error {
 		groups, err := record.ParseEvents(text)
 		o.Events = append(o.Events, groups...)
 		return err
@@ -179,7 +180,8 @@ func (f *recordFlags) run(args []string) error {
 	o.Signals, o.Version, o.CommandLine = signals, version(), os.Args
 	o.Warn = func(warning string) { f.say("warning: %s", warning) }
 	o.Started = func(description string) {
-		if f.say("recording %s", description); o.Command == nil {
+		f.say("recording %s", description)
+		if o.Command == nil {
 			f.say("press Ctrl-C to stop")
 		}
 	}

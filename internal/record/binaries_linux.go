@@ -39,12 +39,15 @@ type binaries struct {
 	kernelID string // if its symbols are worth keeping
 	vdso     []byte
 	vdsoID   string
+
+	goProcesses *goProcesses
 }
 
 func newBinaries(s system) *binaries {
 	b := &binaries{
 		system: s, files: map[build]*os.File{}, byInode: map[[2]uint64]string{},
 		mapped: map[int32][]build{}, parents: map[int32][]int32{}, sampled: map[int32]bool{},
+		goProcesses: newGoProcesses(),
 	}
 	b.vdso = module.OwnVDSO()
 	b.vdsoID = buildIDOf(mmap.InMemory(b.vdso))
@@ -84,6 +87,7 @@ func (b *binaries) Sampled(pid int32) {
 
 // Changed implements perfdata.Observer.
 func (b *binaries) Changed(c *perfdata.Change) {
+	b.goProcesses.changed(c)
 	switch {
 	case c.Kind == perfdata.Forked && c.PID != c.ParentPID:
 		b.parents[c.PID] = append(b.parents[c.PID], c.ParentPID)

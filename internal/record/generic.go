@@ -17,8 +17,13 @@ func genericEvents() []perfdata.Attr {
 	for config := range uint64(software) {
 		events = append(events, perfdata.Attr{Type: perfdata.TypeSoftware, Config: config})
 	}
-	for i := range uint64(caches * operations * 2) {
-		events = append(events, perfdata.Attr{Type: perfdata.TypeCache, Config: i%caches | i/caches%operations<<8 | i/caches/operations<<16})
+	// A cache event's config has a byte each for the cache, the operation, and access or miss.
+	for isMiss := range uint64(2) {
+		for operation := range uint64(operations) {
+			for cache := range uint64(caches) {
+				events = append(events, perfdata.Attr{Type: perfdata.TypeCache, Config: cache | operation<<8 | isMiss<<16})
+			}
+		}
 	}
 	for i := range events {
 		events[i].Flags = perfdata.FlagExcludeGuest // perf's default, and so not part of the name

@@ -85,7 +85,8 @@ func (r *recorder) describeKernel() {
 		r.binaries.kernelID = text.BuildID
 	}
 	for i, mapping := range append([]perfdata.Change{text}, r.system.kernelModules(r.about.KernelRelease)...) {
-		if r.writer.Map(&mapping, 0); i == 0 {
+		r.writer.Map(&mapping, 0)
+		if i == 0 { // the table of build ids names the kernel without its anchor
 			mapping.Name = module.KernelName
 		}
 		if mapping.BuildID != "" {

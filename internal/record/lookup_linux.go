@@ -3,9 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +21,18 @@ type counter struct {
 	fds     []int
 }
 
+func (c *counter) isSoftware(config uint64) bool {
+	return c.Type == perfdata.TypeSoftware && c.Config == config
+}
+
+// needsPMU reports whether the event is counted by hardware, and not by the kernel.
+func (c *counter) needsPMU() bool {
+	return c.Type != perfdata.TypeSoftware && c.Type != perfdata.TypeTracepoint
+}
+
+// pmuTypeShift is where the config of a generic hardware or cache event names a kind of core.
+const pmuTypeShift = 32
+
 // lookUp turns a group into counters. On a hybrid CPU, a group that needs a core's
 // PMU and names none is repeated for each kind of core.
 func (s system) lookUp(group Group) ([]*counter, error) {
@@ -38,7 +47,8 @@ func (s system) lookUp(group Group) ([]*counter, error) {
 	var failure error
 	for _, core := range cores {
 		counters, err := s.lookUpOn(group, core)
-		all, failure = append(all, counters...), err
+		all = append(all, counters...)
+		failure = err
 	}
 	if len(all) == 0 {
 		return nil, failure // an event that only some of the cores have is recorded on those
@@ -59,7 +69,8 @@ func (s system) lookUpOn(group Group, core string) ([]*counter, error) {
 	var counters []*counter
 	for _, e := range group {
 		if core != "" && s.needsCore(e) {
-			e.PMU, e.Name, e.Terms = core, "", strings.TrimSuffix(e.Name+","+e.Terms, ",")
+			// cycles becomes cpu_core/cycles/.
+			e = Event{PMU: core, Terms: strings.TrimSuffix(e.Name+","+e.Terms, ","), Modifiers: e.Modifiers}
 		}
 		found, err := s.find(e)
 		if err != nil {
@@ -104,13 +115,15 @@ func (s system) find(e Event) ([]*counter, error) {
 		if i < 0 {
 			return nil, unknownEvent(e.Name)
 		}
-		c.event.PMU, c.event.Name, c.event.Terms, c.label = pmus[i], "", e.Name, e.String()
+		c.event = Event{PMU: pmus[i], Terms: e.Name, Modifiers: e.Modifiers}
+		c.label = e.String()
 	}
 	kind, ok := s.number(pmuFolder, c.event.PMU, "type")
 	if !ok {
 		return nil, fmt.Errorf("this machine has no PMU %q; it has %s", c.event.PMU, strings.Join(pmus, ", "))
 	}
-	c.Type, c.cpus = uint32(kind), s.cpus(pmuFolder, c.event.PMU, "cpus")
+	c.Type = uint32(kind)
+	c.cpus = s.cpus(pmuFolder, c.event.PMU, "cpus")
 	if c.cpus == nil {
 		c.cpus = s.cpus(pmuFolder, c.event.PMU, "cpumask")
 	}
@@ -140,9 +153,9 @@ func (s system) applyTerms(c *counter, terms string, withAliases bool) error {
 		case key == "name":
 			c.label = strings.Trim(text, "'")
 		case key == "period":
-			c.Period, c.Flags = value, c.Flags&^perfdata.FlagFrequency
+			c.setPeriod(value)
 		case key == "freq":
-			c.Period, c.Flags = value, c.Flags|perfdata.FlagFrequency
+			c.setFrequency(value)
 		case c.configWord(key) != nil:
 			*c.configWord(key) = value
 		case format != "":
@@ -153,7 +166,7 @@ func (s system) applyTerms(c *counter, terms string, withAliases bool) error {
 			c.Config = attr.Config
 		case generic && attr.Type != perfdata.TypeSoftware && pmu != "":
 			if c.cpus != nil && len(s.corePMUs()) > 1 {
-				attr.Config |= uint64(c.Type) << 32 // picks the kind of core
+				attr.Config |= uint64(c.Type) << pmuTypeShift
 			}
 			c.Type, c.Config = attr.Type, attr.Config
 		default:
@@ -183,59 +196,8 @@ func (c *counter) deposit(format string, value uint64) error {
 		return fmt.Errorf("it has only %d bits", len(bits))
 	}
 	for i, bit := range bits {
-		*word = *word&^(1<<bit) | value>>i&1<<bit
+		*word &^= 1 << bit
+		*word |= (value >> i & 1) << bit
 	}
 	return nil
-}
-
-func (s system) traceEvents() (folder string, err error) {
-	denied := false
-	for _, folder = range [...]string{"sys/kernel/tracing/events", "sys/kernel/debug/tracing/events"} {
-		if _, err = fs.ReadFile(s, path.Join(folder, "header_page")); err == nil {
-			return folder, nil
-		}
-		denied = denied || errors.Is(err, fs.ErrPermission) && folder == "sys/kernel/tracing/events"
-	}
-	if denied {
-		return "", errors.New("this user may not read /sys/kernel/tracing, which describes tracepoints; record as root, or run `sudo mount -o remount,mode=755 /sys/kernel/tracing`")
-	}
-	return "", errors.New("tracepoints need tracefs; run `sudo mount -t tracefs nodev /sys/kernel/tracing`")
-}
-
-func (s system) findTracepoints(e Event) ([]*counter, error) {
-	folder, err := s.traceEvents()
-	if err != nil {
-		return nil, fmt.Errorf("cannot look up %s: %w", e.Name, err)
-	}
-	var counters []*counter
-	files, _ := fs.Glob(s, path.Join(folder, strings.Replace(e.Name, ":", "/", 1), "id")) // a bad pattern matches nothing
-	for _, file := range files {
-		if id, ok := s.number(file); ok {
-			c := &counter{event: e}
-			c.Type, c.Config = perfdata.TypeTracepoint, uint64(id)
-			c.event.Name = strings.Replace(path.Dir(strings.TrimPrefix(file, folder+"/")), "/", ":", 1)
-			counters = append(counters, c)
-		}
-	}
-	if len(counters) == 0 {
-		return nil, fmt.Errorf("there is no tracepoint %s that this user may read; /%s lists them", e.Name, folder)
-	}
-	return counters, nil
-}
-
-// tracing returns the formats of the counters that are tracepoints, or nil.
-func (s system) tracing(counters []*counter) *perfdata.Tracing {
-	folder, _ := s.traceEvents()
-	formats := map[string][][]byte{}
-	for _, c := range counters {
-		if group, name, ok := strings.Cut(c.event.Name, ":"); ok {
-			formats[group] = append(formats[group], s.bytes(folder, group, name, "format"))
-		}
-	}
-	if len(formats) == 0 {
-		return nil
-	}
-	return &perfdata.Tracing{
-		PageSize: os.Getpagesize(), HeaderPage: s.bytes(folder, "header_page"), HeaderEvent: s.bytes(folder, "header_event"), Formats: formats,
-	}
 }

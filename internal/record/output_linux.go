@@ -47,7 +47,8 @@ func withoutPath(err error) error {
 
 // discard removes a file that was not published.
 func (o *output) discard() {
-	if _ = o.file.Close(); o.temporary != "" {
+	_ = o.file.Close()
+	if o.temporary != "" {
 		_ = os.Remove(o.temporary)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 )
 
 // machine is a made-up /proc and /sys. A path that starts with @ is of a PMU.
@@ -64,11 +65,15 @@ func withoutPMU() kernel {
 	return refusing(unix.ENOENT, func(r *perfdata.Request) bool { return r.Type != perfdata.TypeSoftware })
 }
 
-// planOn returns the counters and their description, or the error's text.
 func planOn(m machine, k kernel, events string, o Options) (counters []*counter, said string) {
+	return planFor(arch.AMD64, m, k, events, o)
+}
+
+// planFor returns the counters and their description, or the error's text.
+func planFor(a *arch.Arch, m machine, k kernel, events string, o Options) (counters []*counter, said string) {
 	var err error
 	o.Warn = func(warning string) { said += warning }
-	p := &planner{Options: &o, system: m.system(), try: func(r *perfdata.Request, _ int) error { return k(r) }}
+	p := &planner{Options: &o, system: m.system(), arch: a, try: func(r *perfdata.Request, _ int) error { return k(r) }}
 	if p.cpus, err = p.system.chooseCPUs(o.CPUs); err == nil && events != "" {
 		o.Events, err = ParseEvents(events)
 	}
@@ -87,7 +92,7 @@ func TestEventsAreEncodedAsTheKernelDefines(t *testing.T) {
 		events  string
 		want    []string // name, type, config, config1, CPUs
 	}{
-		{server(), "", []string{"cycles:ppp 0 0x0 0 [0 1 3]"}},
+		{server(), "", []string{"cycles 0 0x0 0 [0 1 3]"}},
 		{server(), "branch-misses,faults", []string{"branch-misses 0 0x5 0 [0 1 3]", "faults 1 0x2 0 [0 1 3]"}},
 		{server(), "LLC-store-misses,dTLB-loads", []string{"LLC-store-misses 3 0x10102 0 [0 1 3]", "dTLB-loads 3 0x3 0 [0 1 3]"}},
 		{server(), "r1a8:u", []string{"r1a8:u 4 0x1a8 0 [0 1 3]"}},
@@ -96,7 +101,7 @@ func TestEventsAreEncodedAsTheKernelDefines(t *testing.T) {
 		{server(), "mem-loads:p", []string{"mem-loads:p 4 0x1cd 3 [0 1 3]"}},
 		{server(), "sched:*", []string{"sched:sched_switch 2 0x12c 0 [0 1 3]", "sched:sched_waking 2 0x12d 0 [0 1 3]"}},
 		{hybrid(), "cpu-clock", []string{"cpu-clock 1 0x0 0 [0 1 3]"}},
-		{hybrid(), "", []string{"cpu_atom/cycles/ppp 0 0xa00000000 0 [3]", "cpu_core/cycles/ppp 0 0x400000000 0 [0 1]", "dummy:u 1 0x9 0 [0 1 3]"}},
+		{hybrid(), "", []string{"cpu_atom/cycles/ 0 0xa00000000 0 [3]", "cpu_core/cycles/ 0 0x400000000 0 [0 1]", "dummy:u 1 0x9 0 [0 1 3]"}},
 		{hybrid(), "{r3c,cs}", []string{"cpu_atom/r3c/ 10 0x3c 0 [3]", "cs 1 0x3 0 [3]", "cpu_core/r3c/ 4 0x3c 0 [0 1]", "cs 1 0x3 0 [0 1]", "dummy:u 1 0x9 0 [0 1 3]"}},
 		{hybrid(), "slots", []string{"cpu_core/slots/ 4 0x400 0 [0 1]", "dummy:u 1 0x9 0 [0 1 3]"}},
 	} {
@@ -126,16 +131,16 @@ func TestChoicesAndRefusalsAreExplained(t *testing.T) {
 		options Options
 		want    string
 	}{
-		{server(), permissive, "", Options{}, "cycles:ppp at 999 Hz, with DWARF stacks of up to 32768 bytes"},
-		{server(), imprecise, "", Options{CallGraph: CallGraph{Method: FramePointers}}, "cycles:p at 4000 Hz, with frame-pointer stacks"},
+		{server(), permissive, "", Options{}, "cycles at 999 Hz, with DWARF stacks of up to 32768 bytes"},
+		{server(), imprecise, "", Options{CallGraph: CallGraph{Method: NoStacks}}, "cycles:p at 4000 Hz, with no stacks"},
 		{server(), imprecise, "cycles:pp", Options{}, "use :P"},
-		{server(), guestless, "", Options{}, "cycles:ppp at"},
+		{server(), guestless, "", Options{}, "cycles at"},
 		{nil, withoutPMU(), "", Options{Period: 5}, "cpu-clock every 5"},
 		{nil, withoutPMU(), "cycles", Options{}, "use -e cpu-clock"},
 		{nil, permissive, "cs", Options{Frequency: 9000}, "5000 Hz is the most that kernel.perf_event_max_sample_rate allows"},
 		{nil, permissive, "cs", Options{CallGraph: CallGraph{Method: BranchRecords}}, "needs a hardware event"},
 		{server(), permissive, "sched:sched_switch", Options{OffCPU: true}, "sched:sched_switch, off-CPU time"},
-		{server(), unprivileged(), "", Options{}, "cycles:uppp at"},
+		{server(), unprivileged(), "", Options{}, "cycles:u at"},
 		{server(), permissive, "cpu-clock", Options{Switches: true}, "cpu-clock at 999 Hz, off-CPU time"},
 		{server(), unprivileged(), "", Options{OffCPU: true}, "no stacks: they need root or `sudo sysctl kernel.perf_event_paranoid=1`, now 2"},
 		{server(), unprivileged(), "cycles:k", Options{}, "perf_event_paranoid=1"},

@@ -51,6 +51,14 @@ type Options struct {
 	Warn func(warning string)
 }
 
+// samplesCommand reports whether the command is what is sampled, and not only how long.
+func (o *Options) samplesCommand() bool {
+	return !o.SystemWide && len(o.Processes)+len(o.Threads) == 0
+}
+
+// followsChildren reports whether new threads and processes are to inherit the counters.
+func (o *Options) followsChildren() bool { return !o.SystemWide && len(o.Threads) == 0 }
+
 // Summary is the outcome of a recording.
 type Summary struct {
 	Samples uint64
@@ -90,7 +98,7 @@ func ParseCallGraph(text string) (CallGraph, error) {
 		if err != nil || bytes == 0 || bytes > maxStackCopy {
 			return CallGraph{}, fmt.Errorf("the size of a stack copy is from 1 to %d bytes, not %q", maxStackCopy, size)
 		}
-		return CallGraph{method, uint32(bytes+7) &^ 7}, nil
+		return CallGraph{method, uint32(bytes+7) &^ 7}, nil // the kernel takes only whole words
 	case method == StackCopies:
 		return CallGraph{method, perfStackCopy}, nil
 	case !sized && (method == NoStacks || method == FramePointers || method == BranchRecords):
@@ -99,21 +107,28 @@ func ParseCallGraph(text string) (CallGraph, error) {
 	return CallGraph{}, fmt.Errorf("%q is not one of fp, dwarf, dwarf,SIZE, lbr and none", text)
 }
 
-const clockMonotonic = 1
+// Linux's ids of clocks.
+const (
+	clockRealtime     = 0
+	clockMonotonic    = 1
+	clockMonotonicRaw = 4
+	clockBoottime     = 7
+	clockTAI          = 11
+)
 
 // ParseClock reads the value of perf's -k: a name or the number of a clock.
 func ParseClock(text string) (int32, error) {
 	switch strings.TrimPrefix(strings.ToLower(text), "clock_") {
 	case "realtime", "real":
-		return 0, nil
+		return clockRealtime, nil
 	case "monotonic", "mono":
 		return clockMonotonic, nil
 	case "monotonic_raw", "raw":
-		return 4, nil
+		return clockMonotonicRaw, nil
 	case "boottime", "boot":
-		return 7, nil
+		return clockBoottime, nil
 	case "tai":
-		return 11, nil
+		return clockTAI, nil
 	}
 	id, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {

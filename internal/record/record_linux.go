@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -13,37 +14,50 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 )
 
 // recorder is the state of one recording.
 type recorder struct {
 	*Options
-	system   system
+	system system
+	// try is the planner's, which tests replace to play an older kernel.
+	try func(r *perfdata.Request, cpu int) error
+
 	about    *perfdata.Description
 	sampler  *sampler
 	binaries *binaries
 	output   *output
 	writer   *perfdata.Writer
-	command  *command // nil if there is none
+	command  *command // nil if there is none, or until it runs
+	isHeld   bool     // the command has been started, and waits for its counters
 }
 
 // Run records until the command or the target ends, or a signal arrives. It returns a
 // summary with an error if the recording is whole, but ends early.
-func Run(options *Options) (*Summary, error) {
+func Run(options *Options) (*Summary, error) { return newRecorder(*options).run() }
+
+func newRecorder(o Options) *recorder {
+	o.SystemWide = o.SystemWide || len(o.CPUs) > 0
+	r := &recorder{Options: &o, system: system{os.DirFS("/")}}
+	r.try = r.openAndClose
+	return r
+}
+
+func (r *recorder) run() (*Summary, error) {
 	// A command inherits its counters from the thread that starts it. They stay off in
 	// this one, and come on in the command as it is executed.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	o := *options
-	o.SystemWide = o.SystemWide || len(o.CPUs) > 0
-	r := &recorder{Options: &o, system: system{os.DirFS("/")}}
+	defer r.killIfHeld()
 	description, err := r.open()
 	if err != nil {
 		return nil, err
 	}
 	defer r.sampler.close()
-	if r.output = (&output{path: o.Output}); o.Pipe == nil {
+	r.output = &output{path: r.Output}
+	if r.Pipe == nil {
 		if err := r.output.create(); err != nil {
 			return nil, err
 		}
@@ -57,7 +71,7 @@ func Run(options *Options) (*Summary, error) {
 	received, err := r.collect()
 	summary, finishErr := r.finish()
 	if r.command != nil {
-		if status := r.command.await(received, o.Signals); summary != nil {
+		if status := r.command.await(received, r.Signals); summary != nil {
 			summary.Status = status
 		}
 	}
@@ -66,7 +80,7 @@ func Run(options *Options) (*Summary, error) {
 
 // open chooses and opens the counters, and says which they are.
 func (r *recorder) open() (description string, err error) {
-	p := &planner{Options: r.Options, system: r.system, try: r.try}
+	p := &planner{Options: r.Options, system: r.system, arch: ownArch(), try: r.try}
 	if p.cpus, err = r.system.chooseCPUs(r.CPUs); err != nil {
 		return "", err
 	}
@@ -74,12 +88,21 @@ func (r *recorder) open() (description string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if p.lostInheritance && r.samplesCommand() {
+		if err := startHeld(r.Command); err != nil {
+			return "", err
+		}
+		// From here on it is recorded like any process that is already running.
+		r.isHeld = true
+		r.Processes = []int{r.Command.Process.Pid}
+	}
+	ringSize := cmp.Or(r.RingSize, defaultRingSize(p.graph, len(p.cpus)))
 	// A thread that starts while the others are being attached to may or may not
 	// inherit their counters. Only starting over tells.
 	const attempts = 3
 	tasks, err := r.targets()
 	for attempt := 1; err == nil; attempt++ {
-		if r.sampler, err = openSampler(counters, tasks, cmp.Or(r.RingSize, defaultRingSize(p.graph, len(p.cpus))), r.RingSize == 0); err != nil {
+		if r.sampler, err = openSampler(counters, tasks, ringSize, r.RingSize == 0); err != nil {
 			break
 		}
 		before := tasks
@@ -89,7 +112,7 @@ func (r *recorder) open() (description string, err error) {
 		}
 		r.sampler.close()
 	}
-	if refusal := (openError{}); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[openError](err); ok {
 		err = r.system.explainRefusal(refusal.error, refusal.counter, r.Options)
 	}
 	return "", err
@@ -105,7 +128,25 @@ func (r *recorder) targets() ([]task, error) {
 	return r.system.tasks(r.Options)
 }
 
-func (r *recorder) try(request *perfdata.Request, cpu int) error {
+// killIfHeld ends a command that never got to run.
+func (r *recorder) killIfHeld() {
+	if r.isHeld {
+		_ = r.Command.Process.Kill()
+		_ = r.Command.Wait()
+	}
+}
+
+func ownArch() *arch.Arch {
+	switch runtime.GOARCH {
+	case "amd64":
+		return arch.AMD64
+	case "arm64":
+		return arch.ARM64
+	}
+	return nil
+}
+
+func (r *recorder) openAndClose(request *perfdata.Request, cpu int) error {
 	tid := 0 // this thread
 	if r.SystemWide {
 		tid = anyTask
@@ -138,6 +179,7 @@ func (r *recorder) start(description string) (err error) {
 	if err != nil {
 		return r.output.explain(err)
 	}
+	r.writer.KeepsUserChain = r.binaries.goProcesses.has
 	if slices.ContainsFunc(counters, func(c *counter) bool { return !c.Flags.Has(perfdata.FlagExcludeKernel) }) {
 		r.describeKernel()
 	}
@@ -153,9 +195,19 @@ func (r *recorder) start(description string) (err error) {
 	if r.Command == nil {
 		return nil
 	}
-	if r.command, err = startCommand(r.Command); err != nil {
+	return r.runCommand()
+}
+
+func (r *recorder) runCommand() error {
+	begin := startCommand
+	if r.isHeld {
+		begin = release
+	}
+	if err := begin(r.Command); err != nil {
 		return err
 	}
+	r.isHeld = false
+	r.command = watch(r.Command)
 	// Counters come on a moment before the kernel names the process.
 	const longestName = 15
 	pid, name := int32(r.command.Process.Pid), filepath.Base(r.command.Path)
@@ -186,7 +238,7 @@ func (r *recorder) collect() (os.Signal, error) {
 		case <-quit:
 		}
 		cause <- received
-		_, _ = unix.Write(bell, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+		_, _ = unix.Write(bell, binary.NativeEndian.AppendUint64(nil, 1)) // ends the sampler's wait
 		close(cause)
 	}()
 	// Past the end of its target, a command still says how long to go on.

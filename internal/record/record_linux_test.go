@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -111,7 +112,7 @@ func TestACommandIsRecordedWithItsChildren(t *testing.T) {
 func TestPerfReadsAndUnwindsTheRecording(t *testing.T) {
 	perf, folder := testenv.Tool(t, "perf"), t.TempDir()
 	const source = `volatile long n; void leaf(void) { while (++n < 50000000); } void middle(void) { leaf(); n++; } int main(void) { middle(); return 0; }`
-	testenv.RunInput(t, folder, source, "gcc", "-O1", "-fno-inline", "-Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567", "-o", "program", "-xc", "-")
+	testenv.RunInput(t, folder, source, "gcc", "-O1", "-fno-omit-frame-pointer", "-fno-inline", "-Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567", "-o", "program", "-xc", "-")
 	group, _ := ParseEvents("{cpu-clock,page-faults}")
 	for _, o := range []*Options{{}, {Compression: 3, Events: group, OffCPU: true}} {
 		o.Command = exec.Command(filepath.Join(folder, "program"))
@@ -121,12 +122,37 @@ func TestPerfReadsAndUnwindsTheRecording(t *testing.T) {
 		if all != int(summary.Samples) || leaves == 0 || whole < leaves {
 			t.Errorf("of %d samples perf shows %d: %d in leaf, and %d from main", summary.Samples, all, leaves, whole)
 		}
+		if whole > all { // perf would show a chain of frame pointers as well as the unwound stack
+			t.Errorf("perf shows main %d times in %d samples", whole, all)
+		}
 		if ids := testenv.Run(t, "", perf, "buildid-list", "-i", o.Output); !strings.Contains(ids, "0123456789abcdef0123456789abcdef01234567 "+o.Command.Path) {
 			t.Errorf("perf lists these build ids:\n%s", ids)
 		}
 		if kept := testenv.Run(t, "", perf, "buildid-cache", "--list"); !strings.Contains(kept, o.Command.Path) {
 			t.Errorf("perf finds these in its cache:\n%s", kept)
 		}
+	}
+}
+
+func TestACommandThatCannotInheritItsCountersIsAttachedTo(t *testing.T) {
+	needRecording(t)
+	var warnings string
+	events, _ := ParseEvents("{cpu-clock,task-clock}:S")
+	r := newRecorder(Options{
+		Output: filepath.Join(t.TempDir(), "perf.data"), Events: events, NoCache: true, Started: func(string) {},
+		Command: exec.Command("sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done; exit 7"),
+		Warn:    func(warning string) { warnings += warning },
+	})
+	r.try = func(request *perfdata.Request, cpu int) error {
+		return cmp.Or(before612()(request), r.openAndClose(request, cpu))
+	}
+	summary, err := r.run()
+	if err != nil {
+		t.Fatal(err)
+	}
+	samples := readBack(t, r.Output)
+	if timeIn(samples, "task-clock", "__libc_start_main") == 0 || summary.Status != 7 || !strings.Contains(warnings, "before Linux 6.12") {
+		t.Errorf("%d samples, status %d, warnings %q", len(samples), summary.Status, warnings)
 	}
 }
 

@@ -40,8 +40,6 @@ func (s system) remedy(err error, c *counter, o *Options) string {
 		return "this CPU may keep no call stack in its branch records; use --call-graph dwarf"
 	case c.Precision() > 0:
 		return "this CPU may not sample it so precisely; use :P for the most that it can, or -e cpu-clock if there is no PMU"
-	case c.SampleType.Has(perfdata.SampleRead) && c.Flags.Has(perfdata.FlagInherit) && errors.Is(err, unix.EINVAL):
-		return "before Linux 6.12, :S works only with -a, -C or -t"
 	case c.follows && c.Name != "": // it was accepted alone
 		return "the PMU cannot count it together with the rest of its group; record them apart"
 	}

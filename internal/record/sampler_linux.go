@@ -56,7 +56,8 @@ func defaultRingSize(graph CallGraph, cpus int) int {
 	if graph.Method != StackCopies {
 		return 2 * perfRingSize
 	}
-	return max(perfRingSize, min(stackCopyRingSize, allRingsSize>>bits.Len(uint(cpus-1))))
+	shareOfAll := allRingsSize >> bits.Len(uint(cpus-1)) // a power of two
+	return max(perfRingSize, min(stackCopyRingSize, shareOfAll))
 }
 
 // openSampler opens the counters, disabled, for each task. With mayShrink it settles
@@ -80,15 +81,11 @@ func openSampler(counters []*counter, tasks []task, ringSize int, mayShrink bool
 
 func (s *sampler) open(tasks []task) error {
 	for _, c := range s.counters {
-		c.Flags, c.Watermark = c.Flags|perfdata.FlagWatermark, uint32(s.ringSize/4)
+		c.Flags |= perfdata.FlagWatermark
+		c.Watermark = uint32(s.ringSize / 4) // the other three quarters give the recorder time to wake up
 	}
 	for _, t := range tasks {
-		err := s.openTask(t.tid)
-		// A thread may have ended since it was listed, and a descendant may be out of reach.
-		if refusal := (openError{}); errors.As(err, &refusal) && (errors.Is(refusal.error, unix.ESRCH) || t.optional && errors.Is(refusal.error, os.ErrPermission)) {
-			continue
-		}
-		if err != nil {
+		if err := s.openTask(t.tid); err != nil && !t.mayBeSkipped(err) {
 			return err
 		}
 	}
@@ -96,6 +93,13 @@ func (s *sampler) open(tasks []task) error {
 		return errors.New("the process has already ended")
 	}
 	return nil
+}
+
+// mayBeSkipped reports whether an error says that a thread has ended since it was
+// listed, or that a descendant which nobody asked for by number is out of reach.
+func (t task) mayBeSkipped(err error) bool {
+	refusal, ok := errors.AsType[openError](err)
+	return ok && (errors.Is(refusal.error, unix.ESRCH) || t.optional && errors.Is(refusal.error, os.ErrPermission))
 }
 
 func (s *sampler) openTask(tid int) error {
@@ -110,7 +114,8 @@ func (s *sampler) openTask(tid int) error {
 			if err != nil {
 				return openError{err, c}
 			}
-			if c.fds = append(c.fds, fd); !c.follows {
+			c.fds = append(c.fds, fd)
+			if !c.follows {
 				leaders[cpu] = fd
 			}
 			if err := s.connect(c, fd, cpu); err != nil {
@@ -170,7 +175,8 @@ func (s *sampler) wait() bool {
 	var events [64]unix.EpollEvent
 	n, _ := unix.EpollWait(s.poller, events[:], timeoutMilliseconds) // a signal only cuts it short
 	for _, event := range events[:max(n, 0)] {
-		if event.Fd >= 0 && event.Events&(unix.EPOLLHUP|unix.EPOLLERR) != 0 && unix.EpollCtl(s.poller, unix.EPOLL_CTL_DEL, int(event.Fd), nil) == nil {
+		hasEnded := event.Fd >= 0 && event.Events&(unix.EPOLLHUP|unix.EPOLLERR) != 0
+		if hasEnded && unix.EpollCtl(s.poller, unix.EPOLL_CTL_DEL, int(event.Fd), nil) == nil {
 			s.watched--
 		}
 	}
@@ -192,8 +198,9 @@ func (s *sampler) eachLoss(report func(id, count uint64)) {
 			continue
 		}
 		for i, fd := range c.fds {
-			if n, _ := unix.Read(fd, values[:]); n == len(values) && binary.LittleEndian.Uint64(values[16:]) > 0 {
-				report(c.IDs[i], binary.LittleEndian.Uint64(values[16:]))
+			n, _ := unix.Read(fd, values[:])
+			if drops := binary.LittleEndian.Uint64(values[16:]); n == len(values) && drops > 0 {
+				report(c.IDs[i], drops)
 			}
 		}
 	}

@@ -116,7 +116,7 @@ func nap() {
 
 func needRecording(t testing.TB) {
 	t.Helper()
-	if err := (&recorder{Options: &Options{}}).try(dummyEvent(), -1); err != nil {
+	if err := newRecorder(Options{}).try(dummyEvent(), -1); err != nil {
 		testenv.Unavailable(t, "perf_event_open is not allowed: %v", err)
 	}
 	t.Setenv("HOME", t.TempDir())

@@ -66,6 +66,9 @@ const (
 type Writer struct {
 	// Samples counts the samples copied.
 	Samples uint64
+	// KeepsUserChain, if set, is asked about each sample that has both a stack copy and a chain of
+	// user frame pointers. perf shows one after the other, so the chain is best kept only where it is needed.
+	KeepsUserChain func(pid int32) bool
 
 	sink     Sink
 	events   []*Request
@@ -138,7 +141,8 @@ func (w *Writer) Copy(record []byte) {
 	} else if f.decode(record, &w.sample) {
 		w.Samples++
 		w.observer.Sampled(w.sample.PID)
-		if w.copyTrimmed(record) {
+		if w.sample.Event.SampleType.Has(SampleStackUser) {
+			w.copyTrimmed(record)
 			return
 		}
 	}
@@ -146,22 +150,54 @@ func (w *Writer) Copy(record []byte) {
 	w.added()
 }
 
-// copyTrimmed leaves out the part of a stack copy that the kernel could not fill,
-// which is most of it for a shallow stack.
-func (w *Writer) copyTrimmed(record []byte) bool {
+// copyTrimmed copies a sample that has a stack copy, without the parts that nobody needs.
+func (w *Writer) copyTrimmed(record []byte) {
+	start := len(w.pending)
+	w.appendStackCopy(w.appendChain(record))
+	binary.LittleEndian.PutUint16(w.pending[start+6:], uint16(len(w.pending)-start))
+	w.added()
+}
+
+// appendChain appends a sample up to the end of its chain, if it shortens that, and returns the rest of the record.
+func (w *Writer) appendChain(record []byte) (rest []byte) {
+	chain, order := w.sample.Chain, binary.LittleEndian
+	kept := 0
+	for kept < len(chain) && order.Uint64(chain[kept:]) != ContextUser {
+		kept += 8
+	}
+	if kept == len(chain) || w.KeepsUserChain == nil || w.KeepsUserChain(w.sample.PID) {
+		return record
+	}
+	event := w.sample.Event
+	countAt := event.layout.end
+	if event.SampleType.Has(SampleRead) {
+		c := wire.NewCursor(record[countAt:], wire.LittleEndian)
+		takeCounters(&c, event.ReadFormat)
+		countAt += c.Offset()
+	}
+	w.pending = append(w.pending, record[:countAt]...)
+	w.pending = order.AppendUint64(w.pending, uint64(kept/8))
+	w.pending = append(w.pending, chain[:kept]...)
+	return record[countAt+8+len(chain):]
+}
+
+// appendStackCopy appends the rest of a sample. It leaves out the part of the copy
+// that the kernel could not fill, which is most of it for a shallow stack.
+func (w *Writer) appendStackCopy(rest []byte) {
+	const fieldsUpToCopy = 2*SampleStackUser - 1 | SampleIdentifier
 	stack, order := w.sample.Stack, binary.LittleEndian
 	room, kept := cap(stack), (len(stack)+7)&^7
-	if kept >= room || w.sample.Event.SampleType&^(2*SampleStackUser-1)&^SampleIdentifier != 0 {
-		return false // nothing to gain, or the copy is not the last field
+	if kept >= room || w.sample.Event.SampleType&^fieldsUpToCopy != 0 {
+		w.pending = append(w.pending, rest...) // nothing to gain, or the copy is not the last field
+		return
 	}
-	start := len(w.pending)
-	w.pending = order.AppendUint64(append(w.pending, record[:len(record)-8-room-8]...), uint64(kept))
+	// The copy stands between its size and the number of bytes that were filled.
+	w.pending = append(w.pending, rest[:len(rest)-8-room-8]...)
+	w.pending = order.AppendUint64(w.pending, uint64(kept))
 	if kept > 0 {
-		w.pending = order.AppendUint64(append(w.pending, stack[:kept]...), uint64(len(stack)))
+		w.pending = append(w.pending, stack[:kept]...)
+		w.pending = order.AppendUint64(w.pending, uint64(len(stack)))
 	}
-	order.PutUint16(w.pending[start+6:], uint16(len(w.pending)-start))
-	w.added()
-	return true
 }
 
 func (w *Writer) added() {
