@@ -114,7 +114,7 @@ func TestBranchRecordsAreTheUserStack(t *testing.T) {
 // On arm64, a chain of frame pointers misses the caller of a function that made no frame.
 func TestLinkRegisterMendsALeafsStack(t *testing.T) {
 	const linkRegister = 30
-	event := perftest.Cycles(perfdata.SampleCallchain | perfdata.SampleRegsUser)
+	event := perftest.Cycles(perfdata.SampleRegsUser).ByFramePointers()
 	event.UserRegisters = 1 << linkRegister
 	f := load(t, "arm64", event)
 	f.Arch = "aarch64"

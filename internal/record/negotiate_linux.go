@@ -11,13 +11,14 @@ import (
 const highestPrecision = 3
 
 // negotiate finds the best form of a counter that the kernel accepts. A refusal does not
-// say which part was refused, so the forms are tried in turn. It returns the last refusal.
+// say which part was refused, so the forms are tried in turn. If all fail, it
+// returns the last refusal, and leaves the counter in that form.
 func (p *planner) negotiate(c *counter) (err error) {
 	for _, form := range p.formsOf(c) {
+		c.Request = form
 		if err = p.try(&form, c.cpus[0]); err != nil {
 			continue
 		}
-		c.Request = form
 		if c.hasModifier("P") { // name the precision that it got
 			others := strings.NewReplacer("p", "", "P", "").Replace(c.event.Modifiers)
 			c.event.Modifiers = others + strings.Repeat("p", form.Precision())

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/source"
 	"github.com/hotlens/hotlens/internal/source/input"
 	"github.com/hotlens/hotlens/internal/testenv"
@@ -208,7 +209,7 @@ func TestARunningProcessIsRecordedWithItsChildren(t *testing.T) {
 }
 
 func TestWholeCPUsAreRecorded(t *testing.T) {
-	if err := (&recorder{Options: &Options{SystemWide: true}}).try(dummyEvent(), 0); err != nil {
+	if err := newRecorder(Options{SystemWide: true}).try(dummyEvent(), 0); err != nil {
 		t.Skipf("this user may not: %v", err)
 	}
 	o := &Options{SystemWide: true, Command: actor("spin"), CallGraph: CallGraph{Method: NoStacks}, NoCache: true, OffCPU: true}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/hotlens/hotlens/internal/binary/module"
-	"github.com/hotlens/hotlens/internal/binary/unwind"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -14,7 +13,7 @@ type assessor struct {
 	*Assessment
 	event profile.EventID
 
-	byEnd      [unwind.BadFrame + 1]profile.Cost
+	marks      []marked // nil if no stack has one
 	byLocation []profile.Cost
 }
 
@@ -24,49 +23,15 @@ func (a *assessor) addUp(concerns Concerns) {
 		a.Total.Add(cost)
 		a.ByModule[a.Locations[location].Module].Add(cost)
 	}
-	if concerns.Stacks && a.Events[a.event].Stacks == profile.StackCopies {
-		ends := a.stackEnds()
-		a.EachSample([]profile.EventID{a.event}, func(i int, cost profile.Cost) { a.byEnd[ends[a.Samples.Stack[i]]].Add(cost) })
+	if concerns.Stacks && a.Events[a.event].HasStacks {
+		a.addUpMarks()
 	}
-}
-
-// stackEnds returns how the walk of each stack ended.
-func (a *assessor) stackEnds() []unwind.End {
-	ends := make([]unwind.End, len(a.Stacks))
-	for id := 1; id < len(a.Stacks); id++ {
-		if stack := a.Stacks[id]; stack.Parent != profile.NoStack {
-			ends[id] = ends[stack.Parent]
-		} else if root := a.Locations[stack.Location]; root.Module == module.StackEnds {
-			ends[id] = unwind.End(root.Offset)
-		}
-	}
-	return ends
 }
 
 func (a *assessor) add(kind Kind, m *module.Module, cost profile.Cost, cause, remedy, command string) {
 	if !cost.IsZero() {
 		a.Findings = append(a.Findings, Finding{kind, m, cost, query.Percent(cost.Period, a.Total.Period), cause, remedy, command})
 	}
-}
-
-// maxStackCopy is the most that fits in a sample.
-const maxStackCopy = 65528
-
-func (a *assessor) checkStacks() {
-	copied := a.Events[a.event].StackCopy
-	larger, byFramePointers := fmt.Sprintf("dwarf,%d", min(4*uint64(copied), maxStackCopy)), a.rerecord("--call-graph", "fp")
-	remedy, command := "record with --call-graph "+larger, a.rerecord("--call-graph", larger)
-	// The kernel trims a copy to what the rest of the sample leaves room for, so a little more would not help.
-	if copied >= maxStackCopy-1024 {
-		remedy, command = "since no more can be copied, build with -fno-omit-frame-pointer and record with --call-graph fp", byFramePointers
-	}
-	a.add(CutStacks, nil, a.byEnd[unwind.Cut], fmt.Sprintf("its stacks go beyond what was copied of them, at most %d bytes", copied), remedy, command)
-	a.addMissingFile(BrokenStacks, nil, a.byEnd[unwind.MissingBinary], "its stacks pass through a binary that was not found",
-		"`hotlens info` lists the binaries; name their folder with --search-path")
-	a.add(BrokenStacks, nil, a.byEnd[unwind.NoUnwindInfo], "its stacks pass through code with neither unwind tables nor frame pointers",
-		"build that code with -fasynchronous-unwind-tables, and record again", a.rerecord("", ""))
-	a.add(BrokenStacks, nil, a.byEnd[unwind.BadFrame], "the unwind tables of its stacks lead to no code",
-		"look for hand-written assembly or stack switching just below "+module.StackEndName(unwind.BadFrame)+", or use frame pointers", byFramePointers)
 }
 
 // slower returns the command that samples a quarter as often.
@@ -105,7 +70,12 @@ func (a *assessor) checkPrecision() {
 			imprecise.Add(cost)
 		}
 	})
-	name := a.Events[a.event].Name
-	a.add(ImpreciseEvent, nil, imprecise, name+" interrupts after the instruction that it counts",
-		"for costs by instruction, record with -e cycles:pp on a machine that has a PMU", a.rerecord("-e", "cycles:pp"))
+	event := &a.Events[a.event]
+	remedy := "for costs by instruction, record with -e cycles:pp on a machine that has a PMU"
+	command := parseRecordCommand(&a.Header)
+	if event.Stacks == profile.StackCopies { // they would not fit precise addresses
+		remedy += ", and without stacks"
+		command = command.withoutStacks()
+	}
+	a.add(ImpreciseEvent, nil, imprecise, event.Name+" interrupts after the instruction that it counts", remedy, command.with("-e", "cycles:pp"))
 }

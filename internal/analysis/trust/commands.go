@@ -2,6 +2,7 @@ package trust
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,6 +98,36 @@ func (c recordCommand) with(name, value string) string {
 		words = append(append(words, "--"), c.workload...)
 	}
 	return shellLine(words...)
+}
+
+// withoutStacks returns the command, set to record no stacks.
+func (c recordCommand) withoutStacks() recordCommand {
+	c.options = slices.DeleteFunc(slices.Clone(c.options), func(o option) bool { return shortName(o.name) == "--call-graph" })
+	if c.program == "hotlens" { // which records them unless it is told not to
+		c.options = append(c.options, option{"--call-graph", "none"})
+	}
+	return c
+}
+
+// withoutPrecision returns the command line with no precise event.
+func (c recordCommand) withoutPrecision() string {
+	modifiers := regexp.MustCompile(`[:/][ukhIGHpPSDWeb]+($|[,}])`)
+	remove := strings.NewReplacer("p", "", "P", "")
+	c.options = slices.Clone(c.options)
+	changed := false
+	for i, o := range c.options {
+		if shortName(o.name) != "-e" {
+			continue
+		}
+		events := modifiers.ReplaceAllStringFunc(o.value, remove.Replace)
+		events = strings.NewReplacer(":,", ",", ":}", "}").Replace(strings.TrimSuffix(events, ":"))
+		changed = changed || events != o.value
+		c.options[i].value = events
+	}
+	if !changed { // it was perf's default, or IBS by its own name
+		return c.with("-e", "cycles")
+	}
+	return c.with("", "")
 }
 
 func shellLine(words ...string) string {

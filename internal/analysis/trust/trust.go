@@ -19,22 +19,27 @@ type Kind string
 
 // The kinds of finding.
 const (
-	MissingBinary    Kind = "missing_binary"
-	MismatchedBinary Kind = "mismatched_binary"
-	UnreadableBinary Kind = "unreadable_binary"
-	ChangedBinary    Kind = "changed_binary"
-	ReusedAddresses  Kind = "reused_addresses"
-	UnnamedCallers   Kind = "unnamed_callers"
-	UnmappedCode     Kind = "unmapped_code"
-	MissingSymbols   Kind = "missing_symbols"
-	MissingDebugInfo Kind = "missing_debug_info"
-	MissingTypes     Kind = "missing_types"
-	DamagedDebugInfo Kind = "damaged_debug_info"
-	CutStacks        Kind = "cut_stacks"
-	BrokenStacks     Kind = "broken_stacks"
-	LostSamples      Kind = "lost_samples"
-	Throttling       Kind = "throttling"
-	ImpreciseEvent   Kind = "imprecise_event"
+	MissingBinary        Kind = "missing_binary"
+	MismatchedBinary     Kind = "mismatched_binary"
+	UnreadableBinary     Kind = "unreadable_binary"
+	ChangedBinary        Kind = "changed_binary"
+	ReusedAddresses      Kind = "reused_addresses"
+	UnnamedCallers       Kind = "unnamed_callers"
+	UnmappedCode         Kind = "unmapped_code"
+	MissingSymbols       Kind = "missing_symbols"
+	MissingDebugInfo     Kind = "missing_debug_info"
+	MissingTypes         Kind = "missing_types"
+	DamagedDebugInfo     Kind = "damaged_debug_info"
+	CutStacks            Kind = "cut_stacks"
+	BrokenStacks         Kind = "broken_stacks"
+	MissingFramePointers Kind = "missing_frame_pointers"
+	UnknownCallers       Kind = "unknown_callers"
+	SwitchedStacks       Kind = "switched_stacks"
+	SchedulerStacks      Kind = "scheduler_stacks"
+	LateStacks           Kind = "late_stacks"
+	LostSamples          Kind = "lost_samples"
+	Throttling           Kind = "throttling"
+	ImpreciseEvent       Kind = "imprecise_event"
 )
 
 // Finding is one reason for doubt.
@@ -94,7 +99,7 @@ func Assess(v *query.View, concerns Concerns) *Assessment {
 		a.checkDoubts()
 	}
 	// A walk by unwind tables ends at such a binary, which checkStacks reports.
-	if concerns.Names && concerns.Stacks && s.Events[event].HasStacks && a.byEnd[unwind.MissingBinary].IsZero() {
+	if concerns.Names && concerns.Stacks && s.Events[event].HasStacks && a.endingIn(unwind.MissingBinary).IsZero() {
 		a.checkCallers()
 	}
 	a.checkStacks()
@@ -141,7 +146,9 @@ func (a *Assessment) Warnings() []string {
 		for _, f := range same {
 			share, samples = share+f.Share, samples+f.Cost.Samples
 		}
-		if share >= evidentPercent || share >= materialPercent && samples >= materialSamples {
+		// Nearly every Go program has some cost in the scheduler, and nothing mends that.
+		isMaterial := share >= materialPercent && samples >= materialSamples && first.Kind != SchedulerStacks
+		if share >= evidentPercent || isMaterial {
 			warnings = append(warnings, warning(same, share))
 		}
 	}
@@ -179,8 +186,10 @@ func (k Kind) Consequence() string {
 		return "may have wrong names"
 	case UnnamedCallers:
 		return "has callers without names"
-	case CutStacks, BrokenStacks:
+	case CutStacks, BrokenStacks, MissingFramePointers, SwitchedStacks, SchedulerStacks:
 		return "lacks its outer callers"
+	case UnknownCallers, LateStacks:
+		return "lacks some of its callers"
 	case LostSamples:
 		return "was lost"
 	case Throttling:

@@ -160,6 +160,7 @@ func TestTimerIsImprecise(t *testing.T) {
 func TestCutStacksAreCountedUnderTheirOwnRoot(t *testing.T) {
 	const sp, ip, copied = 7, 8, 64
 	event := perftest.Cycles(perfdata.SampleRegsUser | perfdata.SampleStackUser)
+	event.Type = perfdata.TypeSoftware // or a precise address would have to fit the code
 	event.UserRegisters, event.UserStackSize = 1<<sp|1<<ip, copied
 	r := newRecording(t, event)
 	// At a function's entry the return address is on top, so each of these words is one more frame.

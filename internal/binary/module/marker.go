@@ -16,23 +16,10 @@ func (s *Set) AddMarker(name string) *Module {
 	return m
 }
 
-// StackEndName names the root that a stack gets when it ends for that reason.
-func StackEndName(end unwind.End) string {
-	switch end {
-	case unwind.Cut:
-		return "[cut stack]"
-	case unwind.MissingBinary:
-		return "[cut stack: missing binary]"
-	case unwind.NoUnwindInfo:
-		return "[cut stack: no unwind info]"
-	}
-	return "[cut stack: bad frame]"
-}
-
 func loadMarkers() *contents {
 	found := &contents{address: shifted(0)}
-	for end := unwind.Cut; end <= unwind.BadFrame; end++ {
-		found.symbols = append(found.symbols, object.Candidate{Name: StackEndName(end), Start: addr.ELF(end), Size: 1})
+	for end := unwind.Cut; end.IsMark(); end++ {
+		found.symbols = append(found.symbols, object.Candidate{Name: end.Name(), Start: addr.ELF(end), Size: 1})
 	}
 	return found
 }

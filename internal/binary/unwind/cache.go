@@ -5,11 +5,11 @@ import (
 	"github.com/hotlens/hotlens/internal/format/cfi"
 )
 
-// site names a place in code as the key of its rule.
-type site struct {
+// codeKey is an address in a module, as the key of its rule.
+type codeKey struct {
 	offset   addr.Offset
 	module   uint32
-	arch     architecture // never unsupported, so the zero site marks a free slot
+	arch     architecture // never unsupported, so the zero key marks a free slot
 	isReturn bool
 }
 
@@ -28,22 +28,24 @@ type ruleCache struct {
 }
 
 type slot struct {
-	site site
+	key  codeKey
 	rule rule
 }
 
 // find returns the slot that holds s, or the free one where it belongs.
-func (c *ruleCache) find(s site) *slot {
+func (c *ruleCache) find(s codeKey) *slot {
+	// Multiplying by 2^64 over the golden ratio spreads near offsets over the high bits.
 	const goldenRatio = 0x9e3779b97f4a7c15
-	for i := (uint64(s.offset) ^ uint64(s.module)<<32) * goldenRatio >> 40; ; i++ {
+	hash := (uint64(s.offset) ^ uint64(s.module)<<32) * goldenRatio
+	for i := hash >> 40; ; i++ {
 		found := &c.slots[i&uint64(len(c.slots)-1)]
-		if found.site == s || found.site.arch == unsupported {
+		if found.key == s || found.key.arch == unsupported {
 			return found
 		}
 	}
 }
 
-func (c *ruleCache) add(s site, r rule) *rule {
+func (c *ruleCache) add(s codeKey, r rule) *rule {
 	if 2*c.used >= len(c.slots) {
 		c.makeRoom()
 	}
@@ -62,28 +64,28 @@ func (c *ruleCache) makeRoom() {
 		return
 	}
 	for _, s := range old {
-		if s.site.arch != unsupported {
-			*c.find(s.site) = s
+		if s.key.arch != unsupported {
+			*c.find(s.key) = s
 		}
 	}
 }
 
-// ruleAt returns the rule for a site. The caller must not change it.
-func (w *Walker) ruleAt(s site) *rule {
-	if found := w.rules.find(s); found.site.arch != unsupported {
+// ruleAt returns the rule for an address. The caller must not change it.
+func (w *Walker) ruleAt(s codeKey) *rule {
+	if found := w.rules.find(s); found.key.arch != unsupported {
 		return &found.rule
 	}
-	return w.rules.add(s, w.placeOf(s).rule())
+	return w.rules.add(s, w.pointAt(s).rule())
 }
 
-// rowAt returns the whole row for a site, or nil if it has none.
-func (w *Walker) rowAt(s site) *cfi.Row {
+// rowAt returns the whole row for an address, or nil if it has none.
+func (w *Walker) rowAt(s codeKey) *cfi.Row {
 	row, ok := w.rows[s]
 	if !ok {
 		if w.rows == nil || len(w.rows) == maxRows {
-			w.rows = make(map[site]*cfi.Row)
+			w.rows = make(map[codeKey]*cfi.Row)
 		}
-		if found, ok := w.placeOf(s).row(); ok {
+		if found, ok := w.pointAt(s).row(); ok {
 			row = &found
 		}
 		w.rows[s] = row

@@ -116,7 +116,7 @@ func FuzzWalk(f *testing.F) {
 		p.regs.set(uint8(p.ra), textStart+uint64(pc)+uint64(arch&^3))
 		var w Walker
 		frames, end := w.Walk(nil, &p.regs, stack, p.space())
-		if len(frames) == 0 || frames[0].PC != p.regs.PC() || end > BadFrame {
+		if len(frames) == 0 || frames[0].PC != p.regs.PC() || end != Complete && !end.IsMark() {
 			t.Fatalf("got %+v, %d", frames, end)
 		}
 		w.LeafCaller(p.regs.PC(), &p.regs, p.space())

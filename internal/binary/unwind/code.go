@@ -1,13 +1,15 @@
 package unwind
 
 import (
+	"strings"
+
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/wire"
 )
 
-// code returns up to n bytes that start at a distance from the place. They are
+// code returns up to n bytes that start at a distance from the point. They are
 // borrowed from the binary.
-func (p place) code(distance, n int) string {
+func (p codePoint) code(distance, n int) string {
 	for ; n > 0; n-- { // near the end of a segment fewer are to be had
 		if code := p.binary.Code(p.address+addr.ELF(distance), n); len(code) > 0 {
 			return wire.View(code[:min(n, len(code))])
@@ -16,8 +18,8 @@ func (p place) code(distance, n int) string {
 	return ""
 }
 
-// codeBefore returns up to n bytes that end at the place.
-func (p place) codeBefore(n int) string {
+// codeBefore returns up to n bytes that end at the point.
+func (p codePoint) codeBefore(n int) string {
 	for ; n > 0; n-- {
 		if code := p.binary.Code(p.address-addr.ELF(n), n); len(code) >= n {
 			return wire.View(code[:n])
@@ -26,13 +28,13 @@ func (p place) codeBefore(n int) string {
 	return ""
 }
 
-func (p place) hasCode(distance int, want string) bool {
+func (p codePoint) hasCode(distance int, want string) bool {
 	code := p.binary.Code(p.address+addr.ELF(distance), len(want))
 	return len(code) >= len(want) && string(code[:len(want)]) == want
 }
 
-// ruleFromCode makes the best of a place that has no call frame information.
-func (p place) ruleFromCode() rule {
+// ruleFromCode makes the best of a point that has no call frame information.
+func (p codePoint) ruleFromCode() rule {
 	switch p.arch {
 	case amd64:
 		return p.amd64Rule()
@@ -54,15 +56,8 @@ const (
 )
 
 // precedingCall also returns, for a direct call, the distance to its target.
-func (p place) precedingCall() (callKind, int32) {
-	var kind callKind
-	var distance int32
-	switch p.arch {
-	case amd64, i386:
-		kind, distance = p.x86Call()
-	case arm64:
-		kind, distance = p.arm64Call()
-	}
+func (p codePoint) precedingCall() (callKind, int32) {
+	kind, distance := p.decodeCallBefore()
 	if kind != callsBareCode {
 		return kind, 0
 	}
@@ -77,9 +72,29 @@ func (p place) precedingCall() (callKind, int32) {
 	return callsBareCode, distance
 }
 
-func (p place) isStub() bool {
-	if p.arch == arm64 {
+// decodeCallBefore gives callsBareCode for any direct call.
+func (p codePoint) decodeCallBefore() (callKind, int32) {
+	switch p.arch {
+	case amd64, i386:
+		return p.x86Call()
+	case arm64:
+		return p.arm64Call()
+	}
+	return callUnknown, 0
+}
+
+func (p codePoint) isStub() bool {
+	switch p.arch {
+	case amd64, i386:
+		return isX86Stub(p.code(0, 16))
+	case arm64:
 		return p.isARM64Stub()
 	}
-	return isX86Stub(p.code(0, 16))
+	return false
+}
+
+// functionName returns the name of the function at the point, without a symbol version.
+func (p codePoint) functionName() string {
+	name, _, _ := strings.Cut(p.binary.FunctionName(p.address-p.lookBack()), "@")
+	return name
 }

@@ -32,14 +32,25 @@ func (i instruction) isADRPX16() bool  { return i&0x9f00001f == 0x90000010 }
 func (i instruction) isLoadX17() bool  { return i&0xffc003ff == 0xf9400211 } // ldr x17, [x16, #n]
 func (i instruction) isPushFPLR() bool { return i&0xffc07fff == 0xa9807bfd } // stp x29, x30, [sp, #n]!
 
+func (i instruction) isMoveToSP() bool { return i&0xfffffc1f == 0x9100001f } // mov sp, xN
+
+// source returns the number of the first source register.
+func (i instruction) source() int { return int(i >> 5 & 31) }
+
+// pairOffset returns the offset of an stp or ldp: 7 signed bits from bit 15, in words.
+func (i instruction) pairOffset() int32 { return 8 * (int32(i<<10) >> 25) }
+
+// branchDistance returns the distance to the target of a b or bl: 26 signed bits, in instructions.
+func (i instruction) branchDistance() int32 { return 4 * (int32(i<<6) >> 6) }
+
 // isFrameLink matches add x29, sp, #n, and Go's sub.
 func (i instruction) isFrameLink() bool { return i&0xbfc003ff == 0x910003fd }
 
 // isBranch matches the whole group of branches, except system instructions.
 func (i instruction) isBranch() bool { return i&0x1c000000 == 0x14000000 && i>>24 != 0xd5 }
 
-// instruction returns the one that is index instructions after the place.
-func (p place) instruction(index int) instruction {
+// instruction returns the one that is index instructions after the point.
+func (p codePoint) instruction(index int) instruction {
 	code := p.binary.Code(p.address+addr.ELF(4*index), 4)
 	if len(code) < 4 {
 		return 0
@@ -47,7 +58,7 @@ func (p place) instruction(index int) instruction {
 	return instruction(binary.LittleEndian.Uint32(code))
 }
 
-func (p place) arm64Rule() rule {
+func (p codePoint) arm64Rule() rule {
 	if p.isReturn {
 		for index := -8; index < 0; index++ {
 			if i := p.instruction(index); i == arm64ClearFP || i == arm64MovX0SP {
@@ -78,22 +89,22 @@ func (p place) arm64Rule() rule {
 		}
 	}
 	if push := p.instruction(-1); push.isPushFPLR() {
-		return rule{method: fromSP, cfaOffset: -8 * (int32(push<<10) >> 25)}
+		return rule{method: fromSP, cfaOffset: -push.pairOffset()}
 	}
 	return rule{method: byFramePointer}
 }
 
-func (p place) isPLTJump(index int) bool {
+func (p codePoint) isPLTJump(index int) bool {
 	return p.instruction(index).isADRPX16() && p.instruction(index+1).isLoadX17()
 }
 
-func (p place) isARM64Stub() bool {
+func (p codePoint) isARM64Stub() bool {
 	return p.isPLTJump(0) || p.instruction(0) == arm64BTIC && p.isPLTJump(1)
 }
 
-// isBeforeFrameLink reports whether the place is in a prologue that has yet to
+// isBeforeFrameLink reports whether the point is in a prologue that has yet to
 // point x29 at the new frame record. Call frame information does not say.
-func (p place) isBeforeFrameLink() bool {
+func (p codePoint) isBeforeFrameLink() bool {
 	const longestPrologue = 16
 	for index := range longestPrologue {
 		switch i := p.instruction(index); {
@@ -106,12 +117,12 @@ func (p place) isBeforeFrameLink() bool {
 	return false
 }
 
-func (p place) arm64Call() (callKind, int32) {
+func (p codePoint) arm64Call() (callKind, int32) {
 	switch i := p.instruction(-1); {
 	case i == 0:
 		return callUnknown, 0
 	case i.isBL():
-		return callsBareCode, int32(i<<6)>>4 - 4
+		return callsBareCode, i.branchDistance() - 4
 	case i.isBLR():
 		return callsAnything, 0
 	}

@@ -11,6 +11,9 @@ const (
 	x86Bnd       = "\xf2"
 	x86Call      = "\xe8"
 	x86Jmp       = "\xe9"
+	x86Ret       = "\xc3"
+	x86Nop       = "\x90"
+	x86Int3      = "\xcc"
 	x86JmpGOT    = "\xff\x25"
 	x86JmpEBX    = "\xff\xa3" // the PLT of 32-bit position-independent code
 	x86PushGOT   = "\xff\x35"
@@ -25,12 +28,15 @@ const (
 	x86TestRAXJl = "\x48\x85\xc0\x7c"
 )
 
+// x86CallSize is the size of a direct call.
+const x86CallSize = 5
+
 // amd64Pushed is the rule for code that has pushed n words since it was called.
 func amd64Pushed(n int) rule {
 	return rule{method: fromSP, cfaOffset: int32(8 * (n + 1)), raOffset: -8}
 }
 
-func (p place) amd64Rule() rule {
+func (p codePoint) amd64Rule() rule {
 	before, code := p.codeBefore(32), p.code(0, 16)
 	if p.isReturn {
 		r := p.tracedRule()
@@ -57,7 +63,7 @@ func (p place) amd64Rule() rule {
 	return p.tracedRule()
 }
 
-func (p place) tracedRule() rule {
+func (p codePoint) tracedRule() rule {
 	if r, ok := p.traceToReturn(); ok {
 		return r
 	}
@@ -74,7 +80,7 @@ func isX86Stub(code string) bool {
 
 // amd64PLTDepth recognises a PLT entry, for which lld and mold write no call
 // frame information, and returns how many words it has pushed so far.
-func (p place) amd64PLTDepth() (int, bool) {
+func (p codePoint) amd64PLTDepth() (int, bool) {
 	const entrySize = 16
 	if isX86Stub(p.code(0, entrySize)) && !p.hasCode(-6, x86PushGOT) {
 		return 0, true // also a tail call through the GOT
@@ -113,13 +119,13 @@ func (p place) amd64PLTDepth() (int, bool) {
 
 // x86Call decodes backwards, which can take other bytes for a call but never
 // misses one.
-func (p place) x86Call() (callKind, int32) {
+func (p codePoint) x86Call() (callKind, int32) {
 	const longest = 7 // without prefixes
 	code := p.codeBefore(longest)
 	if len(code) == 0 {
 		return callUnknown, 0
 	}
-	if at := len(code) - 5; at >= 0 && code[at] == x86Call[0] {
+	if at := len(code) - x86CallSize; at >= 0 && code[at] == x86Call[0] {
 		distance := int32(binary.LittleEndian.Uint32([]byte(code[at+1:])))
 		if len(p.code(int(distance), 1)) > 0 {
 			return callsBareCode, distance
@@ -127,7 +133,8 @@ func (p place) x86Call() (callKind, int32) {
 		return callsAnything, 0 // JIT code calls out of its module
 	}
 	for at := range len(code) - 1 {
-		if code[at] == 0xff && code[at+1]>>3&7 == 2 && 1+operandSize(code[at+1:]) == len(code)-at {
+		isIndirectCall := code[at] == 0xff && code[at+1]>>3&7 == 2 // ff /2
+		if isIndirectCall && 1+operandSize(code[at+1:]) == len(code)-at {
 			return callsAnything, 0
 		}
 	}

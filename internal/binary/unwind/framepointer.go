@@ -5,7 +5,7 @@ package unwind
 
 // stepByFramePointer leaves a frame that has no call frame information. The
 // register may hold anything, so the record has to pass several tests.
-func (w *Walker) stepByFramePointer(s site, r *rule) End {
+func (w *Walker) stepByFramePointer(s codeKey, r *rule) End {
 	failure := NoUnwindInfo
 	if r.flags&isMissing != 0 {
 		failure = MissingBinary
@@ -33,14 +33,18 @@ func (w *Walker) stepByFramePointer(s site, r *rule) End {
 		return Complete
 	}
 	ra, caller, mapped := w.locateCaller(ra, true)
-	if !mapped || !w.ownsRecord(s, caller) || r.flags&isMissing != 0 && w.seemsFrameless(s, caller) {
+	if !mapped || !w.ownsRecord(s, caller) {
+		return failure
+	}
+	if r.flags&isMissing != 0 && w.seemsFrameless(s, caller) {
 		return failure
 	}
 	w.regs.valid = 0
 	w.regs.set(w.fp, callerFP)
 	w.regs.set(w.sp, fp+2*size)
 	w.regs.set(w.pc, ra)
-	w.chainedSP, w.spIsBound = fp+2*size, w.regs.arch == arm64
+	w.chainedSP = fp + 2*size
+	w.spIsBound = w.regs.arch == arm64
 	return stepped
 }
 
@@ -50,7 +54,7 @@ const maxScannedWords = 128
 // ownsRecord judges whether the frame record that returns to caller was made by
 // the function at s. A function that makes none leaves the register pointing at
 // an outer record, and following that would drop frames without a trace.
-func (w *Walker) ownsRecord(s, caller site) bool {
+func (w *Walker) ownsRecord(s, caller codeKey) bool {
 	r := w.ruleAt(caller)
 	if r.call == callsNothing || r.call == callsDescribedCode {
 		return false
@@ -86,7 +90,7 @@ func (w *Walker) ownsRecord(s, caller site) bool {
 
 // seemsFrameless reports whether an interrupted function, whose code is not to
 // be had, has a return address where a leaf without a frame would have it.
-func (w *Walker) seemsFrameless(s, caller site) bool {
+func (w *Walker) seemsFrameless(s, caller codeKey) bool {
 	if s.isReturn {
 		return false
 	}
@@ -105,7 +109,7 @@ const maxLeafSize = 1024
 
 // distanceFromCallee returns how far s lies past the target of the direct call
 // that returns to caller.
-func distanceFromCallee(s, caller site, r *rule) (uint64, bool) {
+func distanceFromCallee(s, caller codeKey, r *rule) (uint64, bool) {
 	distance := int64(s.offset-caller.offset) - int64(r.callee)
 	return uint64(distance), r.call == callsBareCode && s.module == caller.module && distance >= 0
 }
@@ -113,7 +117,8 @@ func distanceFromCallee(s, caller site, r *rule) (uint64, bool) {
 // keepsRecord reports whether a rule's function has a frame record of its own.
 func (w *Walker) keepsRecord(r *rule) bool {
 	if w.regs.arch == arm64 { // gcc keeps the record but describes the frame from sp
-		return r.method <= fromFP && r.fpOffset != 0 && r.raOffset == r.fpOffset+8
+		hasOffsets := r.method == fromSP || r.method == fromFP
+		return hasOffsets && r.fpOffset != 0 && r.raOffset == r.fpOffset+8
 	}
 	return r.method == fromFP
 }
@@ -125,7 +130,7 @@ func (w *Walker) recoverSP(r *rule) bool {
 	bound, fp := w.regs.values[w.sp], w.regs.values[w.fp]
 	var sp uint64
 	switch r.method {
-	case byFramePointer, outermost:
+	case byFramePointer, outermost, onGoSystemStack, inGoScheduler:
 		return true
 	case fromFP:
 		sp = bound

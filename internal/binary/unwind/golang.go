@@ -1,6 +1,8 @@
 package unwind
 
 import (
+	"strings"
+
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/hotlens/hotlens/internal/format/cfi"
@@ -8,21 +10,26 @@ import (
 
 // isGoExit recognises the return address at the root of every goroutine. It
 // points into runtime.goexit, between a no-op and a call.
-func (p place) isGoExit() bool {
+func (p codePoint) isGoExit() bool {
 	switch {
 	case !p.isReturn:
 		return false
 	case p.arch == arm64:
 		return p.instruction(-1) == arm64MovX0X0 && p.instruction(0).isBL()
+	case p.arch == amd64, p.arch == i386:
+		return p.hasCode(-2, x86Int3+x86Nop+x86Call) && p.hasCode(x86CallSize, x86Nop)
 	}
-	return p.hasCode(-2, "\xcc\x90"+x86Call) && p.hasCode(5, "\x90")
+	return false
 }
 
 // goRule corrects a row from Go's linker, which tracks only constant changes to
 // the stack pointer and says nothing of the frame pointer.
-func (p place) goRule(row *cfi.Row) rule {
-	if p.isGoThreadStart(row) || p.hasSwitchedStacks(row) {
+func (p codePoint) goRule(row *cfi.Row) rule {
+	if p.isGoThreadStart(row) {
 		return rule{method: outermost}
+	}
+	if p.hasSwitchedStacks(row) {
+		return rule{method: p.afterGoSwitch()}
 	}
 	r := reduce(row, p.arch.layout())
 	if r.method != fromSP {
@@ -42,13 +49,26 @@ func (p place) goRule(row *cfi.Row) rule {
 	return r
 }
 
+// afterGoSwitch says what lies beyond a function of the runtime that has switched stacks.
+func (p codePoint) afterGoSwitch() method {
+	switch strings.TrimSuffix(p.functionName(), ".abi0") {
+	case "runtime.rt0_go", "runtime.clone": // they set up a thread's first stack
+		return outermost
+	case "runtime.mcall", "runtime.morestack", "runtime.gogo", "gogo":
+		return inGoScheduler
+	}
+	return onGoSystemStack
+}
+
 // isGoThreadStart recognises runtime.mstart, a call without a frame. Only on
 // arm64 does the linker mark it as outermost.
-func (p place) isGoThreadStart(row *cfi.Row) bool {
+func (p codePoint) isGoThreadStart(row *cfi.Row) bool {
 	const clearRBP = "\x48\xc7\xc5\x00\x00\x00\x00" // in newer releases
-	size := p.address - row.Function.Start
-	return p.arch == amd64 && p.isReturn && p.hasCode(0, "\xc3") && p.hasCode(-5, x86Call) &&
-		(size == 5 || size == 12 && p.hasCode(-12, clearRBP))
+	if p.arch != amd64 || !p.isReturn || !p.hasCode(0, x86Ret) || !p.hasCode(-x86CallSize, x86Call) {
+		return false
+	}
+	size := int(p.address - row.Function.Start)
+	return size == x86CallSize || size == len(clearRBP)+x86CallSize && p.hasCode(-size, clearRBP)
 }
 
 // maxSwitcherSize is above the size, in bytes, of any of the runtime's assembly
@@ -58,24 +78,27 @@ const maxSwitcherSize = 1024
 // hasSwitchedStacks reports whether the function has loaded the stack pointer
 // on its way here, as systemstack, mcall, morestack, clone and rt0_go do. What
 // lies above such a frame is left over from other calls.
-func (p place) hasSwitchedStacks(row *cfi.Row) bool {
+func (p codePoint) hasSwitchedStacks(row *cfi.Row) bool {
 	if row.Function.End-row.Function.Start > maxSwitcherSize {
 		return false
 	}
 	size := int(p.address - row.Function.Start)
-	if p.arch == arm64 {
+	switch p.arch {
+	case amd64:
+		return loadsRSP(p.binary.Code(row.Function.Start, size))
+	case arm64:
+		const largeFrameScratch = 20 // a prologue makes a large frame through x20
 		for index := -size / 4; index < 0; index++ {
-			// mov sp, xN; but a prologue makes a large frame through x20.
-			if i := p.instruction(index); i&0xfffffc1f == 0x9100001f && i>>5&31 != 20 {
+			if i := p.instruction(index); i.isMoveToSP() && i.source() != largeFrameScratch {
 				return true
 			}
 		}
-		return false
 	}
-	if p.arch != amd64 {
-		return false
-	}
-	for code := p.binary.Code(row.Function.Start, size); mayLoadRSP(code); {
+	return false
+}
+
+func loadsRSP(code []byte) bool {
+	for mayLoadRSP(code) {
 		inst, err := x86asm.Decode(code, 64)
 		if err != nil {
 			return false

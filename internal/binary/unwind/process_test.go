@@ -18,7 +18,13 @@ type testModule struct {
 	code      []byte
 	table     *cfi.Table
 	isMissing bool
+	names     map[addr.ELF]string // of functions of functionSize, by start
+	entry     addr.ELF
 }
+
+func (m *testModule) FunctionName(a addr.ELF) string { return m.names[a-a%functionSize] }
+
+func (m *testModule) Entry() (addr.ELF, bool) { return m.entry, m.entry != 0 }
 
 func (m *testModule) CallFrames() *cfi.Table { return m.table }
 

@@ -16,6 +16,9 @@ func (s *rowState) Register(number int) (uint64, bool) {
 	value, ok := s.regs.Get(number)
 	if !ok {
 		s.failure = lacksRegister
+		if number == arm64VG && s.regs.arch == arm64 {
+			s.failure = NoVectorLength
+		}
 	}
 	return value, ok
 }
@@ -31,7 +34,7 @@ func (s *rowState) Memory(address uint64, size int) (uint64, bool) {
 }
 
 // stepByRow applies every rule of a row. It is the slow, general step.
-func (w *Walker) stepByRow(s site) (end End, isReturn bool) {
+func (w *Walker) stepByRow(s codeKey) (end End, isReturn bool) {
 	row := w.rowAt(s)
 	if row == nil {
 		return NoUnwindInfo, false

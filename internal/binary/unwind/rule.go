@@ -9,14 +9,16 @@ import (
 type method uint8
 
 const (
-	fromSP         method = iota // the frame address is the stack pointer plus a constant
-	fromFP                       // it is the frame pointer plus a constant
-	byRow                        // the row does not reduce to either
-	bySignalFrame                // the kernel saved the registers on the stack
-	byFramePointer               // there is no call frame information
-	afterClone                   // parent and child both come here, and only one has a caller
-	outermost
-	stuck
+	fromSP          method = iota // the frame address is the stack pointer plus a constant
+	fromFP                        // it is the frame pointer plus a constant
+	byRow                         // the row does not reduce to either
+	bySignalFrame                 // the kernel saved the registers on the stack
+	byFramePointer                // there is no call frame information
+	afterClone                    // parent and child both come here, and only one has a caller
+	outermost                     // there is no caller
+	onGoSystemStack               // the caller is on a goroutine's stack
+	inGoScheduler                 // the goroutine that called has been set aside
+	stuck                         // the caller cannot be found
 )
 
 type flags uint8
@@ -31,27 +33,31 @@ const (
 	callerInLR                    // arm64: the link register holds a caller that the frame pointer does not lead to
 )
 
-// rule is what a walk needs to know of one site, in 16 bytes.
+// rule is what a walk needs to know of one address, in 16 bytes.
 type rule struct {
 	cfaOffset int32
 	raOffset  int16 // from the CFA; 0 if the return address is in the link register
 	fpOffset  int16 // from the CFA; 0 if the frame pointer is unchanged
-	callee    int32 // for callsBareCode, the distance from the site to the target
+	callee    int32 // for callsBareCode, the distance from the address to the target
 	method    method
 	flags     flags
 	call      callKind
 }
 
-// place is a site with its binary at hand, for working out its rule.
-type place struct {
-	site
+// codePoint is a codeKey with its binary at hand, for working out its rule.
+type codePoint struct {
+	codeKey
 	binary  Module // nil if it is missing
 	address addr.ELF
 }
 
-func (w *Walker) placeOf(s site) place {
-	p := place{site: s}
-	if module := w.space.Module(s.module); module != nil {
+func (w *Walker) pointAt(s codeKey) codePoint {
+	return pointIn(w.space.Module(s.module), s)
+}
+
+func pointIn(module Module, s codeKey) codePoint {
+	p := codePoint{codeKey: s}
+	if module != nil {
 		// A call may be the last instruction of its segment.
 		if address, ok := module.Address(s.offset - addr.Offset(p.lookBack())); ok {
 			p.binary, p.address = module, address+p.lookBack()
@@ -61,21 +67,21 @@ func (w *Walker) placeOf(s site) place {
 }
 
 // lookBack is the distance to an address inside the frame's current instruction.
-func (p place) lookBack() addr.ELF {
+func (p codePoint) lookBack() addr.ELF {
 	if p.isReturn {
 		return 1
 	}
 	return 0
 }
 
-func (p place) row() (cfi.Row, bool) {
+func (p codePoint) row() (cfi.Row, bool) {
 	if p.binary == nil {
 		return cfi.Row{}, false
 	}
 	return p.binary.CallFrames().Row(p.address - p.lookBack())
 }
 
-func (p place) rule() rule {
+func (p codePoint) rule() rule {
 	if p.binary == nil {
 		return rule{method: byFramePointer, flags: isMissing}
 	}
@@ -84,6 +90,9 @@ func (p place) rule() rule {
 	}
 	if p.isGoExit() {
 		return rule{method: outermost}
+	}
+	if p.isContextExit() {
+		return rule{method: outermost, flags: isNotReturn}
 	}
 	var r rule
 	row, ok := p.row()
@@ -120,7 +129,7 @@ func reduce(row *cfi.Row, l layout) rule {
 		return whole
 	case row.CFA.IsExpression, row.CFA.Offset != int64(int32(row.CFA.Offset)):
 		return whole
-	case sp.Kind != cfi.Unspecified && sp != cfi.Rule{Kind: cfi.IsOffset}:
+	case sp.Kind != cfi.Unspecified && sp != cfi.Rule{Kind: cfi.IsOffset}: // the caller's stack pointer is not the CFA
 		return whole
 	}
 	r := rule{cfaOffset: int32(row.CFA.Offset), flags: hasRow}
@@ -135,7 +144,8 @@ func reduce(row *cfi.Row, l layout) rule {
 	var raFits, fpFits bool
 	r.raOffset, raFits = reduceSlot(ra)
 	r.fpOffset, fpFits = reduceSlot(fp)
-	if !raFits || !fpFits || r.raOffset == 0 && row.ReturnRegister != int(l.lr) {
+	isInOtherRegister := r.raOffset == 0 && row.ReturnRegister != int(l.lr)
+	if !raFits || !fpFits || isInOtherRegister {
 		return whole
 	}
 	return r

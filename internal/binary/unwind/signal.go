@@ -9,7 +9,7 @@ const (
 
 // isSignalTrampoline goes by the code, since only glibc's x86 trampoline has
 // call frame information that can be relied on.
-func (p place) isSignalTrampoline() bool {
+func (p codePoint) isSignalTrampoline() bool {
 	switch p.arch {
 	case amd64:
 		return p.isInTrampoline(amd64Trampoline, 2) || p.isInTrampoline(amd64ShortTrampoline, 2)
@@ -19,7 +19,7 @@ func (p place) isSignalTrampoline() bool {
 	return false
 }
 
-func (p place) isInTrampoline(code string, syscallSize int) bool {
+func (p codePoint) isInTrampoline(code string, syscallSize int) bool {
 	switch {
 	case p.hasCode(0, code):
 		return true
@@ -62,12 +62,17 @@ func (w *Walker) stepOverSignal() End {
 	return w.resume(&interrupted)
 }
 
+// maxSignalFrame is above what the kernel pushes for a signal: 11 KB with AMX, and 9 KB with the longest SVE vectors.
+const maxSignalFrame = 16 << 10
+
 // resume continues in the frame that a signal interrupted. If the handler ran
 // on an alternate stack that frame is known, but none of its stack was copied.
 func (w *Walker) resume(interrupted *Registers) End {
 	sp := interrupted.values[w.sp]
-	if _, ok := w.stack.word(sp); !ok || sp <= w.regs.values[w.sp] {
+	distance := sp - w.regs.values[w.sp] // huge if the frame lies below the handler's
+	if _, isCopied := w.stack.word(sp); !isCopied || sp <= w.regs.values[w.sp] {
 		w.stack.data, w.stack.start = nil, sp
+		w.hasLeftStack = distance > maxSignalFrame
 	}
 	w.regs = *interrupted
 	return stepped

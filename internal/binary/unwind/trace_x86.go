@@ -9,12 +9,12 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 )
 
-// maxTraced bounds the instructions decoded for one place.
+// maxTraced bounds the instructions decoded for one point.
 const maxTraced = 256
 
-// path is the state of one way through x86-64 code. Stack positions are in
+// tracedPath is the state of one way through x86-64 code. Stack positions are in
 // bytes from the stack pointer at the start.
-type path struct {
+type tracedPath struct {
 	at     addr.ELF
 	sp     int
 	fpSlot int  // where the frame pointer was popped from, or negative
@@ -26,12 +26,12 @@ type path struct {
 // traceToReturn finds the frame of code that has no call frame information and
 // perhaps no frame pointer, by following it to a return and adding up what it
 // pops on the way.
-func (p place) traceToReturn() (rule, bool) {
-	start := path{at: p.address, fpSlot: -1}
+func (p codePoint) traceToReturn() (rule, bool) {
+	start := tracedPath{at: p.address, fpSlot: -1}
 	if p.isReturn {
 		start.callAlignment = 1
 	}
-	pending := []path{start}
+	pending := []tracedPath{start}
 	seen := make([]addr.ELF, 0, maxTraced)
 	for len(pending) > 0 && len(seen) < maxTraced {
 		t := pending[len(pending)-1]
@@ -80,7 +80,7 @@ func (p place) traceToReturn() (rule, bool) {
 
 // apply follows an instruction that is no branch. It fails for one that sets
 // the stack pointer to something unknown, such as the frame pointer.
-func (t *path) apply(inst *x86asm.Inst) bool {
+func (t *tracedPath) apply(inst *x86asm.Inst) bool {
 	destination := inst.Args[0]
 	switch inst.Op {
 	case x86asm.CMP, x86asm.TEST:
@@ -112,13 +112,15 @@ func (t *path) apply(inst *x86asm.Inst) bool {
 }
 
 // rule describes the frame of a path that has reached a return.
-func (t *path) rule() (rule, bool) {
+func (t *tracedPath) rule() (rule, bool) {
 	cfa := t.sp + 8
 	// A path may run past a call that never returns, into the next function. It
 	// then has the call at a function's entry, where the ABI's alignment forbids one.
 	isAligned := t.callAlignment&^(1<<(cfa&15)) == 0
 	fpOffset := t.fpSlot - cfa
-	if !isAligned || t.sp < 0 || t.sp%8 != 0 || cfa > maxStackSize || t.fpSlot >= 0 && fpOffset != int(int16(fpOffset)) {
+	isPossibleSize := t.sp >= 0 && t.sp%8 == 0 && cfa <= maxStackSize
+	fpFits := t.fpSlot < 0 || fpOffset == int(int16(fpOffset))
+	if !isAligned || !isPossibleSize || !fpFits {
 		return rule{}, false
 	}
 	r := rule{method: fromSP, cfaOffset: int32(cfa), raOffset: -8, flags: losesOthers}

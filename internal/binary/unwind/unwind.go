@@ -19,6 +19,11 @@ type Module interface {
 	Address(addr.Offset) (addr.ELF, bool)
 	// Code returns n bytes at an address; fewer, or nil, if they are unavailable.
 	Code(a addr.ELF, n int) []byte
+	// FunctionName returns the linked name of the function at an address, or "".
+	// It is asked only about code where a stack ends, since it may have to read symbols.
+	FunctionName(a addr.ELF) string
+	// Entry returns the binary's entry point, if it has one.
+	Entry() (addr.ELF, bool)
 }
 
 // Space is the address space of a process at the time of a sample.
@@ -40,34 +45,4 @@ type Frame struct {
 	// of Offset-1. It is false for the sampled instruction, for a signal
 	// trampoline, and for the instruction that a signal interrupted.
 	IsReturn bool
-}
-
-// End says why a walk stopped.
-type End uint8
-
-// The ways in which a walk ends.
-const (
-	Complete      End = iota // at the outermost frame
-	Cut                      // the caller is beyond the copy of the stack
-	MissingBinary            // in code whose binary was not found
-	NoUnwindInfo             // in code with neither call frame information nor a frame pointer
-	BadFrame                 // the rules led nowhere: no progress, no code, or too deep
-
-	// Two results of a single step that never leave the package.
-	stepped
-	lacksRegister
-)
-
-func (e End) String() string {
-	switch e {
-	case Complete:
-		return "complete"
-	case Cut:
-		return "cut"
-	case MissingBinary:
-		return "missing binary"
-	case NoUnwindInfo:
-		return "no unwind info"
-	}
-	return "bad frame"
 }

@@ -15,7 +15,9 @@ const maxTouched = 4096
 // zero value is ready to use. Each goroutine needs its own.
 type Walker struct {
 	rules ruleCache
-	rows  map[site]*cfi.Row
+	rows  map[codeKey]*cfi.Row
+	// starts remembers isStart of the frames where walks have failed.
+	starts map[codeKey]bool
 
 	lastDepth uint64 // bytes of stack that the last walk used: a guess at the next
 	touched   byte   // keeps the compiler from dropping the reads ahead
@@ -37,6 +39,8 @@ type Walker struct {
 	// chainedSP is the stack pointer of the last frame that was reached through
 	// a frame pointer.
 	chainedSP uint64
+	// hasLeftStack says that the walk has passed from a signal's own stack to the interrupted one.
+	hasLeftStack bool
 }
 
 // Walk appends the frames of a sample to dst, innermost first, starting with
@@ -44,24 +48,65 @@ type Walker struct {
 // the stack pointer. Without that register or the pc there are no frames. Walk
 // allocates only for code that it has not seen before.
 func (w *Walker) Walk(dst []Frame, regs *Registers, stack []byte, space Space) ([]Frame, End) {
+	return w.walkFrom(dst, regs, stack, space, false)
+}
+
+// WalkAbove is Walk for a sample whose address does not fit its stack. It takes the
+// word at an index of the copy for a return address, and starts with that frame.
+// There are no frames if the word follows no call.
+func (w *Walker) WalkAbove(dst []Frame, regs *Registers, stack []byte, space Space, index int) ([]Frame, End) {
+	w.begin(regs, space)
+	above := (index + 1) * int(w.wordSize)
+	if !regs.has(w.sp) || above > len(stack) {
+		return dst, BadFrame
+	}
+	whole := w.copyOf(regs, stack)
+	pc, _ := whole.word(whole.start + uint64(above) - whole.wordSize)
+	if s, mapped := w.locate(pc, true); !mapped || w.ruleAt(s).call == callsNothing {
+		return dst, BadFrame
+	}
+	caller := *regs
+	caller.set(w.pc, pc)
+	caller.set(w.sp, whole.start+uint64(above))
+	// If the word is part of a frame record, the other half is the caller's frame pointer.
+	if record := whole.start + uint64(above) - 2*whole.wordSize; regs.values[w.fp] == record {
+		if fp, ok := whole.word(record); ok {
+			caller.set(w.fp, fp)
+		}
+	}
+	return w.walkFrom(dst, &caller, stack[above:], space, true)
+}
+
+func (w *Walker) copyOf(regs *Registers, stack []byte) stackCopy {
+	return stackCopy{data: stack, start: regs.values[w.sp], order: regs.order, wordSize: uint64(w.wordSize)}
+}
+
+func (w *Walker) walkFrom(dst []Frame, regs *Registers, stack []byte, space Space, isReturn bool) ([]Frame, End) {
 	w.begin(regs, space)
 	if !regs.has(w.pc) || !regs.has(w.sp) {
 		return dst, BadFrame
 	}
-	whole := stackCopy{data: stack, start: regs.values[w.sp], order: regs.order, wordSize: uint64(w.wordSize)}
+	whole := w.copyOf(regs, stack)
 	w.stack, w.restoresAll = whole, false
 	w.touched = w.stack.touch(w.lastDepth)
-	frames, end := w.walk(dst)
+	frames, end := w.walk(dst, isReturn)
 	if end == lacksRegister {
 		// Few rules need other registers (the lazy binder's does), so walking
 		// those stacks twice costs less than restoring registers in all.
 		w.begin(regs, space)
 		w.stack, w.restoresAll = whole, true
-		if frames, end = w.walk(frames[:len(dst)]); end == lacksRegister {
+		frames, end = w.walk(frames[:len(dst)], isReturn)
+		if end == lacksRegister {
 			end = w.whyLacking
 		}
 	}
 	w.lastDepth = min(w.regs.values[w.sp]-whole.start, maxTouched)
+	switch {
+	case end == Cut && w.hasLeftStack:
+		end = OtherStack
+	case (end == NoUnwindInfo || end == BadFrame) && w.reachesStart(frames[len(dst):]):
+		end = Complete
+	}
 	return frames, end
 }
 
@@ -69,13 +114,17 @@ func (w *Walker) begin(regs *Registers, space Space) {
 	if w.rules.slots == nil {
 		w.rules.makeRoom()
 	}
-	w.layout, w.regs, w.space = regs.arch.layout(), *regs, space
-	w.spIsBound, w.chainedSP, w.whyLacking = false, 0, BadFrame
+	w.layout = regs.arch.layout()
+	w.regs = *regs
+	w.space = space
+	w.spIsBound, w.hasLeftStack = false, false
+	w.chainedSP = 0
+	w.whyLacking = BadFrame
 }
 
-func (w *Walker) walk(dst []Frame) ([]Frame, End) {
+func (w *Walker) walk(dst []Frame, startsAtReturn bool) ([]Frame, End) {
 	pc := w.regs.values[w.pc]
-	s, mapped := w.locate(pc, false)
+	s, mapped := w.locate(pc, startsAtReturn)
 	if !mapped {
 		return append(dst, Frame{PC: addr.Runtime(pc)}), BadFrame
 	}
@@ -87,10 +136,12 @@ func (w *Walker) walk(dst []Frame) ([]Frame, End) {
 		if end != stepped {
 			return dst, end
 		}
-		if pc = w.regs.values[w.pc]; pc == 0 && isReturn {
+		pc = w.regs.values[w.pc]
+		if pc == 0 && isReturn { // the ABIs' mark of the outermost frame
 			return dst, Complete
 		}
-		if pc, s, mapped = w.locateCaller(pc, isReturn); !mapped {
+		pc, s, mapped = w.locateCaller(pc, isReturn)
+		if !mapped {
 			return dst, BadFrame
 		}
 		w.regs.set(w.pc, pc)
@@ -98,24 +149,24 @@ func (w *Walker) walk(dst []Frame) ([]Frame, End) {
 	return dst, BadFrame
 }
 
-// fill sets f to the frame at a site.
-func (f *Frame) fill(pc uint64, s site, r *rule) {
+// fill sets f to the frame at an address.
+func (f *Frame) fill(pc uint64, s codeKey, r *rule) {
 	f.PC, f.Module, f.Offset = addr.Runtime(pc), s.module, s.offset
 	f.Mapped, f.IsReturn = true, s.isReturn && r.flags&isNotReturn == 0
 }
 
-func (w *Walker) locate(pc uint64, isReturn bool) (site, bool) {
+func (w *Walker) locate(pc uint64, isReturn bool) (codeKey, bool) {
 	var back uint64
 	if isReturn { // a call may be the last instruction of its mapping
 		back = 1
 	}
 	id, offset, mapped := w.space.Locate(addr.Runtime(pc - back))
-	return site{offset + addr.Offset(back), id, w.regs.arch, isReturn}, mapped
+	return codeKey{offset + addr.Offset(back), id, w.regs.arch, isReturn}, mapped
 }
 
 // locateCaller locates a saved address, and returns it without the bits that
 // are no part of an address.
-func (w *Walker) locateCaller(pc uint64, isReturn bool) (uint64, site, bool) {
+func (w *Walker) locateCaller(pc uint64, isReturn bool) (uint64, codeKey, bool) {
 	switch w.regs.arch {
 	case arm:
 		pc &^= 1 // the Thumb bit
@@ -128,7 +179,7 @@ func (w *Walker) locateCaller(pc uint64, isReturn bool) (uint64, site, bool) {
 
 // locateSigned strips an arm64 pointer authentication code. That fills the bits
 // above the kernel's address width, which a recording does not state.
-func (w *Walker) locateSigned(pc uint64, isReturn bool) (uint64, site, bool) {
+func (w *Walker) locateSigned(pc uint64, isReturn bool) (uint64, codeKey, bool) {
 	for _, width := range [...]uint{48, 47, 42, 39} {
 		stripped := pc & (1<<width - 1)
 		if s, mapped := w.locate(stripped, isReturn); mapped {
@@ -138,12 +189,12 @@ func (w *Walker) locateSigned(pc uint64, isReturn bool) (uint64, site, bool) {
 			break
 		}
 	}
-	return 0, site{}, false
+	return 0, codeKey{}, false
 }
 
 // step replaces the registers with the caller's. It also reports whether the
 // new pc is a return address.
-func (w *Walker) step(s site, r *rule) (end End, isReturn bool) {
+func (w *Walker) step(s codeKey, r *rule) (end End, isReturn bool) {
 	if w.spIsBound && !w.recoverSP(r) {
 		return NoUnwindInfo, false
 	}
@@ -160,12 +211,17 @@ func (w *Walker) step(s site, r *rule) (end End, isReturn bool) {
 	case byFramePointer:
 		return w.stepByFramePointer(s, r), true
 	case afterClone:
-		if result, ok := w.regs.Get(0); ok && result == 0 {
+		const rax = 0 // the system call returns 0 in the new thread
+		if result, ok := w.regs.Get(rax); ok && result == 0 {
 			return Complete, false
 		}
 		return w.stepByOffsets(r), true
 	case outermost:
 		return Complete, false
+	case onGoSystemStack:
+		return GoSystemStack, false
+	case inGoScheduler:
+		return GoScheduler, false
 	}
 	return NoUnwindInfo, false
 }

@@ -74,6 +74,61 @@ func TestPoppedRegisterKeepsItsValue(t *testing.T) {
 	p.expect(t, Complete, p.function(cfitest.Saved(6, -16)), caller, p.root)
 }
 
+func TestAStackMayStartOutsideGlibc(t *testing.T) {
+	onBoth(t, "an entry point that claims to have a caller", func(t *testing.T, p *process) {
+		p.called(1) // argc
+		start := p.function()
+		p.expect(t, BadFrame, start+8)
+		p.text.entry = addr.ELF(start)
+		p.expect(t, Complete, start+8)
+	})
+	onBoth(t, "main, called by code that cannot be unwound", func(t *testing.T, p *process) {
+		main, libc := p.function(), p.afterCall(p.bare(""))
+		p.called(libc)
+		p.expect(t, NoUnwindInfo, main, libc)
+		p.text.names = map[addr.ELF]string{addr.ELF(main): "main"}
+		p.expect(t, Complete, main, libc)
+	})
+	onBoth(t, "a coroutine", func(t *testing.T, p *process) {
+		body, exit := p.framed(), p.bare("")
+		if p.regs.arch == arm64 {
+			p.write(exit-4, words(0xd503201f)) // nop
+		}
+		p.called(body)
+		p.regs.set(p.fp, stackStart+16)
+		p.store(16, 1, exit)
+		p.bare("")
+		frames, end := new(Walker).Walk(nil, p.at(p.function()), p.stack, p.space())
+		if end != Complete || len(frames) != 3 {
+			t.Errorf("got %x (%v)", addresses(frames), end)
+		}
+	})
+}
+
+func (p *process) at(pc uint64) *Registers {
+	p.regs.set(p.pc, pc)
+	return &p.regs
+}
+
+// The expressions are those that gcc writes for a frame with one SVE vector above its record.
+func TestAFrameOfSVEVectorsNeedsTheirLength(t *testing.T) {
+	p := newProcess(arm64)
+	const breg31, bregx, lit8, mul, plus, plusUconst = 0x8f, 0x92, 0x38, 0x1e, 0x22, 0x23
+	f := p.function(cfitest.CFAExpression(breg31, 0, bregx, 46, 0, lit8, mul, plusUconst, 16, plus), cfitest.Saved(30, -8))
+	const vectorBytes = 32
+	p.store(vectorBytes+8, p.root)
+	p.expect(t, NoVectorLength, f)
+
+	var raw []byte
+	for _, value := range []uint64{stackStart, f, vectorBytes / 8} {
+		raw = binary.LittleEndian.AppendUint64(raw, value)
+	}
+	if !p.regs.Load(elf.EM_AARCH64, abi64, 1<<31|1<<32|1<<46, raw, wire.LittleEndian) {
+		t.Fatal("the registers do not load")
+	}
+	p.expect(t, Complete, f, p.root)
+}
+
 func TestClone(t *testing.T) {
 	p := newProcess(amd64)
 	pc := p.bare("\x0f\x05\x48\x85\xc0\x7c\x10\x74\x01\xc3") + 2
@@ -108,8 +163,10 @@ func TestSignals(t *testing.T) {
 	t.Run("alternate stack", func(t *testing.T) {
 		for _, sp := range []uint64{0x10000, 0x7ffffff000} {
 			p := newProcess(amd64)
-			p.expect(t, Cut, build(p, sp)[:3]...)
+			p.expect(t, OtherStack, build(p, sp)[:3]...)
 		}
+		p := newProcess(amd64)
+		p.expect(t, Cut, build(p, stackStart+4096)[:3]...) // the same stack, beyond the copy
 	})
 	t.Run("described by expressions", func(t *testing.T) {
 		p := newProcess(i386)
@@ -225,7 +282,10 @@ func TestGo(t *testing.T) {
 		} else {
 			p.write(f, "\x48\x8b\x62\x38") // mov 0x38(%rdx),%rsp
 		}
-		p.expect(t, Complete, leaf, f+32)
+		for name, end := range map[string]End{"runtime.systemstack.abi0": GoSystemStack, "runtime.mcall": GoScheduler, "runtime.clone.abi0": Complete} {
+			p.text.names = map[addr.ELF]string{addr.ELF(f): name}
+			p.expect(t, end, leaf, f+32)
+		}
 	})
 }
 
@@ -282,7 +342,7 @@ func TestLoad(t *testing.T) {
 func TestCacheGrowsAndStartsAfresh(t *testing.T) {
 	var c ruleCache
 	c.makeRoom()
-	at := func(i int) site { return site{offset: addr.Offset(i / 3), module: uint32(i % 3), arch: amd64} }
+	at := func(i int) codeKey { return codeKey{offset: addr.Offset(i / 3), module: uint32(i % 3), arch: amd64} }
 	for i := range maxSlots {
 		c.add(at(i), rule{cfaOffset: int32(i)})
 		if earlier := i / 2; i < maxSlots/2 && c.find(at(earlier)).rule.cfaOffset != int32(earlier) {

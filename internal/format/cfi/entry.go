@@ -135,7 +135,8 @@ scan:
 			e.pointers.encoding = c.U8()
 		case 'P': // the personality routine
 			personality := e.pointers
-			if personality.encoding = c.U8(); personality.encoding != encodingOmit {
+			personality.encoding = c.U8()
+			if personality.encoding != encodingOmit {
 				personality.number(c)
 			}
 		case 'L': // the encoding of the exception table's address

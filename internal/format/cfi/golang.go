@@ -1,9 +1,8 @@
 package cfi
 
 import (
-	"debug/elf"
-
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 )
 
 // GoFrame is what the Go runtime's own table says of a run of instructions.
@@ -23,19 +22,14 @@ func (t *Table) goRow(pc addr.ELF) (Row, bool) {
 	if !ok {
 		return Row{}, false
 	}
-	var sp, ra int
-	var pushed int32 // by the call itself
-	switch t.machine {
-	case elf.EM_X86_64:
-		sp, ra, pushed = 7, 16, 8
-	case elf.EM_386:
-		sp, ra, pushed = 4, 8, 4
-	case elf.EM_AARCH64:
-		sp, ra = 31, 30
-	case elf.EM_ARM:
-		sp, ra = 13, 14
-	default:
+	machine := arch.Of(t.machine)
+	if machine == nil {
 		return Row{}, false
+	}
+	sp, ra := int(machine.StackPointer), int(machine.ReturnColumn())
+	var pushed int32 // by the call itself
+	if machine.CallPushes() {
+		pushed = int32(machine.WordSize)
 	}
 	row := Row{Range: frame.Range, Function: frame.Function, ReturnRegister: ra, IsGo: true, section: t.eh().section}
 	row.CFA = CFARule{Register: sp, Offset: int64(frame.Size) + int64(pushed)}

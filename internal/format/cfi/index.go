@@ -52,7 +52,8 @@ func indexByScan(s *section) *index {
 		r, ok := s.record(offset)
 		if !ok {
 			// Only in .eh_frame is a zero length the end. Elsewhere it is padding.
-			if s.isEH || offset+4 > uint64(len(s.data)) || s.order.U32(s.data[offset:]) != 0 {
+			isZero := offset+4 <= uint64(len(s.data)) && s.order.U32(s.data[offset:]) == 0
+			if s.isEH || !isZero {
 				break
 			}
 			offset += 4

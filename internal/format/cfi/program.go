@@ -152,18 +152,20 @@ func (p *program) execute(c *wire.Cursor, at addr.ELF) addr.ELF {
 		p.restore(c.ULEB())
 
 	case cfaDefCFA:
-		p.row.CFA, p.hasCFA = CFARule{Register: registerNumber(c), Offset: int64(c.ULEB())}, true
+		p.defineCFA(CFARule{Register: registerNumber(c), Offset: int64(c.ULEB())})
 	case cfaDefCFASF:
-		p.row.CFA, p.hasCFA = CFARule{Register: registerNumber(c), Offset: p.signedOffset(c)}, true
+		p.defineCFA(CFARule{Register: registerNumber(c), Offset: p.signedOffset(c)})
 	case cfaDefCFARegister:
-		p.row.CFA, p.hasCFA = CFARule{Register: registerNumber(c), Offset: p.row.CFA.Offset}, true
+		p.defineCFA(CFARule{Register: registerNumber(c), Offset: p.row.CFA.Offset})
 	case cfaDefCFAOffset:
 		p.row.CFA.Offset = int64(c.ULEB())
 	case cfaDefCFAOffsetSF:
 		p.row.CFA.Offset = p.signedOffset(c)
 	case cfaDefCFAExpression:
 		// The offset stays: hand-written assembly returns to it with def_cfa_register.
-		p.row.CFA.IsExpression, p.row.CFA.expression, p.hasCFA = true, skipExpression(c), true
+		p.row.CFA.IsExpression = true
+		p.row.CFA.expression = skipExpression(c)
+		p.hasCFA = true
 
 	case cfaRememberState:
 		p.remember(c)
@@ -177,6 +179,11 @@ func (p *program) execute(c *wire.Cursor, at addr.ELF) addr.ELF {
 		c.Fail(errMalformed)
 	}
 	return at
+}
+
+func (p *program) defineCFA(rule CFARule) {
+	p.row.CFA = rule
+	p.hasCFA = true
 }
 
 func (p *program) unsignedOffset(c *wire.Cursor) int64 { return int64(c.ULEB()) * p.dataAlignment }
@@ -230,7 +237,8 @@ func (p *program) recall(c *wire.Cursor) {
 		return
 	}
 	state := &p.first
-	if p.depth--; p.depth > 0 {
+	p.depth--
+	if p.depth > 0 {
 		state = &p.deeper[p.depth-1]
 	}
 	p.row.CFA, p.row.Registers = state.cfa, state.registers

@@ -2,6 +2,11 @@
 // own table: for each instruction, where its frame is and where the caller's
 // registers are.
 //
+// A section holds a frame description entry (FDE) for each function, and common information
+// entries (CIE) with what several share. An FDE is a small program that builds a table with a
+// row for each run of instructions. A row says how to compute the canonical frame address
+// (CFA), which is the stack pointer before the call, and where registers are saved relative to it.
+//
 // A damaged entry counts as absent and does not hide the others.
 package cfi
 
@@ -41,17 +46,19 @@ type Table struct {
 	eh, debug func() *index
 	machine   elf.Machine
 	goFrame   func(pc addr.ELF) (GoFrame, bool)
+	loaded    *Table
 }
 
 // New returns the table of a binary.
 func New(source Source) *Table {
 	base := section{machine: source.Machine, order: source.Order, addressSize: source.AddressSize}
-	return &Table{
+	t := &Table{
 		machine: source.Machine,
 		goFrame: source.GoFrame,
 		eh: sync.OnceValue(func() *index {
 			eh := base
-			eh.data, eh.address, eh.isEH = source.EHFrame, source.EHFrameAddr, true
+			eh.data, eh.address = source.EHFrame, source.EHFrameAddr
+			eh.isEH = true
 			if x := indexFromHeader(&eh, source.EHFrameHdr, source.EHFrameHdrAddr); x != nil {
 				return x
 			}
@@ -65,6 +72,19 @@ func New(source Source) *Table {
 			return indexByScan(&debug)
 		}),
 	}
+	empty := &index{section: &base}
+	t.loaded = &Table{machine: t.machine, goFrame: t.goFrame, eh: t.eh, debug: func() *index { return empty }}
+	t.loaded.loaded = t.loaded
+	return t
+}
+
+// Loaded returns the table of only what a running program has in memory. It leaves out
+// .debug_frame, and so never inflates a section or looks for a debug file.
+func (t *Table) Loaded() *Table {
+	if t == nil {
+		return nil
+	}
+	return t.loaded
 }
 
 func (t *Table) find(pc addr.ELF) (fde, bool) {

@@ -95,7 +95,7 @@ func (a *attached) restoreLabels() {
 }
 
 func isKnownStackEnd(frame format.Frame) bool {
-	return frame.Offset >= uint64(unwind.Cut) && frame.Offset <= uint64(unwind.BadFrame) && !frame.IsReturn
+	return frame.Offset < uint64(unwind.NumEnds) && unwind.End(frame.Offset).IsMark() && !frame.IsReturn
 }
 
 func locationOf(frame format.Frame, in profile.ModuleID) profile.Location {

@@ -70,6 +70,10 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 
 // finish makes one profile of what the loaders found.
 func (r *Recording) finish(p *profile.Profile, loaders []*loader, batches []batch) {
+	parallel.Each(len(loaders), func(_, i int) {
+		l := loaders[i]
+		l.repaired = l.repairer.Table(&l.locations, &l.stacks)
+	})
 	joinTables(p, loaders)
 	filled := make([]profile.Run, len(batches))
 	parallel.Each(len(batches), func(_, i int) {

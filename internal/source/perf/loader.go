@@ -24,7 +24,8 @@ type loader struct {
 	followers [256]perfdata.Follower
 	ids       []profile.LocationID
 
-	stackBase profile.StackID // what joinTables added to its stacks' ids
+	repaired  []profile.StackID // the id of each stack after its repair; nil if none was raw
+	stackBase profile.StackID   // what joinTables added to its stacks' ids
 }
 
 func newLoader(r *Recording, p *profile.Profile) *loader {
@@ -173,6 +174,11 @@ func (l *loader) addRoot(id profile.LocationID) {
 
 // renumber gives samples that this loader stored the ids that their stacks have in the profile.
 func (l *loader) renumber(stacks []profile.StackID) {
+	if l.repaired != nil {
+		for i, raw := range stacks {
+			stacks[i] = l.repaired[raw]
+		}
+	}
 	if l.stackBase == 0 {
 		return
 	}

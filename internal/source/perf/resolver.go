@@ -10,12 +10,16 @@ import (
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/perf/repair"
 )
 
 // recentTask is a task that a worker met lately, with what speeds up its next sample.
 type recentTask struct {
 	task
 	view view
+	// program is the executable of the space programOf.
+	program   profile.ModuleID
+	programOf *space
 	// Its last stack, outermost first. The next one usually starts the same way.
 	lastLocations []profile.Location
 	lastStacks    []profile.StackID
@@ -34,6 +38,9 @@ type resolver struct {
 	now    uint64
 	frames []source.Frame
 
+	repairer  *repair.Repairer
+	chain     []source.Frame // the user part of the kernel's walk, while a stack copy is unwound
+	later     []profile.Location
 	walker    unwind.Walker
 	registers unwind.Registers
 	unwound   []unwind.Frame
@@ -41,10 +48,17 @@ type resolver struct {
 }
 
 func newResolver(h *history, machine func() elf.Machine) *resolver {
-	return &resolver{history: h, machine: machine, kernel: view{space: h.kernel, unmapped: module.UnknownKernel}, nowhere: view{unmapped: module.UnknownUser}}
+	return &resolver{
+		history:  h,
+		machine:  machine,
+		kernel:   view{space: h.kernel, unmapped: module.UnknownKernel},
+		nowhere:  view{unmapped: module.UnknownUser},
+		repairer: repair.New(h.modules),
+	}
 }
 
-// resolve sets r.task and r.frames, which are innermost first and never empty.
+// resolve sets r.task and r.frames, which are innermost first and never empty. They may
+// be a raw stack: see package repair.
 func (r *resolver) resolve(s *perfdata.Sample) {
 	r.begin(s)
 	r.push(s.IP, s.Mode, false)
@@ -88,139 +102,49 @@ func (r *resolver) push(pc addr.Runtime, mode perfdata.Mode, isReturn bool) {
 	r.frames = append(r.frames, source.Frame{Location: r.viewOf(mode).at(pc, r.now).locate(pc, isReturn), PC: pc})
 }
 
-// pushReturns appends the return addresses that a chain starts with, and returns the rest of it.
-func (r *resolver) pushReturns(chain []byte, mode perfdata.Mode) []byte {
-	order, view, now := r.history.file.Order, r.viewOf(mode), r.now
-	frames, in := slices.Grow(r.frames, len(chain)/8), view.last()
-	for ; len(chain) >= 8; chain = chain[8:] {
-		pc := addr.Runtime(order.U64(chain))
-		if pc == 0 || pc >= addr.Runtime(perfdata.FirstContext) {
-			break
-		}
-		if !in.holds(pc, now) {
-			in = view.search(pc, now)
-		}
-		frames = frames[:len(frames)+1]
-		frame := &frames[len(frames)-1]
-		frame.Offset, frame.Module, frame.IsReturn, frame.PC = addr.Offset(pc-in.bias), in.module, true, pc
+// program returns the executable of the sample's process, or 0 if nothing is mapped.
+func (r *resolver) program() profile.ModuleID {
+	t := r.task
+	if t.programOf != t.space {
+		t.programOf = t.space
+		t.program = t.space.firstModule()
 	}
-	r.frames = frames
-	return chain
+	return t.program
 }
 
-func (r *resolver) pushCallers(s *perfdata.Sample) {
-	user := r.pushChain(s)
-	switch attr := &s.Sampler.Attr; {
-	case hasBranchStacks(attr) && len(s.Branches) > 0:
-		r.pushBranchCallers(s, user)
-	case len(s.Registers) == 0:
-	case attr.SampleType.Has(perfdata.SampleStackUser) && len(r.frames)-user <= 1:
-		r.pushUnwound(s, user)
-	case user < len(r.frames):
-		r.insertLeafCaller(s, user)
+// firstModule returns what was mapped first, which is the executable. s may be nil.
+func (s *space) firstModule() (first profile.ModuleID) {
+	for depth := 0; s != nil && depth <= maxAncestors; s, depth = s.parent, depth+1 {
+		if len(s.mappings) > 0 {
+			first = s.mappings[0].module
+		}
 	}
+	return first
 }
 
-// pushChain appends the kernel's own walk, and returns the index of the first user frame.
-func (r *resolver) pushChain(s *perfdata.Sample) (user int) {
-	order, mode := r.history.file.Order, s.Mode
-	user = -1
-	if mode == perfdata.ModeUser {
-		user = 0
+// repairedFrames returns the frames of the sample in hand, repaired. A loader
+// leaves them raw instead, and repairs each distinct stack once at the end.
+func (r *resolver) repairedFrames() []source.Frame {
+	r.frames = r.repairer.Frames(r.frames)
+	for i := range r.frames {
+		if frame := &r.frames[i]; frame.IsInferred && frame.PC == 0 {
+			frame.PC = r.task.space.addressOf(frame.Location, r.now)
+		}
 	}
-	// Each context starts with the interrupted address; return addresses follow.
-	// The sample's own address replaces the first, since it is the more precise.
-	starts, replaced := true, false
-	for _, chain := range [...][]byte{s.Chain, s.DeferredChain} {
-		for len(chain) >= 8 {
-			word := order.U64(chain)
-			switch chain = chain[8:]; {
-			case word >= perfdata.FirstContext:
-				mode, starts = modeOf(word), true
-			case !replaced && mode == s.Mode:
-				starts, replaced = false, true
-			case word != 0:
-				if user < 0 && mode == perfdata.ModeUser {
-					user = len(r.frames)
-				}
-				r.push(addr.Runtime(word), mode, !starts)
-				starts, replaced, chain = false, true, r.pushReturns(chain, mode)
+	return r.frames
+}
+
+// addressOf returns where a location was last mapped by a time, or 0. s may be nil.
+func (s *space) addressOf(l profile.Location, time uint64) addr.Runtime {
+	for depth := 0; s != nil && depth <= maxAncestors; s, time, depth = s.parent, s.forkedAt, depth+1 {
+		for _, m := range slices.Backward(s.mappings) {
+			within := addr.Runtime(l.Instruction() - m.offset)
+			if m.module == l.Module && m.since <= time && within < m.end-m.start {
+				return m.start + addr.Runtime(l.Offset-m.offset)
 			}
 		}
-		mode, starts = perfdata.ModeUser, true
 	}
-	if user < 0 {
-		return len(r.frames)
-	}
-	return user
-}
-
-func modeOf(context uint64) perfdata.Mode {
-	switch context {
-	case perfdata.ContextKernel:
-		return perfdata.ModeKernel
-	case perfdata.ContextUser:
-		return perfdata.ModeUser
-	}
-	return perfdata.ModeUnknown // a guest or the hypervisor, whose mappings are not known
-}
-
-// pushBranchCallers takes the user stack from the CPU's record of open calls (LBR).
-// Each entry holds the address of the call itself.
-func (r *resolver) pushBranchCallers(s *perfdata.Sample, user int) {
-	order := r.history.file.Order
-	if user < len(r.frames) {
-		r.frames = r.frames[:user+1]
-	} else {
-		r.push(addr.Runtime(order.U64(s.Branches[8:])), perfdata.ModeUser, false) // the innermost callee
-	}
-	for entries := s.Branches; len(entries) > 0; entries = entries[perfdata.BranchSize:] {
-		if from := order.U64(entries); from != 0 {
-			r.push(addr.Runtime(from), perfdata.ModeUser, false)
-		}
-	}
-}
-
-func (r *resolver) loadRegisters(s *perfdata.Sample) bool {
-	return r.registers.Load(r.machine(), s.RegistersABI, s.Sampler.UserRegisters, s.Registers, r.history.file.Order)
-}
-
-func (r *resolver) pushUnwound(s *perfdata.Sample, user int) {
-	if !r.loadRegisters(s) {
-		r.notWalked++
-		return
-	}
-	var end unwind.End
-	r.unwound, end = r.walker.Walk(r.unwound[:0], &r.registers, s.Stack, r)
-	for i, frame := range r.unwound {
-		if i > 0 || user == len(r.frames) {
-			r.frames = append(r.frames, frameOf(frame))
-		}
-	}
-	if end != unwind.Complete {
-		r.frames = append(r.frames, source.Frame{Location: profile.Location{Module: module.StackEnds, Offset: addr.Offset(end)}})
-	}
-}
-
-// insertLeafCaller mends an arm64 chain that was sampled in a function with no frame record.
-func (r *resolver) insertLeafCaller(s *perfdata.Sample, user int) {
-	if !r.loadRegisters(s) {
-		return
-	}
-	caller, ok := r.walker.LeafCaller(r.frames[user].PC, &r.registers, r)
-	if !ok || user+1 < len(r.frames) && r.frames[user+1].PC == caller.PC {
-		return
-	}
-	r.frames = append(r.frames, source.Frame{})
-	copy(r.frames[user+2:], r.frames[user+1:])
-	r.frames[user+1] = frameOf(caller)
-}
-
-func frameOf(f unwind.Frame) source.Frame {
-	if !f.Mapped {
-		return source.Frame{Location: profile.Location{Module: module.UnknownUser, Offset: addr.Offset(f.PC)}, PC: f.PC}
-	}
-	return source.Frame{Location: profile.Location{Module: profile.ModuleID(f.Module), Offset: f.Offset, IsReturn: f.IsReturn}, PC: f.PC}
+	return 0
 }
 
 // Locate implements unwind.Space for the sample in hand.

@@ -136,7 +136,7 @@ func (r *Recording) convert(s *perfdata.Sample, resolved *resolver, to *source.S
 		Time:     s.Time,
 		Period:   s.Period,
 		Count:    1,
-		Frames:   resolved.frames,
+		Frames:   resolved.repairedFrames(),
 		Memory:   memoryOf(s),
 		Branches: source.Branches{Data: s.Branches, Order: r.file.Order},
 	}

@@ -23,17 +23,28 @@ type Event struct {
 // UsualFields are the fields of a sample that every test event has.
 const UsualFields = perfdata.SampleIdentifier | perfdata.SampleIP | perfdata.SampleTID | perfdata.SampleTime | perfdata.SampleCPU | perfdata.SamplePeriod
 
+// usualFlags say that the kernel walks no user stacks. A chain that a test makes up is then
+// taken as it is, and not repaired as one of frame pointers would be. See ByFramePointers.
+const usualFlags = perfdata.FlagSampleIDAll | perfdata.FlagExcludeUserCallchain
+
+// ByFramePointers returns the event with chains that are the kernel's walk of frame pointers.
+func (e Event) ByFramePointers() Event {
+	e.SampleType |= perfdata.SampleCallchain
+	e.Flags &^= perfdata.FlagExcludeUserCallchain
+	return e
+}
+
 // Cycles returns a precise hardware event with the usual fields and any others.
 func Cycles(fields perfdata.SampleType) Event {
 	return Event{Name: "cycles:pp", Attr: perfdata.Attr{
-		Period: 1000, SampleType: UsualFields | fields, Flags: perfdata.FlagSampleIDAll | perfdata.WithPrecision(2),
+		Period: 1000, SampleType: UsualFields | fields, Flags: usualFlags | perfdata.WithPrecision(2),
 	}}
 }
 
 // Clock returns a timer event with the usual fields and any others.
 func Clock(fields perfdata.SampleType) Event {
 	return Event{Name: "cpu-clock", Attr: perfdata.Attr{
-		Type: perfdata.TypeSoftware, Period: 1000, SampleType: UsualFields | fields, Flags: perfdata.FlagSampleIDAll,
+		Type: perfdata.TypeSoftware, Period: 1000, SampleType: UsualFields | fields, Flags: usualFlags,
 	}}
 }
 
