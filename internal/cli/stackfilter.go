@@ -36,14 +36,10 @@ func defineStackFilter(command *cobra.Command, filter *query.StackFilter) {
 // addPattern lets a flag be repeated: a frame then has to match any one of its patterns.
 func addPattern(pattern **regexp.Regexp) func(string) error {
 	return func(text string) error {
-		if text == "" {
-			return errors.New("the pattern is empty, and would match every frame; give one, or leave the flag out")
-		}
 		added, err := query.CompilePattern(text)
-		if err == nil && *pattern != nil {
-			added, err = query.CompilePattern("(?:" + (*pattern).String() + ")|(?:" + text + ")")
+		if err == nil {
+			*pattern, err = query.Either(*pattern, added)
 		}
-		*pattern = added
 		return err
 	}
 }

@@ -52,15 +52,6 @@ type StackFilter struct {
 	CollapseRecursion bool
 }
 
-// CompilePattern reads a pattern of a stack filter.
-func CompilePattern(text string) (*regexp.Regexp, error) {
-	pattern, err := regexp.Compile(text)
-	if err != nil {
-		return nil, fmt.Errorf("%w; to match it as plain text, write %s", err, regexp.QuoteMeta(text))
-	}
-	return pattern, nil
-}
-
 // IsZero reports whether the filter leaves all stacks as they are.
 func (f *StackFilter) IsZero() bool { return *f == StackFilter{} }
 

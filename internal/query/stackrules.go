@@ -74,8 +74,9 @@ func (r *stackRules) matchName(frame *Frame) marks {
 	if known {
 		return matched
 	}
+	whole, shown := frame.wholeGroupName(), frame.GroupName()
 	for _, p := range r.patterns() {
-		if p.Regexp != nil && p.MatchString(frame.wholeGroupName()) {
+		if p.Regexp != nil && (p.MatchString(whole) || shown != whole && p.MatchString(shown)) {
 			matched |= p.mark
 		}
 	}

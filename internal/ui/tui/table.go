@@ -168,6 +168,8 @@ func (v *tableView) bindings() []binding {
 		on("t", "Zoom into a thread, or out of it", v.zoomToThread).hinted("thread"),
 		on("d", "Zoom into the binary, or out of it", v.zoomToBinary).hinted("binary"),
 		on("k", "Zoom into the kernel, or out of it", v.zoomToKernel),
+		on("f", "Filter stacks: focus, ignore, hide, or collapse recursion", v.offerStackFilters).hinted("filter"),
+		on("M", "Show only my own code, or all", v.toggleMine),
 		on("right", "Open, or step into what is open", v.stepIn),
 		on("left", "Close, or step out", v.stepOut),
 		on("e", "Open or close all that matters below the line", v.toggleDeep),
@@ -290,7 +292,7 @@ func (v *tableView) askLimit() {
 func (v *tableView) offerActions() {
 	var items []menuItem
 	for _, binding := range v.bindings() {
-		if key := binding.keys[0]; slices.Contains(strings.Fields("a t d k c s L T i"), key) {
+		if key := binding.keys[0]; slices.Contains(strings.Fields("a f M t d k c s L T i"), key) {
 			label := styled(keyName, key+"  ")
 			items = append(items, menuItem{*label.add(normal, binding.help), binding.do})
 		}

@@ -287,6 +287,9 @@ func (v *tableView) detail() (l line) {
 	default:
 		l.add(normal, counted(n.row.Self[0].Samples, "sample"))
 	}
+	if spent := text.Spent(n.row); n.parent == nil && spent != "" {
+		l.add(faint, " · in ").add(normal, spent)
+	}
 	if frame := n.frame(); frame != nil {
 		if l.add(faint, " · ").add(strong, frame.Name()); !frame.IsStackEnd() {
 			l.add(faint, " · "+frame.Module.Path)

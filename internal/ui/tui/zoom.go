@@ -10,12 +10,22 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// zoom narrows a table to some threads or some binaries.
+// zoom is a step that narrows a table, and that Esc undoes.
 type zoom struct {
-	label    string
-	ofThread bool
-	narrow   func(*query.Filter)
+	label  string
+	kind   zoomKind
+	narrow func(*query.Filter)
 }
+
+type zoomKind uint8
+
+const (
+	ofBinary zoomKind = iota
+	ofThread
+	ofPattern
+	ofOwnCode
+	ofRecursion
+)
 
 func (v *tableView) zoomIn(z zoom) {
 	state := v.state
@@ -23,15 +33,17 @@ func (v *tableView) zoomIn(z zoom) {
 	v.reload(state)
 }
 
-// undoZoom removes the zoom of one kind, and reports whether there was one.
-func (v *tableView) undoZoom(ofThread bool) bool {
+// undoZoom removes the last zoom of one kind, and reports whether there was one.
+func (v *tableView) undoZoom(kind zoomKind) bool {
 	state := v.state
-	state.zooms = slices.DeleteFunc(slices.Clone(state.zooms), func(z zoom) bool { return z.ofThread == ofThread })
-	if len(state.zooms) == len(v.state.zooms) {
-		return false
+	for i, z := range slices.Backward(state.zooms) {
+		if z.kind == kind {
+			state.zooms = slices.Delete(slices.Clone(state.zooms), i, i+1)
+			v.reload(state)
+			return true
+		}
 	}
-	v.reload(state)
-	return true
+	return false
 }
 
 func (v *tableView) zoomOut() {
@@ -41,19 +53,19 @@ func (v *tableView) zoomOut() {
 		v.flatten()
 		v.centring = true
 	case len(zooms) > 0:
-		v.undoZoom(zooms[len(zooms)-1].ofThread)
+		v.undoZoom(zooms[len(zooms)-1].kind)
 	default:
 		v.browser.back()
 	}
 }
 
 func (v *tableView) zoomToBinaries(label string, names []string) {
-	v.zoomIn(zoom{label: label, narrow: func(f *query.Filter) { f.DSOs = names }})
+	v.zoomIn(zoom{label: label, kind: ofBinary, narrow: func(f *query.Filter) { f.DSOs = names }})
 }
 
 func (v *tableView) zoomToBinary() {
 	n := v.selected()
-	if v.undoZoom(false) || n == nil {
+	if v.undoZoom(ofBinary) || n == nil {
 		return
 	}
 	name := n.row.DSO
@@ -68,7 +80,7 @@ func (v *tableView) zoomToBinary() {
 }
 
 func (v *tableView) zoomToKernel() {
-	if v.undoZoom(false) {
+	if v.undoZoom(ofBinary) {
 		return
 	}
 	var names []string
@@ -87,7 +99,7 @@ func (v *tableView) zoomToKernel() {
 // zoomToThread offers the threads that the selected row stands for, unless there is only one.
 func (v *tableView) zoomToThread() {
 	n := v.selected()
-	if v.undoZoom(true) || n == nil {
+	if v.undoZoom(ofThread) || n == nil {
 		return
 	}
 	keys, who := v.state.options.Keys, n.row.Who
@@ -110,7 +122,7 @@ func (v *tableView) zoomToThread() {
 }
 
 func threadZoom(who report.Who) zoom {
-	return zoom{fmt.Sprintf("%s (%d)", cmp.Or(who.Comm, "thread"), who.TID), true, func(f *query.Filter) {
+	return zoom{fmt.Sprintf("%s (%d)", cmp.Or(who.Comm, "thread"), who.TID), ofThread, func(f *query.Filter) {
 		f.TIDs, f.Comms = []int32{who.TID}, []string{who.Comm}
 	}}
 }
@@ -126,7 +138,7 @@ func (v *tableView) offerThreads(threads *report.Table, oneName bool) {
 	}
 	var items []menuItem
 	if name := threads.Rows[0].Comm; oneName {
-		all := zoom{name, true, func(f *query.Filter) { f.Comms = []string{name} }}
+		all := zoom{name, ofThread, func(f *query.Filter) { f.Comms = []string{name} }}
 		label := new(line).padTo(percentWidth).addf(normal, "  all %s named %s", counted(len(threads.Rows), "thread"), name)
 		items = append(items, menuItem{*label, func() { v.zoomIn(all) }})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
 // mostRows bounds a list of functions. A search finds the rest.
@@ -23,6 +24,8 @@ type functionRow struct {
 	frame
 	Self  cost `json:"self"`
 	Total cost `json:"total"`
+	// Spent names the hidden functions that its self cost lay in.
+	Spent string `json:"spent,omitempty"`
 }
 
 // functions lists symbols or inlined functions by their own cost, or both by their total.
@@ -43,15 +46,15 @@ func (s *Site) functions(r *request) (any, error) {
 		return isOfOtherList || !matches(row.Symbol)
 	})
 	rows := each(listed[:min(len(listed), mostRows)], func(row *report.Row) functionRow {
-		return functionRow{s.frames.describe(row.Symbol), costOf(row.Self[0]), costOf(row.Children[0])}
+		return functionRow{s.frames.describe(row.Symbol), costOf(row.Self[0]), costOf(row.Children[0]), text.Spent(row)}
 	})
 	return functionsAnswer{costOf(table.Events[0].Total), costOf(shown), rows, len(listed)}, nil
 }
 
 // nameMatcher finds text in names, whatever its case. The page highlights by the same rule.
-func nameMatcher(text string) func(*query.Frame) bool {
-	text = strings.ToLower(text)
-	return func(f *query.Frame) bool { return text == "" || strings.Contains(strings.ToLower(nameOf(f)), text) }
+func nameMatcher(sought string) func(*query.Frame) bool {
+	sought = strings.ToLower(sought)
+	return func(f *query.Frame) bool { return sought == "" || strings.Contains(strings.ToLower(nameOf(f)), sought) }
 }
 
 // matches gives the cost of the stacks that hold a name.

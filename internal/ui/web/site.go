@@ -126,6 +126,9 @@ func (s *Site) parse(ctx context.Context, parameters url.Values) (*request, erro
 			*ids = append(*ids, int32(id))
 		}
 	}
+	if err := r.applyStackFilters(); err != nil {
+		return nil, err
+	}
 	if r.Has("time") {
 		chosen, err := s.parseRange(r.Get("time"))
 		if err != nil {

@@ -16,11 +16,13 @@ type cost [2]uint64
 func costOf(c profile.Cost) cost { return cost{c.Samples, c.Period} }
 
 type recordingAnswer struct {
-	Name    string  `json:"name"`
-	Before  string  `json:"before,omitempty"`
-	Events  []event `json:"events"`
-	Event   string  `json:"event"` // the one to start with
-	Inlined bool    `json:"inlined"`
+	Name      string  `json:"name"`
+	Before    string  `json:"before,omitempty"`
+	Events    []event `json:"events"`
+	Event     string  `json:"event"` // the one to start with
+	Inlined   bool    `json:"inlined"`
+	Mine      bool    `json:"mine"`
+	Collapsed bool    `json:"collapsed"`
 	// Flags is the part of the command line that the page cannot widen.
 	Flags []string `json:"flags,omitempty"`
 }
@@ -40,6 +42,7 @@ func (s *Site) describe(r *request) (any, error) {
 	}
 	first := subject.Sampled[0]
 	answer := recordingAnswer{Name: subject.Header.Name, Event: subject.Events[first].Name, Inlined: !r.filter.NoInline, Flags: flagsOf(&r.filter)}
+	answer.Mine, answer.Collapsed = r.filter.Mine, r.filter.CollapseRecursion
 	if s.options.Before != nil {
 		answer.Before = s.options.Before.Header().Name
 	}
@@ -56,7 +59,7 @@ func flagsOf(f *query.Filter) []string {
 	if len(f.Times) > 0 {
 		flags = append(flags, "--time")
 	}
-	return flags
+	return append(flags, stackFlagsOf(&f.StackFilter)...)
 }
 
 func flag[T any](name string, values []T) []string {

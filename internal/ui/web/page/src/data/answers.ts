@@ -129,6 +129,7 @@ export interface Frame {
 export interface FunctionRow extends Frame {
   self: Cost;
   total: Cost;
+  spent?: string;
 }
 
 /** web.functionsAnswer */
@@ -227,6 +228,8 @@ export interface Recording {
   events: SampledEvent[];
   event: string;
   inlined: boolean;
+  mine: boolean;
+  collapsed: boolean;
   flags?: string[];
 }
 

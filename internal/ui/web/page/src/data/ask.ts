@@ -22,14 +22,12 @@ export function useAnswer<Q extends keyof Answers>(question: Q, params: Params):
   const key = keyOf(question, params);
   const [last, setLast] = useState<{ key?: string; params: Params; answer?: Answers[Q]; error?: Error }>({ params });
   useLayoutEffect(() => {
-    let wanted = true;
-    source.ask(question, params).then(
-      (answer) => wanted && setLast({ key, params, answer }),
-      (error) => wanted && setLast({ key, params, error }),
+    const interest = new AbortController();
+    source.ask(question, params, interest.signal).then(
+      (answer) => interest.signal.aborted || setLast({ key, params, answer }),
+      (error) => interest.signal.aborted || setLast({ key, params, error }),
     );
-    return () => {
-      wanted = false;
-    };
+    return () => interest.abort();
   }, [key]);
   const loading = last.key !== key;
   return { answer: last.answer, error: loading ? undefined : last.error, loading, params: last.params };
@@ -40,7 +38,14 @@ export function useFiltered<Q extends keyof Answers>(question: Q, params: Params
   return useAnswer(question, { ...filterOf(useRoute()), ...params });
 }
 
-export const RecordingContext = createContext<Recording>({ name: "", events: [], event: "", inlined: true });
+export const RecordingContext = createContext<Recording>({
+  name: "",
+  events: [],
+  event: "",
+  inlined: true,
+  mine: false,
+  collapsed: false,
+});
 
 export function useEvent(): SampledEvent | undefined {
   const recording = useContext(RecordingContext);

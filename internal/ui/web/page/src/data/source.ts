@@ -7,7 +7,8 @@ export type Params = Record<string, string | undefined>;
 export interface DataSource {
   /** Whether it can answer under any filter. */
   readonly live: boolean;
-  ask<Q extends keyof Answers>(question: Q, params: Params): Promise<Answers[Q]>;
+  /** The signal says that the answer is no longer wanted, so that the server can stop working on it. */
+  ask<Q extends keyof Answers>(question: Q, params: Params, signal?: AbortSignal): Promise<Answers[Q]>;
 }
 
 export function definedPairs(params: Params): [string, string][] {
@@ -23,27 +24,52 @@ export function keyOf(question: string, params: Params): string {
 
 const REMEMBERED = 40;
 
-/** Keeps the last answers, so that Back is instant. */
+interface Remembered {
+  answer: Promise<unknown>;
+  work: AbortController;
+  /** How many still want the answer. */
+  askers: number;
+  arrived: boolean;
+}
+
+/** Keeps the last answers, so that Back is instant. Those who ask one question share it. */
 export function remembering(source: DataSource): DataSource {
-  const known = new Map<string, Promise<unknown>>();
+  const known = new Map<string, Remembered>();
+  const forget = (key: string, entry: Remembered) => known.get(key) === entry && known.delete(key);
+  function begin(key: string, question: keyof Answers, params: Params) {
+    const work = new AbortController();
+    const entry: Remembered = { answer: source.ask(question, params, work.signal), work, askers: 0, arrived: false };
+    entry.answer.then(
+      () => {
+        entry.arrived = true;
+      },
+      () => forget(key, entry),
+    );
+    return entry;
+  }
   return {
     live: source.live,
-    ask<Q extends keyof Answers>(question: Q, params: Params) {
+    ask<Q extends keyof Answers>(question: Q, params: Params, signal?: AbortSignal) {
       const key = keyOf(question, params);
-      const answer = (known.get(key) as Promise<Answers[Q]> | undefined) ?? source.ask(question, params);
+      const entry = known.get(key) ?? begin(key, question, params);
       known.delete(key);
-      known.set(key, answer);
-      answer.catch(() => known.delete(key));
+      known.set(key, entry);
       for (const oldest of [...known.keys()].slice(0, -REMEMBERED)) known.delete(oldest);
-      return answer;
+      entry.askers++;
+      signal?.addEventListener("abort", () => {
+        if (--entry.askers > 0 || entry.arrived) return;
+        forget(key, entry);
+        entry.work.abort();
+      });
+      return entry.answer as Promise<Answers[Q]>;
     },
   };
 }
 
 export const server: DataSource = {
   live: true,
-  async ask(question, params) {
-    const response = await fetch(`ask/${question}?${new URLSearchParams(definedPairs(params))}`).catch(() => {
+  async ask(question, params, signal) {
+    const response = await fetch(`ask/${question}?${new URLSearchParams(definedPairs(params))}`, { signal }).catch(() => {
       throw new Error("hotlens no longer answers; run `hotlens web` again, and open the URL that it prints");
     });
     if (!response.ok) throw new Error((await response.text()).trim());

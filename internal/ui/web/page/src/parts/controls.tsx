@@ -3,6 +3,7 @@ import type { Cost, Frame } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { amount, classes, percent, share } from "../data/format";
 import { amend, here, useRoute, view } from "../data/route";
+import { FilterLinks } from "./stackfilter";
 
 export const hasCode = (frame: Frame) => frame.kind !== "unnamed" && frame.kind !== "end";
 
@@ -29,6 +30,7 @@ export function FrameLinks({ frame }: { frame: Frame }) {
       {current !== "code" && hasCode(frame) && <a href={view("code", { fn: frame.id })}>Code</a>}
       {current !== "callers" && <a href={view("callers", { fn: frame.id })}>Callers</a>}
       <a href={view("flame", { fn: frame.id, focus: frame.id })}>Flame graph from here</a>
+      <FilterLinks frame={frame} />
     </span>
   );
 }

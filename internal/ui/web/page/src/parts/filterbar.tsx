@@ -2,6 +2,7 @@ import { useContext } from "preact/hooks";
 import { RecordingContext, source, useEvent } from "../data/ask";
 import { classes, counted, duration } from "../data/format";
 import { go, here, useRoute } from "../data/route";
+import { isReplaced, PatternChips, PatternForm, StackSwitches } from "./stackfilter";
 import { parseRange } from "./timeline";
 
 function Chip({ name, text, idle }: { name: string; text: string; idle?: boolean }) {
@@ -34,11 +35,13 @@ export function FilterBar() {
           </option>
         ))}
       </select>
-      {recording.flags?.map((flag) => (
-        <code key={flag} class="chip fixed" title="From the command line">
-          {flag}
-        </code>
-      ))}
+      {recording.flags
+        ?.filter((flag) => !isReplaced(route, flag))
+        .map((flag) => (
+          <code key={flag} class="chip fixed" title="From the command line">
+            {flag}
+          </code>
+        ))}
       {time && (
         <Chip name="time" idle={comparing} text={time.map((end) => duration(end, (time[1] - time[0]) / 20)).join(" – ")} />
       )}
@@ -52,7 +55,10 @@ export function FilterBar() {
       {route.comm !== undefined && <Chip name="comm" text={`threads named ${route.comm}`} />}
       {!comparing && time && route.zoom !== route.time && <a href={here({ zoom: route.time })}>Zoom in</a>}
       {!comparing && route.zoom && <a href={here({ zoom: undefined })}>Zoom out</a>}
+      <PatternChips />
       <span class="spacer" />
+      {source.live && <PatternForm />}
+      {source.live && <StackSwitches />}
       {source.live ? (
         <label>
           <input

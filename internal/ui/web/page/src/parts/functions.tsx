@@ -2,7 +2,7 @@ import type { Frame, Functions } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { count } from "../data/format";
 import { amend, useRoute, visit } from "../data/route";
-import { addressOf, Bar, FrameName } from "./controls";
+import { addressOf, Bar, FrameLinks, FrameName } from "./controls";
 import { List } from "./list";
 import { NoSamples, Notice } from "./states";
 
@@ -35,10 +35,20 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
             <Bar cost={row.self} base={base} />
             {hasStacks && <Bar cost={row.total} base={base} quiet />}
             <FrameName frame={row} href={linked ? addressOf(row) : undefined} />
+            {row.spent && (
+              <span class="spent" title={row.spent}>
+                in {row.spent}
+              </span>
+            )}
             <span class="dso">{row.dso}</span>
           </>
         )}
       </List>
+      {linked && rows[at] && (
+        <footer>
+          <FrameLinks frame={rows[at]} />
+        </footer>
+      )}
       {functions.count > rows.length && (
         <footer>
           The first {count(rows.length)} of {count(functions.count)}. Search to find the others.
