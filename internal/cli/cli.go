@@ -112,6 +112,7 @@ func (a *app) rootCommand() *cobra.Command {
 source line, instruction and struct field. With no command, it is report.`
 	root.Example = `  hotlens demo                      # try it on a built-in recording
   hotlens record -- ./program       # record, or use perf record ...
+  hotlens explain                   # ... learn why it is slow ...
   hotlens                           # ... see the hot functions ...
   hotlens annotate FUNCTION         # ... and look inside one`
 	root.Args = fileOrTypo
@@ -120,7 +121,7 @@ source line, instruction and struct field. With no command, it is report.`
 	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
 	// The flags of report work here too, but would bury the list of commands.
 	hideFlags(root, "input")
-	root.AddCommand(a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
+	root.AddCommand(a.explainCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
 		a.webCommand(), a.recordCommand(), a.diffCommand(), a.demoCommand())
 	return root
 }

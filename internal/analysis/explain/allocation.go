@@ -1,0 +1,94 @@
+package explain
+
+import "fmt"
+
+// Allocation is time in the allocator and the garbage collector.
+const Allocation Kind = "allocation"
+
+func allocationKind() kind {
+	library := append(allocatorEntries(), collector()...)
+	library = append(library, growth()...)
+	library = append(library, namesOf(
+		// What glibc's allocator consists of, for samples with no stack.
+		"int_malloc int_free* int_realloc int_memalign malloc_consolidate unlink_chunk sysmalloc tcache_* malloc2 strdup strndup",
+		"std::allocator* std::__new_allocator::* gnu_cxx::new_allocator::* std::__libcpp_allocate std::__libcpp_deallocate",
+		"alloc::alloc::* alloc::raw_vec::RawVecInner::try_allocate_in alloc::raw_vec::RawVecInner::deallocate rust_alloc* rust_dealloc rust_realloc",
+		"rdl_alloc* rdl_dealloc rdl_realloc rustc::__rust_alloc* rustc::__rust_dealloc rustc::__rust_realloc rustc::__rdl_* rustc::__rust_no_alloc_shim*",
+		"runtime.mallocgc* runtime.newobject runtime.newarray runtime.makeslice* runtime.makemap* runtime.makechan runtime.convT*",
+		"runtime.rawstring* runtime.rawbyteslice runtime.(*mheap).* runtime.(*mcache).* runtime.(*mcentral).*",
+	)...)
+	return kind{name: Allocation, library: library, needsTime: true, find: findAllocation}
+}
+
+// allocatorEntries are an allocator's even where its sources are among the user's.
+func allocatorEntries() names {
+	return namesOf(
+		"malloc calloc realloc reallocarray free cfree free_sized memalign posix_memalign aligned_alloc valloc operator_new* operator_delete*",
+		"je_* rjem_* mallocx rallocx sdallocx dallocx tc_malloc tc_calloc tc_realloc tc_free* tc_new* tc_delete* tcmalloc::*",
+		"mi_malloc* mi_zalloc* mi_calloc* mi_realloc* mi_free* mi_new* mi_heap_* mi_page_* mi_segment_*",
+	)
+}
+
+func collector() names {
+	return namesOf(
+		"runtime.gcBgMarkWorker* runtime.gcDrain* runtime.gcAssistAlloc* runtime.gcStart* runtime.gcMark* runtime.markroot* runtime.scanobject runtime.scanObject*",
+		"runtime.scanSpan runtime.bgsweep runtime.bgscavenge runtime.sweepone runtime.gcWriteBarrier* gcWriteBarrier runtime.wbBufFlush* runtime.wbMove runtime.wbZero",
+		"runtime.bulkBarrierPreWrite* runtime.GC",
+	)
+}
+
+// growth is where a container moves to a larger block.
+func growth() names {
+	return namesOf(
+		"realloc reallocarray std::vector::_M_realloc_* std::vector::__push_back_slow_path std::vector::__emplace_back_slow_path std::basic_string::_M_mutate",
+		"std::_Hashtable::_M_rehash* alloc::raw_vec::RawVec::grow_* alloc::raw_vec::RawVecInner::grow_* alloc::raw_vec::RawVecInner::finish_grow",
+		"alloc::raw_vec::finish_grow alloc::raw_vec::RawVecInner::reserve::do_reserve_and_handle hashbrown::raw::RawTable::reserve_rehash",
+		"runtime.growslice* runtime.hashGrow runtime.growWork* internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo*",
+	)
+}
+
+func findAllocation(q *inquiry) {
+	all := q.unclaimedIn(Allocation)
+	if !q.isMaterial(all.cost()) {
+		return
+	}
+	v := verdict{kind: Allocation, title: "Allocation", advice: reuseRemedy()}
+	v.evidence = fmt.Sprintf("The time is in %s.", spentIn(all, libraryName))
+	const worthTelling = 10 // per cent of the finding
+	if share := q.through(all, collector()).percentOf(all); share >= worthTelling {
+		v.evidence += fmt.Sprintf(" The garbage collector has %.0f%% of it.", share)
+	}
+	first := dearestLine(all)
+	switch {
+	case q.through(first, growth()).percentOf(first) >= majority:
+		v.evidence += " At the first line, a container outgrows its block again and again."
+		v.advice = reserveRemedy()
+	case q.through(first, namesOf("runtime.concatstring*")).percentOf(first) >= majority:
+		v.evidence += " At the first line, joining strings makes a new one each time."
+		v.advice = remedy{general: "Append to one strings.Builder or []byte in place of joining strings with +."}
+	case first.where(func(h *hit) bool { return h.leaf.Module.InKernel }).percentOf(first) >= majority:
+		v.evidence += " At the first line, most of it is the kernel's: the memory is new to the process."
+		v.advice.general = "Keep large blocks and use them again: each one that is freed goes back to the kernel, and the next must be mapped and cleared anew."
+		v.advice.c, v.advice.cpp, v.advice.rust = "", "", ""
+	}
+	v.evidence += spread(all)
+	q.report(all, v)
+}
+
+func reuseRemedy() remedy {
+	return remedy{
+		general: "Allocate less often: use one buffer again in place of a new one each time, keep small objects on the stack, or take many from one block.",
+		cpp:     "Allocate less often: declare containers and strings outside the loop and clear() them, pass const references or string_view in place of copies, and hold objects by value.",
+		rust:    "Allocate less often: borrow (&str, &[T]) in place of clone() and to_string(), and keep one Vec or String outside the loop and clear() it.",
+		golang:  "Allocate less often: reuse the object or slice (s = s[:0], sync.Pool), or keep it from escaping; `go build -gcflags=-m` says why it does. A higher GOGC trades memory for less collection.",
+	}
+}
+
+func reserveRemedy() remedy {
+	return remedy{
+		general: "Allocate the final size at once, or double the size at each step, and keep the block for the next round.",
+		cpp:     "Call reserve() with the final size, or declare the container outside the loop and clear() it, which keeps its capacity.",
+		rust:    "Make it with_capacity(), or keep it outside the loop and clear() it, which keeps its capacity.",
+		golang:  "Give make the final capacity, or use the slice again with s = s[:0], or the map with clear(m).",
+	}
+}

@@ -1,0 +1,132 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/profile"
+)
+
+// Contention is time in atomic instructions and locks that threads share.
+const Contention Kind = "contention"
+
+func contentionKind() kind {
+	return kind{name: Contention, needsTime: true, find: findContention, library: append(lockWaits(), namesOf(
+		"pthread_mutex_lock* pthread_mutex_unlock* pthread_mutex_trylock pthread_rwlock_* pthread_spin_* mtx_lock mtx_unlock",
+		"std::mutex::* std::recursive_mutex::* std::shared_mutex::* std::sys::sync::mutex::* std::sys::sync::rwlock::* parking_lot::raw_*",
+		"sync.(*Mutex).* sync.(*RWMutex).* internal/sync.(*Mutex).*",
+	)...)}
+}
+
+// lockWaits run only when a lock is found taken, or has a waiter to wake.
+func lockWaits() names {
+	return namesOf(
+		"lll_lock_wait* lll_lock_wake* lll_unlock_wake* std::sys::sync::mutex::futex::Mutex::lock_contended std::sys::sync::mutex::futex::Mutex::wake",
+		"std::sys::sync::rwlock::futex::RwLock::read_contended std::sys::sync::rwlock::futex::RwLock::write_contended parking_lot::raw_mutex::RawMutex::lock_slow",
+		"sync.(*Mutex).lockSlow sync.(*Mutex).unlockSlow internal/sync.(*Mutex).lockSlow internal/sync.(*Mutex).unlockSlow sync.runtime_SemacquireRWMutex*",
+	)
+}
+
+func findContention(q *inquiry) {
+	q.findContendedLocks()
+	q.findSharedAtomics()
+}
+
+func (q *inquiry) findContendedLocks() {
+	all := q.unclaimedIn(Contention)
+	if !q.isMaterial(all.cost()) {
+		return
+	}
+	// A lock that each thread has to itself never takes the slow path, however dear its atomic instructions are.
+	const leastWaiting = 3 // per cent
+	waiting := q.through(all, append(lockWaits(), kernelEntries()...)).percentOf(all)
+	threads := q.threadsAtOnce(all)
+	evidence := fmt.Sprintf("The time is in %s.", spentIn(all, libraryName))
+	switch {
+	case waiting >= leastWaiting:
+		evidence += fmt.Sprintf(" %.0f%% of it is on the path that is taken only when another thread has the lock.", waiting)
+	case threads > 1 && q.through(all, namesOf("pthread_spin_lock pthread_rwlock_* sync.(*RWMutex).R* std::sys::sync::rwlock::*")).percentOf(all) >= majority:
+		evidence += fmt.Sprintf(" %d threads are in it at the same time, and even a reader writes to the lock.", threads)
+	default:
+		return
+	}
+	q.report(all, verdict{kind: Contention, title: "Contention for a lock", evidence: evidence + spread(all), advice: remedy{
+		general: "Take the lock less often: let each thread gather its results and merge them once, or split the data into parts with a lock each.",
+		golang:  "Take the lock less often: let each goroutine gather its results and merge them once, or split the data into parts with a lock each.",
+	}})
+}
+
+func (q *inquiry) findSharedAtomics() {
+	all := q.atomics()
+	if !q.isMaterial(all.cost()) {
+		return
+	}
+	first := dearestLine(all)
+	threads := q.threadsAtOnce(all)
+	if threads < 2 {
+		return
+	}
+	dearest := groupBy(first, func(h *hit) *location { return h.leaf })[0].key
+	c := q.codeAt(dearest.Place)
+	v := verdict{kind: Contention, title: "Contention for an atomic variable", advice: remedy{
+		general: "Let each thread count in a variable of its own, and add them up at the end or now and then.",
+		golang:  "Let each goroutine count in a variable of its own, and add them up at the end or now and then.",
+	}}
+	v.evidence = fmt.Sprintf("The time is at %s, which %d threads run at the same time. It must own the cache line, so a line that they share moves between their cores.",
+		c.quote(c.indexOf(dearest.Address)), threads) + spread(all)
+	if q.through(first, namesOf("std::_Sp_counted_base::* std::__shared_count::* std::shared_ptr::* alloc::sync::Arc::*")).percentOf(first) >= majority {
+		v.advice = remedy{general: "Each copy of a shared pointer changes its count: pass a reference to it, or to the object, in place of a copy."}
+	}
+	q.report(all, v)
+}
+
+// atomics returns the unclaimed samples that atomic instructions are to blame for, and moves them there.
+func (q *inquiry) atomics() (found hits) {
+	for _, f := range q.hotFunctions() {
+		for _, h := range f.hits {
+			if i := f.blamed[h]; !h.claimed && h.library == nil && f.Insts[i].Mem.Is(disasm.MemAtomic) {
+				found = append(found, h)
+			}
+		}
+	}
+	return found
+}
+
+// threadsAtOnce returns how many threads of one process usually have some samples at the same time.
+func (q *inquiry) threadsAtOnce(all hits) int {
+	// Within this time, threads that share a core take turns too, while a goroutine seldom moves to another thread.
+	const window = 20e6 // nanoseconds
+	type moment struct {
+		pid  int32
+		time uint64
+	}
+	if !q.Events[q.event].HasTimes {
+		return 0
+	}
+	wanted := make([]bool, len(q.Stacks))
+	for _, h := range all {
+		wanted[h.stack] = true
+	}
+	threads := map[moment]map[int32]bool{}
+	q.EachOf(q.event, func(sample int, _ profile.Cost) {
+		if wanted[q.Samples.Stack[sample]] {
+			thread := q.Threads[q.Samples.Thread[sample]]
+			at := moment{thread.PID, q.Samples.Time[sample] / window}
+			if threads[at] == nil {
+				threads[at] = map[int32]bool{}
+			}
+			threads[at][thread.TID] = true
+		}
+	})
+	var counts []int
+	for _, present := range threads {
+		counts = append(counts, len(present))
+	}
+	if len(counts) == 0 {
+		return 0
+	}
+	// One thread often runs on alone after the others have ended, so take more than the median.
+	slices.Sort(counts)
+	return counts[len(counts)*2/3]
+}

@@ -1,0 +1,119 @@
+// Package explain says why a program is slow: which known cause the time goes to, at which
+// line of the user's own code, and what to try.
+//
+// Build lays the samples before each kind of cause in turn, the most specific first (kinds.go).
+// A kind claims the samples that it can account for, and what none claims is hot code with no
+// known cause. A wrong cause is worse than none, so a kind speaks only on evidence from the
+// stacks, the instructions or the data. It never goes by the names that the user chose.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// Options say what to explain.
+type Options struct {
+	// Symbol, if set, keeps only the time in that function and in all that it calls.
+	Symbol string
+	// Top, if not 0, is the most findings to give.
+	Top int
+}
+
+// Explanation is the findings about the view's main event. It owns its memory.
+type Explanation struct {
+	Event profile.Event
+	// Total is the base of percentages. Examined is the part of it that the filter and Symbol keep.
+	Total, Examined profile.Cost
+	Symbol          string
+	Findings        []Finding // the dearest first
+	// Limits say what the recording cannot show, and how to record so that it can.
+	Limits []string
+}
+
+// Finding is a cause, and where it costs.
+type Finding struct {
+	Kind    Kind
+	Title   string // the cause in a few words
+	Cost    profile.Cost
+	Percent float64
+	// Sites are its dearest lines, the dearest first. There are none if no stack leads to the user's code.
+	Sites []Site
+	// Callers are the dearest lines that call the function of the first site.
+	Callers []Site
+	// Evidence and Advice are whole sentences.
+	Evidence, Advice string
+	// Command is the arguments of a hotlens command that shows more, without those that name the recording.
+	Command []string
+}
+
+// Site is a line of the user's own code, or just a function where there is no debug information.
+type Site struct {
+	Function *query.Frame
+	File     string // empty if unknown
+	Line     int
+	Text     string // of the line, if its file is at hand and unchanged
+	Cost     profile.Cost
+	Percent  float64
+	// Spot is its dearest instruction. Its Module is nil if the code cannot be listed.
+	Spot listing.Spot
+}
+
+// Build explains the view's main event.
+func Build(v *query.View, options Options) (*Explanation, error) {
+	q := newInquiry(v)
+	if err := q.gather(options.Symbol); err != nil {
+		return nil, err
+	}
+	for _, kind := range q.kinds {
+		if v.Err() != nil {
+			return nil, v.Err()
+		}
+		if kind.needsTime && !q.measuresTime() {
+			continue
+		}
+		kind.find(q)
+	}
+	slices.SortStableFunc(q.findings, func(a, b Finding) int { return cmp.Compare(b.Cost.Period, a.Cost.Period) })
+	if options.Top > 0 {
+		q.findings = q.findings[:min(len(q.findings), options.Top)]
+	}
+	return &Explanation{
+		Event: v.Events[q.event], Total: q.total, Examined: q.examined, Symbol: options.Symbol,
+		Findings: q.findings, Limits: q.limits(),
+	}, nil
+}
+
+// Modules returns the binaries that the findings' lines lie in.
+func (e *Explanation) Modules() []*module.Module {
+	modules := []*module.Module{}
+	for _, finding := range e.Findings {
+		for _, site := range finding.Sites {
+			if !slices.Contains(modules, site.Function.Module) {
+				modules = append(modules, site.Function.Module)
+			}
+		}
+	}
+	return modules
+}
+
+// Basis says in a sentence what the explanation rests on.
+func (e *Explanation) Basis() string {
+	text := fmt.Sprintf("%s of %s", counted(int(e.Examined.Samples), "sample"), e.Event.Name)
+	if e.Event.Unit == profile.Nanoseconds {
+		text += fmt.Sprintf(" (%.2f s)", float64(e.Examined.Period)/1e9)
+	}
+	if e.Symbol != "" {
+		text += " in " + e.Symbol + " and what it calls"
+	}
+	if e.Examined != e.Total {
+		text += fmt.Sprintf(", which are %.1f%% of the recording", query.Percent(e.Examined.Period, e.Total.Period))
+	}
+	return text + "."
+}

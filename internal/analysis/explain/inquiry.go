@@ -1,0 +1,223 @@
+package explain
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// inquiry is the work on one explanation.
+type inquiry struct {
+	*query.View // with the stacks as they were recorded, since causes lie in the frames that filters hide
+	event       profile.EventID
+	kinds       []kind
+
+	total, examined profile.Cost
+	hits            hits
+	findings        []Finding
+
+	stacks      *stackReader
+	code        map[codeKey]*code
+	hot         []*hotFunction // see hotFunctions
+	unoptimized map[codeKey]bool
+}
+
+func newInquiry(v *query.View) *inquiry {
+	q := &inquiry{View: v.Recorded(), event: v.MainEvent(), kinds: allKinds(), code: map[codeKey]*code{}, unoptimized: map[codeKey]bool{}}
+	q.stacks = newStackReader(q)
+	return q
+}
+
+// hit is the samples that have one stack.
+type hit struct {
+	stack profile.StackID
+	cost  profile.Cost
+	leaf  *location // where they landed
+	// site is the innermost frame of the user's own code, or nil. siteStack is the stack that ends in its location.
+	site      *frame
+	siteStack profile.StackID
+	// callee is what the site called, or nil if the samples are in the site's own code.
+	callee *function
+	// library is the outermost function below the site that a kind lists, or nil.
+	library *function
+	claimed bool
+}
+
+// isIn reports whether the samples lie in a function that a kind lists.
+func (h *hit) isIn(kind Kind) bool { return h.library != nil && h.library.kind == kind }
+
+// hits is a set of samples.
+type hits []*hit
+
+func (all hits) cost() (cost profile.Cost) {
+	for _, h := range all {
+		cost.Add(h.cost)
+	}
+	return cost
+}
+
+func (all hits) where(keep func(*hit) bool) (kept hits) {
+	for _, h := range all {
+		if keep(h) {
+			kept = append(kept, h)
+		}
+	}
+	return kept
+}
+
+// percentOf returns the samples' share of a whole.
+func (all hits) percentOf(whole hits) float64 {
+	return query.Percent(all.cost().Period, whole.cost().Period)
+}
+
+// group is the samples that have something in common.
+type group[K comparable] struct {
+	key  K
+	hits hits
+	cost profile.Cost
+}
+
+// groupBy returns the dearest group first, and leaves out the samples whose key is zero.
+func groupBy[K comparable](all hits, keyOf func(*hit) K) []group[K] {
+	var groups []group[K]
+	var none K
+	indexOf := map[K]int{}
+	for _, h := range all {
+		key := keyOf(h)
+		if key == none {
+			continue
+		}
+		i, known := indexOf[key]
+		if !known {
+			i = len(groups)
+			indexOf[key], groups = i, append(groups, group[K]{key: key})
+		}
+		groups[i].hits = append(groups[i].hits, h)
+		groups[i].cost.Add(h.cost)
+	}
+	slices.SortStableFunc(groups, func(a, b group[K]) int { return cmp.Compare(b.cost.Period, a.cost.Period) })
+	return groups
+}
+
+// unclaimed returns the samples that no finding accounts for yet.
+func (q *inquiry) unclaimed() hits { return q.hits.where(func(h *hit) bool { return !h.claimed }) }
+
+// unclaimedIn returns those of them that lie in the functions that a kind lists.
+func (q *inquiry) unclaimedIn(kind Kind) hits {
+	return q.hits.where(func(h *hit) bool { return !h.claimed && h.isIn(kind) })
+}
+
+// gather reads the stacks of the samples that pass through a function, or of all.
+func (q *inquiry) gather(symbol string) error {
+	selection := q.Select([]profile.EventID{q.event}, nil)
+	q.total = selection.Totals[q.event]
+	var passes []bool
+	if symbol != "" {
+		var err error
+		if passes, err = q.stacksThrough(symbol); err != nil {
+			return err
+		}
+	}
+	for _, bucket := range selection.Buckets {
+		for _, weighted := range bucket.Stacks {
+			if passes == nil || passes[weighted.Stack] {
+				q.hits = append(q.hits, &hit{stack: weighted.Stack, cost: weighted.Cost})
+			}
+		}
+	}
+	q.examined = q.hits.cost()
+	q.stacks.readAll(q.hits)
+	return q.Err()
+}
+
+// stacksThrough marks the stacks that have a function. An exact name goes before a shortened one.
+func (q *inquiry) stacksThrough(symbol string) ([]bool, error) {
+	frames, seen := q.Frames(), map[*query.Frame]bool{}
+	for location := range profile.LocationID(len(q.Locations)) {
+		for _, f := range frames.At(location) {
+			seen[f] = false
+		}
+	}
+	mark := func(matches func(*query.Frame) bool) (found bool) {
+		for f := range seen {
+			seen[f] = matches(f)
+			found = found || seen[f]
+		}
+		return found
+	}
+	isExact := func(f *query.Frame) bool { return f.IsNamed(symbol) || symname.WithoutClone(f.Name()) == symbol }
+	isShortened := func(f *query.Frame) bool { return symname.CanMean(symbol, symname.WithoutClone(f.Name())) }
+	if !mark(isExact) && !mark(isShortened) {
+		return nil, explainUnknown(symbol, slices.Collect(maps.Keys(seen)))
+	}
+	passes := make([]bool, len(q.Stacks))
+	for id := 1; id < len(passes); id++ {
+		stack := q.Stacks[id]
+		passes[id] = passes[stack.Parent] || slices.ContainsFunc(frames.At(stack.Location), func(f *query.Frame) bool { return seen[f] })
+	}
+	return passes, nil
+}
+
+func explainUnknown(symbol string, frames []*query.Frame) error {
+	var known []string
+	for _, f := range frames {
+		if f.Kind != query.Unnamed && !f.IsStackEnd() {
+			known = append(known, f.Name())
+		}
+	}
+	slices.Sort(known)
+	near := query.Suggest(symbol, slices.Compact(known))
+	return errors.New(fmt.Sprintf("no sample lies in or under a function named %q", symbol) + cmp.Or(near, "; `hotlens report` lists those that have samples"))
+}
+
+// measuresTime reports whether the event's cost is time on a CPU. Folded stacks name no event, and nearly always are.
+func (q *inquiry) measuresTime() bool {
+	event := &q.Events[q.event]
+	if event.IsInterval || event.IsTracepoint {
+		return false
+	}
+	name := strings.ToLower(event.Name)
+	has := func(word string) bool { return strings.Contains(name, word) }
+	countsCycles := (has("cycles") || has("cpu_clk_unhalted")) && !has("stall")
+	isClock := event.Unit == profile.Nanoseconds && (has("clock") || has("cpu"))
+	return countsCycles || isClock || name == "samples"
+}
+
+// A share of p among n samples is uncertain by about sqrt(p/n), so a smaller finding may be chance.
+const (
+	leastSamples = 10
+	leastPercent = 3 // of what is examined; a cure for less is hard even to measure
+	fewSamples   = 100
+)
+
+// isMaterial reports whether a cost is worth a finding.
+func (q *inquiry) isMaterial(cost profile.Cost) bool {
+	return cost.Samples >= leastSamples && query.Percent(cost.Period, q.examined.Period) >= leastPercent
+}
+
+func (q *inquiry) limits() (limits []string) {
+	event := &q.Events[q.event]
+	switch {
+	case q.examined.IsZero():
+		return nil
+	case !q.measuresTime():
+		return []string{fmt.Sprintf("%s does not measure time on a CPU, so most causes cannot be told from it; `hotlens record` takes an event that does", event.Name)}
+	case q.examined.Samples < fewSamples:
+		limits = append(limits, fmt.Sprintf("%s are too few to trust the shares, and a cause needs %d; run the program for longer, or record with a higher -F",
+			counted(int(q.examined.Samples), "sample"), leastSamples))
+	}
+	if !event.HasStacks {
+		limits = append(limits, "the samples have no call stacks, so time in libraries and in the kernel cannot be traced to your lines; `hotlens record` takes them")
+	}
+	if _, modifiers, _ := strings.Cut(event.Name, ":"); strings.Contains(modifiers, "u") && !strings.Contains(modifiers, "k") {
+		limits = append(limits, "the kernel was not sampled, so the time in system calls and page faults is missing; to see it, record as root or with kernel.perf_event_paranoid=1")
+	}
+	return limits
+}

@@ -1,0 +1,229 @@
+package explain
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// verdict is what a kind has to say about some samples.
+type verdict struct {
+	kind     Kind
+	title    string
+	evidence string
+	advice   remedy
+	// command is Finding.Command. Without one, the finding leads to the listing of its first site.
+	command []string
+	// isAside leaves the samples for other kinds to claim as well.
+	isAside bool
+}
+
+// remedy is advice in the terms of each language. Where one is empty, general stands in.
+type remedy struct{ general, c, cpp, rust, golang string }
+
+func (r remedy) in(language dwarf.Language) string {
+	special := map[dwarf.Language]string{dwarf.LanguageC: r.c, dwarf.LanguageCPlusPlus: r.cpp, dwarf.LanguageRust: r.rust, dwarf.LanguageGo: r.golang}[language]
+	if special == "" {
+		return r.general
+	}
+	return special
+}
+
+// report makes a finding of some samples, and claims them. The caller has seen that they are material.
+func (q *inquiry) report(claimed hits, v verdict) {
+	for _, h := range claimed {
+		h.claimed = h.claimed || !v.isAside
+	}
+	cost := claimed.cost()
+	finding := Finding{
+		Kind: v.kind, Title: v.title, Cost: cost, Percent: query.Percent(cost.Period, q.total.Period),
+		Evidence: v.evidence, Advice: v.advice.in(languageOf(claimed)), Command: v.command,
+	}
+	finding.Sites = q.dearestSites(claimed, func(h *hit) *frame { return h.site })
+	if len(finding.Sites) > 0 {
+		finding.Callers = q.dearestSites(dearestLine(claimed), q.stacks.callerOf)
+	}
+	if finding.Command == nil {
+		finding.Command = q.commandFor(finding.Sites)
+	}
+	q.findings = append(q.findings, finding)
+}
+
+// line identifies a site.
+type line struct {
+	function *function
+	file     string
+	number   int
+}
+
+func lineOf(f *frame) line {
+	if f == nil {
+		return line{}
+	}
+	return line{f.function, f.file, f.line}
+}
+
+// byLine puts last the code that the compiler gave to no line, since it shows the user nothing.
+func byLine(all hits, frameOf func(*hit) *frame) []group[line] {
+	var numbered, others []group[line]
+	for _, g := range groupBy(all, func(h *hit) line { return lineOf(frameOf(h)) }) {
+		if g.key.number == 0 && g.key.file != "" {
+			others = append(others, g)
+		} else {
+			numbered = append(numbered, g)
+		}
+	}
+	return append(numbered, others...)
+}
+
+// dearestLine returns the samples at the dearest site, or all if none has a site.
+func dearestLine(all hits) hits {
+	if lines := byLine(all, func(h *hit) *frame { return h.site }); len(lines) > 0 {
+		return lines[0].hits
+	}
+	return all
+}
+
+func (q *inquiry) dearestSites(all hits, frameOf func(*hit) *frame) (sites []Site) {
+	const (
+		mostSites = 3
+		// A line with less than this part of the dearest one's cost is not worth the reader's attention.
+		negligible = 8
+	)
+	for _, g := range byLine(all, frameOf) {
+		if len(sites) == mostSites || len(sites) > 0 && (g.cost.Period*negligible < sites[0].Cost.Period || g.key.number == 0 && g.key.file != "") {
+			break
+		}
+		at := groupBy(g.hits, func(h *hit) *location { return frameOf(h).location })[0].key
+		site := Site{
+			Function: g.key.function.Frame, File: strings.Clone(g.key.file), Line: g.key.number,
+			Cost: g.cost, Percent: query.Percent(g.cost.Period, q.total.Period),
+		}
+		if codeKeyOf(at.Place).module != nil && at.Module.CheckCode(at.Address) == nil {
+			site.Spot = listing.Spot{Module: at.Module, Address: at.Address}
+		}
+		if site.Line > 0 {
+			if source := at.Module.Source(site.File, at.Address); source != nil && !source.Changed && site.Line <= len(source.Lines) {
+				site.Text = strings.TrimSpace(source.Lines[site.Line-1])
+			}
+		}
+		sites = append(sites, site)
+	}
+	return sites
+}
+
+func (q *inquiry) commandFor(sites []Site) []string {
+	if len(sites) == 0 || sites[0].Spot.Module == nil {
+		return []string{"report", "--top", "20"}
+	}
+	// The listing must be that of the machine function, where an inlined one has its loop around it.
+	spot := sites[0].Spot
+	place := query.Place{Module: spot.Module, Address: spot.Address, Symbol: spot.Module.Symbols().Lookup(spot.Address), Found: true}
+	name := q.AppendSymbols(nil, place)[0].Name()
+	if len(name) > longestName {
+		return []string{"annotate", "--dsos", spot.Module.Name, fmt.Sprintf("%#x", uint64(spot.Address))}
+	}
+	return []string{"annotate", name}
+}
+
+// languageOf returns the language of the dearest site, or else that of the code that ran.
+func languageOf(all hits) dwarf.Language {
+	h := dearestLine(all)[0]
+	f := h.site
+	if f == nil {
+		f = &h.leaf.frames[0]
+	}
+	switch path.Ext(f.file) {
+	case ".c":
+		return dwarf.LanguageC
+	case ".cc", ".cpp", ".cxx", ".hpp", ".hh":
+		return dwarf.LanguageCPlusPlus
+	case ".rs":
+		return dwarf.LanguageRust
+	case ".go":
+		return dwarf.LanguageGo
+	}
+	if f.file != "" && f.Module.DWARF() != nil {
+		if unit := f.Module.DWARF().UnitAt(f.location.Address); unit != nil && unit.Full().Language() != dwarf.LanguageOther {
+			return unit.Full().Language()
+		}
+	}
+	if h.library != nil && strings.HasPrefix(h.library.plain, "runtime.") {
+		return dwarf.LanguageGo
+	}
+	return dwarf.LanguageOther
+}
+
+// longestName is the most of a function's name that a sentence can bear.
+const longestName = 60
+
+func shortName(f *function) string { return symname.Shorten(f.Name(), longestName/2) }
+
+// spentIn names the dearest of some functions with their shares of the samples, as in "malloc (60%) and free (35%)".
+func spentIn(all hits, nameOf func(*hit) string) string {
+	const mostNamed, leastShare = 3, 5
+	groups, total := groupBy(all, nameOf), all.cost().Period
+	if len(groups) == 1 && groups[0].cost.Period == total {
+		return groups[0].key
+	}
+	var parts []string
+	for i, g := range groups[:min(len(groups), mostNamed)] {
+		if share := query.Percent(g.cost.Period, total); i == 0 || share >= leastShare {
+			parts = append(parts, fmt.Sprintf("%s (%.0f%%)", g.key, share))
+		}
+	}
+	return listed(parts)
+}
+
+// libraryName is for spentIn.
+func libraryName(h *hit) string {
+	switch {
+	case h.library == nil:
+		return ""
+	case h.library.plain == "cfree": // glibc's old alias
+		return "free"
+	case strings.HasPrefix(h.library.plain, "mem"), strings.HasPrefix(h.library.plain, "str"):
+		name, _, _ := strings.Cut(h.library.plain, "_") // without the variant, as in memmove_avx_unaligned
+		return name
+	}
+	return withoutArguments(h.library.Name())
+}
+
+func listed(parts []string) string {
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+}
+
+func counted(count int, thing string) string {
+	if count == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", count, thing)
+}
+
+// spread says that no one line holds a finding, if that is so. It starts with a space.
+func spread(all hits) string {
+	lines := byLine(all, func(h *hit) *frame { return h.site })
+	var placed hits
+	for _, g := range lines {
+		placed = append(placed, g.hits...)
+	}
+	const manyLines = 10
+	switch {
+	case len(lines) == 0:
+		return " No stack leads from it to a line of yours."
+	case len(lines) >= manyLines && lines[0].hits.percentOf(placed) < majority:
+		return fmt.Sprintf(" It is spread over %d lines.", len(lines))
+	}
+	return ""
+}
+
+// majority is the percentage from which a part speaks for the whole.
+const majority = 50

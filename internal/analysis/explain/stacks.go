@@ -1,0 +1,255 @@
+package explain
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// function is a function of a stack, with what the tables know of it.
+type function struct {
+	*query.Frame
+	plain string // see plainName
+	kind  Kind   // whose library lists it, or empty
+}
+
+// frame is a function at a line.
+type frame struct {
+	*function
+	file     string // can point into a mapped file
+	line     int
+	standing standing
+	location *location
+}
+
+// standing is how well a frame serves as the place to show the user.
+type standing uint8
+
+const (
+	ofRuntime standing = iota // the kernel, or a language's own library
+	ofProgram                 // any other code, which must do where a stack has none of the user's own
+	ofUser
+)
+
+// location is a place in code, with its frames from the innermost out.
+type location struct {
+	query.Place
+	frames []frame
+}
+
+// stackReader finds the user's own line in a stack, and what that line called.
+// It reads debug information only as far out as that line.
+type stackReader struct {
+	q         *inquiry
+	places    []query.Place
+	locations []*location // by id, once read
+	functions map[*query.Frame]*function
+	chains    *query.ChainReader
+	isOwnFile func(query.Place, string) bool
+
+	runtimes, runtimeFiles, replacements names
+}
+
+func newStackReader(q *inquiry) *stackReader {
+	return &stackReader{
+		q: q, places: q.Places(), locations: make([]*location, len(q.Locations)), functions: map[*query.Frame]*function{},
+		chains: q.NewChainReader(), isOwnFile: q.OwnFiles(),
+		runtimes:     namesOf("std::* gnu_cxx::* core::* alloc::* hashbrown::* runtime.* internal/* syscall.* sync.* sync/atomic.* IO_* int_malloc int_free*"),
+		runtimeFiles: namesOf("libc.so* libc-2* libm.so* libm-2* libpthread* libstdc++* libc++* libgcc_s* libunwind* libgomp* libomp* ld-* libstd-* libjemalloc* libtcmalloc* libmimalloc*"),
+		replacements: allocatorEntries(),
+	}
+}
+
+// readAll fills in the samples' sites.
+func (r *stackReader) readAll(all hits) {
+	// Looking an address up makes its unit's tables, which is most of the work and can be done side by side.
+	var leaves []query.Place
+	seen := make([]bool, len(r.places))
+	for _, h := range all {
+		if id := r.q.Leaf(h.stack); !seen[id] && r.wantsLines(r.places[id]) {
+			seen[id], leaves = true, append(leaves, r.places[id])
+		}
+	}
+	parallel.Each(len(leaves), func(_, i int) {
+		if r.q.Err() == nil {
+			leaves[i].Module.Frames(nil, leaves[i].Address)
+		}
+	})
+	const hitsBetweenChecks = 1 << 10
+	for i, h := range all {
+		if i%hitsBetweenChecks == 0 && r.q.Err() != nil {
+			return
+		}
+		r.read(h, r.at(r.q.Leaf(h.stack)))
+	}
+}
+
+// read takes the samples to have landed at leaf, which can differ from their stack's own by skid.
+func (r *stackReader) read(h *hit, leaf *location) {
+	h.leaf = leaf
+	for _, least := range [...]standing{ofUser, ofProgram} {
+		h.site, h.siteStack, h.callee, h.library = nil, profile.NoStack, nil, nil
+		for stack, f := range r.outward(h) {
+			if f.standing >= least {
+				h.site, h.siteStack = f, stack
+				break
+			}
+			h.callee = f.function
+			// A copy that touches a page first only happens to be the one that faults.
+			if f.kind != "" && (f.kind != Copying || !h.isIn(PageFaults)) {
+				h.library = f.function
+			}
+		}
+		if h.site != nil {
+			break
+		}
+	}
+	r.nameCallee(h)
+}
+
+// nameCallee asks the call instruction for the name of a callee that has none. Without glibc's
+// debug file, memcpy and its kin are nameless, and free has jumped on to a nameless function.
+func (r *stackReader) nameCallee(h *hit) {
+	if h.site == nil || h.library != nil || !h.leaf.Module.IsOfSystem() || h.leaf.Module.InKernel {
+		return
+	}
+	var inner *frame
+	for _, f := range r.outward(h) {
+		isNameless := inner != nil && (inner.Kind == query.Unnamed || module.IsMadeUp(inner.Linked, inner.Address))
+		if isNameless && f.Module != inner.Module {
+			if called := r.q.calledAt(f.location); called != nil && called.kind != "" {
+				h.library = called
+			} else if called != nil && f == h.site {
+				h.callee = called
+			}
+			return
+		}
+		if inner = f; f == h.site {
+			return
+		}
+	}
+}
+
+// outward yields the frames of the samples from the innermost out, each with the stack that ends in its location.
+func (r *stackReader) outward(h *hit) iter.Seq2[profile.StackID, *frame] {
+	return func(yield func(profile.StackID, *frame) bool) {
+		for stack := h.stack; stack != profile.NoStack; stack = r.q.Stacks[stack].Parent {
+			at := h.leaf
+			if stack != h.stack {
+				at = r.at(r.q.Leaf(stack))
+			}
+			for i := range at.frames {
+				if !yield(stack, &at.frames[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// below returns the innermost function under the samples' site that a test accepts, or nil.
+func (r *stackReader) below(h *hit, accept func(*function) bool) *function {
+	for _, f := range r.outward(h) {
+		if f == h.site {
+			break
+		}
+		if accept(f.function) {
+			return f.function
+		}
+	}
+	if h.library != nil && accept(h.library) {
+		return h.library // nameCallee's is in no frame
+	}
+	return nil
+}
+
+// through returns the samples that have one of some functions under their site.
+func (q *inquiry) through(all hits, wanted names) hits {
+	known := map[*function]bool{}
+	isWanted := func(f *function) bool {
+		has, asked := known[f]
+		if !asked {
+			has = wanted.has(f.plain)
+			known[f] = has
+		}
+		return has
+	}
+	return all.where(func(h *hit) bool { return q.stacks.below(h, isWanted) != nil })
+}
+
+// callerOf returns the frame of the same standing that led to the function of the samples' site, or nil.
+func (r *stackReader) callerOf(h *hit) *frame {
+	passed := false
+	for _, f := range r.outward(h) {
+		if passed && f.standing >= h.site.standing && f.function != h.site.function {
+			return f
+		}
+		passed = passed || f == h.site
+	}
+	return nil
+}
+
+func (r *stackReader) at(id profile.LocationID) *location {
+	if r.locations[id] == nil {
+		r.locations[id] = r.describe(r.places[id])
+	}
+	return r.locations[id]
+}
+
+// wantsLines spares the debug information of the kernel and the C library, which is large and holds no line of the user's.
+func (r *stackReader) wantsLines(p query.Place) bool {
+	return p.Found && (r.q.Filter.MineDir != "" || !r.isRuntime(p.Module))
+}
+
+func (r *stackReader) isRuntime(m *module.Module) bool {
+	return m.InKernel || m.Kind == module.VDSO || m.Kind == module.Marker || r.runtimeFiles.has(m.Name)
+}
+
+func (r *stackReader) describe(p query.Place) *location {
+	var chain []query.Link
+	if r.wantsLines(p) {
+		chain = r.chains.At(p)
+	}
+	if len(chain) == 0 {
+		chain = []query.Link{{Function: r.q.Grouped(r.q.AppendSymbols(nil, p)[0])}}
+	}
+	at := &location{Place: p, frames: make([]frame, len(chain))}
+	for i, link := range chain {
+		at.frames[i] = frame{function: r.function(link.Function), file: link.File, line: link.Line, location: at}
+		at.frames[i].standing = r.standingOf(&at.frames[i])
+	}
+	return at
+}
+
+func (r *stackReader) standingOf(f *frame) standing {
+	hide := r.q.Filter.Hide
+	switch {
+	case hide != nil && hide.MatchString(f.Name()), r.replacements.has(f.plain):
+		return ofRuntime
+	case r.isOwnFile(f.location.Place, f.file):
+		return ofUser
+	case f.kind != "" || r.isRuntime(f.Module) || r.runtimes.has(f.plain) || strings.HasSuffix(f.Linked, "@plt"):
+		return ofRuntime
+	}
+	return ofProgram
+}
+
+func (r *stackReader) function(f *query.Frame) *function {
+	known := r.functions[f]
+	if known == nil {
+		known = &function{Frame: f, plain: plainName(f.Linked)}
+		if f.Module.InKernel {
+			known.plain = "kernel:" + known.plain // it has its own memcpy, mutex_lock and so on
+		}
+		if i := slices.IndexFunc(r.q.kinds, func(k kind) bool { return k.library.has(known.plain) }); i >= 0 {
+			known.kind = r.q.kinds[i].name
+		}
+		r.functions[f] = known
+	}
+	return known
+}
