@@ -59,7 +59,7 @@ func (a *app) openKeyboard() (keyboard, error) {
 }
 
 func (f *reportFlags) browse(recording *explorer.Explorer) error {
-	columns, keys := f.columns()
+	columns, keys := f.columns(recording.Header().Format)
 	options := tui.Options{
 		Filter: f.filter(), Columns: columns, GraphValue: f.graph.value,
 		Report:  f.options(columns, keys),

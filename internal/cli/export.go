@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -43,7 +44,7 @@ func (a *app) exportCommand() *cobra.Command {
 	f := &exportFlags{reading: a.newReading(command, "")}
 	command.Flags().StringVarP(&f.output, "output", "o", "-", "write to this `FILE`, which appears whole or not at all")
 	defineChoice(command, &f.format, "format", "", "the format to write", formatFolded, formatSVG, formatPprof, formatBundle, formatHTML)
-	defineChoice(command, &f.weight, "weight", "", "what folded and svg count (default samples; period for off-CPU time)", "samples", "period")
+	defineChoice(command, &f.weight, "weight", "", "what folded and svg count (default samples; period for off-CPU time and pprof input)", "samples", "period")
 	f.source.define(command.Flags(), "source", "", "leave source files out of a bundle or a page")
 	command.RunE = func(*cobra.Command, []string) error {
 		if err := f.check(command); err != nil {
@@ -66,7 +67,7 @@ func (f *exportFlags) check(command *cobra.Command) error {
 		return usagef("--format %s is binary, and standard output is a terminal; name a file with -o", f.format)
 	}
 	if f.format == formatBundle {
-		for _, name := range [...]string{"event", "dsos", "comms", "symbols", "pid", "tid", "cpu", "time", "focus", "ignore", "hide", "show-from", "collapse-recursion", "mine"} {
+		for _, name := range [...]string{"event", "dsos", "comms", "symbols", "pid", "tid", "cpu", "time", "label", "focus", "ignore", "hide", "show-from", "collapse-recursion", "mine"} {
 			if command.Flags().Changed(name) {
 				return usagef("a bundle holds the whole recording, so --%s would hide nothing; give it when you open the bundle", name)
 			}
@@ -107,7 +108,30 @@ func (f *exportFlags) export(recording *explorer.Explorer) error {
 	if f.isToStandardOutput() {
 		return writeAll(f.out)
 	}
-	return export.WriteFile(f.output, writeAll)
+	return export.WriteFile(f.output, f.widestMode(), writeAll)
+}
+
+// widestMode keeps a bundle from being more readable than its inputs. Like them, it can hold the kernel's addresses.
+func (f *exportFlags) widestMode() fs.FileMode {
+	const owner, everyone = 0o600, 0o666
+	if f.format != formatBundle || f.demo {
+		return fs.ModePerm
+	}
+	mode := fs.FileMode(everyone)
+	for _, path := range f.inputs() {
+		info, err := os.Stat(path)
+		if stream, isFile := f.In.(*os.File); path == "-" && isFile {
+			info, err = stream.Stat()
+		} else if err == nil && info.IsDir() {
+			mode &= info.Mode()
+			info, err = os.Stat(filepath.Join(path, "data"))
+		}
+		if err != nil {
+			return owner
+		}
+		mode &= info.Mode()
+	}
+	return mode | owner
 }
 
 func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings []string, err error) {

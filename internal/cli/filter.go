@@ -31,6 +31,11 @@ func defineFilter(flags *pflag.FlagSet, filter *query.Filter, shorts string) {
 	flags.Func("pid", "only the processes with these `IDS`", appendChoices(&filter.PIDs, parseIDs))
 	flags.Func("tid", "only the threads with these `IDS`", appendChoices(&filter.TIDs, parseIDs))
 	flags.FuncP("cpu", short("C"), "only samples from these `CPUS`, such as 0,2-5", appendChoices(&filter.CPUs, parseCPUs))
+	flags.Func("label", "only the samples of a pprof profile with this `KEY=VALUE`; repeatable", func(text string) error {
+		label, err := query.ParseLabel(text)
+		filter.Labels = append(filter.Labels, label)
+		return err
+	})
 	flags.Func("time", "only samples in a `RANGE`: START,STOP in seconds, 0%-50%, or 10%/2 for the second tenth", appendChoices(&filter.Times, parseTimes))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 	"github.com/hotlens/hotlens/internal/ui/text"
@@ -61,7 +62,7 @@ func (a *app) reportCommand() *cobra.Command {
 func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	f := &reportFlags{reading: a.newReading(command, "dcCS"), format: formatText, graph: defaultGraph()}
 	flags, allKeys := command.Flags(), report.Keys(report.AllKeys()).String()
-	flags.FuncP("sort", "s", "group by these `KEYS` (default comm,dso,sym): "+allKeys, appendParsed((*[]report.Key)(&f.keys), parseKeys))
+	flags.FuncP("sort", "s", "group by these `KEYS` (default comm,dso,sym): "+allKeys+", label:KEY", appendParsed((*[]report.Key)(&f.keys), parseKeys))
 	flags.FuncP("fields", "F", "show these `COLUMNS`: overhead, overhead_children, sample, period, or sort keys", appendParsed(&f.fields, parseColumns))
 	flags.VarP(&f.graph, "call-graph", "g", "draw call graphs as graph, flat, fractal, folded or none, then ,THRESHOLD and ,caller or ,callee")
 	flags.Lookup("call-graph").NoOptDefVal = string(text.Tree)
@@ -131,7 +132,7 @@ func parseColumns(list string) ([]text.Column, error) {
 }
 
 // columns puts together -F, -s and the flags that add a column.
-func (f *reportFlags) columns() (columns []text.Column, keys report.Keys) {
+func (f *reportFlags) columns(format profile.Format) (columns []text.Column, keys report.Keys) {
 	add := func(column text.Column) {
 		if column == (text.Column{}) || slices.Contains(columns, column) {
 			return
@@ -151,12 +152,13 @@ func (f *reportFlags) columns() (columns []text.Column, keys report.Keys) {
 	if f.samples {
 		add(text.Column{Measure: text.SampleCount})
 	}
-	if f.period {
+	// A pprof profile is read for its bytes and seconds as much as for its shares.
+	if f.period || usual && format == profile.Pprof {
 		add(text.Column{Measure: text.Period})
 	}
 	sortKeys := f.keys
 	if len(sortKeys) == 0 && (usual || len(keys) == 0) {
-		sortKeys = report.DefaultKeys()
+		sortKeys = report.DefaultKeysFor(format)
 	}
 	for _, key := range sortKeys {
 		add(text.Column{Key: key})
@@ -198,7 +200,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 			return err
 		}
 	}
-	columns, keys := f.columns()
+	columns, keys := f.columns(recording.Header().Format)
 	options := f.options(columns, keys)
 	options.Inclusive, options.ByChildren = !isText, isText
 	if !isText {
@@ -207,7 +209,9 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	if isText && !keys.NeedTypes() || f.format != formatCSV && f.graph.given {
 		options.Graph = f.graph.options(options.Children, f.limit)
 	}
-	result, warnings, err := recording.Report(f.ctx, f.filter(), options)
+	filter := f.filter()
+	filter.CoresApart = true // as perf lists them
+	result, warnings, err := recording.Report(f.ctx, filter, options)
 	defer f.warn(warnings) // last, where a long report does not scroll them away
 	switch {
 	case err != nil:

@@ -38,7 +38,8 @@ func TestPprofHasLLVMsFramesAndEveryEvent(t *testing.T) {
 	for _, kind := range p.SampleType {
 		types = append(types, kind.Type+" "+kind.Unit)
 	}
-	equal(t, "sample types", types, []string{"cycles:pp_samples count", "cycles:pp count", "cpu-clock_samples count", "cpu-clock nanoseconds"})
+	equal(t, "sample types", types, []string{"cycles:pp_samples count", "cycles:pp count", "cpu-clock_samples count", "cpu-clock nanoseconds",
+		"samples count", "cycles_pp count", "cpu_clock nanoseconds"})
 	equal(t, "build id", p.Mapping[0].BuildID, annotate(t, f.write(), "heavy")[0].BuildID)
 	totals, chains := make([]int64, len(types)), f.frames()
 	for _, sample := range p.Sample {
@@ -53,7 +54,7 @@ func TestPprofHasLLVMsFramesAndEveryEvent(t *testing.T) {
 		}
 	}
 	count := int64(len(f.all("heavy", "")))
-	equal(t, "totals", totals, []int64{count, 1000 * count, 1, 77})
+	equal(t, "totals", totals, []int64{count, 1000 * count, 1, 77, count, 1000 * count, 77})
 }
 
 func TestGoToolPprofReadsTheDemo(t *testing.T) {

@@ -110,11 +110,14 @@ func (e *Explorer) subject(ctx context.Context, n need) (*query.Subject, error) 
 		if loaded.Samples.Len() == 0 {
 			loaded.Header.Warnings = append(loaded.Header.Warnings, explainNoSamples(&loaded.Header))
 		}
-		return query.NewSubject(loaded, e.modules, e.namer), nil
+		return query.NewSubject(loaded, e.modules, e.namer).JoinCores(), nil
 	})
 }
 
 func explainNoSamples(header *profile.Header) string {
+	if header.Format != profile.PerfData {
+		return header.Name + " has no samples; profile the program for longer, while it is busy"
+	}
 	if header.CountsOnly {
 		return fmt.Sprintf("%s comes from `perf stat record`, and has counts but no samples; record with `perf record`", header.Name)
 	}
@@ -149,6 +152,23 @@ func ask[T any](ctx context.Context, e *Explorer, filter query.Filter, n need, q
 // warningsOf gathers what a result about the view's main event should be read with.
 func warningsOf(v *query.View, concerns trust.Concerns, own ...string) []string {
 	return slices.Concat(v.Header.Warnings, v.Unmatched(), own, trust.Assess(v, concerns).Warnings())
+}
+
+// coresJoined returns a view of the same samples in which the kinds of core are added up. Doubts
+// about the first kind alone would say little: it may have next to no samples.
+func (e *Explorer) coresJoined(v *query.View) *query.View {
+	filter := v.Filter
+	if !filter.CoresApart || len(profile.LogicalEvents(v.Events)) == len(v.Events) {
+		return v
+	}
+	filter.CoresApart = false
+	// These fail only if the context has ended, and then the answer is dropped.
+	if subject, err := e.subject(v.Context(), needsNothing); err == nil {
+		if joined, err := subject.View(v.Context(), filter); err == nil {
+			return joined
+		}
+	}
+	return v
 }
 
 // otherEvents is the warning of a result that shows only the main event.

@@ -14,8 +14,9 @@ import (
 
 // Labelled passes write the samples of all events, with their threads and data, and the view that names their locations.
 func (e *Explorer) Labelled(ctx context.Context, filter query.Filter, write func(*query.View, *calltree.Labelled) error) ([]string, error) {
+	filter.CoresApart = true // a file has room for each kind, and for their sum
 	_, warnings, err := ask(ctx, e, filter, needsInlines, func(v *query.View) (any, []string, error) {
-		samples, warnings := calltree.ByLabel(v), warningsOf(v, stackConcerns())
+		samples, warnings := calltree.ByLabel(v), warningsOf(e.coresJoined(v), stackConcerns())
 		if v.Err() != nil {
 			return nil, nil, v.Err()
 		}

@@ -21,7 +21,7 @@ func (e *Explorer) Report(ctx context.Context, filter query.Filter, options repo
 			Stacks:    options.Children || options.Inclusive || options.Graph != nil || v.IsRewritten(),
 		}
 		build := func() { result, err = report.Build(v, options) }
-		assess := func() { warnings = warningsOf(v, concerns) }
+		assess := func() { warnings = warningsOf(e.coresJoined(v), concerns) }
 		if concerns.DebugInfo {
 			build() // faults in debug information come to light only as it is read
 			assess()

@@ -32,6 +32,9 @@ type Event struct {
 	Total Cost
 }
 
+// IsImported reports whether another profiler recorded the event, and added its samples up by stack.
+func (e *Event) IsImported() bool { return e.Stacks == GivenStacks }
+
 // OffCPUEvent is perf's name for the event whose period is time spent waiting.
 const OffCPUEvent = "offcpu-time"
 

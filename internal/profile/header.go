@@ -50,6 +50,7 @@ type Machine struct {
 	ELFMachine    elf.Machine
 	BigEndian     bool
 	CPUName       string
+	CPUID         string // perf's name for the model, such as GenuineIntel,6,106,6 or an Arm core's MIDR
 	CPUs          int
 	MemoryKiB     uint64
 	CacheLineSize int // bytes

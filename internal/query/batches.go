@@ -79,8 +79,9 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost) iter.Seq
 
 // sampleTest returns the part of the filter that must look at each sample, or nil if there is none.
 func (v *View) sampleTest() func(sample int) bool {
+	keepsLabels := v.labelTest()
 	if v.stacks == nil && v.Filter.Data == nil {
-		return nil
+		return keepsLabels
 	}
 	var touches *Touches
 	if v.Filter.Data != nil {
@@ -88,6 +89,9 @@ func (v *View) sampleTest() func(sample int) bool {
 	}
 	stacks := v.recorded.Samples.Stack
 	return func(i int) bool {
+		if keepsLabels != nil && !keepsLabels(i) {
+			return false
+		}
 		return (v.stacks == nil || v.stacks[stacks[i]]) && (touches == nil || v.Filter.Data.allows(&touches.All[touches.Of(i)]))
 	}
 }

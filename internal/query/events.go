@@ -8,28 +8,43 @@ import (
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// ChooseEvents returns the events that a name stands for, or all if it is empty.
-// A plain name such as cycles also finds cycles:u and cpu_core/cycles/.
+// ChooseEvents returns the events that a name stands for, or all if it is empty. A plain name
+// such as cycles also finds cycles:u and cpu_core/cycles/. Redundant events are chosen only if no other is.
 func ChooseEvents(events []profile.Event, name string) ([]profile.EventID, error) {
-	var exact, loose []profile.EventID
-	var all []string
-	for i, event := range events {
-		all = append(all, event.Name)
-		plain := withoutPMU(event.Name)
-		switch {
-		case name == "" || name == event.Name:
-			exact = append(exact, profile.EventID(i))
-		case plain == name || strings.HasPrefix(plain, name+":") || strings.HasPrefix(plain, name+"/"):
-			loose = append(loose, profile.EventID(i))
+	exactly := func(e *profile.Event) bool { return name == "" || name == e.Name }
+	loosely := func(e *profile.Event) bool { return isLooselyNamed(e.Name, name) }
+	for _, matches := range [...]func(*profile.Event) bool{exactly, loosely} {
+		for _, redundant := range [...]bool{false, true} {
+			var chosen []profile.EventID
+			for id := range events {
+				if events[id].IsRedundant == redundant && matches(&events[id]) {
+					chosen = append(chosen, profile.EventID(id))
+				}
+			}
+			if chosen != nil {
+				return chosen, nil
+			}
 		}
 	}
-	switch {
-	case len(exact) > 0:
-		return exact, nil
-	case len(loose) > 0:
-		return loose, nil
+	for _, logical := range profile.LogicalEvents(events) {
+		if logical.Name == name {
+			return logical.IDs, nil
+		}
+	}
+	all := make([]string, len(events))
+	for id := range events {
+		all[id] = events[id].Name
 	}
 	return nil, fmt.Errorf("the recording has no event %q; give --event one of: %s", name, strings.Join(all, ", "))
+}
+
+// isLooselyNamed lets a name leave out an event's modifiers, or those and its PMU.
+func isLooselyNamed(event, name string) bool {
+	if open, hasPMU := strings.CutSuffix(name, "/"); hasPMU {
+		return strings.HasPrefix(event, name) || strings.HasPrefix(event, open+":")
+	}
+	plain := withoutPMU(event)
+	return plain == name || strings.HasPrefix(plain, name+":") || strings.HasPrefix(plain, name+"/")
 }
 
 // withoutPMU turns cpu_core/cycles/u into cycles. A name with terms, such as cpu/event=0x3c/, stays.

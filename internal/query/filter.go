@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,11 +15,14 @@ import (
 // Times and CPUs cut the recording down, so percentages are of what remains.
 // The others leave percentages those of the whole.
 type Filter struct {
-	Event      string // a name, with or without its modifiers
+	Event string // a name, with or without its modifiers
+	// CoresApart keeps each kind of core of a hybrid CPU as an event of its own, unless Event names their sum.
+	CoresApart bool
 	Times      []TimeRange
 	CPUs       []int
 	Comms      []string
 	PIDs, TIDs []int32
+	Labels     []profile.Label // of several values for one key, any will do
 	Data       *DataFilter
 	Skid       Skid // how samples are matched to data, here and in every view of types
 
@@ -75,6 +79,15 @@ func (f *CodeFilter) key() string {
 		}
 	}
 	return fmt.Sprintf("%q %q %q %q %t %t %t", patterns, f.DSOs, f.Symbols, f.MineDir, f.Mine, f.CollapseRecursion, f.NoInline)
+}
+
+// Check fails if the filter asks for what the events' samples cannot have.
+func (f *Filter) Check(events []profile.Event) error {
+	isRecorded := func(e profile.Event) bool { return !e.IsImported() }
+	if len(f.Times)+len(f.CPUs) > 0 && !slices.ContainsFunc(events, isRecorded) {
+		return errors.New("--time and --cpu need single samples, and pprof profiles and folded stacks hold only their sums; record with `hotlens record`")
+	}
+	return nil
 }
 
 func (f *Filter) allowsThread(t profile.Thread) bool {

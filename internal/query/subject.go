@@ -33,6 +33,9 @@ type Subject struct {
 	parts           []part              // by location
 	recordedEntries *PerLocation[Entry] // by recorded location
 
+	// coresApart is set if this subject came from its JoinCores.
+	coresApart *Subject
+
 	codeViews                recent.Cache[string, *codeView]
 	symbolsOnly, withInlined func() *PerLocation[*Frame]
 

@@ -20,7 +20,7 @@ func (v *View) Unmatched() []string {
 		}
 	}
 	warnings := slices.Concat(
-		unmatched("--comms", f.Comms, comms), v.code.warnings, unmatched("--pid", numbers(f.PIDs), pids), unmatched("--tid", numbers(f.TIDs), tids))
+		unmatched("--comms", f.Comms, comms), v.code.warnings, unmatched("--pid", numbers(f.PIDs), pids), unmatched("--tid", numbers(f.TIDs), tids), v.unmatchedLabels())
 	if len(f.CPUs) > 0 && !slices.ContainsFunc(v.Samples.CPU, func(cpu int16) bool { return cpu >= 0 }) {
 		warnings = append(warnings, "--cpu matches nothing, because the samples do not say which CPU they ran on; record with --sample-cpu")
 	}

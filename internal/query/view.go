@@ -39,6 +39,12 @@ func (s *Subject) View(ctx context.Context, f Filter) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.wantsCoresApart(&f, events) {
+		return s.coresApart.View(ctx, f)
+	}
+	if err := f.Check(s.Events); err != nil {
+		return nil, err
+	}
 	code, err := s.codeViews.Get(ctx, f.key(), func() (*codeView, error) { return newCodeView(ctx, s, f.CodeFilter) })
 	if err != nil {
 		return nil, err
@@ -103,6 +109,7 @@ func (v *View) AnyLanding() *View {
 // InScope returns the view of all samples that percentages are of. It is for their weights; their stacks are the recorded ones.
 func (v *View) InScope() *View {
 	all := v.Recorded()
+	all.Filter.Labels = nil
 	all.Filter.Data, all.stacks, all.threads = nil, nil, make([]bool, len(v.threads))
 	for id := range all.threads {
 		all.threads[id] = true

@@ -8,7 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// Labelled is the chosen samples of several events, added up by stack, thread and data.
+// Labelled is the chosen samples of several events, added up by stack, thread, data and labels.
 type Labelled struct {
 	Events []profile.EventID
 	// Stacks takes the place of the profile's. Here, equal stacks have one id.
@@ -28,6 +28,7 @@ type Sum struct {
 	Thread profile.ThreadID
 	Data   int32 // into Labelled.Data
 	Event  profile.EventID
+	Labels profile.LabelSetID
 }
 
 // ByLabel adds up the view's samples of all its events.
@@ -47,7 +48,11 @@ func ByLabel(v *query.View) *Labelled {
 	merger := newMerger(v, nil)
 	sums := make([]Sum, 0, samples.Len())
 	v.EachSample(events, func(i int, cost profile.Cost) {
-		sums = append(sums, Sum{cost, merger.node(samples.Stack[i]), samples.Thread[i], dataOf[touches.Of(i)], samples.Event[i]})
+		var labels profile.LabelSetID
+		if samples.Labels != nil {
+			labels = samples.Labels[i]
+		}
+		sums = append(sums, Sum{cost, merger.node(samples.Stack[i]), samples.Thread[i], dataOf[touches.Of(i)], samples.Event[i], labels})
 	})
 	stacks := nodesOf(&merger.table)
 	return &Labelled{events, stacks, data.Values, addUpSums(sums, preorder(stacks), v.Threads)}
@@ -60,7 +65,8 @@ func addUpSums(sums []Sum, places []uint32, threads []profile.Thread) []Sum {
 			return cmp.Compare(places[a.Stack], places[b.Stack])
 		}
 		x, y := &threads[a.Thread], &threads[b.Thread] // their ids depend on the workers
-		return cmp.Or(cmp.Compare(x.TID, y.TID), cmp.Compare(x.PID, y.PID), cmp.Compare(x.Name, y.Name), cmp.Compare(a.Event, b.Event), cmp.Compare(a.Data, b.Data))
+		return cmp.Or(cmp.Compare(x.TID, y.TID), cmp.Compare(x.PID, y.PID), cmp.Compare(x.Name, y.Name),
+			cmp.Compare(a.Event, b.Event), cmp.Compare(a.Data, b.Data), cmp.Compare(a.Labels, b.Labels))
 	}
 	slices.SortFunc(sums, compare)
 	joined := sums[:0]

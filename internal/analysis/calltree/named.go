@@ -17,8 +17,11 @@ type Named struct {
 	Threads []NamedThread
 }
 
-// IsWeighedByPeriod tells what a flame graph counts by default. Waits differ so much in length that their number says little.
-func (n *Named) IsWeighedByPeriod() bool { return n.Event.Name == profile.OffCPUEvent }
+// IsWeighedByPeriod tells what a flame graph counts by default. Waits differ so much in length that their
+// number says little, and so do the allocations and delays of an imported profile.
+func (n *Named) IsWeighedByPeriod() bool {
+	return n.Event.Name == profile.OffCPUEvent || n.Event.IsImported()
+}
 
 // NamedThread holds the stacks of all threads of one name. Children are in the order of their names.
 type NamedThread struct {

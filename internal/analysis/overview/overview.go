@@ -5,6 +5,7 @@ package overview
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -17,6 +18,7 @@ import (
 type Overview struct {
 	Recording
 	Events []profile.Event
+	Labels map[string][]string // the values of each key
 	// Assessed is the event that Binaries and Findings measure by.
 	Assessed profile.Event
 	Binaries []Binary // the costliest first
@@ -30,12 +32,18 @@ type Recording struct {
 	Processes, Threads int    // those with samples
 }
 
+// Started returns when profiling began, if the input itself says so.
+func (r *Recording) Started() (time.Time, bool) {
+	return r.Date.Add(-r.Duration).UTC(), r.Format == profile.Pprof && !r.Date.IsZero()
+}
+
 // Binary is a module that stacks pass through, and what was found of it.
 type Binary struct {
 	Name, Path  string
 	BuildID     string
 	FoundAt     string
 	DebugInfoAt string
+	IsGiven     bool // the profile itself names its code
 	HasLines    bool // also without debug information, from Go's table or a jitdump
 	Symbols     int
 	Stripped    bool
@@ -47,7 +55,9 @@ type Binary struct {
 func Describe(s *query.Subject) Recording {
 	processes, threads := map[int32]bool{}, map[int32]bool{}
 	for _, thread := range s.Threads {
-		processes[thread.PID], threads[thread.TID] = true, true
+		if thread != profile.NoThread() {
+			processes[thread.PID], threads[thread.TID] = true, true
+		}
 	}
 	return Recording{Header: s.Header, Start: s.Start, End: s.End, Processes: len(processes), Threads: len(threads)}
 }
@@ -56,12 +66,12 @@ func Describe(s *query.Subject) Recording {
 func Build(v *query.View) *Overview {
 	s, event := v.Recorded(), v.MainEvent()
 	modules := slices.DeleteFunc(s.UsedModules(), func(m *module.Module) bool { return m.Kind == module.Marker || !v.ShowsModule(m) })
-	o := &Overview{Recording: Describe(s.Subject), Events: s.Events, Assessed: s.Events[event], Binaries: make([]Binary, len(modules))}
+	o := &Overview{Recording: Describe(s.Subject), Events: s.RecordedEvents(), Labels: s.LabelValues(), Assessed: s.Events[event], Binaries: make([]Binary, len(modules))}
 	parallel.Each(len(modules), func(_, i int) {
 		m := modules[i]
 		o.Binaries[i] = Binary{
 			Name: m.Name, Path: m.Path, BuildID: m.HexBuildID(), FoundAt: m.FoundAt(), DebugInfoAt: m.DebugInfoAt(),
-			HasLines: m.HasLines(), Symbols: len(m.Symbols().Symbols), Stripped: m.IsStripped(), Problem: m.Problem(),
+			IsGiven: m.Kind == module.Given, HasLines: m.HasLines(), Symbols: len(m.Symbols().Symbols), Stripped: m.IsStripped(), Problem: m.Problem(),
 		}
 	})
 	// Missing and damaged units come to light only when they are read.

@@ -53,6 +53,9 @@ var tagKeys = [...]tagKey{
 
 // tagKeyOf returns nil for a key whose values are not tags.
 func tagKeyOf(key Key) *tagKey {
+	if label, ok := key.Label(); ok {
+		return &tagKey{key: key, heading: label, open: openLabel}
+	}
 	for i := range tagKeys {
 		if tagKeys[i].key == key {
 			return &tagKeys[i]
@@ -79,8 +82,22 @@ func AllKeys() []Key {
 // DefaultKeys returns perf's default sort order.
 func DefaultKeys() Keys { return Keys{Comm, DSO, Symbol} }
 
+// DefaultKeysFor leaves out the keys that a format has no values for.
+func DefaultKeysFor(format profile.Format) Keys {
+	switch format {
+	case profile.Folded:
+		return Keys{Symbol}
+	case profile.Pprof:
+		return Keys{DSO, Symbol}
+	}
+	return DefaultKeys()
+}
+
 // ParseKey accepts a key by its name or by another that perf has for it.
 func ParseKey(name string) (Key, error) {
+	if _, ok := Key(strings.TrimSpace(name)).Label(); ok {
+		return Key(strings.TrimSpace(name)), nil // a label keeps its case
+	}
 	key := Key(strings.ToLower(strings.TrimSpace(name)))
 	if key == "symbol" {
 		return Symbol, nil
@@ -88,7 +105,7 @@ func ParseKey(name string) (Key, error) {
 	if slices.Contains(AllKeys(), key) {
 		return key, nil
 	}
-	return "", fmt.Errorf("there is no sort key %q; the keys are %s", name, Keys(AllKeys()))
+	return "", fmt.Errorf("there is no sort key %q; the keys are %s, and label:KEY", name, Keys(AllKeys()))
 }
 
 // Keys is a sort order.

@@ -65,6 +65,9 @@ func Each(ctx context.Context, from source.Source, modules *module.Set, namer *q
 	if err != nil {
 		return nil, err
 	}
+	if err := filter.Check(events); err != nil {
+		return nil, err
+	}
 	options.Stacks = options.Stacks && slices.ContainsFunc(chosen, func(e profile.EventID) bool { return events[e].HasStacks })
 	stream, err := from.Stream(ctx)
 	if err != nil {
@@ -76,6 +79,9 @@ func Each(ctx context.Context, from source.Source, modules *module.Set, namer *q
 	var locations []profile.Location
 	given := 0
 	warnings, err := stream.Each(func(raw *source.Sample) error {
+		if len(filter.Labels) > 0 && !view.KeepsLabels(raw.Labels) {
+			return nil
+		}
 		var kept bool
 		if raw.Period, kept = view.Weigh(raw.Event, raw.Thread, raw.Time, raw.Period, int(raw.CPU)); !kept {
 			return nil

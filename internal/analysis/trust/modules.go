@@ -171,6 +171,8 @@ func (a *assessor) addNoDebugFile(kind Kind, m *module.Module, cost profile.Cost
 // checkDebugInfo takes the part of the module's cost that has no finding yet.
 func (a *assessor) checkDebugInfo(m *module.Module, cost profile.Cost, concerns Concerns) {
 	switch {
+	case m.Kind == module.Given:
+		a.checkGiven(m, cost, concerns)
 	case m.Kind != module.Binary && m.Kind != module.Kernel && m.Kind != module.KernelModule || m.IsInjected():
 	case !m.HasLines():
 		a.addNoDebugFile(MissingDebugInfo, m, cost, m.Name+" has no debug information")
@@ -186,6 +188,21 @@ func (a *assessor) checkDebugInfo(m *module.Module, cost profile.Cost, concerns 
 		if bare, _ := a.split(m, m.WasBuiltWithoutLines); query.Percent(bare.Period, cost.Period) >= leastPercent {
 			a.add(MissingDebugInfo, m, bare, m.Name+" has debug information, but not for that code", m.BuildRemedy()+", and record again", a.rerecord("", ""))
 		}
+	}
+}
+
+// checkGiven says why code that the profile itself names has no lines or no types.
+func (a *assessor) checkGiven(m *module.Module, cost profile.Cost, concerns Concerns) {
+	kind, why := MissingTypes, m.WhyOnlyGiven()
+	if !m.HasLines() {
+		kind = MissingDebugInfo
+	}
+	switch {
+	case kind == MissingTypes && !concerns.Types:
+	case why.NeedsFile:
+		a.addMissingFile(kind, m, cost, why.Cause, why.Remedy)
+	case !concerns.Coverage: // what the format cannot hold is no fault, so it is told only to those who ask for it
+		a.add(kind, m, cost, why.Cause, why.Remedy, "hotlens record -- COMMAND")
 	}
 }
 

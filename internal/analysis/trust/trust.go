@@ -104,7 +104,7 @@ func Assess(v *query.View, concerns Concerns) *Assessment {
 	}
 	a.checkStacks()
 	a.checkLosses()
-	if concerns.Precision {
+	if concerns.Precision && !a.Events[a.event].IsImported() { // another profiler offers no choice of event
 		a.checkPrecision()
 	}
 	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })

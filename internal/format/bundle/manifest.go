@@ -30,6 +30,7 @@ type Machine struct {
 	ELFMachine    uint16 `json:"elf_machine"`
 	BigEndian     bool   `json:"big_endian"`
 	CPUName       Text   `json:"cpu_name"`
+	CPUID         Text   `json:"cpu_id,omitempty"`
 	CPUs          uint32 `json:"cpus"`
 	MemoryKiB     uint64 `json:"memory_kib"`
 	CacheLineSize uint32 `json:"cache_line_size"`

@@ -161,6 +161,7 @@ const (
 	featureArch          = 6
 	featureCPUCount      = 7
 	featureCPUName       = 8
+	featureCPUID         = 9
 	featureTotalMemory   = 10
 	featureCommandLine   = 11
 	featureEventDesc     = 12

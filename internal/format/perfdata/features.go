@@ -15,6 +15,7 @@ type Header struct {
 	PerfVersion   string
 	Arch          string // as uname -m prints it
 	CPUName       string
+	CPUID         string
 	CPUs          int
 	MemoryKiB     uint64
 	CacheLineSize int
@@ -99,6 +100,8 @@ func (f *File) readFeature(feature int, body []byte) bool {
 		h.CPUs = int(c.U32())
 	case featureCPUName:
 		h.CPUName = readString(&c)
+	case featureCPUID:
+		h.CPUID = readString(&c)
 	case featureTotalMemory:
 		h.MemoryKiB = c.U64()
 	case featureCommandLine:

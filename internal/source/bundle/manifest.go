@@ -28,7 +28,8 @@ func manifestOf(d *source.Description, warnings []string) *format.Manifest {
 		Machine: format.Machine{
 			Hostname: format.Text(h.Hostname), KernelRelease: format.Text(h.KernelRelease),
 			Arch: format.Text(h.Arch), ELFMachine: uint16(h.ELFMachine), BigEndian: h.BigEndian,
-			CPUName: format.Text(h.CPUName), CPUs: uint32(h.CPUs), MemoryKiB: h.MemoryKiB, CacheLineSize: uint32(h.CacheLineSize),
+			CPUName: format.Text(h.CPUName), CPUID: format.Text(h.CPUID),
+			CPUs: uint32(h.CPUs), MemoryKiB: h.MemoryKiB, CacheLineSize: uint32(h.CacheLineSize),
 		},
 		Recording: format.Facts{
 			Format: string(h.Format), Duration: int64(h.Duration), ForkLimit: h.ForkLimit,
@@ -70,7 +71,8 @@ func descriptionOf(name string, manifest *format.Manifest) source.Description {
 		Machine: profile.Machine{
 			Hostname: string(m.Hostname), KernelRelease: string(m.KernelRelease),
 			Arch: string(m.Arch), ELFMachine: elf.Machine(m.ELFMachine), BigEndian: m.BigEndian,
-			CPUName: string(m.CPUName), CPUs: int(m.CPUs), MemoryKiB: m.MemoryKiB, CacheLineSize: int(m.CacheLineSize),
+			CPUName: string(m.CPUName), CPUID: string(m.CPUID),
+			CPUs: int(m.CPUs), MemoryKiB: m.MemoryKiB, CacheLineSize: int(m.CacheLineSize),
 		},
 		Recorder: string(r.Recorder), CommandLine: convert[string](r.CommandLine),
 		Piped: r.Piped, Compressed: r.Compressed, Cut: r.Cut, HardwareTrace: r.HardwareTrace, CountsOnly: r.CountsOnly,

@@ -30,7 +30,7 @@ func HeaderOf(file *perfdata.File) profile.Header {
 		Machine: profile.Machine{
 			Hostname: h.Hostname, KernelRelease: h.KernelRelease,
 			Arch: h.Arch, ELFMachine: h.Machine(), BigEndian: file.Order == wire.BigEndian,
-			CPUName: h.CPUName, CPUs: h.CPUs, MemoryKiB: h.MemoryKiB, CacheLineSize: h.CacheLineSize,
+			CPUName: h.CPUName, CPUID: h.CPUID, CPUs: h.CPUs, MemoryKiB: h.MemoryKiB, CacheLineSize: h.CacheLineSize,
 		},
 		Recorder:      h.PerfVersion,
 		CommandLine:   h.CommandLine,

@@ -13,17 +13,17 @@ import (
 )
 
 // WriteFile has write fill the file at path, which appears whole or not at all.
-// A device or a pipe is written to directly.
-func WriteFile(path string, write func(io.Writer) error) error {
+// It gets no permission that widest lacks. A device or a pipe is written to directly.
+func WriteFile(path string, widest fs.FileMode, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	var err error
 	switch info, statErr := os.Stat(path); {
 	case statErr != nil:
-		err = replace(path, nil, write)
+		err = replace(path, nil, widest, write)
 	case info.Mode().IsRegular():
-		err = replace(path, info, write)
+		err = replace(path, info, widest, write)
 	default:
 		err = fill(path, os.O_WRONLY, 0, write)
 	}
@@ -34,11 +34,12 @@ func WriteFile(path string, write func(io.Writer) error) error {
 }
 
 // replace gives the file the permissions of the old one, if there is one.
-func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
+func replace(path string, old fs.FileInfo, widest fs.FileMode, write func(io.Writer) error) error {
 	temporary, mode := filepath.Join(filepath.Dir(path), fmt.Sprintf(".hotlens-%x.part", rand.Uint64())), fs.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode().Perm()
 	}
+	mode &= widest
 	defer removeOnInterrupt(temporary)()
 	defer os.Remove(temporary) // by then it has been renamed, unless something failed
 	if err := fill(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode, write); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,12 +43,12 @@ func wantOnly(t *testing.T, path, contents string) {
 
 func TestAFileIsReplacedWholeAndKeepsItsPermissions(t *testing.T) {
 	path := oldFile(t)
-	if err := export.WriteFile(path, func(w io.Writer) error { return errors.Join(text("half")(w), io.ErrUnexpectedEOF) }); err == nil {
+	if err := export.WriteFile(path, fs.ModePerm, func(w io.Writer) error { return errors.Join(text("half")(w), io.ErrUnexpectedEOF) }); err == nil {
 		t.Error("the failure is not reported")
 	}
 	wantOnly(t, path, "old")
 	for _, mode := range []os.FileMode{0o600, 0o666} {
-		if err := errors.Join(os.Chmod(path, mode), export.WriteFile(path, text("new"))); err != nil {
+		if err := errors.Join(os.Chmod(path, mode), export.WriteFile(path, fs.ModePerm, text("new"))); err != nil {
 			t.Fatal(err)
 		}
 		wantOnly(t, path, "new")
@@ -58,7 +59,7 @@ func TestAFileIsReplacedWholeAndKeepsItsPermissions(t *testing.T) {
 }
 
 func TestAFullDeviceIsReported(t *testing.T) {
-	if err := export.WriteFile(testenv.File(t, "/dev/full"), text("x")); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "cannot write /dev/full") {
+	if err := export.WriteFile(testenv.File(t, "/dev/full"), fs.ModePerm, text("x")); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "cannot write /dev/full") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -77,7 +78,7 @@ func inChild(t *testing.T, child func(path string)) (command *exec.Cmd, path str
 
 func TestRunningOutOfRoomLeavesTheOldFile(t *testing.T) {
 	command, path := inChild(t, func(path string) {
-		fmt.Println(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 10, Max: 10}), export.WriteFile(path, text("more than ten bytes")))
+		fmt.Println(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 10, Max: 10}), export.WriteFile(path, fs.ModePerm, text("more than ten bytes")))
 	})
 	if output, _ := command.Output(); !strings.Contains(string(output), "cannot write "+path+": file too large") {
 		t.Errorf("got %s", output)
@@ -88,7 +89,7 @@ func TestRunningOutOfRoomLeavesTheOldFile(t *testing.T) {
 func TestAnInterruptLeavesTheOldFile(t *testing.T) {
 	// SIGINT takes the same way, but a shell's background jobs ignore it.
 	command, path := inChild(t, func(path string) {
-		_ = export.WriteFile(path, func(w io.Writer) error {
+		_ = export.WriteFile(path, fs.ModePerm, func(w io.Writer) error {
 			fmt.Println(text("half")(w))
 			time.Sleep(time.Minute)
 			return nil

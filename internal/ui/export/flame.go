@@ -12,6 +12,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/diff"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
 // LeastFlameShare is the part of the total below which a frame is not drawn: a quarter of a pixel.
@@ -66,7 +67,9 @@ func SVG(w io.Writer, stacks *calltree.Named, byPeriod bool, title string) error
 	describe := func(cost profile.Cost) string {
 		if !byPeriod {
 			return fmt.Sprintf("%d samples", cost.Samples)
-		} else if stacks.Event.IsTime {
+		} else if stacks.Event.Unit == profile.Bytes {
+			return fmt.Sprintf("%s in %d samples", plain.Amount(cost.Period, profile.Bytes), cost.Samples)
+		} else if stacks.Event.Unit == profile.Nanoseconds {
 			return fmt.Sprintf("%.3f ms in %d samples", float64(cost.Period)/1e6, cost.Samples)
 		}
 		return fmt.Sprintf("%d events in %d samples", cost.Period, cost.Samples)

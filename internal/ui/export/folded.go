@@ -3,6 +3,7 @@ package export
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"strconv"
 	"strings"
@@ -29,7 +30,8 @@ func Folded(w io.Writer, stacks *calltree.Named, byPeriod bool) error {
 			}
 			if count > 0 {
 				// A bufio.Writer keeps its first error for Flush.
-				_, _ = out.Write(append(strconv.AppendUint(append(line, ' '), count, 10), '\n'))
+				whole := append(strconv.AppendUint(append(line, ' '), count, 10), '\n')
+				_, _ = out.Write(bytes.TrimPrefix(whole, []byte(";"))) // imported stacks have no thread
 			}
 		}, func(node calltree.NodeID) {
 			line = line[:len(line)-len(names[tree.Step(node)])]

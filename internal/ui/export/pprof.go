@@ -18,20 +18,19 @@ import (
 // The numbers of the fields of profile.proto.
 const (
 	profileSampleType, profileSample, profileMapping, profileLocation, profileFunction, profileString = 1, 2, 3, 4, 5, 6
-	profileDuration, profilePeriodType, profilePeriod, profileDefaultSampleType                       = 10, 11, 12, 14
+	profileTime, profileDuration, profilePeriodType, profilePeriod, profileDefaultSampleType          = 9, 10, 11, 12, 14
 	valueType, valueUnit                                                                              = 1, 2
 	sampleLocations, sampleValues, sampleLabel                                                        = 1, 2, 3
 	labelKey, labelText, labelNumber                                                                  = 1, 2, 3
 )
 
-// Pprof writes a gzipped profile.proto, with two sample types for each event: the
-// number of samples and their period. It encodes each stack as it goes, since
+// Pprof writes a gzipped profile.proto. It encodes each stack as it goes, since
 // google/pprof's model of them all takes hundreds of megabytes.
 func Pprof(w io.Writer, v *query.View, samples *calltree.Labelled) error {
 	packed := gzip.NewWriter(w)
 	p := &pprofWriter{View: v, samples: samples, out: bufio.NewWriterSize(packed, 256<<10)}
 	p.text("") // the format wants it first
-	p.writeEvents()
+	p.writeTypes()
 	p.numberLocations()
 	var entries *query.PerLocation[query.Entry]
 	parallel.Do(p.writeSamples, func() { entries = p.readEntries() })
@@ -54,6 +53,7 @@ type pprofWriter struct {
 	samples *calltree.Labelled
 	out     *bufio.Writer // keeps its first error for Flush
 
+	types []sampleType
 	used  []profile.LocationID // in the order of their ids, which count from 1
 	idOf  []uint32             // by location; 0 if no chosen stack has it
 	texts query.Interner[string]
@@ -68,24 +68,6 @@ func (p *pprofWriter) text(text string) uint64 { return uint64(p.texts.ID(text))
 
 // signed keeps a value within the format's int64.
 func signed(value uint64) uint64 { return min(value, math.MaxInt64) }
-
-func (p *pprofWriter) writeEvents() {
-	kind := func(name, unit string) message {
-		return message{}.number(valueType, p.text(name)).number(valueUnit, p.text(unit))
-	}
-	for i, id := range p.samples.Events {
-		event, unit := p.Events[id], "count"
-		if event.IsTime {
-			unit = "nanoseconds"
-		}
-		p.write(profileSampleType, kind(event.Name+"_samples", "count"))
-		p.write(profileSampleType, kind(event.Name, unit))
-		if i == 0 {
-			_, _ = p.out.Write(message{}.nested(profilePeriodType, kind(event.Name, unit)).number(profilePeriod, signed(event.Total.Period/max(1, event.Total.Samples))).
-				number(profileDefaultSampleType, p.text(event.Name)).number(profileDuration, signed(p.End-p.Start)))
-		}
-	}
-}
 
 // numberLocations goes by the order of the samples, which does not depend on the number of workers.
 func (p *pprofWriter) numberLocations() {
@@ -113,20 +95,24 @@ func (p *pprofWriter) writeSamples() {
 			list = list.item(uint64(p.idOf[stacks[id].Location]))
 		}
 		sample, list = sample[:0].nested(sampleLocations, list), list[:0]
-		for _, event := range p.samples.Events {
-			var cost profile.Cost
-			if event == sum.Event {
-				cost = sum.Cost
-			}
-			list = list.item(signed(cost.Samples)).item(signed(cost.Period))
+		for i := range p.types {
+			list = list.item(p.types[i].valueOf(sum.Event, sum.Cost))
 		}
-		if thread := p.Threads[sum.Thread]; threadLabels[sum.Thread] == nil {
+		if thread := p.Threads[sum.Thread]; threadLabels[sum.Thread] == nil && thread != profile.NoThread() {
 			threadLabels[sum.Thread] = slices.Concat(p.textLabel("thread", thread.Name), p.numberLabel("pid", thread.PID), p.numberLabel("tid", thread.TID))
 		}
 		if data := p.samples.Data[sum.Data]; dataLabels[sum.Data] == nil {
 			dataLabels[sum.Data] = slices.Concat(p.textLabel("type", data.Type), p.textLabel("field", data.Field))
 		}
 		sample = append(append(sample.nested(sampleValues, list), threadLabels[sum.Thread]...), dataLabels[sum.Data]...)
+		if sum.Labels != 0 {
+			for _, label := range p.LabelSets[sum.Labels] {
+				// The labels of an earlier export are not written twice.
+				if isRenewed := len(dataLabels[sum.Data]) > 0 && (label.Key == "type" || label.Key == "field"); !isRenewed {
+					sample = append(sample, p.textLabel(label.Key, label.Value)...)
+				}
+			}
+		}
 		p.write(profileSample, sample)
 	}
 }

@@ -62,7 +62,7 @@ func (p *pprofWriter) writeCode(entries *query.PerLocation[query.Entry]) {
 	}
 	for _, id := range p.used {
 		place := p.Places()[id]
-		location = location[:0].number(locationID, uint64(p.idOf[id])).number(locationAddress, uint64(place.Address))
+		location = location[:0].number(locationID, uint64(p.idOf[id])).number(locationAddress, addressOf(place))
 		bare := len(location)
 		for _, entry := range slices.Backward(entries.At(id)) {
 			if entry.Frame.Linked != "" { // pprof has its own name for a bare address, and may find a better one
@@ -99,7 +99,7 @@ func (p *pprofWriter) layOutMappings() (mappings, byModule []*mapping) {
 			if byModule[place.Module.ID] == nil {
 				byModule[place.Module.ID] = &mapping{module: place.Module, start: math.MaxUint64}
 			}
-			byModule[place.Module.ID].cover(uint64(place.Address), p.Locations[id])
+			byModule[place.Module.ID].cover(addressOf(place), p.Locations[id])
 		}
 	}
 	for _, m := range p.UsedModules() {
@@ -112,6 +112,14 @@ func (p *pprofWriter) layOutMappings() (mappings, byModule []*mapping) {
 		m.id = uint64(i + 1)
 	}
 	return mappings, byModule
+}
+
+// addressOf gives 0, which stands for none, for an address that was made up.
+func addressOf(place query.Place) uint64 {
+	if place.Module.Kind == module.Given && place.Found {
+		return 0
+	}
+	return uint64(place.Address)
 }
 
 func (m *mapping) cover(address uint64, location profile.Location) {
@@ -127,7 +135,7 @@ func (m *mapping) cover(address uint64, location profile.Location) {
 
 func (m *mapping) rank() int {
 	switch {
-	case m.module.Kind != module.Binary:
+	case m.module.Kind != module.Binary && m.module.Kind != module.Given:
 		return 2
 	case strings.Contains(m.module.Name, ".so"):
 		return 1

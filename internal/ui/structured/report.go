@@ -3,6 +3,7 @@ package structured
 import (
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -14,7 +15,8 @@ type Report struct {
 
 // ReportEvent is the rows of one event.
 type ReportEvent struct {
-	Name string `json:"name"`
+	Name string       `json:"name"`
+	Unit profile.Unit `json:"unit,omitempty"`
 	Self
 	Skid bool  `json:"skid_corrected,omitempty"`
 	Rows []Row `json:"rows"`
@@ -66,11 +68,19 @@ type GraphNode struct {
 	Next []GraphNode `json:"next,omitempty"`
 }
 
+// importedUnit gives the unit where the event's name does not tell it, as those of perf do.
+func importedUnit(event *profile.Event) profile.Unit {
+	if event.IsImported() {
+		return event.Unit
+	}
+	return ""
+}
+
 // NewReport converts a report whose tables have one event each.
 func NewReport(r *report.Report, warnings []string) Report {
 	document := Report{Envelope: NewEnvelope(warnings)}
 	for _, table := range r.Tables {
-		event := ReportEvent{Name: table.Events[0].Name, Self: Self(table.Events[0].Total), Skid: table.MovesData, Rows: make([]Row, len(table.Rows))}
+		event := ReportEvent{Name: table.Events[0].Name, Unit: importedUnit(&table.Events[0]), Self: Self(table.Events[0].Total), Skid: table.MovesData, Rows: make([]Row, len(table.Rows))}
 		for i, row := range table.Rows {
 			event.Rows[i] = NewRow(row, r.Keys)
 		}

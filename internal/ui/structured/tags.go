@@ -4,6 +4,8 @@ import "github.com/hotlens/hotlens/internal/analysis/report"
 
 // Tags are the fields of a row for the keys that are read from each sample.
 type Tags struct {
+	Labels map[string]string `json:"labels,omitempty"`
+
 	Mem         string  `json:"mem,omitempty"`
 	Snoop       string  `json:"snoop,omitempty"`
 	TLB         string  `json:"tlb,omitempty"`
@@ -15,6 +17,12 @@ type Tags struct {
 func newTags(tags report.Tags) *Tags {
 	out := &Tags{}
 	for _, tag := range tags {
+		if label, ok := tag.Key.Label(); ok {
+			if out.Labels == nil {
+				out.Labels = map[string]string{}
+			}
+			out.Labels[label] = tag.Text
+		}
 		switch tag.Key {
 		case report.MemoryLevel:
 			out.Mem = tag.Text

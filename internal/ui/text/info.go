@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/hotlens/hotlens/internal/analysis/overview"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
@@ -29,6 +32,10 @@ func Facts(r overview.Recording) []Fact {
 		}
 	}
 	add(true, "file", "%s", r.Name)
+	add(h.Format != profile.PerfData, "format", "%s", h.Format)
+	started, isDated := r.Started()
+	add(isDated, "captured on", "%s", started.Format(time.RFC3339))
+	add(h.Duration > 0, "duration", "%s", plain.Amount(uint64(h.Duration), profile.Nanoseconds))
 	add(len(h.CommandLine) > 0, "cmdline", "%s", strings.Join(h.CommandLine, " "))
 	add(h.Hostname != "", "hostname", "%s", h.Hostname)
 	add(h.KernelRelease != "", "os release", "%s", h.KernelRelease)
@@ -40,7 +47,7 @@ func Facts(r overview.Recording) []Fact {
 	add(r.End > 0, "time of first sample", "%d.%06d", r.Start/1e9, r.Start%1e9/1e3)
 	add(r.End > 0, "time of last sample", "%d.%06d", r.End/1e9, r.End%1e9/1e3)
 	add(r.End > 0, "sample duration", "%.3f ms", float64(r.End-r.Start)/1e6)
-	add(true, "sampled", "%s in %s", counted(r.Threads, "thread", "threads"), counted(r.Processes, "process", "processes"))
+	add(r.Threads > 0 || h.Format == profile.PerfData, "sampled", "%s in %s", counted(r.Threads, "thread", "threads"), counted(r.Processes, "process", "processes"))
 	return facts
 }
 
@@ -81,9 +88,12 @@ func Info(w io.Writer, o *overview.Overview, style Style, verbose bool) error {
 	section("Events", func(table io.Writer) {
 		fmt.Fprint(table, "  Name\tSamples\tPeriod\tSampled\tStacks\n")
 		for _, event := range o.Events {
-			fmt.Fprintf(table, "  %s\t%d\t%d\t%s\t%s\n", plain.String(event.Name), event.Total.Samples, event.Total.Period, sampling(event), stacks(event))
+			fmt.Fprintf(table, "  %s\t%d\t%s\t%s\t%s\n", plain.String(event.Name), event.Total.Samples, plain.Period(event.Total.Period, &event), sampling(event), stacks(event))
 		}
 	})
+	if len(o.Labels) > 0 {
+		section("Labels", func(table io.Writer) { writeLabels(table, o.Labels, verbose) })
+	}
 	section("Binaries, by their own share of "+o.Assessed.Name, func(table io.Writer) {
 		fmt.Fprint(table, "    Share\tName\tSymbols\tDebug info\n")
 		for _, binary := range o.Binaries {
@@ -95,13 +105,26 @@ func Info(w io.Writer, o *overview.Overview, style Style, verbose bool) error {
 	return err
 }
 
+func writeLabels(table io.Writer, labels map[string][]string, verbose bool) {
+	const mostShown = 8
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		values, more := labels[key], ""
+		if len(values) > mostShown && !verbose {
+			values, more = values[:mostShown], fmt.Sprintf(" and %d more that -v lists", len(values)-mostShown)
+		}
+		fmt.Fprintf(table, "  %s\t%s%s\n", plain.String(key), plain.String(strings.Join(values, ", ")), more)
+	}
+}
+
 func sampling(event profile.Event) string {
-	text := fmt.Sprintf("every %d", event.FixedPeriod)
+	text := "every " + plain.Period(event.FixedPeriod, &event)
 	switch {
 	case event.IsInterval:
 		text = "each wait"
 	case event.Frequency > 0:
 		text = fmt.Sprintf("%d a second", event.Frequency)
+	case event.FixedPeriod == 0 && event.IsImported():
+		text = "unknown"
 	case event.FixedPeriod == 0:
 		text = "with its group"
 	}
@@ -123,6 +146,8 @@ func writeBinary(table io.Writer, binary *overview.Binary, share float64, verbos
 	switch {
 	case binary.Problem != nil:
 		symbols = [...]string{module.Missing: "not found", module.WrongBuild: "another build", module.Unreadable: "unreadable"}[binary.Problem.Kind]
+	case binary.IsGiven:
+		symbols += " in the profile"
 	case binary.Stripped:
 		symbols = "stripped"
 	}

@@ -49,7 +49,7 @@ type ReportOptions struct {
 // Report draws the tables that have samples.
 func Report(w io.Writer, r *report.Report, recording overview.Recording, options ReportOptions) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	if !options.Quiet {
+	if !options.Quiet && recording.Format == profile.PerfData {
 		fmt.Fprintf(out, "# Total Lost Samples: %d\n", recording.Losses.Samples)
 		if recording.Losses.Records > 0 {
 			fmt.Fprintf(out, "# Records lost to full buffers: %d (these can be the same drops)\n", recording.Losses.Records)
@@ -65,7 +65,7 @@ func Report(w io.Writer, r *report.Report, recording overview.Recording, options
 		}
 		t := newTableWriter(table, &options)
 		if !options.Quiet {
-			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# Event count (approx.): %d\n#\n", roughCount(total.Samples), eventsTitle(table), total.Period)
+			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# %s\n#\n", roughCount(total.Samples), eventsTitle(table), totalLine(table, total))
 			if table.MovesData {
 				fmt.Fprintf(out, "# %s\n#\n", skidNote)
 			}
@@ -82,6 +82,13 @@ func Report(w io.Writer, r *report.Report, recording overview.Recording, options
 		_ = out.WriteByte('\n')
 	}
 	return out.Flush()
+}
+
+func totalLine(table *report.Table, total profile.Cost) string {
+	if event := &table.Events[0]; len(table.Events) == 1 && event.IsImported() {
+		return "Total: " + plain.Period(total.Period, event)
+	}
+	return fmt.Sprintf("Event count (approx.): %d", total.Period)
 }
 
 // roughCount abbreviates as perf does.
@@ -211,7 +218,7 @@ func Heading(key report.Key) string {
 	case report.Field:
 		return "Field"
 	}
-	return key.TagHeading()
+	return plain.String(key.TagHeading())
 }
 
 // Cell returns a row's value of a key, safe for a terminal.
@@ -309,6 +316,9 @@ func (t *tableWriter) appendMeasure(dst []byte, c tableColumn, row *report.Row, 
 		return t.appendHeated(dst, query.Percent(row.Self[column].Period, total.Period), c.width, "%")
 	case SampleCount:
 		return appendNumber(dst, row.Self[column].Samples, 10, c.width)
+	}
+	if event := &t.table.Events[column]; event.IsImported() && t.Separator == "" {
+		return appendRight(dst, []byte(plain.Period(row.Self[column].Period, event)), c.width)
 	}
 	return appendNumber(dst, row.Self[column].Period, 10, c.width)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/script"
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
@@ -86,6 +87,9 @@ func NewScriptWriter(events []profile.Event, options ScriptOptions) *ScriptWrite
 
 func usualFields(event profile.Event) Fields {
 	const place = FieldIP | FieldSym | FieldSymOffset | FieldDSO
+	if event.IsImported() {
+		return FieldPeriod | FieldEvent | FieldTrace | FieldIP | FieldSym | FieldDSO
+	}
 	fields := FieldComm | FieldTID | FieldEvent
 	if event.HasCPUs {
 		fields |= FieldCPU
@@ -165,6 +169,9 @@ func (w *ScriptWriter) appendOrigin(dst []byte, s *script.Sample, fields Fields,
 func (w *ScriptWriter) appendPayload(dst []byte, s *script.Sample, fields Fields) []byte {
 	if fields&FieldTrace != 0 {
 		dst = plain.Append(dst, s.Payload.String())
+		for _, label := range s.Labels {
+			dst = plain.Append(dst, label.Key+"="+label.Value+" ")
+		}
 	}
 	if fields&FieldAddr != 0 {
 		dst = appendNumber(dst, uint64(s.Memory.Address), 16, 16)
@@ -200,7 +207,7 @@ func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
 	case frame.Kind == query.Unnamed:
 		dst = append(dst, " [unknown]"...)
 	default:
-		if dst = plain.Append(append(dst, ' '), frame.Name()); fields&FieldSymOffset != 0 && !frame.IsStackEnd() {
+		if dst = plain.Append(append(dst, ' '), frame.Name()); fields&FieldSymOffset != 0 && hasOffsets(frame) {
 			dst = fmt.Appendf(dst, "%+#x", int64(site.Offset))
 		}
 	}
@@ -217,6 +224,11 @@ func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
 		dst = fmt.Appendf(dst, "\n  %s:%d", plain.String(path.Base(site.File)), site.Line)
 	}
 	return dst
+}
+
+// hasOffsets is false where a frame's addresses are made up.
+func hasOffsets(frame *query.Frame) bool {
+	return !frame.IsStackEnd() && frame.Module.Kind != module.Given
 }
 
 func appendBranch(dst []byte, branch profile.Branch) []byte {

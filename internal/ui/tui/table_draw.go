@@ -9,6 +9,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
@@ -72,7 +73,7 @@ func (v *tableView) naturalColumns() []column {
 			case c.Measure == text.SampleCount:
 				title, width = "Samples", 1+max(len("Samples"), digits(event.Total.Samples))
 			case c.Measure == text.Period:
-				title, width = "Period", 1+max(len("Period"), digits(event.Total.Period))
+				title, width = "Period", 1+max(len("Period"), periodWidth(&event))
 			case v.table.HasChildren:
 				title = "Self"
 			}
@@ -190,7 +191,7 @@ func (v *tableView) row(index int) (l line) {
 		case c.Measure == text.SampleCount:
 			l.addRight(normal, strconv.FormatUint(self.Samples, 10), c.width)
 		case c.Measure == text.Period:
-			l.addRight(normal, strconv.FormatUint(self.Period, 10), c.width)
+			l.addRight(normal, plain.Period(self.Period, &v.table.Events[c.event]), c.width)
 		case c.Key == "":
 			l.padTo(l.width + columnGap).join(bar(own, whole, c.width))
 		case i == len(v.columns)-1:

@@ -27,6 +27,14 @@ func (b *Browser) unitName() string {
 	return [...]string{listing.Percentage: "% of " + b.unit().Base(), listing.SampleCount: "samples", listing.PeriodCount: "period"}[b.unit().Measure]
 }
 
+// periodWidth has room for any period of an event. With a unit, a smaller one can be the longer.
+func periodWidth(event *profile.Event) int {
+	if event.IsImported() && event.Unit != profile.Count {
+		return len("1023.99 KiB")
+	}
+	return digits(event.Total.Period)
+}
+
 // addCost adds a cost in a unit. None is left blank, so that the hot lines stand out.
 func (l *line) addCost(unit listing.Unit, cost profile.Cost, percent float64, width int) {
 	var number string

@@ -144,6 +144,7 @@ export interface Functions {
 export interface Info extends Envelope {
   recording: RecordingHeader;
   events: InfoEvent[];
+  labels?: Record<string, string[]>;
   event: string;
   binaries: Binary[];
   trust: Finding[];
@@ -152,6 +153,7 @@ export interface Info extends Envelope {
 /** structured.InfoEvent */
 export interface InfoEvent extends Self {
   name: string;
+  unit?: string;
   frequency?: number;
   fixed_period?: number;
   precise_ip?: number;
@@ -236,6 +238,9 @@ export interface Recording {
 /** structured.Recording */
 export interface RecordingHeader {
   file: string;
+  format?: string;
+  date?: string;
+  duration_ns?: number;
   command_line?: string[];
   hostname?: string;
   kernel_release?: string;
