@@ -19,9 +19,14 @@ func (c *Catalog) GlobalInUnit(u *dwarf.Unit, address int64) (Global, bool) {
 	return c.variableAt(c.index.basicsOf(u).globals, address)
 }
 
+// GlobalAt returns the variable at an address, if any unit defines it outside its functions.
+func (c *Catalog) GlobalAt(address int64) (Global, bool) {
+	return c.variableAt(c.index.everything().globals, address)
+}
+
 // GlobalElsewhere looks in all units, and then among the static variables of one unit's functions.
 func (c *Catalog) GlobalElsewhere(u *dwarf.Unit, address int64) (Global, bool) {
-	if g, ok := c.variableAt(c.index.everything().globals, address); ok {
+	if g, ok := c.GlobalAt(address); ok {
 		return g, true
 	}
 	return c.variableAt(c.index.unitWithBodies(u).globals, address)

@@ -61,14 +61,21 @@ func New(binary Binary) *Analyzer {
 // be a typedef's, and may leave out a keyword such as struct, or outer namespaces.
 func (a *Analyzer) TypesNamed(name string) []*datatype.Type { return a.program.types.TypesNamed(name) }
 
-// analyze fills in f. With no samples, it answers for every instruction.
-func (a *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, samples *Samples) {
+// withSolver calls use with a solver that has read a function, unless that has no code.
+func (a *Analyzer) withSolver(symbol string, ranges []addr.Range, use func(*solver)) {
 	s, _ := a.solvers.Get().(*solver)
 	if s == nil {
 		s = newSolver(&a.program)
 	}
 	defer a.solvers.Put(s)
-	s.analyze(f, symbol, ranges, samples)
+	if s.read(symbol, ranges) {
+		use(s)
+	}
+}
+
+// analyze fills in f. With no samples, it answers for every instruction.
+func (a *Analyzer) analyze(f *Function, symbol string, ranges []addr.Range, samples *Samples) {
+	a.withSolver(symbol, ranges, func(s *solver) { s.analyze(f, samples) })
 }
 
 // Function is the analysis of one function. It is immutable.

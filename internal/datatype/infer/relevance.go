@@ -32,8 +32,8 @@ type dependency struct {
 
 const noUse = -1
 
-// findNeeded marks the nodes that addresses are computed from. No other needs a type.
-func (rl *relevance) findNeeded() {
+// findNeeded marks the nodes that addresses, and some further pointers, are computed from. No other needs a type.
+func (rl *relevance) findNeeded(pointers []ssa.Value) {
 	work := rl.nodes[:0]
 	need := func(v ssa.Value) {
 		if f := &rl.facts[v.Node]; !f.isNeeded {
@@ -48,6 +48,9 @@ func (rl *relevance) findNeeded() {
 		} else if in.Indirect {
 			need(rl.CallTarget(i))
 		}
+	}
+	for _, pointer := range pointers {
+		need(pointer)
 	}
 	for len(work) > 0 {
 		n := &rl.Nodes[work[len(work)-1]]

@@ -39,11 +39,12 @@ func newSolver(p *program) *solver {
 	return s
 }
 
-func (s *solver) analyze(result *Function, symbol string, ranges []addr.Range, samples *Samples) {
+// read decodes a function and builds its graph. It is false if the function has no code.
+func (s *solver) read(symbol string, ranges []addr.Range) bool {
 	fn, entry := &s.function, ranges[0].Start
 	insts := fn.decode(s.graph.Insts[:0], ranges)
 	if len(insts) == 0 {
-		return
+		return false
 	}
 	fn.loaded.Do(fn.data.LoadLocations)
 	fn.subject = fn.subjectAt(symbol, entry)
@@ -51,27 +52,36 @@ func (s *solver) analyze(result *Function, symbol string, ranges []addr.Range, s
 	fn.findCallees(insts, ranges, s.scopes.callSites)
 	s.graph.Rebuild(fn.arch, insts, entry, fn.binary.Read)
 	fn.Graph = &s.graph
+	return true
+}
 
+func (s *solver) buildValues() {
+	fn := &s.function
+	fn.frameRules = fn.frameRules[:0]
+	fn.Build(ssa.Input{Graph: &s.graph, ABI: fn.abi, Call: fn.callEffect, CFA: fn.cfa})
+}
+
+// analyze answers for the function that was read.
+func (s *solver) analyze(result *Function, samples *Samples) {
 	before := skid{result, &s.graph}
 	asked, late := before.concerned(samples)
 	// Pushes and pops need no values.
-	if slices.ContainsFunc(asked, func(i int) bool { return insts[i].Mem.Present() }) {
-		fn.frameRules = fn.frameRules[:0]
-		fn.Build(ssa.Input{Graph: &s.graph, ABI: fn.abi, Call: fn.callEffect, CFA: fn.cfa})
+	if slices.ContainsFunc(asked, func(i int) bool { return s.graph.Insts[i].Mem.Present() }) {
+		s.buildValues()
 		if complete := s.solve(asked, samples == nil); !complete {
 			s.solve(asked, true)
 		}
 	}
-	last := answerer{fn, &s.scopes, &s.facts, &s.matcher, &s.resolver}
+	last := answerer{&s.function, &s.scopes, &s.facts, &s.matcher, &s.resolver}
 	result.Accesses = last.answers(asked)
 	result.insts = before.instructions(late)
 }
 
 // solve finds the facts that the accesses of some instructions need, or with all set, those
-// of any. It gives up, and returns false, if a guess turns out to need them all.
+// of any and of some further pointers. It gives up, and returns false, if a guess turns out to need them all.
 //
 // The stages run in a fixed order, so that a node's facts do not depend on when unrelated nodes settle.
-func (s *solver) solve(asked []int, all bool) (complete bool) {
+func (s *solver) solve(asked []int, all bool, pointers ...ssa.Value) (complete bool) {
 	fn, scopes, facts, matcher, resolver, relevant := &s.function, &s.scopes, &s.facts, &s.matcher, &s.resolver, &s.relevance
 	facts.reset()
 	matcher.badTypes = false
@@ -85,7 +95,7 @@ func (s *solver) solve(asked []int, all bool) (complete bool) {
 	backward := backwardFlow{function: fn, factTable: facts, matcher: matcher, resolver: resolver, relevant: relevant, declarations: &declared}
 	guesser := guesser{function: fn, scopeTree: scopes, factTable: facts, matcher: matcher, resolver: resolver, relevant: relevant}
 
-	relevant.findNeeded()
+	relevant.findNeeded(pointers)
 	relevant.findRelevant(asked, all)
 	declared.claimVariables()
 	declared.claimSignatures()
