@@ -9,6 +9,7 @@ import (
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
@@ -76,10 +77,10 @@ func (pr *program) seeThroughThunk(in *disasm.Inst, target string) bool {
 func (pr *program) calleeAt(target addr.ELF) callee {
 	return pr.callees.Get(target, func() callee {
 		if name, ok := pr.binary.ImportAt(target); ok {
-			return callee{name: name, noReturn: neverReturns(name)}
+			return callee{name: name, noReturn: flow.NeverReturns(name)}
 		}
 		name, ranges, ok := pr.binary.FunctionAt(target)
-		c := callee{name: name, local: true, noReturn: neverReturns(name)}
+		c := callee{name: name, local: true, noReturn: flow.NeverReturns(name)}
 		if !ok || len(ranges) == 0 || ranges[0].Start != target {
 			return c
 		}
@@ -94,7 +95,7 @@ func (pr *program) calleeAt(target addr.ELF) callee {
 // calleeInSlot returns the function that a word of the binary, usually in its GOT, points to.
 func (pr *program) calleeInSlot(slot addr.ELF) callee {
 	if name, ok := pr.binary.ImportAt(slot); ok {
-		return callee{name: name, noReturn: neverReturns(name)}
+		return callee{name: name, noReturn: flow.NeverReturns(name)}
 	}
 	if _, _, isVariable := pr.binary.DataSymbolAt(slot); !isVariable {
 		if target := pr.pointerAt(slot); target != 0 {
@@ -111,21 +112,6 @@ func (pr *program) pointerAt(a addr.ELF) addr.ELF {
 		return addr.ELF(wire.LittleEndian.U64(word))
 	}
 	return 0
-}
-
-// neverReturns knows the runtime functions that DWARF often does not declare.
-func neverReturns(name string) bool {
-	switch name {
-	case "abort", "exit", "_exit", "__assert_fail", "__stack_chk_fail", "__chk_fail", "longjmp", "siglongjmp", "__longjmp_chk",
-		"_Unwind_Resume", "__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid", "__cxa_throw_bad_array_new_length",
-		"_ZSt9terminatev", "__clang_call_terminate", "runtime.gopanic", "runtime.throw", "runtime.fatal":
-		return true
-	}
-	throwsInCPlusPlus := strings.HasPrefix(name, "_ZSt") && strings.Contains(name, "__throw_")
-	panicsInRust := strings.Contains(name, "4core9panicking")
-	panicsInGo := strings.HasPrefix(name, "runtime.goPanic") ||
-		strings.HasPrefix(name, "runtime.panic") && name != "runtime.panicCheck1" && name != "runtime.panicCheck2"
-	return throwsInCPlusPlus || panicsInRust || panicsInGo
 }
 
 // callEffect says which registers a call leaves alone. Code never reads what a

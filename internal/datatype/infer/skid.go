@@ -154,13 +154,10 @@ func (s skid) beforeBlock(b int32) previous {
 
 // ranAs returns what a sample that follows an instruction is charged to.
 func (s skid) ranAs(i int) previous {
-	switch in := &s.Insts[i]; {
-	case in.Flow == disasm.FlowCall:
+	if s.Insts[i].Flow == disasm.FlowCall {
 		return previous{int32(i), PreviousReturn}
-	case in.Flow == disasm.FlowBranch && i > 0 && s.Insts[i-1].Fusible && s.BlockOf(i-1) == s.BlockOf(i):
-		i-- // The compare and the jump retire as one.
 	}
-	return previous{int32(i), PreviousHere}
+	return previous{int32(s.RetiresAs(i)), PreviousHere}
 }
 
 // agreement keeps the first of several answers, and whether another touches different data.

@@ -220,3 +220,12 @@ func (g *Graph) walk() {
 		search(int32(b))
 	}
 }
+
+// RetiresAs returns the instruction that stands for Insts[i] in a sample that follows it. That is
+// itself, or for a conditional jump the compare before it, if the CPU runs the two as one.
+func (g *Graph) RetiresAs(i int) int {
+	if g.Insts[i].Flow == disasm.FlowBranch && i > 0 && g.Insts[i-1].Fusible && g.blockOf[i-1] == g.blockOf[i] {
+		return i - 1
+	}
+	return i
+}

@@ -1,0 +1,41 @@
+package loop
+
+import "github.com/hotlens/hotlens/internal/machine/disasm"
+
+// Blame returns the instruction that an imprecise sample on inst was most likely waiting for. An interrupt
+// is taken when a slow instruction has finished, so its sample lands on the one that runs next.
+//
+// Where paths meet, it takes the loop's back edge if there is one, and among equals the block with the most
+// samples. blockSamples has a count for each of Graph.Blocks. A sample at the function's entry stays there,
+// since it follows a call in another function. One that follows a call goes to that call, for the callee's return.
+func (f *Function) Blame(inst int, blockSamples []uint64) int {
+	g := f.Graph
+	b := g.BlockOf(inst)
+	block := &g.Blocks[b]
+	if inst > block.First {
+		return f.skipPadding(g.RetiresAs(inst - 1))
+	}
+	best, bestIsBack := int32(-1), false
+	for _, pred := range block.Preds {
+		if block.Reachable && !g.Blocks[pred].Reachable {
+			continue // Padding never runs.
+		}
+		isBack := f.dominators.BlockDominates(b, pred)
+		if best < 0 || isBack && !bestIsBack || isBack == bestIsBack && blockSamples[pred] > blockSamples[best] {
+			best, bestIsBack = pred, isBack
+		}
+	}
+	if best < 0 {
+		return inst
+	}
+	return f.skipPadding(g.RetiresAs(g.Blocks[best].End - 1))
+}
+
+// skipPadding steps back over the nops with which compilers align code, or mark an inlined call.
+func (f *Function) skipPadding(inst int) int {
+	first := f.Graph.Blocks[f.Graph.BlockOf(inst)].First
+	for inst > first && f.Graph.Insts[inst].Op == disasm.OpNop {
+		inst--
+	}
+	return inst
+}
