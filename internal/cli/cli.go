@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -123,6 +122,7 @@ source line, instruction and struct field. With no command, it is report.`
 	hideFlags(root, "input")
 	root.AddCommand(a.explainCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
 		a.webCommand(), a.recordCommand(), a.diffCommand(), a.demoCommand())
+	root.AddCommand(a.versionCommand())
 	return root
 }
 
@@ -134,9 +134,8 @@ func fileOrTypo(root *cobra.Command, args []string) error {
 	if _, err := os.Stat(args[0]); err != nil && args[0] != "-" && !strings.ContainsAny(args[0], "./") {
 		if near := root.SuggestionsFor(args[0]); len(near) > 0 {
 			return fmt.Errorf("there is no command or file %q; did you mean %s?", args[0], strings.Join(near, " or "))
-		} else if len(args) > 1 {
-			return fmt.Errorf("there is no command %q", args[0])
 		}
+		return fmt.Errorf("there is no command or file %q", args[0])
 	}
 	if len(args) > 1 {
 		return fmt.Errorf("give one recording, not %d", len(args))
@@ -145,15 +144,11 @@ func fileOrTypo(root *cobra.Command, args []string) error {
 }
 
 func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 && command.Flags().Changed("mine") {
+		return fmt.Errorf("%s takes no argument, but got %q; write --mine=DIR for a folder, or -i FILE for a recording", command.Name(), args[0])
+	}
 	if len(args) > 0 {
 		return fmt.Errorf("%s takes no argument, but got %q; name a recording with -i FILE", command.Name(), args[0])
 	}
 	return nil
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -18,13 +18,17 @@ func (a *app) infoCommand() *cobra.Command {
 	}
 	r, format := a.newReading(command, ""), formatText
 	defineChoice(command, &format, "format", "", "the form of the output", formatText, formatJSON)
+	r.defineTop(command, "binaries")
 	show := func(recording *explorer.Explorer) error {
 		result, warnings, err := recording.Overview(r.ctx, r.filter())
 		defer r.warn(warnings)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case format == formatJSON:
+		}
+		if r.top > 0 {
+			result.Binaries = result.Binaries[:min(len(result.Binaries), r.top)]
+		}
+		if format == formatJSON {
 			return structured.Write(r.out, structured.NewInfo(result, warnings))
 		}
 		return text.Info(r.out, result, r.style(), r.verbose)

@@ -53,7 +53,7 @@ func (n Naming) Show(linked string) string {
 		return linked
 	}
 	if n.Short {
-		return symname.Shorten(symname.Demangle(linked), 0)
+		return symname.WithoutArguments(symname.Demangle(linked))
 	}
 	return symname.Demangle(linked)
 }
