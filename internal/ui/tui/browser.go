@@ -30,6 +30,8 @@ type pane struct {
 	facts    string // the right side of the title
 	empty    string // shown if there are no rows
 	warnings []string
+	// drawsCursor tells that the view marks its selection itself, since that is not a whole row.
+	drawsCursor bool
 }
 
 func (p *pane) base() *pane { return p }

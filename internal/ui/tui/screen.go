@@ -89,7 +89,7 @@ func drawRows(c *canvas, v view, height int) {
 	}
 	for i := range height {
 		switch row := p.top + i; {
-		case row < end && row == p.cursor && !p.cursorless:
+		case row < end && row == p.cursor && !p.cursorless && !p.drawsCursor:
 			c.put(v.row(row), selection, edges[i])
 		case row < end:
 			c.put(v.row(row), bare, edges[i])

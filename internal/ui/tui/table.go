@@ -169,6 +169,7 @@ func (v *tableView) bindings() []binding {
 		on("d", "Zoom into the binary, or out of it", v.zoomToBinary).hinted("binary"),
 		on("k", "Zoom into the kernel, or out of it", v.zoomToKernel),
 		on("f", "Filter stacks: focus, ignore, hide, or collapse recursion", v.offerStackFilters).hinted("filter"),
+		on("F", "Show a flame graph", v.openFlame).hinted("flame"),
 		on("M", "Show only my own code, or all", v.toggleMine),
 		on("right", "Open, or step into what is open", v.stepIn),
 		on("left", "Close, or step out", v.stepOut),
@@ -292,7 +293,7 @@ func (v *tableView) askLimit() {
 func (v *tableView) offerActions() {
 	var items []menuItem
 	for _, binding := range v.bindings() {
-		if key := binding.keys[0]; slices.Contains(strings.Fields("a f M t d k c s L T i"), key) {
+		if key := binding.keys[0]; slices.Contains(strings.Fields("a f F M t d k c s L T i"), key) {
 			label := styled(keyName, key+"  ")
 			items = append(items, menuItem{*label.add(normal, binding.help), binding.do})
 		}

@@ -17,6 +17,12 @@ const (
 	kernel
 	dataType
 	caution
+	// The frames of a flame graph.
+	userBox
+	inlinedBox
+	kernelBox
+	otherBox
+	foundBox
 	// The degrees of heat.
 	mild
 	warm
@@ -56,20 +62,25 @@ type look struct {
 }
 
 var looks = [...]look{
-	faint:    {attributes: ";2"},
-	strong:   {attributes: ";1"},
-	heading:  {attributes: ";1"},
-	accent:   {";1", ";36", [...]string{"31", "80", "30"}},
-	keyName:  {";1", ";36", [...]string{"31", "80", "30"}},
-	source:   {"", ";36", [...]string{"32", "111", "25"}},
-	inlined:  {"", ";35", [...]string{"134", "183", "91"}},
-	kernel:   {"", ";33", [...]string{"130", "180", "94"}},
-	dataType: {"", ";32", [...]string{"29", "115", "29"}},
-	caution:  {"", ";33", [...]string{"166", "221", "130"}},
-	mild:     {"", ";32", [...]string{"64", "150", "28"}},
-	warm:     {"", ";33", [...]string{"136", "221", "136"}},
-	hot:      {"", ";31", [...]string{"166", "209", "166"}},
-	burning:  {";1", ";31", [...]string{"196", "203", "160"}},
+	faint:      {attributes: ";2"},
+	strong:     {attributes: ";1"},
+	heading:    {attributes: ";1"},
+	accent:     {";1", ";36", [...]string{"31", "80", "30"}},
+	keyName:    {";1", ";36", [...]string{"31", "80", "30"}},
+	source:     {"", ";36", [...]string{"32", "111", "25"}},
+	inlined:    {"", ";35", [...]string{"134", "183", "91"}},
+	kernel:     {"", ";33", [...]string{"130", "180", "94"}},
+	dataType:   {"", ";32", [...]string{"29", "115", "29"}},
+	caution:    {"", ";33", [...]string{"166", "221", "130"}},
+	userBox:    {";7", ";31", [...]string{"173", "216", "166"}},
+	inlinedBox: {";7", ";33", [...]string{"179", "223", "136"}},
+	kernelBox:  {";7", ";34", [...]string{"68", "111", "25"}},
+	otherBox:   {attributes: ";7;2"},
+	foundBox:   {";7;1", ";35", [...]string{"134", "183", "91"}},
+	mild:       {"", ";32", [...]string{"64", "150", "28"}},
+	warm:       {"", ";33", [...]string{"136", "221", "136"}},
+	hot:        {"", ";31", [...]string{"166", "209", "166"}},
+	burning:    {";1", ";31", [...]string{"196", "203", "160"}},
 }
 
 // backdrop is what lies behind a whole line.
