@@ -23,8 +23,9 @@ import (
 
 type webFlags struct {
 	*reading
-	listen, before string
-	noOpen         bool
+	compared
+	listen string
+	noOpen bool
 }
 
 func (a *app) webCommand() *cobra.Command {
@@ -42,10 +43,10 @@ holds a token, and whoever has it can read the profile until you press Ctrl-C.`,
 	f := &webFlags{reading: a.newReading(command, "")}
 	command.Flags().StringVar(&f.listen, "listen", "127.0.0.1:0", "listen on this `ADDR`; port 0 is any free one")
 	command.Flags().BoolVar(&f.noOpen, "no-open", false, "print the URL without opening a browser")
-	command.Flags().StringVar(&f.before, "before", "", "compare with the earlier recording in this `FILE`")
+	f.define(command, "compare with the earlier recording in this `FILE`", "this `FILE` is a run of the later side, as the recording on show is")
 	command.RunE = func(*cobra.Command, []string) error {
-		if f.before == "-" && slices.Contains(f.inputs(), "-") {
-			return usagef("only one of the recordings can come from standard input")
+		if err := f.checkRuns(); err != nil {
+			return err
 		}
 		host, _, err := net.SplitHostPort(f.listen)
 		if err != nil {
@@ -61,15 +62,29 @@ holds a token, and whoever has it can read the profile until you press Ctrl-C.`,
 	return command
 }
 
-func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, host string) error {
-	options := web.Options{Filter: f.filter()}
-	if f.before != "" {
-		var err error
-		if options.Before, err = f.openCompared(f.before, "give --before an earlier recording or a bundle"); err != nil {
-			return err
-		}
-		defer options.Before.Close()
+// checkRuns takes the flags of diff as they are: with no -i, the last --after is the recording on show.
+func (f *webFlags) checkRuns() error {
+	if f.before == nil && (f.after != nil || f.operations != nil) {
+		return usagef("--after and --operations are for a comparison; give --before too")
 	}
+	if last := len(f.after) - 1; last >= 0 && f.named == nil && !f.demo {
+		f.named, f.after = f.after[last:], f.after[:last]
+	}
+	if slices.Contains(slices.Concat(f.before, f.after), "-") && slices.Contains(f.inputs(), "-") {
+		return usagef("only one of the recordings can come from standard input")
+	}
+	// A pattern may well match the recording on show, which is one of the runs already.
+	f.after = slices.DeleteFunc(f.after, func(path string) bool { return !f.demo && isSameFile(path, f.inputs()[0]) })
+	return f.check(len(f.after) + 1)
+}
+
+func (f *webFlags) serve(recording *explorer.Explorer, listener net.Listener, host string) error {
+	return f.openRuns(&f.compared, "give --before an earlier recording or a bundle", func(runs explorer.Runs) error {
+		return f.serveSite(recording, web.Options{Filter: f.filter(), Runs: runs}, listener, host)
+	})
+}
+
+func (f *webFlags) serveSite(recording *explorer.Explorer, options web.Options, listener net.Listener, host string) error {
 	site, warnings, err := web.New(f.ctx, recording, options)
 	if err != nil {
 		return err

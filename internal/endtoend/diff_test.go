@@ -20,18 +20,24 @@ import (
 
 type diffRow struct {
 	Comm, DSO, Sym, Func, SrcLine, Type, Field string
-	BeforeLine                                 int `json:"before_line"`
-	AfterLine                                  int `json:"after_line"`
+	BeforeLine                                 int  `json:"before_line"`
+	AfterLine                                  int  `json:"after_line"`
+	WithCallees                                bool `json:"with_callees"`
 	structured.Change
+	ChildrenBefore float64 `json:"children_before"`
+	ChildrenAfter  float64 `json:"children_after"`
 }
 
 type diffDocument struct {
 	Warnings []string
 	Events   []struct {
-		Name string
-		Rows []diffRow
+		Name, Verdict string
+		structured.Change
+		Shown        structured.Change
+		Rows, Places []diffRow
 	}
-	Lines []structured.DiffLine
+	Lines             []structured.DiffLine
+	structured.Change // of an annotated function
 }
 
 func compare(t testing.TB, before, after string, args ...string) (document diffDocument) {

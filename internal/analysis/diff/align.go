@@ -127,8 +127,8 @@ func (a *aligner) gaps() []gap {
 // or with the one in its place if as many lines came as went.
 func (a *aligner) pairEdited(g gap) {
 	const (
-		leastLikeness = 0.5
-		reach         = 64 // lines looked ahead, which keeps a rewritten file linear
+		leastLikeness = 0.5 // below that, more of the line is new than is left
+		reach         = 64  // lines looked ahead, which keeps a rewritten file linear
 	)
 	inPlace := g.oldEnd-g.oldStart == g.newEnd-g.newStart
 	for i, next := g.oldStart, g.newStart; i < g.oldEnd && next < g.newEnd; i++ {
@@ -138,11 +138,13 @@ func (a *aligner) pairEdited(g gap) {
 				best, most = j, like
 			}
 		}
-		if inPlace = inPlace && (best == gone || best == next); inPlace {
+		inPlace = inPlace && (best == gone || best == next)
+		if inPlace {
 			best = next
 		}
 		if best != gone {
-			a.to[i], a.from[best], next = best, i, best+1
+			a.to[i], a.from[best] = best, i
+			next = best + 1
 		}
 	}
 }

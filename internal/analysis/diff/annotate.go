@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/analysis/diff/noise"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -17,10 +18,12 @@ import (
 type Annotation struct {
 	*Event
 	Symbol string
+	// IsInclusive tells that every cost includes what is called.
+	IsInclusive bool
 	// Cost is that of all the function's instructions, its clones and inlined copies included.
 	Cost     Change
 	Lines    []*Line          // in the later order, with those that went after the line that they followed
-	Modules  []*module.Module // of both recordings
+	Modules  []*module.Module // of all runs
 	Warnings []string
 }
 
@@ -54,70 +57,197 @@ type lineID struct {
 
 func compareLines(a, b lineID) int { return cmp.Or(cmp.Compare(a.file, b.file), a.number-b.number) }
 
-// ownLine is a line of the annotated function on one side.
+// ownLine is a line of the annotated function in one run.
 type ownLine struct {
 	function *query.Frame
 	source   *module.Source
 	cost     profile.Cost
 }
 
+// AnnotateOptions say which function's lines to compare.
+type AnnotateOptions struct {
+	Symbol string
+	DSO    string // if set, only the functions of this binary, as the later side names it
+	// Children makes every cost inclusive.
+	Children bool
+}
+
+// annotator lines up the lines of one function in all runs.
+type annotator struct {
+	*Annotation
+	pair    *Pair
+	options AnnotateOptions
+	matcher *lineMatcher
+
+	earlier, later map[lineID]*Line
+	// gone holds the lines that only the earlier build has, under the line that they followed; nil for the start.
+	gone     map[*Line][]*Line
+	previous *Line // the last earlier line that had a counterpart
+}
+
 // Annotate compares the lines of the functions that a name stands for.
-func (p *Pair) Annotate(ctx context.Context, filter query.Filter, symbol string) (*Annotation, error) {
+func (p *Pair) Annotate(ctx context.Context, filter query.Filter, options AnnotateOptions) (*Annotation, error) {
 	filter.NoInline = false // a line's cost includes what is inlined at it
-	event, warnings, err := p.oneEvent(ctx, &filter)
+	event, warnings, err := p.oneEvent(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	result, matcher := &Annotation{Event: event, Symbol: symbol}, newLineMatcher(p)
-	later, follows := map[lineID]*Line{}, map[*Line][]*Line{}
-	var ordered []*Line
-	var previous *Line
-	for _, side := range [...]int{after, before} {
-		wanted := listing.Options{Symbol: symbol, Source: true}
-		own, err := ownLines(event.views[side], wanted)
-		var squared map[lineID]*ownLine
-		if v := event.squared(side); v != nil && err == nil {
-			squared, err = ownLines(v, wanted)
-		}
+	if options.Children {
+		more, err := event.checkInclusive()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", p.sides[side].Name, err)
+			return nil, err
 		}
-		for _, id := range slices.SortedFunc(maps.Keys(own), compareLines) {
-			from, line := own[id], &Line{}
-			if !slices.Contains(result.Modules, from.function.Module) {
-				result.Modules = append(result.Modules, from.function.Module)
-			}
-			if side == after {
-				matcher.learn(from.function, id.file)
-				line.Later, later[id], ordered = from.version(id), line, append(ordered, line)
-			} else {
-				target, found := id, id.file == ""
-				if !found {
-					target.file, target.number, found = matcher.follow(from.function, id.file, id.number)
-				}
-				if match := later[target]; found && match != nil {
-					line, previous = match, match
-				} else {
-					follows[previous] = append(follows[previous], line)
-				}
-				line.Earlier = from.version(id)
-			}
-			squares := event.spreads[side].squares(from.cost.Period, cmp.Or(squared[id], from).cost.Period)
-			line.add(side, from.cost, squares)
-			result.Cost.add(side, from.cost, squares)
+		warnings = append(warnings, more...)
+	}
+	a := &annotator{
+		Annotation: &Annotation{Event: event, Symbol: options.Symbol, IsInclusive: options.Children},
+		pair:       p, options: options, matcher: newLineMatcher(p),
+		earlier: map[lineID]*Line{}, later: map[lineID]*Line{}, gone: map[*Line][]*Line{},
+	}
+	// A function can be new, or gone, so only its absence from every run is an error.
+	var absences []error
+	for run := range slices.Backward(p.runs) {
+		if err := a.addRun(run); err != nil {
+			absences = append(absences, fmt.Errorf("%s: %w", p.runs[run].Name, err))
 		}
 	}
-	result.Lines = follows[nil]
-	for _, line := range ordered {
-		result.Lines = append(append(result.Lines, line), follows[line]...)
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	family := []*Change{&result.Cost}
-	for _, line := range result.Lines {
+	if len(absences) == len(p.runs) {
+		return nil, absences[0]
+	}
+	for _, absence := range absences {
+		warnings = append(warnings, absence.Error())
+	}
+	a.finish()
+	a.Warnings = slices.Concat(warnings, a.matcher.warnings())
+	return a.Annotation, nil
+}
+
+// addRun must see the later runs first.
+func (a *annotator) addRun(run int) error {
+	r := a.runs[run]
+	own, err := a.ownLines(r.view)
+	if err != nil {
+		return err
+	}
+	tallies, whole, err := a.tallyLines(r, own)
+	if err != nil {
+		return err
+	}
+	a.add(&a.Cost, run, whole)
+	a.previous = nil
+	for _, id := range slices.SortedFunc(maps.Keys(own), compareLines) {
+		from := own[id]
+		if !slices.Contains(a.Modules, from.function.Module) {
+			a.Modules = append(a.Modules, from.function.Module)
+		}
+		if a.pair.isLater(run) {
+			a.add(&a.laterLine(id, from).Change, run, tallies[id])
+		} else {
+			a.add(&a.earlierLine(id, from).Change, run, tallies[id])
+		}
+	}
+	return nil
+}
+
+// tallyLines returns the cost of each line, and of them all.
+func (a *annotator) tallyLines(r *eventRun, own map[lineID]*ownLine) (tallies map[lineID]noise.Tally, whole noise.Tally, err error) {
+	if a.IsInclusive {
+		tallies, whole = inclusiveLines(r, own)
+		return tallies, whole, nil
+	}
+	squared := own
+	if r.squared != nil {
+		if squared, err = a.ownLines(r.squared); err != nil {
+			return nil, whole, err
+		}
+	}
+	tallies = map[lineID]noise.Tally{}
+	for id, line := range own {
+		tallies[id] = r.tally(line.cost, cmp.Or(squared[id], line).cost)
+		whole.Add(tallies[id])
+	}
+	return tallies, whole, nil
+}
+
+// inclusiveLines counts a sample once for a line, and once for the whole, however many
+// calls, clones and inlined copies of the function its stack has. It adds any lines that own lacks.
+func inclusiveLines(r *eventRun, own map[lineID]*ownLine) (tallies map[lineID]noise.Tally, whole noise.Tally) {
+	functions, modules := map[*query.Frame]bool{}, map[*module.Module]bool{}
+	for _, line := range own {
+		functions[line.function], modules[line.function.Module] = true, true
+	}
+	const wholeKey = 0 // the key of a line is its id + 1
+	var ids query.Interner[lineID]
+	v := r.view
+	keys, reader := query.NewPerLocation[int32](len(v.Locations)), v.NewEntryReader(query.Detail{Inlined: true})
+	for location := range profile.LocationID(len(v.Locations)) {
+		if !modules[v.ModuleOf(location)] {
+			continue
+		}
+		var list []int32
+		for _, entry := range reader.At(location) {
+			if !functions[entry.Function] && !functions[entry.Frame] {
+				continue
+			}
+			id := lineID{entry.File, entry.Line}
+			if own[id] == nil {
+				id = lineID{}
+				own[id] = cmp.Or(own[id], &ownLine{function: entry.Function})
+			}
+			list = append(list, wholeKey, ids.ID(id)+1)
+		}
+		keys.Set(location, list)
+	}
+	inclusive := r.stacks().inclusive(keys, len(ids.Values)+1)
+	tallies = map[lineID]noise.Tally{}
+	for i, id := range ids.Values {
+		tallies[id] = inclusive[i+1]
+	}
+	return tallies, inclusive[wholeKey]
+}
+
+func (a *annotator) laterLine(id lineID, from *ownLine) *Line {
+	if a.later[id] == nil {
+		a.matcher.learn(from.function, id.file)
+		a.later[id] = &Line{Later: from.version(id)}
+	}
+	return a.later[id]
+}
+
+func (a *annotator) earlierLine(id lineID, from *ownLine) *Line {
+	if line := a.earlier[id]; line != nil {
+		return line
+	}
+	target, found := id, id.file == ""
+	if !found {
+		target.file, target.number, found = a.matcher.follow(from.function, id.file, id.number)
+	}
+	line := a.later[target]
+	if found && line != nil {
+		a.previous = line
+	} else {
+		line = &Line{}
+		a.gone[a.previous] = append(a.gone[a.previous], line)
+	}
+	line.Earlier = from.version(id)
+	a.earlier[id] = line
+	return line
+}
+
+// finish puts the lines in order, and judges them.
+func (a *annotator) finish() {
+	a.Lines = a.gone[nil]
+	for _, id := range slices.SortedFunc(maps.Keys(a.later), compareLines) {
+		a.Lines = append(append(a.Lines, a.later[id]), a.gone[a.later[id]]...)
+	}
+	family := []*Change{&a.Cost}
+	for _, line := range a.Lines {
 		family = append(family, &line.Change)
 	}
-	judge(family, event.typical(), 1-Confidence)
-	result.Warnings = slices.Concat(warnings, matcher.warnings())
-	return result, nil
+	a.judge(a.risk(), family...)
 }
 
 func (l *ownLine) version(id lineID) *Version {
@@ -129,19 +259,22 @@ func (l *ownLine) version(id lineID) *Version {
 }
 
 // ownLines charges each instruction to its line in the listed function itself.
-func ownLines(v *query.View, options listing.Options) (map[lineID]*ownLine, error) {
-	functions, err := listing.New(v, options)
+func (a *annotator) ownLines(v *query.View) (map[lineID]*ownLine, error) {
+	functions, err := listing.New(v, listing.Options{Symbol: a.options.Symbol, Source: true})
 	if err != nil {
 		return nil, err
 	}
 	lines, reader := map[lineID]*ownLine{}, functions.NewReader()
 	for i := range functions.Len() {
 		function := reader.Function(i)
+		if a.options.DSO != "" && a.pair.Identify(function.Frame).DSO != a.options.DSO {
+			continue
+		}
 		for _, instruction := range function.Instructions {
 			id, fresh := lineID{}, ownLine{function: function.Frame}
 			if frame := ownFrame(function.Frame, instruction.Frames); frame != nil && frame.Line.Number > 0 {
 				id, fresh = lineID{frame.Line.File, frame.Line.Number}, ownLine{function: frame.Function, source: frame.Line.Source}
-			} else if instruction.Self == nil {
+			} else if instruction.Self == nil && (!a.IsInclusive || instruction.Children == nil) {
 				continue
 			}
 			if lines[id] == nil {

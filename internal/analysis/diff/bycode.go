@@ -19,6 +19,14 @@ import (
 // stand in for its text, which an edit in place has usually overwritten.
 type traits [4]uint64
 
+// The kinds of trait, which keep equal values of different kinds apart.
+const (
+	traitColumn    = 'c'
+	traitOperation = 'o'
+	traitImmediate = 'i'
+	traitCallee    = 'n'
+)
+
 func (t *traits) add(kind byte, value uint64) {
 	const goldenRatio = 0x9e3779b97f4a7c15
 	bit := (value<<8 | uint64(kind)) * goldenRatio >> 56
@@ -28,7 +36,7 @@ func (t *traits) add(kind byte, value uint64) {
 func (t *traits) addName(name string) {
 	hash := fnv.New32a()
 	_, _ = io.WriteString(hash, name)
-	t.add('n', uint64(hash.Sum32()))
+	t.add(traitCallee, uint64(hash.Sum32()))
 }
 
 // likeness is Jaccard's index.
@@ -53,7 +61,8 @@ func readCode(s *query.Subject, m *module.Module) map[fileOf]codeLines {
 		if place.Module != m || seen[place.Function()] {
 			continue
 		}
-		seen[place.Function()], code = true, code[:0]
+		seen[place.Function()] = true
+		code = code[:0]
 		for _, r := range table.Ranges(place.Function()) {
 			code = m.Decode(code, r, nil)
 		}
@@ -69,7 +78,8 @@ func readCode(s *query.Subject, m *module.Module) map[fileOf]codeLines {
 					line = &traits{}
 					functions[key][link.Line] = line
 				}
-				if line.add('c', uint64(raw[depth].Column)); depth > 0 {
+				line.add(traitColumn, uint64(raw[depth].Column))
+				if depth > 0 {
 					line.addName(raw[depth-1].Name)
 				} else {
 					line.addInstruction(m, code, i)
@@ -82,8 +92,9 @@ func readCode(s *query.Subject, m *module.Module) map[fileOf]codeLines {
 
 func (t *traits) addInstruction(m *module.Module, code []disasm.Inst, i int) {
 	inst := &code[i]
-	if t.add('o', uint64(inst.Op)<<8|uint64(inst.Flow)); inst.HasImm {
-		t.add('i', uint64(inst.Imm))
+	t.add(traitOperation, uint64(inst.Op)<<8|uint64(inst.Flow))
+	if inst.HasImm {
+		t.add(traitImmediate, uint64(inst.Imm))
 	}
 	if inst.Flow == disasm.FlowCall {
 		if target, ok := m.TargetOf(code, i); ok {
@@ -100,7 +111,7 @@ type match struct{ old, now int }
 // a line keeps its place in its function unless the code around it shows otherwise.
 func alignCode(old, now codeLines, shift int) []match {
 	const (
-		shiftCost = 0.5
+		shiftCost = 0.5  // half of what a perfect match gains, so that one such line can prove a shift
 		matchGain = 0.01 // lets a line that was edited beyond recognition keep its place
 		reach     = 256  // lines added or removed within one function
 	)
@@ -128,7 +139,8 @@ func alignCode(old, now codeLines, shift int) []match {
 				next.score, next.previous = same.score, same
 			}
 			next.score += matchGain + old[from].likeness(now[nows[j]])
-			if byShift[nows[j]-from] = next; best[j] != nil && best[j].score > earlier.score {
+			byShift[nows[j]-from] = next
+			if best[j] != nil && best[j].score > earlier.score {
 				earlier = best[j]
 			}
 			if best[j] == nil || next.score > best[j].score {

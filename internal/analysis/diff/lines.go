@@ -7,21 +7,21 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// lineMatcher follows source lines from the earlier build into the later one.
+// lineMatcher follows source lines from the earlier build into the later one: by their text if both
+// versions are at hand (align.go), and else by their code (bycode.go). It is not safe for concurrent use.
 type lineMatcher struct {
 	*Pair
 	// What the later recording has. A build in another folder has other paths, so base names lead to them.
 	functions map[functionIn]fileOf
 	files     map[string][]fileOf
 
-	addresses [2]func() map[sourceFile]addr.ELF
+	addresses map[*query.Subject]map[sourceFile]addr.ELF
 	aligned   map[[2]sourceFile][]int // nil where text is lacking
 	code      map[*module.Module]map[fileOf]codeLines
 	byCode    map[fileOf][]match // by the earlier function
@@ -48,14 +48,11 @@ type fileOf struct {
 func (f fileOf) source() sourceFile { return sourceFile{f.function.Module, f.path} }
 
 func newLineMatcher(p *Pair) *lineMatcher {
-	m := &lineMatcher{
-		Pair: p, functions: map[functionIn]fileOf{}, files: map[string][]fileOf{}, aligned: map[[2]sourceFile][]int{},
+	return &lineMatcher{
+		Pair: p, functions: map[functionIn]fileOf{}, files: map[string][]fileOf{},
+		addresses: map[*query.Subject]map[sourceFile]addr.ELF{}, aligned: map[[2]sourceFile][]int{},
 		code: map[*module.Module]map[fileOf]codeLines{}, byCode: map[fileOf][]match{}, textless: map[string]bool{},
 	}
-	for side, s := range p.sides {
-		m.addresses[side] = sync.OnceValue(func() map[sourceFile]addr.ELF { return fileAddresses(s.Subject) })
-	}
-	return m
 }
 
 // fileAddresses finds an address in each file, by which its checksum is looked up.
@@ -91,7 +88,8 @@ func (m *lineMatcher) follow(function *query.Frame, file string, line int) (late
 	}
 	earlier, key := fileOf{function, file}, functionIn{m.Identify(function), path.Base(file), function.Linked}
 	later, sameFunction := m.functions[key]
-	if key.linked = ""; !sameFunction {
+	if !sameFunction {
+		key.linked = ""
 		later, sameFunction = m.functions[key]
 	}
 	if !sameFunction {
@@ -121,18 +119,19 @@ func (m *lineMatcher) followPlace(earlier, later fileOf, line int) (int, bool) {
 		shift = to.DeclaredAt - from.DeclaredAt
 	}
 	matches, known := m.byCode[earlier]
-	if !known && (m.text(before, earlier.source()) == nil || m.text(after, later.source()) == nil) {
-		old, now := m.codeOf(before, earlier), m.codeOf(after, later)
-		matches, m.textless[path.Base(later.path)] = alignCode(old, now, shift), true
+	if !known && (m.text(earlier.source()) == nil || m.text(later.source()) == nil) {
+		old, now := m.codeOf(earlier), m.codeOf(later)
+		matches = alignCode(old, now, shift)
+		m.textless[path.Base(later.path)] = true
 		m.byCode[earlier] = matches
 	}
 	return followMatches(matches, shift, line)
 }
 
-func (m *lineMatcher) codeOf(side int, f fileOf) codeLines {
+func (m *lineMatcher) codeOf(f fileOf) codeLines {
 	in := f.function.Module
 	if m.code[in] == nil {
-		m.code[in] = readCode(m.sides[side].Subject, in)
+		m.code[in] = readCode(m.subjectOf(in), in)
 	}
 	delete(m.code[in][f], 0) // code that has no line
 	return m.code[in][f]
@@ -147,8 +146,12 @@ func commonEnd(a, b string) int {
 }
 
 // text returns the lines of a file as it was built, or nil.
-func (m *lineMatcher) text(side int, file sourceFile) []string {
-	if source := file.module.Source(file.path, m.addresses[side]()[file]); source != nil && !source.Changed {
+func (m *lineMatcher) text(file sourceFile) []string {
+	subject := m.subjectOf(file.module)
+	if m.addresses[subject] == nil {
+		m.addresses[subject] = fileAddresses(subject)
+	}
+	if source := file.module.Source(file.path, m.addresses[subject][file]); source != nil && !source.Changed {
 		return source.Lines
 	}
 	return nil
@@ -160,7 +163,7 @@ func (m *lineMatcher) alignment(earlier, later sourceFile) []int {
 	if !known {
 		// One text for both builds may be that of only one, with the edit unnoticed.
 		// If it is of both, places say the same.
-		if old, now := m.text(before, earlier), m.text(after, later); old != nil && now != nil && !slices.Equal(old, now) {
+		if old, now := m.text(earlier), m.text(later); old != nil && now != nil && !slices.Equal(old, now) {
 			to = align(old, now)
 		}
 		m.aligned[key] = to

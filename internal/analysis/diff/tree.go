@@ -7,11 +7,10 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/base/parallel"
-	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// Tree is the stacks of both recordings merged from the outermost frame down.
+// Tree is the stacks of all runs merged from the outermost frame down.
 type Tree struct {
 	*Event
 	Root     *Node // has no name
@@ -32,112 +31,111 @@ type Node struct {
 // Tree merges the stacks of the first event. Paths below a share of both totals
 // are left out, though they count for their callers.
 func (p *Pair) Tree(ctx context.Context, filter query.Filter, leastShare float64) (*Tree, error) {
-	event, warnings, err := p.oneEvent(ctx, &filter)
+	event, warnings, err := p.oneEvent(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	m := &merger{event: event, leastShare: leastShare}
+	m := &merger{event: event, leastShare: leastShare, trees: make([]runTree, len(p.runs))}
+	steps := make([]*query.PerLocation[int32], len(p.runs))
 	var identities query.Interner[Identity]
-	var steps [2]*query.PerLocation[int32]
-	for _, side := range [...]int{after, before} {
+	for run := range slices.Backward(p.runs) {
 		known := map[*query.Frame]int32{}
-		steps[side] = query.Number(event.views[side].Frames(), func(frame *query.Frame) int32 {
-			if _, ok := known[frame]; !ok {
-				if known[frame] = identities.ID(p.Identify(frame)); int(known[frame]) == len(m.frames) {
-					name, _ := p.binaries().frameName(frame)
-					m.frames, m.names = append(m.frames, frame), append(m.names, name)
-				}
+		steps[run] = query.Number(event.runs[run].view.Frames(), func(frame *query.Frame) int32 {
+			if step, ok := known[frame]; ok {
+				return step
+			}
+			identity := p.Identify(frame)
+			known[frame] = identities.ID(identity)
+			if isNew := int(known[frame]) == len(m.steps); isNew {
+				name, _ := p.binaries().frameName(frame)
+				m.steps = append(m.steps, Node{Name: name, Identity: identity, Frame: frame})
 			}
 			return known[frame]
 		})
 	}
-	m.identities = identities.Values
-	parallel.Each(len(p.sides), func(_, side int) {
-		v := event.views[side]
-		stacks, builder := chosenStacks(v), calltree.NewBuilder(v, steps[side])
-		m.trees[side] = builder.Build(stacks)
-		m.squared[side] = m.trees[side]
-		if squared := event.squared(side); squared != nil {
-			squares := make([]profile.Cost, len(v.Stacks))
-			for _, w := range chosenStacks(squared) {
-				squares[w.Stack] = w.Cost
-			}
-			for i := range stacks {
-				stacks[i].Cost = squares[stacks[i].Stack]
-			}
-			m.squared[side] = builder.Build(stacks) // the same stacks in the same order give the same nodes
-		}
-	})
+	parallel.Each(len(p.runs), func(_, run int) { m.trees[run] = newRunTree(event.runs[run], steps[run]) })
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return &Tree{Event: event, Root: m.merge(), Warnings: warnings}, nil
 }
 
-func chosenStacks(v *query.View) []query.Weighted {
-	buckets := v.Select([]profile.EventID{v.MainEvent()}, nil).Buckets
-	if len(buckets) == 0 {
-		return nil
+// runTree is the call tree of one run. The same stacks in the same order give the same nodes, so both have the same ids.
+type runTree struct{ costs, squares *calltree.Tree }
+
+func newRunTree(r *eventRun, steps *query.PerLocation[int32]) runTree {
+	stacks, builder := r.stacks(), calltree.NewBuilder(r.view, steps)
+	tree := builder.Build(stacks.costs)
+	if r.squared == nil {
+		return runTree{tree, tree}
 	}
-	return buckets[0].Stacks
+	return runTree{tree, builder.Build(stacks.squares)}
 }
 
 type merger struct {
-	event          *Event
-	leastShare     float64
-	trees, squared [2]*calltree.Tree
-	frames         []*query.Frame // by step
-	names          []string
-	identities     []Identity
+	event      *Event
+	leastShare float64
+	trees      []runTree
+	steps      []Node // what a node of each step starts as
 }
 
-// route is a node and what it stands for in each tree.
+// route is a merged node, and the node that it stands for in each run that has one.
 type route struct {
 	*Node
-	nodes [2][]calltree.NodeID // one, or none
+	sources []runNode
+}
+
+type runNode struct {
+	run  int
+	node calltree.NodeID
 }
 
 func (m *merger) merge() *Node {
 	root := &route{Node: &Node{}}
-	for side := range m.trees {
-		m.charge(root, side, calltree.Root)
+	for run := range m.trees {
+		m.charge(root, runNode{run, calltree.Root})
 	}
+	m.event.settle(&root.Change)
+	isWide := func(part, whole Amount) bool { return !part.IsZero() && part.Period >= m.leastShare*whole.Period }
 	var family []*Change
 	for pending := []*route{root}; len(pending) > 0; {
 		parent := pending[len(pending)-1]
-		pending, family = pending[:len(pending)-1], append(family, &parent.Change)
+		pending = pending[:len(pending)-1]
 		for _, child := range m.children(parent) {
-			if float64(child.Before.Period) >= m.leastShare*float64(root.Before.Period) && !child.Before.IsZero() ||
-				float64(child.After.Period) >= m.leastShare*float64(root.After.Period) && !child.After.IsZero() {
-				parent.Children, pending = append(parent.Children, child.Node), append(pending, child)
+			m.event.settle(&child.Change)
+			if isWide(child.Before, root.Before) || isWide(child.After, root.After) {
+				parent.Children = append(parent.Children, child.Node)
+				pending = append(pending, child)
+				family = append(family, &child.Change)
 			}
 		}
 	}
-	judge(family, m.event.typical(), 1-Confidence)
+	m.event.judge(m.event.risk(), family...)
+	root.Change = m.event.Shown // the same samples, so that there is one verdict on them
 	return root.Node
 }
 
 func (m *merger) children(parent *route) []*route {
 	var children []*route
 	byStep := map[int32]*route{}
-	for side, tree := range m.trees {
-		for _, node := range parent.nodes[side] {
-			for _, child := range tree.Children(node) {
-				step := tree.Step(child)
-				if byStep[step] == nil {
-					byStep[step] = &route{Node: &Node{Name: m.names[step], Identity: m.identities[step], Frame: m.frames[step]}}
-					children = append(children, byStep[step])
-				}
-				m.charge(byStep[step], side, child)
+	for _, source := range parent.sources {
+		tree := m.trees[source.run].costs
+		for _, child := range tree.Children(source.node) {
+			step := tree.Step(child)
+			if byStep[step] == nil {
+				node := m.steps[step]
+				byStep[step] = &route{Node: &node}
+				children = append(children, byStep[step])
 			}
+			m.charge(byStep[step], runNode{source.run, child})
 		}
 	}
 	slices.SortStableFunc(children, func(a, b *route) int { return strings.Compare(a.Name, b.Name) })
 	return children
 }
 
-func (m *merger) charge(to *route, side int, node calltree.NodeID) {
-	cost := m.trees[side].Total[node]
-	to.nodes[side] = append(to.nodes[side], node)
-	to.add(side, cost, m.event.spreads[side].squares(cost.Period, m.squared[side].Total[node].Period))
+func (m *merger) charge(to *route, from runNode) {
+	tree := m.trees[from.run]
+	to.sources = append(to.sources, from)
+	m.event.add(&to.Change, from.run, m.event.runs[from.run].tally(tree.costs.Total[from.node], tree.squares.Total[from.node]))
 }

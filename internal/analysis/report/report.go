@@ -31,6 +31,9 @@ type Options struct {
 	MergeUnnamed bool
 	// InnermostOwns gives self cost to the innermost frame as Symbol, even if that is inlined.
 	InnermostOwns bool
+	// Join, if set, makes one row of the places in code for which it returns the same text. A sample counts
+	// once for that row, however many of them its stack has. It is called from one goroutine, and does not go with Graph.
+	Join func(Where) string
 }
 
 // Tables says which events share a table.
@@ -107,6 +110,9 @@ func newBuilder(v *query.View, options Options, events []profile.EventID) (*buil
 	)
 	if err != nil {
 		return nil, err
+	}
+	if options.Join != nil && v.Err() == nil {
+		b.wheres = b.wheres.joined(options.Join)
 	}
 	return b, v.Err()
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/profile"
@@ -158,6 +159,33 @@ func (t *whereTable) number(found *frameWhere) int32 {
 		where.File = t.files[where.File]
 	}
 	return t.wheres.ID(where)
+}
+
+// joined returns the table with each set of Wheres that have one key replaced by the first of them.
+func (t *whereTable) joined(keyOf func(Where) string) *whereTable {
+	wheres := t.wheres.Values
+	// Ids depend on how the work was scheduled, so which Where is first must not.
+	inOrder := make([]int32, len(wheres))
+	for id := range inOrder {
+		inOrder[id] = int32(id)
+	}
+	slices.SortFunc(inOrder, func(a, b int32) int { return wheres[a].compare(&wheres[b]) })
+	firstOf, firstByKey := make([]int32, len(wheres)), map[string]int32{}
+	for _, id := range inOrder {
+		key := keyOf(wheres[id])
+		if _, known := firstByKey[key]; !known {
+			firstByKey[key] = id
+		}
+		firstOf[id] = firstByKey[key]
+	}
+	joined := *t
+	joined.ids = query.Number(t.ids, func(id int32) int32 {
+		if id == hidden {
+			return hidden
+		}
+		return firstOf[id]
+	})
+	return &joined
 }
 
 func (t *whereTable) self(location profile.LocationID) int32 { return t.ids.At(location)[0] }

@@ -106,15 +106,19 @@ func SVG(w io.Writer, stacks *calltree.Named, byPeriod bool, title string) error
 // DiffSVG draws a differential flame graph. So that what went away shows too, a
 // frame is as wide as its cost in both recordings together.
 func DiffSVG(w io.Writer, tree *diff.Tree, title string) error {
+	noise := "sampling noise"
+	if tree.IsRepeated() {
+		noise = "the noise between runs"
+	}
 	describe := func(c *diff.Change) string {
 		text := fmt.Sprintf("%+.2f%% of the total before (%+.2f%% to %+.2f%%), from %d to %d samples",
 			tree.Percent(c.Growth()), tree.Percent(c.Low), tree.Percent(c.High), c.Before.Samples, c.After.Samples)
 		if !c.Significant() {
-			text += ", within sampling noise"
+			text += ", within " + noise
 		}
 		return text
 	}
-	both := func(c *diff.Change) float64 { return float64(c.Before.Period) + float64(c.After.Period) }
+	both := func(c *diff.Change) float64 { return c.Before.Period + c.After.Period }
 	g := &graph{title: title, subtitle: tree.Name + ": " + describe(&tree.Root.Change) + ". Width is both costs together.",
 		legend: []swatch{{"grew", changeFill(0.5)}, {"shrank", changeFill(-0.5)}, {"within noise", changeFill(0)}}}
 	type pending struct {
@@ -122,7 +126,7 @@ func DiffSVG(w io.Writer, tree *diff.Tree, title string) error {
 		start float64
 		depth int
 	}
-	whole := max(1, both(&tree.Root.Change))
+	whole := cmp.Or(both(&tree.Root.Change), 1)
 	for queue := []pending{{node: tree.Root}}; len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
 		c, strength := &next.node.Change, 0.0

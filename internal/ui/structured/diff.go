@@ -9,10 +9,11 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/report"
 )
 
-// Change is a period in two recordings, and the interval of the true difference.
+// Change is a period on both sides, and the interval of the true difference.
+// The periods are whole numbers unless they are means, or for one operation.
 type Change struct {
-	Before        uint64  `json:"before"`
-	After         uint64  `json:"after"`
+	Before        float64 `json:"before"`
+	After         float64 `json:"after"`
 	BeforeSamples uint64  `json:"before_samples"`
 	AfterSamples  uint64  `json:"after_samples"`
 	Low           float64 `json:"low"`
@@ -20,16 +21,59 @@ type Change struct {
 	Significant   bool    `json:"significant"`
 }
 
-// NewChange converts a change. The interval is rounded outward.
-func NewChange(c *diff.Change) Change {
-	return Change{c.Before.Period, c.After.Period, c.Before.Samples, c.After.Samples, math.Floor(c.Low), math.Ceil(c.High), c.Significant()}
+// InclusiveChange is a Change in inclusive cost.
+type InclusiveChange struct {
+	Before        float64 `json:"children_before"`
+	After         float64 `json:"children_after"`
+	BeforeSamples uint64  `json:"children_before_samples"`
+	AfterSamples  uint64  `json:"children_after_samples"`
+	Low           float64 `json:"children_low"`
+	High          float64 `json:"children_high"`
+	Significant   bool    `json:"children_significant"`
+}
+
+// NewChange converts a change. The interval is rounded outward, unless it is for one operation, which can cost less than 1.
+func NewChange(event *diff.Event, c *diff.Change) Change {
+	out := Change{c.Before.Period, c.After.Period, c.Before.Samples, c.After.Samples, c.Low, c.High, c.Significant()}
+	if !event.IsPerOperation() {
+		out.Low, out.High = max(math.Floor(c.Low), 0-event.Total.Before.Period), math.Ceil(c.High)
+	}
+	return out
+}
+
+// DiffRun is one recording of a comparison.
+type DiffRun struct {
+	File       string  `json:"file"`
+	Operations float64 `json:"operations,omitempty"`
+}
+
+// DiffSetup says what was compared, and how strictly.
+type DiffSetup struct {
+	Confidence float64   `json:"confidence"`
+	BeforeRuns []DiffRun `json:"before_runs"`
+	AfterRuns  []DiffRun `json:"after_runs"`
+}
+
+// NewDiffSetup takes any event of a comparison.
+func NewDiffSetup(event *diff.Event) DiffSetup {
+	runsOf := func(side diff.Side) []DiffRun {
+		runs := make([]DiffRun, len(side.Names))
+		for i, name := range side.Names {
+			runs[i].File = name
+		}
+		for i, count := range side.Operations {
+			runs[i].Operations = count
+		}
+		return runs
+	}
+	return DiffSetup{event.Confidence(), runsOf(event.Earlier), runsOf(event.Later)}
 }
 
 // Diff is the document of `hotlens diff`.
 type Diff struct {
 	Envelope
-	Confidence float64     `json:"confidence"`
-	Events     []DiffEvent `json:"events"`
+	DiffSetup
+	Events []DiffEvent `json:"events"`
 }
 
 // DiffEvent is the totals and rows of one event.
@@ -37,45 +81,91 @@ type DiffEvent struct {
 	Name       string `json:"name"`
 	BeforeName string `json:"before_name,omitempty"`
 	Change
-	Rows []DiffRow `json:"rows"`
+	Verdict diff.Verdict `json:"verdict"`
+	Shown   Change       `json:"shown"`
+	Places  []DiffPlace  `json:"places"`
+	Rows    []DiffRow    `json:"rows"`
 }
 
-// DiffRow has a field for each sort key, and those of Change.
+// DiffRow has a field for each sort key, and those of its changes.
 type DiffRow struct {
 	Keys map[string]any
 	Change
+	*InclusiveChange
 }
 
-// MarshalJSON puts both parts in one object.
+// MarshalJSON puts all parts in one object.
 func (r DiffRow) MarshalJSON() ([]byte, error) {
-	keys := appendJSON(nil, r.Keys)
-	keys[len(keys)-1] = ','
-	return append(keys, appendJSON(nil, r.Change)[1:]...), nil
+	return joinObjects(r.Keys, struct {
+		Change
+		*InclusiveChange
+	}{r.Change, r.InclusiveChange}), nil
+}
+
+// DiffPlace has a field for each sort key too.
+type DiffPlace struct {
+	Keys map[string]any
+	Change
+	WithCallees bool `json:"with_callees"`
+}
+
+// MarshalJSON puts all parts in one object.
+func (p DiffPlace) MarshalJSON() ([]byte, error) {
+	return joinObjects(p.Keys, struct {
+		Change
+		WithCallees bool `json:"with_callees"`
+	}{p.Change, p.WithCallees}), nil
+}
+
+// joinObjects takes two values that encode as objects, neither of them empty.
+func joinObjects(first, second any) []byte {
+	joined := appendJSON(nil, first)
+	joined[len(joined)-1] = ','
+	return append(joined, appendJSON(nil, second)[1:]...)
 }
 
 // NewDiff converts a comparison.
 func NewDiff(result *diff.Result, warnings []string) Diff {
-	document := Diff{Envelope: NewEnvelope(warnings), Confidence: diff.Confidence}
+	document := Diff{Envelope: NewEnvelope(warnings), DiffSetup: NewDiffSetup(result.Tables[0].Event)}
 	for _, table := range result.Tables {
-		event := DiffEvent{Name: table.Name, Change: NewChange(&table.Total), Rows: make([]DiffRow, len(table.Rows))}
-		if table.BeforeName != table.Name {
-			event.BeforeName = table.BeforeName
-		}
-		for i, row := range table.Rows {
-			event.Rows[i] = DiffRow{diffKeys(row, result.Keys), NewChange(&row.Change)}
-		}
-		document.Events = append(document.Events, event)
+		document.Events = append(document.Events, newDiffEvent(table, result.Keys))
 	}
 	return document
 }
 
-func diffKeys(row *diff.Row, keys report.Keys) map[string]any {
-	fields := map[string]any{}
-	for i, key := range keys {
-		if fields[string(key)] = row.Values[i]; key.IsNumber() {
-			fields[string(key)] = json.Number(row.Values[i])
+func newDiffEvent(t *diff.Table, keys report.Keys) DiffEvent {
+	event := DiffEvent{
+		Name: t.Name, Change: NewChange(t.Event, &t.Total), Verdict: t.Shown.Verdict(), Shown: NewChange(t.Event, &t.Shown),
+		Places: make([]DiffPlace, len(t.Places)), Rows: make([]DiffRow, len(t.Rows)),
+	}
+	if t.BeforeName != t.Name {
+		event.BeforeName = t.BeforeName
+	}
+	for i, place := range t.Places {
+		event.Places[i] = DiffPlace{keyFields(keys, place.Values), NewChange(t.Event, &place.Change), place.WithCallees}
+	}
+	for i, row := range t.Rows {
+		event.Rows[i] = DiffRow{Keys: diffKeys(row, keys), Change: NewChange(t.Event, &row.Change)}
+		if row.Inclusive != nil {
+			event.Rows[i].InclusiveChange = new(InclusiveChange(NewChange(t.Event, row.Inclusive)))
 		}
 	}
+	return event
+}
+
+func keyFields(keys report.Keys, values []string) map[string]any {
+	fields := map[string]any{}
+	for i, key := range keys {
+		fields[string(key)] = values[i]
+		if key.IsNumber() {
+			fields[string(key)] = json.Number(values[i])
+		}
+	}
+	return fields
+}
+
+func diffKeys(row *diff.Row, keys report.Keys) map[string]any {
+	fields := keyFields(keys, row.Values)
 	if keys.Has(report.SourceLine) {
 		if file := cmp.Or(row.Later, row.Earlier).File; file != "" {
 			fields["file"] = file
@@ -92,10 +182,11 @@ func diffKeys(row *diff.Row, keys report.Keys) map[string]any {
 // DiffAnnotation is the document of `hotlens diff --annotate`.
 type DiffAnnotation struct {
 	Envelope
-	Confidence float64 `json:"confidence"`
-	Event      string  `json:"event"`
-	Total      Change  `json:"total"`
-	Name       string  `json:"name"`
+	DiffSetup
+	Inclusive bool   `json:"inclusive,omitempty"`
+	Event     string `json:"event"`
+	Total     Change `json:"total"`
+	Name      string `json:"name"`
 	Change
 	Lines []DiffLine `json:"lines"`
 }
@@ -113,10 +204,13 @@ type DiffLine struct {
 
 // NewDiffAnnotation converts a function's lines.
 func NewDiffAnnotation(a *diff.Annotation, warnings []string) DiffAnnotation {
-	document := DiffAnnotation{NewEnvelope(warnings), diff.Confidence, a.Name, NewChange(&a.Total), a.Symbol, NewChange(&a.Cost), make([]DiffLine, len(a.Lines))}
+	document := DiffAnnotation{
+		Envelope: NewEnvelope(warnings), DiffSetup: NewDiffSetup(a.Event), Inclusive: a.IsInclusive, Event: a.Name, Total: NewChange(a.Event, &a.Total),
+		Name: a.Symbol, Change: NewChange(a.Event, &a.Cost), Lines: make([]DiffLine, len(a.Lines)),
+	}
 	for i, line := range a.Lines {
 		out := &document.Lines[i]
-		*out = DiffLine{File: cmp.Or(line.Later, line.Earlier).File, Edited: line.IsEdited(), Change: NewChange(&line.Change)}
+		*out = DiffLine{File: cmp.Or(line.Later, line.Earlier).File, Edited: line.IsEdited(), Change: NewChange(a.Event, &line.Change)}
 		out.BeforeLine, out.BeforeText = lineVersion(line.Earlier)
 		out.AfterLine, out.AfterText = lineVersion(line.Later)
 	}

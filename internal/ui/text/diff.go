@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"path"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -20,41 +18,68 @@ import (
 // DiffOptions describe the look of a comparison.
 type DiffOptions struct {
 	Style
-	Before, After string // the recordings' names
-	Quiet         bool   // no comment lines
+	Quiet bool // no comment lines
+	Ratio bool // a column of the cost after over the cost before
 }
 
-const changeHeadings = "#    Before      After    Change        Interval (99%)"
+// changeWidth is that of what appendChange writes.
+const changeWidth = 56
 
-// Diff draws a table for each event.
+func changeHeadings(event *diff.Event) string {
+	return "#    Before      After    Change        " + intervalHeading(event) + "  "
+}
+
+// Diff draws, for each event, the verdict, the places that explain it, and then all rows.
 func Diff(w io.Writer, result *diff.Result, options DiffOptions) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	for _, table := range result.Tables {
-		const widest = 40 // a longer value pushes its own row aside, and not the column
-		widths, headings := make([]int, len(result.Keys)), make([]string, len(result.Keys))
-		for i, key := range result.Keys {
-			headings[i] = Heading(key)
-			widths[i] = len(headings[i])
-			for _, row := range table.Rows {
-				widths[i] = max(widths[i], min(widest, utf8.RuneCountInString(plain.String(shortValue(key, row.Values[i])))))
-			}
-		}
-		widths[len(widths)-1] = 0
-		line := options.appendHeader(nil, table.Event)
+		headings, widths := diffColumns(result.Keys, table)
+		var line []byte
 		if !options.Quiet {
-			line = appendValues(append(line, changeHeadings+"  "...), headings, widths)
+			line = options.appendVerdict(line, table.Event)
+			line = options.appendPlaces(line, result.Keys, table)
+			line = appendSides(line, table.Event, result.Children)
+			line = append(line, changeHeadings(table.Event)...)
+			if options.Ratio {
+				line = append(line, "    Ratio"...)
+			}
+			if result.Children {
+				line = append(line, "      Self  "...)
+			}
+			line = appendValues(line, headings, widths)
 		}
-		values := make([]string, len(result.Keys))
 		_, _ = out.Write(line) // a bufio.Writer keeps its first error for Flush
+		values := make([]string, len(result.Keys))
 		for _, row := range table.Rows {
+			line = options.appendChange(line[:0], table.Event, row.Leading())
+			if options.Ratio {
+				line = appendRatio(line, row.Leading())
+			}
+			if result.Children {
+				line = options.appendSelf(line, table.Event, &row.Change)
+			}
 			for i, key := range result.Keys {
 				values[i] = shortValue(key, row.Values[i])
 			}
-			_, _ = out.Write(appendValues(options.appendChange(line[:0], table.Event, &row.Change), values, widths))
+			_, _ = out.Write(appendValues(line, values, widths))
 		}
 		_ = out.WriteByte('\n')
 	}
 	return out.Flush()
+}
+
+func diffColumns(keys report.Keys, table *diff.Table) (headings []string, widths []int) {
+	const widest = 40 // a longer value pushes its own row aside, and not the column
+	headings, widths = make([]string, len(keys)), make([]int, len(keys))
+	for i, key := range keys {
+		headings[i] = Heading(key)
+		widths[i] = len(headings[i])
+		for _, row := range table.Rows {
+			widths[i] = max(widths[i], min(widest, utf8.RuneCountInString(plain.String(shortValue(key, row.Values[i])))))
+		}
+	}
+	widths[len(widths)-1] = 0
+	return headings, widths
 }
 
 func shortValue(key report.Key, value string) string {
@@ -71,63 +96,87 @@ func appendValues(dst []byte, values []string, widths []int) []byte {
 	return append(dst, '\n')
 }
 
-func (o *DiffOptions) appendHeader(dst []byte, event *diff.Event) []byte {
-	if o.Quiet {
+func (s Style) appendVerdict(dst []byte, event *diff.Event) []byte {
+	_, color := markOf(&event.Shown)
+	dst = s.end(append(s.begin(append(dst, "# "...), color), verdictWord(&event.Shown)...), color)
+	return fmt.Appendf(dst, ": %s\n#\n", verdictSentence(event, plain.String(event.Name)))
+}
+
+func (s Style) appendPlaces(dst []byte, keys report.Keys, table *diff.Table) []byte {
+	heading := placesHeading(table)
+	if heading == "" {
 		return dst
 	}
-	total := &event.Total
-	dst = fmt.Appendf(dst, "# Event '%s'\n", plain.String(event.Name))
-	dst = fmt.Appendf(dst, "# Before: %s in %d samples, %s\n", amount(event, total.Before.Period), total.Before.Samples, plain.String(o.Before))
-	dst = fmt.Appendf(dst, "# After:  %s in %d samples, %s\n", amount(event, total.After.Period), total.After.Samples, plain.String(o.After))
-	dst = fmt.Appendf(dst, "# Total:  %s\n#\n", verdict(event, total))
-	return append(dst, "# Percentages are of the total before. A * marks a change beyond sampling noise.\n#\n"...)
+	dst = fmt.Appendf(dst, "# %s\n", heading)
+	for _, place := range table.Places {
+		dst = s.appendGrowth(append(dst, "# "...), table.Event, &place.Change)
+		dst = fmt.Appendf(dst, "  %s: %s to %s\n",
+			placeName(keys, place, plain.String), amount(table.Event, place.Before.Period), amount(table.Event, place.After.Period))
+	}
+	return append(dst, "#\n"...)
 }
 
-func verdict(event *diff.Event, c *diff.Change) string {
-	judgement := "within sampling noise"
-	if c.Significant() {
-		judgement = "beyond sampling noise"
+// appendSides says what was compared, and how to read the rows.
+func appendSides(dst []byte, event *diff.Event, inclusive bool) []byte {
+	dst = fmt.Appendf(dst, "# Before: %s\n", sideSentence(event, event.Earlier, event.Total.Before, plain.String))
+	dst = fmt.Appendf(dst, "# After:  %s\n", sideSentence(event, event.Later, event.Total.After, plain.String))
+	if inclusive {
+		dst = append(dst, "# "+inclusiveNote+"\n"...)
 	}
-	return fmt.Sprintf("%+.2f%% (%+.2f%% to %+.2f%%), %s", event.Percent(c.Growth()), event.Percent(c.Low), event.Percent(c.High), judgement)
+	return fmt.Appendf(dst, "# Percentages are of the total before. A * marks a change beyond %s.\n#\n", noiseName(event))
 }
 
-// amount gives a period to about four digits.
-func amount(event *diff.Event, period uint64) string {
-	units, value := []string{"", "K", "M", "G", "T"}, float64(period)
-	if event.IsTime {
-		units = []string{" ns", " us", " ms", " s"}
+func markOf(c *diff.Change) (mark byte, color string) {
+	switch c.Verdict() {
+	case diff.Worse:
+		return '*', red
+	case diff.Better:
+		return '*', green
 	}
-	if period < 1000 {
-		return strconv.FormatUint(period, 10) + units[0]
-	}
-	for ; value >= 999.95 && len(units) > 1; units = units[1:] {
-		value /= 1000
-	}
-	return strconv.FormatFloat(value, 'f', max(0, 3-int(math.Log10(value*1.00005))), 64) + units[0]
+	return ' ', ""
+}
+
+func (s Style) appendGrowth(dst []byte, event *diff.Event, c *diff.Change) []byte {
+	_, color := markOf(c)
+	return s.end(fmt.Appendf(s.begin(dst, color), " %+8.2f%%", event.Percent(c.Growth())), color)
+}
+
+func (s Style) appendMark(dst []byte, c *diff.Change) []byte {
+	mark, color := markOf(c)
+	return s.end(append(s.begin(append(dst, ' '), color), mark), color)
 }
 
 func (s Style) appendChange(dst []byte, event *diff.Event, c *diff.Change) []byte {
-	if c.Before.IsZero() && c.After.IsZero() {
-		return appendRepeat(dst, ' ', len(changeHeadings)+2)
-	}
-	mark, color := ' ', ""
-	if c.Significant() {
-		if mark, color = '*', green; c.Growth() > 0 {
-			color = red
-		}
+	if c.IsZero() {
+		return appendRepeat(dst, ' ', changeWidth)
 	}
 	dst = fmt.Appendf(dst, "%11s%11s", amount(event, c.Before.Period), amount(event, c.After.Period))
-	dst = s.end(fmt.Appendf(s.begin(dst, color), " %+8.2f%%", event.Percent(c.Growth())), color)
-	dst = fmt.Appendf(dst, "  %+7.2f%% to %+7.2f%% ", event.Percent(c.Low), event.Percent(c.High))
-	return s.end(append(s.begin(dst, color), byte(mark)), color)
+	dst = fmt.Appendf(s.appendGrowth(dst, event, c), "  %+7.2f%% to %+7.2f%%", event.Percent(c.Low), event.Percent(c.High))
+	return s.appendMark(dst, c)
+}
+
+// appendSelf gives the change in self cost beside that in inclusive cost.
+func (s Style) appendSelf(dst []byte, event *diff.Event, c *diff.Change) []byte {
+	if c.IsZero() {
+		return appendRepeat(dst, ' ', len("      Self  "))
+	}
+	return s.appendMark(s.appendGrowth(dst, event, c), c)
+}
+
+func appendRatio(dst []byte, c *diff.Change) []byte {
+	if c.Before.Period == 0 {
+		return append(dst, "      new"...)
+	}
+	return fmt.Appendf(dst, " %8.3f", c.Ratio())
 }
 
 // DiffAnnotation draws a function's lines before and after.
 func DiffAnnotation(w io.Writer, a *diff.Annotation, options DiffOptions) error {
-	out := options.appendHeader(nil, a.Event)
+	var out []byte
 	if !options.Quiet {
-		out = fmt.Appendf(out, "# %s: %s to %s, %s\n#\n", plain.String(a.Symbol), amount(a.Event, a.Cost.Before.Period), amount(a.Event, a.Cost.After.Period), verdict(a.Event, &a.Cost))
-		out = append(out, changeHeadings+"      Was    Now    Source\n"...)
+		out = fmt.Appendf(options.appendVerdict(out, a.Event), "# %s: %s to %s, %s %s\n#\n", plain.String(a.Symbol),
+			amount(a.Event, a.Cost.Before.Period), amount(a.Event, a.Cost.After.Period), growthText(a.Event, &a.Cost), judgement(a.Event, &a.Cost))
+		out = append(appendSides(out, a.Event, a.IsInclusive), changeHeadings(a.Event)+"    Was    Now    Source\n"...)
 	}
 	file := ""
 	for _, line := range a.Lines {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/hotlens/hotlens/internal/explorer"
 )
 
 var update = stdflag.Bool("update", false, "rewrite "+answersFile)
@@ -28,7 +29,7 @@ export type Cost = readonly [samples: number, period: number];
 // TestPageTypesAreThoseOfTheAnswers keeps the page's TypeScript types equal to the Go structs that it is sent.
 // It learns those by asking every question, so a new question needs only its parameters here, if it has any.
 func TestPageTypesAreThoseOfTheAnswers(t *testing.T) {
-	site := newSite(t, openDemo(t), Options{Before: openDemo(t)})
+	site := newSite(t, openDemo(t), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{openDemo(t)}}})
 	parameters := map[string]url.Values{
 		"code":          {"fn": {idNamed(t, site, "revenue")}},
 		"type":          {"type": {answerTo[typesAnswer](t, site, "types", "").Rows[0].ID}},

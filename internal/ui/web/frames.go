@@ -21,7 +21,7 @@ type frame struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`
 	DSO    string `json:"dso"`
-	Kind   string `json:"kind"`
+	Kind   string `json:"kind" ts:"'function' | 'label' | 'cold' | 'inlined' | 'unnamed' | 'end'"`
 	Kernel bool   `json:"kernel,omitempty"`
 }
 

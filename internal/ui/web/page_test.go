@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
@@ -219,22 +220,37 @@ func workOffline(b browser) {
 }
 
 func compareRecordings(b browser) {
-	b.load(serve(b, newSite(b, twoPhases(b, 700), Options{Before: twoPhases(b, 300)})))
+	b.load(serve(b, newSite(b, twoPhases(b, 700), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{twoPhases(b, 300)}}})))
+	b.sees(".verdict", "Worse")
+	b.sees(".places", "+100.00%revenue")
 	b.sees(selectedRow+" .worse", "+100.00%")
 	b.sees(selectedRow, "revenue")
 	b.sees("main .row:has(.noise)", "fill")
 	b.sees(".lines .row:has(.worse)", "for (long i = 0; i < count; i++)")
+
+	// main grew only through what it calls.
+	b.click(".choice a", "Total")
+	b.click("main .list .row", "main")
+	b.sees(selectedRow+" .worse", "+100.00%")
+	b.sees(".lines header", "main400,000 → 800,000")
+	evaluate[chromedp.Void](b, `location.hash = "view=compare&search=FIL"`)
+	b.lacks("main .list .row .name", "revenue")
+	b.sees(selectedRow, "fill")
+
+	evaluate[chromedp.Void](b, `location.hash = "view=compare"`)
 	b.click(".choice a", "Flame graph, before")
 	at := b.boxOf("canvas", "")
 	// Before, fill had the last quarter; after, only an eighth.
 	b.do(chromedp.MouseClickXY(at.X+0.8*at.Width, at.Y+50))
 	b.sees("footer", "fill100,000 → 100,000")
 
-	evaluate[chromedp.Void](b, `location.hash = "view=compare&tid=7&time=1-2"`)
-	b.sees(".filters", "thread 7 ×Not applied here")
-	b.sees("main .row", "fill")
+	// The first 300 µs hold all of fill and 200 samples of revenue, in both recordings.
+	evaluate[chromedp.Void](b, `location.hash = "view=compare&tid=7&time=0-299000"`)
+	b.sees(".verdict", "No clear change")
+	b.sees(selectedRow, "200,000200,000")
+	b.lacks("main .list .row .name", "fill")
 	evaluate[chromedp.Void](b, `location.hash = "view=compare&comm=first"`)
 	b.sees(selectedRow, "fill")
+	b.sees(".verdict", "100,000 → 100,000")
 	b.lacks("main .list .row .name", "revenue")
-	b.lacks(".filters", "Not applied")
 }

@@ -24,8 +24,8 @@ type Options struct {
 	// Filter is where the page starts. The page can narrow it, choose another event, and turn inlined functions on and off.
 	Filter   query.Filter
 	NoSource bool // leave out the text of source files
-	// Before, if set, is an earlier recording to compare with.
-	Before *explorer.Explorer
+	// Runs, if it has any before, adds a comparison. The recording on show is the last run after, and is not listed.
+	Runs explorer.Runs
 }
 
 // Site answers the page's questions about one recording. It is safe for concurrent use.
@@ -52,8 +52,10 @@ func New(ctx context.Context, recording *explorer.Explorer, options Options) (*S
 	if s.contents, err = recording.Contents(ctx, options.Filter); err != nil {
 		return nil, nil, err
 	}
-	if options.Before != nil {
-		if s.comparison, err = explorer.Compare(ctx, options.Before, recording); err != nil {
+	if runs := options.Runs; len(runs.Before) > 0 {
+		runs.After = append(slices.Clone(runs.After), recording)
+		runs.FiltersNameLatest = true
+		if s.comparison, err = explorer.CompareRuns(ctx, runs); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -182,7 +182,7 @@ func TestExcerpts(t *testing.T) {
 }
 
 func FuzzQuestions(f *testing.F) {
-	site := newSite(f, openDemo(f), Options{Before: openDemo(f)})
+	site := newSite(f, openDemo(f), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{openDemo(f)}}})
 	typeID := answerTo[typesAnswer](f, site, "types", "").Rows[0].ID
 	for _, seed := range []string{
 		"fn=" + idNamed(f, site, "line_total") + "&copy=99", "fn=99-0", "fn=0-ffffffffffffffff", "fn=-", "fn=0-u", "time=5-1", "zoom=7-7&tracks=0",

@@ -43,8 +43,8 @@ func (s *Site) describe(r *request) (any, error) {
 	first := subject.Sampled[0]
 	answer := recordingAnswer{Name: subject.Header.Name, Event: subject.Events[first].Name, Inlined: !r.filter.NoInline, Flags: flagsOf(&r.filter)}
 	answer.Mine, answer.Collapsed = r.filter.Mine, r.filter.CollapseRecursion
-	if s.options.Before != nil {
-		answer.Before = s.options.Before.Header().Name
+	if s.comparison != nil {
+		answer.Before = s.options.Runs.Before[0].Header().Name
 	}
 	for id, e := range subject.Events {
 		if !e.Total.IsZero() || id == int(first) {

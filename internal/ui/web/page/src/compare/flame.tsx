@@ -1,5 +1,6 @@
 import { useContext, useMemo } from "preact/hooks";
-import type { Change, PackedNode, Tree } from "../data/answers";
+import type { ChangedTree, PackedNode } from "../data/answers";
+import { useFiltered } from "../data/ask";
 import { useRoute, view } from "../data/route";
 import { follow } from "../data/tree";
 import { FlameGraph, Legend } from "../flame/graph";
@@ -7,7 +8,7 @@ import { grey, type Palette } from "../flame/paint";
 import { hasCode } from "../parts/controls";
 import { Loaded } from "../parts/states";
 import { DarkContext } from "../parts/theme";
-import { ChangeInWords, growthOf, useCompared } from "./change";
+import { ChangeInWords, growthOf } from "./change";
 
 function shade(grew: boolean, strength: number, dark: boolean): string {
   return `hsl(${grew ? 4 : 212} ${dark ? 55 : 85}% ${dark ? 28 + 17 * strength : 86 - 22 * strength}%)`;
@@ -29,17 +30,16 @@ function asBefore(node: PackedNode): PackedNode {
 }
 
 export function ChangedFlame() {
-  return <Loaded asked={useCompared("changed-tree")}>{(tree) => <Graph tree={tree} />}</Loaded>;
+  return <Loaded asked={useFiltered("changed-tree")}>{(tree) => <Graph tree={tree} />}</Loaded>;
 }
 
-function Graph({ tree }: { tree: Tree }) {
+function Graph({ tree }: { tree: ChangedTree }) {
   const { show, path } = useRoute();
   const dark = useContext(DarkContext);
   const shown = useMemo(
     () => follow(show === "before" ? { ...tree, trail: tree.trail.map(asBefore) } : tree, path ?? ""),
     [tree, show, path],
   );
-  const total = tree.trail[0]?.d as Change;
   const entries: [string, string][] = [
     ["costs more", shade(true, 0.7, dark)],
     ["costs less", shade(false, 0.7, dark)],
@@ -49,9 +49,9 @@ function Graph({ tree }: { tree: Tree }) {
     <FlameGraph
       tree={shown}
       palette={byChange}
-      describe={({ change }) => change && <ChangeInWords change={change} total={total} />}
-      codeOf={(frame) => (hasCode(frame) ? view("compare", { name: frame.name }) : undefined)}
-      links={(frame) => hasCode(frame) && <a href={view("compare", { name: frame.name })}>Lines</a>}
+      describe={({ change }) => change && <ChangeInWords change={change} total={tree.total} />}
+      codeOf={(frame) => (hasCode(frame) ? view("compare", { name: frame.name, cost: "total" }) : undefined)}
+      links={(frame) => hasCode(frame) && <a href={view("compare", { name: frame.name, cost: "total" })}>Lines</a>}
       legend={<Legend entries={entries} />}
     />
   );

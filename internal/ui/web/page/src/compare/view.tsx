@@ -1,14 +1,15 @@
 import { useContext } from "preact/hooks";
 import { drawPieces, highlight } from "../code/highlight";
 import type { Changes, DiffLine } from "../data/answers";
-import { RecordingContext } from "../data/ask";
+import { RecordingContext, useFiltered } from "../data/ask";
 import { baseName, count } from "../data/format";
-import { amend, useRoute } from "../data/route";
+import { amend, here, useRoute } from "../data/route";
 import { Choice, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
-import { Loaded, Warnings } from "../parts/states";
-import { ChangeCells, ChangeHeadings, ChangeInWords, intervalOf, reachOf, useCompared } from "./change";
+import { Loaded, Notice, Warnings } from "../parts/states";
+import { ChangeCells, ChangeHeadings, ChangeInWords, growthOf, intervalOf, reachOf, signed, verdictOf } from "./change";
 import { ChangedFlame } from "./flame";
+import { isRepeated, Verdict } from "./verdict";
 
 type Options = [string | undefined, string][];
 
@@ -25,40 +26,58 @@ const KEYS: Options = [
   ["field", "Field"],
 ];
 
+const COSTS: Options = [
+  [undefined, "Self"],
+  ["total", "Total"],
+];
+
 export function CompareView() {
   const recording = useContext(RecordingContext);
-  const { show, by, name: chosen } = useRoute();
-  const asked = useCompared("changes", { by });
-  const total = asked.answer?.total;
-  const name = by || show || asked.params.by ? undefined : (chosen ?? asked.answer?.rows[0]?.name);
+  const { show, by, cost, search, name, dso } = useRoute();
+  const inclusive = cost === "total" ? "1" : undefined;
+  const asked = useFiltered("changes", { by, inclusive, search: show ? undefined : search });
+  const listsFunctions = !by && !show && !asked.params.by;
+  const chosen = name ? { name, dso } : asked.answer?.rows[0];
   return (
     <div class="compare">
       <Panel
         title={`${baseName(recording.before ?? "")} → ${baseName(recording.name)}`}
         tools={
           <>
-            {total && <ChangeInWords change={total} total={total} />}
             <span class="spacer" />
-            {show ? <Search label="Highlight" /> : <Choice name="by" options={KEYS} />}
+            <Search label={show ? "Highlight" : "Search"} />
+            {!show && by !== "type" && by !== "field" && <Choice name="cost" options={COSTS} />}
+            {!show && <Choice name="by" options={KEYS} />}
             <Choice name="show" options={SHOWN} />
           </>
         }
       >
         <Warnings list={asked.answer?.warnings ?? []} />
+        {asked.answer && <Verdict changes={asked.answer} />}
         {show ? <ChangedFlame /> : <Loaded asked={asked}>{(changes) => <Rows changes={changes} />}</Loaded>}
       </Panel>
-      {name && <Lines name={name} known={asked.answer?.warnings ?? []} />}
+      {listsFunctions && chosen && (
+        <Lines name={chosen.name} dso={chosen.dso} inclusive={inclusive} known={asked.answer?.warnings ?? []} />
+      )}
     </div>
   );
 }
 
-function Rows({ changes: { rows, total, confidence, count: all } }: { changes: Changes }) {
-  const { name, dso } = useRoute();
+function Rows({ changes }: { changes: Changes }) {
+  const { rows, total, confidence, inclusive, count: all } = changes;
+  const { name, dso, search } = useRoute();
   const reach = reachOf(rows);
+  if (rows.length === 0) return <Notice title={search ? `No row matches “${search}”` : "The filters leave no samples"} />;
   return (
     <>
       <div class="row heading">
         <ChangeHeadings />
+        <span class="bounds" />
+        {inclusive && (
+          <span class="figure" title="The part of the change that is in self cost">
+            Self
+          </span>
+        )}
       </div>
       <List
         label="Changes"
@@ -71,6 +90,11 @@ function Rows({ changes: { rows, total, confidence, count: all } }: { changes: C
           <>
             <ChangeCells change={row} total={total} reach={reach} />
             <span class="bounds muted">{intervalOf(row, total)}</span>
+            {row.self && (
+              <span class={`figure ${verdictOf(row.self)}`}>
+                {row.self.before + row.self.after > 0 && signed(growthOf(row.self), total)}
+              </span>
+            )}
             <span class="frame">
               <span class="name" title={row.name}>
                 {row.name}
@@ -82,21 +106,47 @@ function Rows({ changes: { rows, total, confidence, count: all } }: { changes: C
       </List>
       <footer class="muted">
         Changes are shares of the total before. All intervals hold at once with {100 * confidence}% confidence; grey ones are
-        within sampling noise.
+        within {isRepeated(changes) ? "the noise between runs" : "sampling noise"}.
         {all > rows.length && ` These are the first ${count(rows.length)} of ${count(all)}.`}
       </footer>
     </>
   );
 }
 
-function Lines({ name, known }: { name: string; known: string[] }) {
-  const asked = useCompared("changed-lines", { name });
-  const selected = Number(useRoute().line ?? -1);
+/** The line that changed most, which is where the list opens. */
+function mostChanged(lines: DiffLine[]): number {
+  const size = (line?: DiffLine) => (line ? Math.abs(growthOf(line)) : 0);
+  return lines.reduce((best, line, i) => (size(line) > size(lines[best]) ? i : best), -1);
+}
+
+const isOfNote = (line: DiffLine) => line.significant || line.edited || !line.before_line !== !line.after_line;
+
+function Lines({ name, dso, inclusive, known }: { name: string; dso?: string; inclusive?: string; known: string[] }) {
+  const asked = useFiltered("changed-lines", { name, dso, inclusive });
+  const { line: chosen } = useRoute();
+  const all = asked.answer?.lines ?? [];
+  const selected = chosen ? Number(chosen) : mostChanged(all);
+  const ofNote = all.flatMap((line, i) => (isOfNote(line) ? [i] : []));
+  const next = ofNote.find((i) => i > selected) ?? ofNote[0];
   return (
     <Panel
       title={<code>{name}</code>}
       name="lines"
-      tools={asked.answer && <ChangeInWords change={asked.answer} total={asked.answer.total} />}
+      tools={
+        asked.answer &&
+        !asked.error && (
+          <>
+            <ChangeInWords change={asked.answer} total={asked.answer.total} />
+            <span class="muted">{asked.answer.inclusive ? "with all that it calls" : "its own code"}</span>
+            <span class="spacer" />
+            {next !== undefined && (
+              <a href={here({ line: String(next) })} title="Lines that were edited, or whose cost changed significantly">
+                Next changed line ({ofNote.length})
+              </a>
+            )}
+          </>
+        )
+      }
     >
       <Loaded asked={asked}>
         {({ lines, total, warnings }) => {

@@ -48,12 +48,21 @@ export interface Change {
 export interface ChangeRow extends Change {
   name: string;
   dso: string;
+  self?: Change;
+  with_callees?: boolean;
+}
+
+/** web.changedTreeAnswer */
+export interface ChangedTree extends Tree {
+  total: Change;
 }
 
 /** web.changesAnswer */
-export interface Changes {
+export interface Changes extends DiffSetup {
   total: Change;
-  confidence: number;
+  shown: Change;
+  inclusive: boolean;
+  places: ChangeRow[];
   rows: ChangeRow[];
   count: number;
   warnings: string[];
@@ -76,8 +85,8 @@ export interface Code extends Frame {
 }
 
 /** structured.DiffAnnotation */
-export interface DiffAnnotation extends Envelope, Change {
-  confidence: number;
+export interface DiffAnnotation extends Envelope, DiffSetup, Change {
+  inclusive?: boolean;
   event: string;
   total: Change;
   name: string;
@@ -92,6 +101,19 @@ export interface DiffLine extends Change {
   before_text?: string;
   after_text?: string;
   edited?: boolean;
+}
+
+/** structured.DiffRun */
+export interface DiffRun {
+  file: string;
+  operations?: number;
+}
+
+/** structured.DiffSetup */
+export interface DiffSetup {
+  confidence: number;
+  before_runs: DiffRun[];
+  after_runs: DiffRun[];
 }
 
 /** structured.Envelope */
@@ -121,7 +143,7 @@ export interface Frame {
   id: string;
   name: string;
   dso: string;
-  kind: string;
+  kind: 'function' | 'label' | 'cold' | 'inlined' | 'unnamed' | 'end';
   kernel?: boolean;
 }
 
@@ -363,7 +385,7 @@ export interface Types {
 /** The answer to each question. */
 export interface Answers {
   "changed-lines": DiffAnnotation;
-  "changed-tree": Tree;
+  "changed-tree": ChangedTree;
   "changes": Changes;
   "code": Code;
   "functions": Functions;

@@ -1,13 +1,13 @@
 import { useContext } from "preact/hooks";
 import { RecordingContext, source, useEvent } from "../data/ask";
-import { classes, counted, duration } from "../data/format";
+import { counted, duration } from "../data/format";
 import { go, here, useRoute } from "../data/route";
 import { isReplaced, PatternChips, PatternForm, StackSwitches } from "./stackfilter";
 import { parseRange } from "./timeline";
 
-function Chip({ name, text, idle }: { name: string; text: string; idle?: boolean }) {
+function Chip({ name, text }: { name: string; text: string }) {
   return (
-    <a class={classes("chip", idle && "idle")} href={here({ [name]: undefined })} title="Remove this filter">
+    <a class="chip" href={here({ [name]: undefined })} title="Remove this filter">
       {text} <b>×</b>
     </a>
   );
@@ -42,14 +42,12 @@ export function FilterBar() {
             {flag}
           </code>
         ))}
-      {time && (
-        <Chip name="time" idle={comparing} text={time.map((end) => duration(end, (time[1] - time[0]) / 20)).join(" – ")} />
-      )}
-      {route.pid && <Chip name="pid" idle={comparing} text={`process ${route.pid}`} />}
-      {route.tid && <Chip name="tid" idle={comparing} text={`thread ${route.tid}`} />}
+      {time && <Chip name="time" text={time.map((end) => duration(end, (time[1] - time[0]) / 20)).join(" – ")} />}
+      {route.pid && <Chip name="pid" text={`process ${route.pid}`} />}
+      {route.tid && <Chip name="tid" text={`thread ${route.tid}`} />}
       {comparing && (time || route.pid || route.tid) && (
         <span class="muted" role="status">
-          Not applied here: times and ids differ between runs. Alt-click a thread in a timeline to compare by its name.
+          In the other runs, times count from the first sample, and threads are found by name.
         </span>
       )}
       {route.comm !== undefined && <Chip name="comm" text={`threads named ${route.comm}`} />}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/analysis/diff/noise"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -48,7 +49,7 @@ func (w *workload) cost(row int) float64 {
 }
 
 // record samples each function by a Poisson process. growth is added to the cost of the first.
-func (w *workload) record(random *rand.Rand, side int, growth float64) Side {
+func (w *workload) record(random *rand.Rand, side int, growth float64) []Run {
 	modules := module.NewSet(module.Options{}, module.Origin{})
 	p := &profile.Profile{Events: []profile.Event{{Name: "cycles"}}, Stacks: make([]profile.Stack, 1), Threads: make([]profile.Thread, w.rows)}
 	p.Locations, p.Stacks = append(p.Locations, profile.Location{}), append(p.Stacks, profile.Stack{})
@@ -69,11 +70,11 @@ func (w *workload) record(random *rand.Rand, side int, growth float64) Side {
 		}
 	}
 	s.Time, s.CPU = make([]uint64, s.Len()), make([]int16, s.Len())
-	return Side{Subject: query.NewSubject(p, modules, query.NewNamer(modules, query.Naming{}))}
+	return []Run{{Subject: query.NewSubject(p, modules, query.NewNamer(modules, query.Naming{}))}}
 }
 
 func (w *workload) compare(t *testing.T, random *rand.Rand, growth float64) *Table {
-	result, err := New(w.record(random, before, 0), w.record(random, after, growth)).Compare(t.Context(), query.Filter{}, Options{Keys: report.Keys{report.Comm}})
+	result, err := New(Setup{Before: w.record(random, 0, 0), After: w.record(random, 1, growth)}).Compare(t.Context(), query.Filter{}, Options{Keys: report.Keys{report.Comm}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +83,7 @@ func (w *workload) compare(t *testing.T, random *rand.Rand, growth float64) *Tab
 
 // mostMisses is the count that a true rate of 1% exceeds once in a thousand runs.
 func mostMisses(trials int) int {
-	expected := (1 - Confidence) * float64(trials)
+	expected := (1 - noise.SamplingConfidence) * float64(trials)
 	return int(expected + 3.1*math.Sqrt(expected) + 1)
 }
 
@@ -126,16 +127,5 @@ func TestRealChangesAreFoundAndLieWithinTheirInterval(t *testing.T) {
 				t.Errorf("found in %d of %d pairs, and outside the interval in %d", found, trials, missed)
 			}
 		})
-	}
-}
-
-// The exact limits are those of published tables of the Poisson distribution, at 95%.
-func TestMarginsOfEqualPeriodsArePoissonLimits(t *testing.T) {
-	const period, z = 1000, 1.959964
-	for _, exact := range []struct{ count, low, high float64 }{{0, 0, 3.689}, {5, 1.623, 11.668}, {10, 4.795, 18.390}, {100, 81.364, 121.627}} {
-		below, above := margins(exact.count*period, exact.count*period*period, period, z)
-		if low, high := exact.count-below/period, exact.count+above/period; math.Abs(low-exact.low) > 0.03 || math.Abs(high-exact.high) > 0.03 {
-			t.Errorf("%v samples: %.3f to %.3f, want %v to %v", exact.count, low, high, exact.low, exact.high)
-		}
 	}
 }
