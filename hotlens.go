@@ -2,7 +2,7 @@
 // inlined source line, instruction and struct field.
 //
 // Begin with [Open], which gives a [Profile]. A [Filter] turns that into a [View], and a view
-// answers the questions: [View.Report], [View.Tree], [View.Annotate], [View.Types] and [View.Samples].
+// answers the questions: [View.Explain], [View.Report], [View.Tree], [View.Annotate], [View.Types] and [View.Samples].
 //
 //	profile, err := hotlens.Open(ctx, "perf.data", nil)
 //	...

@@ -32,6 +32,9 @@ func questions() map[string]question {
 		"annotate": func(ctx context.Context, v *hotlens.View) (any, error) {
 			return v.Annotate(ctx, "line_total", hotlens.AnnotateOptions{Types: true})
 		},
+		"explain": func(ctx context.Context, v *hotlens.View) (any, error) {
+			return v.Explain(ctx, hotlens.ExplainOptions{})
+		},
 		"types":    func(ctx context.Context, v *hotlens.View) (any, error) { return v.Types(ctx, hotlens.TypesOptions{}) },
 		"warnings": func(ctx context.Context, v *hotlens.View) (any, error) { return v.Warnings(ctx) },
 		"export": func(ctx context.Context, v *hotlens.View) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -81,14 +82,29 @@ func (b *flameBox) name() string {
 	return b.Frame.GroupName()
 }
 
+// label drops what tells least until the name fits: template arguments, then namespaces, then its end.
+func (b *flameBox) label(width int) line {
+	const narrowest = 3 // a letter or two would only be noise
+	name := b.name()
+	if width < narrowest {
+		return line{}
+	}
+	for _, shorten := range [...]func(string) string{symname.WithoutArguments, symname.Unqualified} {
+		if cells(name) > width && b.Frame != nil && !b.Frame.IsStandIn() {
+			name = shorten(name)
+		}
+	}
+	return styled(normal, name).clipped(width)
+}
+
 func (v *flameView) row(index int) (l line) {
 	matches := matcher(v.sought)
 	for _, box := range v.levels[index] {
 		// The last cell parts a box from the next, unless it is the only one.
 		width := max(1, box.to-box.from-1)
-		label := fitted(normal, box.name(), width)
+		label := box.label(width)
 		if box == v.selected {
-			label = *new(line).add(normal, "▶").join(fitted(normal, box.name(), width-1))
+			label = *new(line).add(normal, "▶").join(box.label(width - 1))
 		}
 		l.padTo(box.from).add(v.styleOf(box, matches), label.padTo(width).String())
 	}
