@@ -29,7 +29,7 @@ func (s *screenFlags) browses(a *app, command *cobra.Command) bool {
 	if terminal := os.Getenv("TERM"); s.stdio || !isTerminal(a.Out) || terminal == "dumb" || terminal == "" {
 		return false
 	}
-	for _, textOnly := range [...]string{"format", "field-separator", "header-only", "type-stat", "insn-stat"} {
+	for _, textOnly := range [...]string{"format", "field-separator", "header-only", "hierarchy", "stats", "type-stat", "insn-stat"} {
 		if command.Flags().Changed(textOnly) {
 			return false
 		}

@@ -16,6 +16,7 @@ type graphFlag struct {
 	threshold *float64
 	order     string
 	inverted  bool
+	points    report.Points
 }
 
 const defaultThreshold = 0.5
@@ -38,10 +39,15 @@ func (g *graphFlag) Set(list string) error {
 			g.order = word
 		case string(text.AsPercent), string(text.AsPeriod), string(text.AsCount):
 			g.value = text.GraphValue(word)
-		case "function": // perf's default, and the only way that frames are merged here
+		case "function":
+			g.points = report.WholeFunctions
+		case "srcline":
+			g.points = report.ByLine
+		case "address":
+			g.points = report.ByAddress
 		default:
 			if _, err := strconv.ParseFloat(word, 64); err != nil || g.threshold != nil {
-				return fmt.Errorf("%q is none of graph, flat, fractal, folded, none, caller, callee, percent, period, count, or a single threshold", word)
+				return fmt.Errorf("%q is none of graph, flat, fractal, folded, none, caller, callee, function, srcline, address, percent, period, count, or a single threshold", word)
 			}
 			threshold, err := parsePercent(word)
 			if err != nil {
@@ -58,7 +64,7 @@ func (g *graphFlag) options(children bool, limit float64) *report.Graph {
 	if g.form == "" {
 		return nil
 	}
-	graph := &report.Graph{Threshold: defaultThreshold, Relative: g.form == text.Fractal}
+	graph := &report.Graph{Threshold: defaultThreshold, Relative: g.form == text.Fractal, Points: g.points}
 	if g.threshold != nil {
 		graph.Threshold = *g.threshold
 	} else if limit > 0 {

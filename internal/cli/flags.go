@@ -22,11 +22,15 @@ func (t toggle) or(otherwise bool) bool {
 
 // define adds both flags. The one with no help text is hidden.
 func (t *toggle) define(flags *pflag.FlagSet, name, onHelp, offHelp string) {
+	t.defineWithShort(flags, name, "", onHelp, offHelp)
+}
+
+func (t *toggle) defineWithShort(flags *pflag.FlagSet, name, short, onHelp, offHelp string) {
 	for _, side := range [...]struct {
-		name, help string
-		sense      bool
-	}{{name, onHelp, true}, {"no-" + name, offHelp, false}} {
-		flags.BoolFunc(side.name, side.help, func(text string) error {
+		name, short, help string
+		sense             bool
+	}{{name, short, onHelp, true}, {"no-" + name, "", offHelp, false}} {
+		flags.BoolFuncP(side.name, side.short, side.help, func(text string) error {
 			value, err := strconv.ParseBool(text)
 			*t = toggle{given: true, on: value == side.sense}
 			return err

@@ -23,8 +23,8 @@ const (
 
 type reportFlags struct {
 	*reading
-	keys               report.Keys
-	fields             []text.Column
+	modes              reportModes
+	sort, fields       []text.Column
 	graph              graphFlag
 	children, group    toggle
 	limit              float64
@@ -51,6 +51,9 @@ func (a *app) reportCommand() *cobra.Command {
 		if f.headerOnly && f.format != formatText {
 			return usagef("--header-only is for text; `hotlens info --format json` gives the header to a program")
 		}
+		if err := f.settleModes(); err != nil {
+			return err
+		}
 		if f.screen.browses(a, command) {
 			return f.run(f.browse)
 		}
@@ -62,8 +65,8 @@ func (a *app) reportCommand() *cobra.Command {
 func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	f := &reportFlags{reading: a.newReading(command, "dcCS"), format: formatText, graph: defaultGraph()}
 	flags, allKeys := command.Flags(), report.Keys(report.AllKeys()).String()
-	flags.FuncP("sort", "s", "group by these `KEYS` (default comm,dso,sym): "+allKeys+", label:KEY", appendParsed((*[]report.Key)(&f.keys), parseKeys))
-	flags.FuncP("fields", "F", "show these `COLUMNS`: overhead, overhead_children, sample, period, or sort keys", appendParsed(&f.fields, parseColumns))
+	flags.FuncP("sort", "s", "group by these `KEYS` (default comm,dso,sym): "+allKeys+", label:KEY", appendParsed(&f.sort, parseColumns))
+	flags.FuncP("fields", "F", "show these `COLUMNS`: overhead, overhead_children, sample, period, figures, or sort keys", appendParsed(&f.fields, parseColumns))
 	flags.VarP(&f.graph, "call-graph", "g", "draw call graphs as graph, flat, fractal, folded or none, then ,THRESHOLD and ,caller or ,callee")
 	flags.Lookup("call-graph").NoOptDefVal = string(text.Tree)
 	flags.BoolVarP(&f.graph.inverted, "inverted", "G", false, "start call graphs at the caller")
@@ -76,6 +79,7 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	flags.BoolVar(&f.fullPaths, "full-source-path", false, "show the whole paths of source files")
 	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
 	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
+	f.defineModes(command)
 	f.screen.define(command)
 	defineSkid(command, &f.chosen.Skid)
 	f.defineTop(command, "rows")
@@ -106,7 +110,7 @@ func parseKeys(list string) ([]report.Key, error) {
 }
 
 func parseMeasure(name string) text.Measure {
-	if measure := text.Measure(name); slices.Contains([]text.Measure{text.Overhead, text.ChildrenOverhead, text.SampleCount, text.Period}, measure) {
+	if measure := text.Measure(name); slices.Contains([]text.Measure{text.Overhead, text.ChildrenOverhead, text.SampleCount, text.Period, text.Figures}, measure) {
 		return measure
 	}
 	return ""
@@ -141,7 +145,7 @@ func (f *reportFlags) columns(format profile.Format) (columns []text.Column, key
 			keys = append(keys, column.Key)
 		}
 	}
-	usual := len(f.fields) == 0 || f.fields[0] == text.Column{}
+	usual := f.hasUsualFields()
 	if usual {
 		add(text.Column{Measure: text.ChildrenOverhead})
 		add(text.Column{Measure: text.Overhead})
@@ -156,22 +160,38 @@ func (f *reportFlags) columns(format profile.Format) (columns []text.Column, key
 	if f.period || usual && format == profile.Pprof {
 		add(text.Column{Measure: text.Period})
 	}
-	sortKeys := f.keys
-	if len(sortKeys) == 0 && (usual || len(keys) == 0) {
-		sortKeys = report.DefaultKeysFor(format)
+	// A script that splits the lines counts on their columns, so it gets figures only on request.
+	if usual && f.separator == "" {
+		add(text.Column{Measure: text.Figures})
 	}
-	for _, key := range sortKeys {
-		add(text.Column{Key: key})
+	isKey := func(c text.Column) bool { return c.Key != "" }
+	hasNoKey := !slices.ContainsFunc(f.sort, isKey) && (usual || len(keys) == 0)
+	if hasNoKey || slices.Contains(f.sort, text.Column{}) {
+		for _, key := range f.defaultKeys(format) {
+			add(text.Column{Key: key})
+		}
+	}
+	for _, column := range f.sort {
+		add(column)
+	}
+	if f.modes.parent != nil {
+		add(text.Column{Key: report.Parent})
 	}
 	return columns, keys
 }
 
+func (f *reportFlags) hasUsualFields() bool {
+	return len(f.fields) == 0 || f.fields[0] == text.Column{}
+}
+
 func (f *reportFlags) options(columns []text.Column, keys report.Keys) report.Options {
-	return report.Options{
+	options := report.Options{
 		Keys: keys, Limit: f.limit, Top: f.top, Tables: tablesOf(f.group),
 		// Data has no callers, so its keys give a plain list unless more is asked for.
 		Children: f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
 	}
+	f.applyModes(&options)
+	return options
 }
 
 // tablesOf gives --group perf's meaning: it also puts events that were recorded apart in one table.
@@ -209,6 +229,9 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	if isText && !keys.NeedTypes() || f.format != formatCSV && f.graph.given {
 		options.Graph = f.graph.options(options.Children, f.limit)
 	}
+	if f.modes.hierarchy || options.Branches != report.NoBranches {
+		options.Graph = nil
+	}
 	filter := f.filter()
 	filter.CoresApart = true // as perf lists them
 	result, warnings, err := recording.Report(f.ctx, filter, options)
@@ -222,6 +245,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 		return structured.WriteCSV(f.out, result)
 	}
 	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet, Separator: f.separator, FullPaths: f.fullPaths}
+	look.Hierarchy, look.HierarchyLimit, look.ByLatency = f.modes.hierarchy, f.limit, f.chosen.ByLatency
 	if options.Graph != nil {
 		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
 	}

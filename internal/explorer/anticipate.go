@@ -20,6 +20,8 @@ const (
 	needsLines
 	needsInlines
 	needsTypes
+	// needsBranches is the need of a question about branch records, which have a subject of their own.
+	needsBranches
 )
 
 // anticipation opens modules while the samples are still loading. Reading kallsyms

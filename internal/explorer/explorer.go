@@ -52,7 +52,7 @@ type Explorer struct {
 	anticipation *anticipation
 
 	// The samples are loaded by the first question that needs them.
-	loaded recent.Cache[struct{}, *query.Subject]
+	loaded, branches recent.Cache[struct{}, *query.Subject]
 	// A front end asks these again and again under one filter. The keys are those of filters.
 	calls   recent.Cache[string, *calltree.Calls]
 	layouts recent.Cache[string, sampledTypes]
@@ -101,6 +101,9 @@ func (e *Explorer) Events() []profile.Event { return e.source.Describe().Events 
 
 // subject loads the samples on first use. Meanwhile it opens what the question will need of the binaries.
 func (e *Explorer) subject(ctx context.Context, n need) (*query.Subject, error) {
+	if n == needsBranches {
+		return e.branchSubject(ctx)
+	}
 	return e.loaded.Get(ctx, struct{}{}, func() (*query.Subject, error) {
 		e.anticipation.need.Store(int32(n))
 		loaded, err := e.source.Load(ctx, source.LoadOptions{Progress: e.progress, Meet: e.anticipation.meet})

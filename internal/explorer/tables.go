@@ -20,6 +20,7 @@ func (e *Explorer) Report(ctx context.Context, filter query.Filter, options repo
 			Types:     options.Keys.NeedTypes(),
 			Stacks:    options.Children || options.Inclusive || options.Graph != nil || v.IsRewritten(),
 		}
+		concerns.Stacks = concerns.Stacks && options.Branches == report.NoBranches
 		build := func() { result, err = report.Build(v, options) }
 		assess := func() { warnings = warningsOf(e.coresJoined(v), concerns) }
 		if concerns.DebugInfo {
@@ -49,6 +50,8 @@ func (e *Explorer) needOfReport(filter *query.Filter, options *report.Options) n
 	stacks := slices.ContainsFunc(e.Events(), func(event profile.Event) bool { return event.HasStacks })
 	showsFrames := stacks && (options.Graph != nil || options.Children && options.Keys.Has(report.Symbol))
 	switch {
+	case options.Branches != report.NoBranches:
+		return needsBranches
 	case options.Keys.NeedTypes():
 		return needsTypes
 	case !filter.NoInline && (showsFrames || options.Keys.Has(report.Function)):

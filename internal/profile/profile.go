@@ -32,6 +32,9 @@ type Profile struct {
 	// LabelSets is nil unless Samples.Labels is set. Each set is sorted by key.
 	LabelSets [][]Label
 
+	// Branches is nil unless the profile was loaded for them.
+	Branches *BranchHistory
+
 	// Start and End are the times of the first and last sample, in nanoseconds.
 	Start, End uint64
 }

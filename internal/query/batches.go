@@ -44,7 +44,8 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost) iter.Seq
 		chosen[event] = true
 	}
 	keeps := v.sampleTest()
-	takesRowsWhole := v.scope.isEverything() && keeps == nil && v.reweigh == nil && v.Samples.Count == nil
+	takesRowsWhole := v.scope.isEverything() && keeps == nil && v.reweigh == nil && v.Samples.Count == nil &&
+		v.code.counted == nil && !v.Filter.ByLatency
 	return func(yield func(batch) bool) {
 		samples := &v.Samples
 		var periods [longestBatch]uint64
@@ -104,7 +105,11 @@ func (v *View) sift(first, end int, keeps func(int) bool, total *profile.Cost, k
 	for i := first; i < end; i++ {
 		cost, inScope := samples.Cost(i), false
 		cost.Period, inScope = v.scope.weigh(event, samples.Time[i], cost.Period, int(samples.CPU[i]))
+		inScope = inScope && (v.code.counted == nil || v.code.counted[v.recorded.Samples.Stack[i]])
 		if inScope {
+			if v.Filter.ByLatency {
+				cost.Period = max(1, samples.Memory[i].Latency) // stores have no latency, and count as in perf
+			}
 			if v.reweigh != nil {
 				cost.Period = v.reweigh(cost)
 			}

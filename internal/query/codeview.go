@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/recent"
 	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
@@ -15,9 +16,10 @@ type codeView struct {
 	subject *Subject // with the stacks that the stack filter leaves
 
 	// Each of these is nil if it would be all true.
-	shown  []bool // by location of subject: --dsos and --symbols name it
-	passed []bool // by recorded stack: the stack filter keeps it
-	landed []bool // by recorded stack: it passed, and now ends in a shown location
+	shown   []bool // by location of subject: --dsos and --symbols name it
+	passed  []bool // by recorded stack: the stack filter keeps it
+	landed  []bool // by recorded stack: it passed, and now ends in a shown location
+	counted []bool // by recorded stack: it is within the base of percentages
 
 	warnings   []string
 	remembered recent.Cache[any, any]
@@ -25,6 +27,9 @@ type codeView struct {
 
 func newCodeView(ctx context.Context, recorded *Subject, f CodeFilter) (*codeView, error) {
 	c := &codeView{subject: recorded}
+	if f.OnlyNamed {
+		c.counted = recorded.namedStacks()
+	}
 	var rewritten []profile.StackID // by recorded stack
 	if !f.IsZero() {
 		rules := newStackRules(&f)
@@ -55,6 +60,15 @@ func newCodeView(ctx context.Context, recorded *Subject, f CodeFilter) (*codeVie
 		c.landed[id] = stack != profile.NoStack && c.shown[c.subject.Leaf(stack)]
 	}
 	return c, nil
+}
+
+// namedStacks says of each stack whether it ends in a symbol.
+func (s *Subject) namedStacks() []bool {
+	named, places := make([]bool, len(s.Stacks)), s.Places()
+	for id := 1; id < len(named); id++ {
+		named[id] = places[s.Stacks[id].Location].Symbol != object.NoSymbol
+	}
+	return named
 }
 
 // chooseModules opens no binary.

@@ -25,6 +25,8 @@ type Filter struct {
 	Labels     []profile.Label // of several values for one key, any will do
 	Data       *DataFilter
 	Skid       Skid // how samples are matched to data, here and in every view of types
+	// ByLatency gives each memory sample its latency as its period.
+	ByLatency bool
 
 	CodeFilter
 }
@@ -32,6 +34,8 @@ type Filter struct {
 // CodeFilter is the part of a filter that looks at stacks, and so needs the names of code.
 type CodeFilter struct {
 	NoInline bool // inlined functions are not frames
+	// OnlyNamed cuts the samples that landed in no symbol out of the recording, so percentages are of the rest.
+	OnlyNamed bool
 
 	StackFilter
 
@@ -54,6 +58,10 @@ type StackFilter struct {
 	MineDir string
 	// CollapseRecursion removes all that lies between two calls of one function, and the outer call.
 	CollapseRecursion bool
+	// EndAt removes the callees of the outermost matching frame.
+	EndAt *regexp.Regexp
+	// MaxDepth, if positive, keeps only that many of the innermost locations that the other rules leave.
+	MaxDepth int
 }
 
 // IsZero reports whether the filter leaves all stacks as they are.
@@ -78,7 +86,7 @@ func (f *CodeFilter) key() string {
 			patterns = append(patterns, pattern.flag, pattern.String())
 		}
 	}
-	return fmt.Sprintf("%q %q %q %q %t %t %t", patterns, f.DSOs, f.Symbols, f.MineDir, f.Mine, f.CollapseRecursion, f.NoInline)
+	return fmt.Sprintf("%q %q %q %q %t %t %t %t %d", patterns, f.DSOs, f.Symbols, f.MineDir, f.Mine, f.CollapseRecursion, f.NoInline, f.OnlyNamed, f.MaxDepth)
 }
 
 // Check fails if the filter asks for what the events' samples cannot have.

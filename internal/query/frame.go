@@ -37,6 +37,9 @@ type Frame struct {
 	DeclaredIn string // the file's base name
 	DeclaredAt int
 
+	// Point is set only in a call graph that tells the lines or instructions of a function apart. It names one.
+	Point string
+
 	naming Naming
 	name   atomic.Pointer[string]
 }

@@ -22,6 +22,7 @@ type Namer struct {
 
 	mutex  sync.Mutex
 	others map[frameKey]*Frame
+	points map[framePoint]*Frame
 }
 
 type symbolFrames struct {
@@ -37,7 +38,7 @@ type frameKey struct {
 
 // NewNamer returns a namer for a set whose modules have all been added.
 func NewNamer(modules *module.Set, naming Naming) *Namer {
-	return &Namer{naming: naming, symbols: make([]symbolFrames, len(modules.All())), others: map[frameKey]*Frame{}}
+	return &Namer{naming: naming, symbols: make([]symbolFrames, len(modules.All())), others: map[frameKey]*Frame{}, points: map[framePoint]*Frame{}}
 }
 
 // Display returns a linker symbol as it is shown.
@@ -87,6 +88,23 @@ func (n *Namer) Grouped(f *Frame) *Frame {
 		return f
 	}
 	return n.standIn(f.Module, f.GroupName())
+}
+
+type framePoint struct {
+	frame *Frame
+	point string
+}
+
+// AtPoint returns a frame like another, with its Point set.
+func (n *Namer) AtPoint(f *Frame, point string) *Frame {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	key := framePoint{f, point}
+	if n.points[key] == nil {
+		n.points[key] = &Frame{Module: f.Module, Linked: f.Linked, Address: f.Address, Symbol: f.Symbol, Kind: f.Kind,
+			DeclaredIn: f.DeclaredIn, DeclaredAt: f.DeclaredAt, Point: point, naming: f.naming}
+	}
+	return n.points[key]
 }
 
 // standIn returns a frame that has a label and no code.

@@ -53,8 +53,9 @@ type rewriter struct {
 	stacks profile.StackTable // whose locations are the ids of parts
 	parts  Interner[part]
 
-	judged []judgedLocation // by recorded location
-	kept   []byte
+	judged    []judgedLocation // by recorded location
+	kept      []byte
+	innermost []profile.LocationID
 }
 
 type judgedLocation struct {
@@ -89,8 +90,9 @@ func (w *rewriter) push(p walk, location profile.LocationID) walk {
 	j := w.judge(location)
 	w.kept = w.kept[:0]
 	for i, frameMarks := range j.marks {
+		isPastEnd := p.marks&markEnd != 0
 		p.marks |= frameMarks
-		if !w.rules.keepsFrame(frameMarks, p.marks) {
+		if isPastEnd || !w.rules.keepsFrame(frameMarks, p.marks) {
 			w.kept = append(w.kept, removedEntry)
 			if p.spentIn == nil {
 				p.spentIn = j.entries[i].Frame
@@ -166,12 +168,28 @@ func (w *rewriter) finish(p walk, landed profile.LocationID) profile.StackID {
 		outside := part{location: landed, spentIn: w.judge(landed).entries[0].Frame}
 		return w.stacks.Intern(profile.Stack{Location: w.intern(outside)})
 	case p.stack == profile.NoStack || p.spentIn == nil:
-		return p.stack
+		return w.shortened(p.stack)
 	}
 	node := w.stacks.Stacks[p.stack]
 	last := w.parts.Values[node.Location]
 	last.spentIn = p.spentIn
-	return w.stacks.Intern(profile.Stack{Parent: node.Parent, Location: w.intern(last)})
+	return w.shortened(w.stacks.Intern(profile.Stack{Parent: node.Parent, Location: w.intern(last)}))
+}
+
+// shortened applies MaxDepth.
+func (w *rewriter) shortened(stack profile.StackID) profile.StackID {
+	if w.rules.MaxDepth == 0 {
+		return stack
+	}
+	w.innermost = w.innermost[:0]
+	for ; stack != profile.NoStack && len(w.innermost) < w.rules.MaxDepth; stack = w.stacks.Stacks[stack].Parent {
+		w.innermost = append(w.innermost, w.stacks.Stacks[stack].Location)
+	}
+	stack = profile.NoStack
+	for _, location := range slices.Backward(w.innermost) {
+		stack = w.stacks.Intern(profile.Stack{Parent: stack, Location: location})
+	}
+	return stack
 }
 
 func (w *rewriter) intern(p part) profile.LocationID { return profile.LocationID(w.parts.ID(p)) }

@@ -13,6 +13,7 @@ const (
 	markIgnore
 	markShowFrom
 	markHide
+	markEnd
 	markOwn // it is of the user's own sources
 )
 
@@ -23,8 +24,11 @@ type pattern struct {
 	mark marks
 }
 
-func (f *StackFilter) patterns() [4]pattern {
-	return [...]pattern{{f.Focus, "--focus", markFocus}, {f.Ignore, "--ignore", markIgnore}, {f.ShowFrom, "--show-from", markShowFrom}, {f.Hide, "--hide", markHide}}
+func (f *StackFilter) patterns() [5]pattern {
+	return [...]pattern{
+		{f.Focus, "--focus", markFocus}, {f.Ignore, "--ignore", markIgnore}, {f.ShowFrom, "--show-from", markShowFrom},
+		{f.Hide, "--hide", markHide}, {f.EndAt, "--ignore-callees", markEnd},
+	}
 }
 
 // stackRules judges frames for a stack filter. It is not safe for concurrent use.

@@ -95,6 +95,16 @@ func (p Place) Function() object.SymbolID {
 	return p.Module.Symbols().Symbols[p.Symbol].Function
 }
 
+// RunsOnTo reports whether code can run from the place straight on to another: in one function, and forwards.
+func (p Place) RunsOnTo(end Place) bool {
+	// Without symbols, only the distance can tell. No real block is this long.
+	const longestBlock = 1 << 14
+	if p.Module != end.Module || p.Address > end.Address || p.Function() != end.Function() {
+		return false
+	}
+	return p.Symbol != object.NoSymbol || end.Address-p.Address < longestBlock
+}
+
 // Leaf returns where the samples of a stack landed.
 func (s *Subject) Leaf(stack profile.StackID) profile.LocationID { return s.Stacks[stack].Location }
 

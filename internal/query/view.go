@@ -3,6 +3,8 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -44,6 +46,11 @@ func (s *Subject) View(ctx context.Context, f Filter) (*View, error) {
 	}
 	if err := f.Check(s.Events); err != nil {
 		return nil, err
+	}
+	if f.ByLatency {
+		if events = slices.DeleteFunc(events, func(e profile.EventID) bool { return !s.Events[e].HasMemory }); len(events) == 0 {
+			return nil, errors.New("--mem-mode needs memory samples, and these are none; record with `perf mem record`, or with -d -W and an event such as mem-loads")
+		}
 	}
 	code, err := s.codeViews.Get(ctx, f.key(), func() (*codeView, error) { return newCodeView(ctx, s, f.CodeFilter) })
 	if err != nil {

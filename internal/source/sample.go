@@ -40,6 +40,8 @@ type Frame struct {
 type Branches struct {
 	Data  []byte
 	Order wire.Order
+	// Locator is nil if the source does not say where the branches lie.
+	Locator BranchLocator
 }
 
 // All yields the branches, the newest first.

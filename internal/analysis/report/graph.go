@@ -17,7 +17,18 @@ type Graph struct {
 	// Threshold is the least percentage of a branch: of the event's total, or with Relative, of its parent.
 	Threshold float64
 	Relative  bool
+	Points    Points
 }
+
+// Points says whether a graph tells places within a function apart.
+type Points uint8
+
+// The choices. A place with no line is told by its address.
+const (
+	WholeFunctions Points = iota
+	ByLine
+	ByAddress
+)
 
 // step is an edge of the trees: a frame, and the rows that it counts for.
 type step struct {

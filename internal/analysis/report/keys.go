@@ -21,6 +21,7 @@ const (
 	DSO          Key = "dso"
 	Symbol       Key = "sym"
 	SymbolOffset Key = "symoff"
+	SymbolSize   Key = "symbol_size"
 	Function     Key = "func"
 	SourceLine   Key = "srcline"
 	SourceFile   Key = "srcfile"
@@ -39,6 +40,23 @@ const (
 	Locked      Key = "locked"
 	Blocked     Key = "blocked"
 	Latency     Key = "local_weight"
+	Time        Key = "time"
+	Parent      Key = "parent"
+)
+
+// The keys about branch records, whose values are tags too.
+const (
+	DSOFrom     Key = "dso_from"
+	DSOTo       Key = "dso_to"
+	SymbolFrom  Key = "symbol_from"
+	SymbolTo    Key = "symbol_to"
+	LineFrom    Key = "srcline_from"
+	LineTo      Key = "srcline_to"
+	AddressFrom Key = "addr_from"
+	AddressTo   Key = "addr_to"
+	Mispredict  Key = "mispredict"
+	Block       Key = "block"
+	BlockCycles Key = "cycles"
 )
 
 // tagKeys lists the keys that are read from each sample. A new one needs a line here and a field in the JSON.
@@ -49,6 +67,19 @@ var tagKeys = [...]tagKey{
 	dataSourceKey(Locked, "Locked", profile.DataSource.Locked),
 	dataSourceKey(Blocked, "Blocked", profile.DataSource.Blocked),
 	{key: Latency, heading: "Local Weight", isNumber: true, open: openLatency},
+	{key: Time, heading: "Time", open: openTime},
+	{key: Parent, heading: "Parent symbol", needsNames: true, open: openParent},
+	endKey(DSOFrom, "Source Shared Object", DSO, sourceOf),
+	endKey(DSOTo, "Target Shared Object", DSO, targetOf),
+	endKey(SymbolFrom, "Source Symbol", Symbol, sourceOf),
+	endKey(SymbolTo, "Target Symbol", Symbol, targetOf),
+	endKey(LineFrom, "From Source:Line", SourceLine, sourceOf),
+	endKey(LineTo, "To Source:Line", SourceLine, targetOf),
+	endKey(AddressFrom, "Source Address", SymbolOffset, sourceOf),
+	endKey(AddressTo, "Target Address", SymbolOffset, targetOf),
+	{key: Mispredict, heading: "Branch Mispredicted", ofBranch: predictionTag},
+	{key: Block, heading: "Block", needsNames: true, ofBranch: blockTag},
+	{key: BlockCycles, heading: "Basic Block Cycles", isNumber: true, ofBranch: func(b *BranchID) Tag { return numberTag(uint64(b.BlockCycles)) }},
 }
 
 // tagKeyOf returns nil for a key whose values are not tags.
@@ -67,12 +98,15 @@ func tagKeyOf(key Key) *tagKey {
 // IsTag reports whether the key's values are in Row.Tags.
 func (k Key) IsTag() bool { return tagKeyOf(k) != nil }
 
+// IsAboutBranches reports whether the key's values come from branch records.
+func (k Key) IsAboutBranches() bool { return k.IsTag() && tagKeyOf(k).ofBranch != nil }
+
 // TagHeading returns the title of the column of a key whose values are tags.
 func (k Key) TagHeading() string { return tagKeyOf(k).heading }
 
 // AllKeys returns every key.
 func AllKeys() []Key {
-	keys := []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, Function, SourceLine, SourceFile, Type, TypeOffset, TypeCacheLine, Field}
+	keys := []Key{Comm, Thread, ThreadByTID, Process, CPU, DSO, Symbol, SymbolOffset, SymbolSize, Function, SourceLine, SourceFile, Type, TypeOffset, TypeCacheLine, Field}
 	for _, tagged := range tagKeys {
 		keys = append(keys, tagged.key)
 	}
@@ -92,6 +126,9 @@ func DefaultKeysFor(format profile.Format) Keys {
 	}
 	return DefaultKeys()
 }
+
+// MemoryKeys returns the sort order of a report of memory samples.
+func MemoryKeys() Keys { return Keys{MemoryLevel, Symbol, DSO, Snoop, TLB, Locked} }
 
 // ParseKey accepts a key by its name or by another that perf has for it.
 func ParseKey(name string) (Key, error) {
@@ -127,11 +164,13 @@ func (k Keys) String() string {
 // NeedNames reports whether the keys take opening the binaries.
 func (k Keys) NeedNames() bool {
 	isNamedTag := func(key Key) bool { return key.IsTag() && tagKeyOf(key).needsNames }
-	return k.Has(Symbol, SymbolOffset) || k.NeedDebugInfo() || slices.ContainsFunc(k, isNamedTag)
+	return k.Has(Symbol, SymbolOffset, SymbolSize) || k.NeedDebugInfo() || slices.ContainsFunc(k, isNamedTag)
 }
 
 // NeedDebugInfo reports whether the keys mean little without DWARF.
-func (k Keys) NeedDebugInfo() bool { return k.Has(Function, SourceLine, SourceFile) || k.NeedTypes() }
+func (k Keys) NeedDebugInfo() bool {
+	return k.Has(Function, SourceLine, SourceFile, LineFrom, LineTo) || k.NeedTypes()
+}
 
 // NeedTypes reports whether any key is about the data that samples accessed.
 func (k Keys) NeedTypes() bool { return slices.ContainsFunc(k, Key.IsAboutData) }
@@ -143,5 +182,5 @@ func (k Key) IsAboutData() bool {
 
 // IsNumber reports whether the key's values are numbers, and not text from the recording.
 func (k Key) IsNumber() bool {
-	return k == Thread || k == ThreadByTID || k == Process || k == CPU || k.IsTag() && tagKeyOf(k).isNumber
+	return k == Thread || k == ThreadByTID || k == Process || k == CPU || k == SymbolSize || k.IsTag() && tagKeyOf(k).isNumber
 }

@@ -24,6 +24,9 @@ func (b *builder) sort(rows []*Row) {
 		if byChildren {
 			ranks[i].period = row.Children[0].Period
 		}
+		if b.BySamples {
+			ranks[i].period = row.Self[0].Samples
+		}
 	}
 	parallel.Do(
 		func() {

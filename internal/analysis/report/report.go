@@ -4,7 +4,10 @@ package report
 
 import (
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -26,6 +29,20 @@ type Options struct {
 	Limit      float64 // rows below this percentage are left out
 	Top        int     // if positive, the most rows of a table
 	Graph      *Graph  // nil for no call graphs
+
+	// Rates adds figures such as instructions per cycle, where the recording has the events for them.
+	Rates bool
+	// BySamples orders rows by their number of samples, and not by their period.
+	BySamples bool
+	// Relative makes percentages those of the samples that the filter keeps.
+	Relative bool
+	// SymbolText, if set, leaves out the rows whose symbol lacks it.
+	SymbolText string
+	// Branches takes a view whose profile was loaded with branch records.
+	Branches BranchMode
+	// Parent and TimeQuantum set up the keys parent and time. Without them, those have their defaults.
+	Parent      *regexp.Regexp
+	TimeQuantum time.Duration
 
 	// MergeUnnamed gives all bare addresses of a binary one Symbol.
 	MergeUnnamed bool
@@ -62,6 +79,8 @@ type Table struct {
 	HasChildren bool
 	// MovesData tells that data cost is charged to the instruction before each imprecise sample.
 	MovesData bool
+	Branches  BranchMode
+	Figures   []Figure
 	Rows      []*Row
 }
 
@@ -77,6 +96,10 @@ type Row struct {
 	Spent []Spent
 	// Graph is the top of its call graph, for the first event; the top itself has no frame.
 	Graph *calltree.Node
+	// Branch is set in a table of branch records.
+	Branch *Branch
+
+	figures []float64
 }
 
 type rowKey struct {
@@ -124,10 +147,13 @@ func Build(v *query.View, options Options) (*Report, error) {
 		leader := v.Events[v.MainEvent()].Leader
 		events = slices.DeleteFunc(slices.Clone(events), func(e profile.EventID) bool { return v.Events[e].Leader != leader })
 	}
+	if options.Branches != NoBranches {
+		return buildBranches(v, options, events)
+	}
 	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return v.Events[e].HasStacks }) {
 		options.Children, options.Inclusive, options.Graph = false, false, nil
 	}
-	b, err := newBuilder(v, options, events)
+	b, err := newBuilder(v, options, withRateEvents(v, &options, events))
 	if err != nil {
 		return nil, err
 	}
@@ -166,18 +192,11 @@ func (b *builder) table(events []profile.EventID) *Table {
 		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
 	}
 	rows := b.addUp(events)
-	for key, row := range rows {
-		if b.Limit > 0 && !b.reachesLimit(table, row) {
-			delete(rows, key)
-			continue
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	b.sort(table.Rows)
-	if b.Top > 0 && b.Top < len(table.Rows) {
-		table.Rows = table.Rows[:b.Top]
+	table.Rows = slices.AppendSeq(make([]*Row, 0, len(rows)), maps.Values(rows))
+	if b.arrange(table); len(table.Rows) < len(rows) {
 		rows = only(rows, table.Rows)
 	}
+	b.attachRates(table, events[0], rows)
 	if b.view.IsRewritten() {
 		b.attachSpent(events[0], rows)
 	}
@@ -185,6 +204,35 @@ func (b *builder) table(events []profile.EventID) *Table {
 		b.attachGraphs(events[0], rows)
 	}
 	return table
+}
+
+// arrange takes a table with all its rows, and leaves those to show, in order.
+func (b *builder) arrange(table *Table) {
+	if b.SymbolText != "" {
+		table.Rows = slices.DeleteFunc(table.Rows, func(row *Row) bool { return !row.hasSymbolWith(b.SymbolText) })
+	}
+	for column := 0; b.Relative && column < len(table.Events); column++ {
+		total := &table.Events[column].Total
+		*total = profile.Cost{}
+		for _, row := range table.Rows {
+			total.Add(row.Self[column])
+		}
+	}
+	if b.Limit > 0 {
+		table.Rows = slices.DeleteFunc(table.Rows, func(row *Row) bool { return !table.reaches(b.leadingCosts(row), b.Limit) })
+	}
+	b.sort(table.Rows)
+	if b.Top > 0 && b.Top < len(table.Rows) {
+		table.Rows = table.Rows[:b.Top]
+	}
+}
+
+func (r *Row) hasSymbolWith(text string) bool {
+	frames := []*query.Frame{r.Symbol, r.Function}
+	if r.Branch != nil {
+		frames = append(frames, r.Branch.From.Symbol, r.Branch.To.Symbol, r.Branch.End.Symbol)
+	}
+	return slices.ContainsFunc(frames, func(frame *query.Frame) bool { return frame != nil && strings.Contains(frame.Name(), text) })
 }
 
 func only(rows map[rowKey]*Row, wanted []*Row) map[rowKey]*Row {
@@ -257,9 +305,10 @@ func (b *builder) leadingCosts(row *Row) []profile.Cost {
 	return row.Self
 }
 
-func (b *builder) reachesLimit(table *Table, row *Row) bool {
-	for i, cost := range b.leadingCosts(row) {
-		if query.Percent(cost.Period, table.Events[i].Total.Period) >= b.Limit {
+// reaches reports whether any of some costs, one for each event, is at least a percentage.
+func (t *Table) reaches(costs []profile.Cost, percent float64) bool {
+	for i, cost := range costs {
+		if query.Percent(cost.Period, t.Events[i].Total.Period) >= percent {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,6 +43,8 @@ type tagKey struct {
 	needsNames bool
 	// open prepares to read the view's samples. It fails if the recording cannot give the key.
 	open func(v *query.View, key Key, options *Options) (tagColumn, error)
+	// ofBranch takes the place of open for a key about branch records.
+	ofBranch func(*BranchID) Tag
 }
 
 // tagColumn gives the tags of one key. Only one goroutine calls it.
@@ -77,6 +80,12 @@ func newTagger(v *query.View, options *Options) (*tagger, error) {
 	for _, key := range options.Keys {
 		described := tagKeyOf(key)
 		if described == nil {
+			continue
+		}
+		if described.ofBranch != nil {
+			if options.Branches == NoBranches {
+				return nil, fmt.Errorf("the key %s is about branch records, and only `hotlens report -b` reads those", key)
+			}
 			continue
 		}
 		column, err := described.open(v, key, options)

@@ -24,32 +24,41 @@ func (r *Row) Value(key Key) string {
 		return strconv.Itoa(int(r.PID))
 	case CPU:
 		return strconv.Itoa(int(r.CPU))
+	case DSO, Symbol, SymbolOffset, SymbolSize, Function, SourceLine, SourceFile:
+		return r.value(key)
+	}
+	return r.Tag(key).Text
+}
+
+// value is Row.Value for the keys about code.
+func (w *Where) value(key Key) string {
+	switch key {
 	case DSO:
-		return r.DSO
+		return w.DSO
 	case Symbol:
-		return r.Symbol.Name()
+		return w.Symbol.Name()
 	case SymbolOffset:
-		return r.symbolOffset()
+		return w.symbolOffset()
+	case SymbolSize:
+		return strconv.FormatUint(w.Size, 10)
 	case Function:
-		return r.Function.Name()
+		return w.Function.Name()
 	case SourceLine:
-		if r.File == "" {
-			return r.symbolOffset()
+		if w.File == "" {
+			return w.symbolOffset()
 		}
-		return path.Base(r.File) + ":" + strconv.Itoa(r.Line)
+		return path.Base(w.File) + ":" + strconv.Itoa(w.Line)
 	case SourceFile:
-		if r.File != "" {
-			return path.Base(r.File)
+		if w.File != "" {
+			return path.Base(w.File)
 		}
-	default:
-		return r.Tag(key).Text
 	}
 	return Unknown
 }
 
-func (r *Row) symbolOffset() string {
-	if r.Symbol.Kind == query.Unnamed || r.Symbol.Kind == query.Source {
-		return r.Symbol.Name()
+func (w *Where) symbolOffset() string {
+	if w.Symbol.Kind == query.Unnamed || w.Symbol.Kind == query.Source {
+		return w.Symbol.Name()
 	}
-	return fmt.Sprintf("%s%+#x", r.Symbol.Name(), int64(r.Offset))
+	return fmt.Sprintf("%s%+#x", w.Symbol.Name(), int64(w.Offset))
 }

@@ -2,9 +2,12 @@ package report
 
 import (
 	"cmp"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -19,6 +22,7 @@ type Where struct {
 	Function *query.Frame
 	File     string // empty if unknown
 	Line     int
+	Size     uint64 // of Symbol, for symbol_size; 0 if unknown
 }
 
 func (w *Where) compare(other *Where) int {
@@ -44,6 +48,8 @@ type wherePlan struct {
 	detail        query.Detail
 	mergeUnnamed  bool
 	innermostOwns bool
+	bySize        bool
+	points        Points
 }
 
 func newWherePlan(v *query.View, o *Options) wherePlan {
@@ -52,10 +58,16 @@ func newWherePlan(v *query.View, o *Options) wherePlan {
 		byFunction: o.Keys.Has(Function), byFile: o.Keys.Has(SourceFile, SourceLine), byLine: o.Keys.Has(SourceLine),
 		perFrame: o.Children || o.Inclusive || o.Graph != nil, mergeUnnamed: o.MergeUnnamed, innermostOwns: o.InnermostOwns,
 	}
+	if o.Graph != nil {
+		p.points = o.Graph.Points
+	}
+	// As in perf, symbols of one size stay apart.
+	p.bySize = o.Keys.Has(SymbolSize)
+	p.bySymbol = p.bySymbol || p.bySize
 	p.needsNames = p.bySymbol || p.byFunction || p.byFile || o.Graph != nil
 	// Reading inline chains is the costly part, so do it only where they show.
 	showsInlined := p.byFunction || p.innermostOwns || o.Graph != nil || o.Children && p.bySymbol || p.perFrame && p.byFile
-	p.detail = query.Detail{Inlined: v.Inlined() && showsInlined, Lines: p.byFile}
+	p.detail = query.Detail{Inlined: v.Inlined() && showsInlined, Lines: p.byFile || p.points == ByLine}
 	return p
 }
 
@@ -86,7 +98,7 @@ func whereTableOf(v *query.View, options *Options) (*whereTable, error) {
 	plan := newWherePlan(v, options)
 	return query.Remember(v, plan, func() *whereTable {
 		t := &whereTable{files: map[string]string{}}
-		if plan.needsNames && plan.detail == (query.Detail{}) && !plan.byOffset && !v.TellsInstructionsApart() {
+		if plan.needsNames && plan.detail == (query.Detail{}) && !plan.byOffset && plan.points == WholeFunctions && !v.TellsInstructionsApart() {
 			t.fillBySymbol(v, &plan)
 		} else {
 			t.fillByLocation(v, &plan)
@@ -250,5 +262,22 @@ func (f *whereFinder) describe(place query.Place, entry *query.Entry, shown bool
 	if f.byLine {
 		result.Line = entry.Line
 	}
+	if f.bySize && entry.Frame.Symbol != object.NoSymbol {
+		symbol := &entry.Frame.Module.Symbols().Symbols[entry.Frame.Symbol]
+		result.Size = uint64(symbol.End - symbol.Start)
+	}
+	if f.points != WholeFunctions && entry.Frame.Kind != query.Unnamed {
+		result.frame = f.view.AtPoint(result.frame, f.pointOf(place, entry))
+	}
 	return result
+}
+
+func (f *whereFinder) pointOf(place query.Place, entry *query.Entry) string {
+	switch {
+	case f.points == ByLine && entry.File != "":
+		return fmt.Sprintf("%s:%d", path.Base(entry.File), entry.Line)
+	case entry.Frame.Kind == query.Source:
+		return fmt.Sprintf("%#x", uint64(place.Address))
+	}
+	return fmt.Sprintf("%+#x", int64(place.Address-entry.Frame.Address))
 }

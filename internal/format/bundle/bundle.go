@@ -93,6 +93,8 @@ type Sample struct {
 
 	Address, Weight, DataSource uint64
 	Branches, Payload           []byte // in the recorded machine's byte order
+	// BranchEnds has the frames of each branch's source and target. It is empty in version 1.
+	BranchEnds []uint32
 }
 
 // The bits of a sample's flags. All but the first say that a field follows.
@@ -104,6 +106,7 @@ const (
 	flagPayload
 	flagCount
 	flagLabels
+	flagBranchEnds
 
-	knownFlags = flagLabels<<1 - 1
+	knownFlags = flagBranchEnds<<1 - 1
 )

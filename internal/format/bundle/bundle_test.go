@@ -42,6 +42,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 			s := &samples[i]
 			s.Labels %= 2
 			s.Event, s.Sampler, s.Thread, s.Stack, s.Branches = s.Event%2, s.Sampler%2, 0, 1+s.Stack%2, bytes.Repeat(s.Branches, 24)
+			s.BranchEnds = make([]uint32, 2*len(s.Branches)/24*min(1, len(s.BranchEnds)))
 		}
 		b, err := Read(t.Context(), "test", written(t, frames, samples))
 		if err != nil {

@@ -208,6 +208,8 @@ func (b *Bundle) readSample(c *indexes, s *Sample) {
 		Stack:  1 + c.below(c.ULEB()-1, len(b.Stacks)-1), // stack 0 is none, and every sample has one
 		Exact:  flags&flagExact != 0,
 		Count:  1,
+
+		BranchEnds: s.BranchEnds[:0],
 	}
 	s.Sampler = s.Event
 	if flags&flagSampler != 0 {
@@ -230,5 +232,10 @@ func (b *Bundle) readSample(c *indexes, s *Sample) {
 	}
 	if flags&flagLabels != 0 {
 		s.Labels = 1 + c.index(len(b.LabelSets))
+	}
+	if flags&flagBranchEnds != 0 {
+		for range 2 * len(s.Branches) / perfdata.BranchSize {
+			s.BranchEnds = append(s.BranchEnds, c.index(len(b.Frames)))
+		}
 	}
 }

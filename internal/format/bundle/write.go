@@ -82,6 +82,7 @@ func bitIf(set bool, bit uint64) uint64 {
 func (w *Writer) Sample(s *Sample) error {
 	flags := bitIf(s.Exact, flagExact) | bitIf(s.Sampler != s.Event, flagSampler) | bitIf(s.Address|s.Weight|s.DataSource != 0, flagMemory) |
 		bitIf(len(s.Branches) > 0, flagBranches) | bitIf(len(s.Payload) > 0, flagPayload) | bitIf(s.Count != 1, flagCount) | bitIf(s.Labels != 0, flagLabels)
+	flags |= bitIf(len(s.BranchEnds) > 0, flagBranchEnds)
 	record := appendNumbers(w.record[:0], flags, uint64(s.Event), uint64(s.Thread), uint64(uint32(s.CPU+1)), s.Time-w.lastTime, s.Period, uint64(s.Stack))
 	if flags&flagSampler != 0 {
 		record = appendNumbers(record, uint64(s.Sampler))
@@ -99,6 +100,9 @@ func (w *Writer) Sample(s *Sample) error {
 	}
 	if flags&flagLabels != 0 {
 		record = appendNumbers(record, uint64(s.Labels-1))
+	}
+	for _, frame := range s.BranchEnds {
+		record = appendNumbers(record, uint64(frame))
 	}
 	w.write(record)
 	w.record = record

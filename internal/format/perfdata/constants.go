@@ -88,6 +88,7 @@ const (
 
 // The PERF_SAMPLE_BRANCH_* bits that change a sample's layout or meaning.
 const (
+	BranchAny       = 1 << 3
 	BranchCallStack = 1 << 11
 	BranchHWIndex   = 1 << 17
 	BranchCounters  = 1 << 19

@@ -176,8 +176,12 @@ func (a *attached) internStacks(p *profile.Profile) []profile.StackID {
 func (a *attached) Stream(ctx context.Context) (source.Stream, error) {
 	each := func(visit func(*source.Sample) error) ([]string, error) {
 		var sample source.Sample
+		branches := &storedBranches{frames: a.frames}
 		return nil, a.stored.EachSample(ctx, func(s *format.Sample) error {
 			a.convert(s, &sample)
+			if branches.ends = s.BranchEnds; len(branches.ends) > 0 {
+				sample.Branches.Locator = branches
+			}
 			return visit(&sample)
 		})
 	}

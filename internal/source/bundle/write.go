@@ -75,6 +75,9 @@ type tables struct {
 	frames    []format.Frame
 	stacks    profile.StackTable // with a frame in place of each location
 	last      []stackStep        // the last stack, outermost first; the next usually starts the same way
+
+	located    []source.Located
+	branchEnds []uint32
 }
 
 type stackStep struct {
@@ -92,7 +95,7 @@ func (t *tables) store(s *source.Sample) format.Sample {
 		Event: uint32(s.Event), Sampler: uint32(s.Sampler),
 		Thread: t.threadID(s.Thread), Stack: uint32(t.stackID(s.Frames)), CPU: s.CPU, Exact: s.Exact,
 		Address: uint64(s.Memory.Address), Weight: s.Memory.Latency, DataSource: uint64(s.Memory.Source),
-		Branches: s.Branches.Data, Payload: s.Payload.Data,
+		Branches: s.Branches.Data, BranchEnds: t.branchFrames(s.Branches), Payload: s.Payload.Data,
 	}
 }
 

@@ -138,7 +138,7 @@ func (r *Recording) convert(s *perfdata.Sample, resolved *resolver, to *source.S
 		Count:    1,
 		Frames:   resolved.repairedFrames(),
 		Memory:   memoryOf(s),
-		Branches: source.Branches{Data: s.Branches, Order: r.file.Order},
+		Branches: source.Branches{Data: s.Branches, Order: r.file.Order, Locator: resolved},
 	}
 	// Other raw data, such as a BPF program's output, is never shown and could be anything.
 	if format := s.Sampler.Format; format != nil {

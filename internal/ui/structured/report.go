@@ -24,31 +24,34 @@ type ReportEvent struct {
 
 // Row has a field for each sort key.
 type Row struct {
-	Comm    *string `json:"comm,omitempty"`
-	PID     *int32  `json:"pid,omitempty"`
-	TID     *int32  `json:"tid,omitempty"`
-	TGID    *int32  `json:"tgid,omitempty"`
-	CPU     *int16  `json:"cpu,omitempty"`
-	DSO     string  `json:"dso,omitempty"`
-	Sym     string  `json:"sym,omitempty"`
-	Address string  `json:"address,omitempty"`
-	Inlined bool    `json:"inlined,omitempty"`
-	Unnamed bool    `json:"unnamed,omitempty"`
-	SymOff  string  `json:"symoff,omitempty"`
-	Func    string  `json:"func,omitempty"`
-	SrcLine string  `json:"srcline,omitempty"`
-	SrcFile string  `json:"srcfile,omitempty"`
-	File    string  `json:"file,omitempty"`
-	Line    int     `json:"line,omitempty"`
-	Type    string  `json:"type,omitempty"`
-	TypeOff string  `json:"typeoff,omitempty"`
-	TypeCln string  `json:"typecln,omitempty"`
-	Field   string  `json:"field,omitempty"`
-	Offset  *int64  `json:"offset,omitempty"`
+	Comm       *string `json:"comm,omitempty"`
+	PID        *int32  `json:"pid,omitempty"`
+	TID        *int32  `json:"tid,omitempty"`
+	TGID       *int32  `json:"tgid,omitempty"`
+	CPU        *int16  `json:"cpu,omitempty"`
+	DSO        string  `json:"dso,omitempty"`
+	Sym        string  `json:"sym,omitempty"`
+	Address    string  `json:"address,omitempty"`
+	Inlined    bool    `json:"inlined,omitempty"`
+	Unnamed    bool    `json:"unnamed,omitempty"`
+	SymOff     string  `json:"symoff,omitempty"`
+	SymbolSize *uint64 `json:"symbol_size,omitempty"`
+	Func       string  `json:"func,omitempty"`
+	SrcLine    string  `json:"srcline,omitempty"`
+	SrcFile    string  `json:"srcfile,omitempty"`
+	File       string  `json:"file,omitempty"`
+	Line       int     `json:"line,omitempty"`
+	Type       string  `json:"type,omitempty"`
+	TypeOff    string  `json:"typeoff,omitempty"`
+	TypeCln    string  `json:"typecln,omitempty"`
+	Field      string  `json:"field,omitempty"`
+	Offset     *int64  `json:"offset,omitempty"`
 	*Tags
+	*Branch
 	Costs
-	SpentIn []Spent     `json:"spent_in,omitempty"`
-	Graph   []GraphNode `json:"graph,omitempty"`
+	Figures map[string]float64 `json:"figures,omitempty"`
+	SpentIn []Spent            `json:"spent_in,omitempty"`
+	Graph   []GraphNode        `json:"graph,omitempty"`
 }
 
 // Spent is a part of a row's self cost that lay in a function which a filter hides.
@@ -64,6 +67,7 @@ type GraphNode struct {
 	Sym     string `json:"sym"`
 	DSO     string `json:"dso"`
 	Inlined bool   `json:"inlined,omitempty"`
+	Point   string `json:"point,omitempty"`
 	Self
 	Next []GraphNode `json:"next,omitempty"`
 }
@@ -83,10 +87,23 @@ func NewReport(r *report.Report, warnings []string) Report {
 		event := ReportEvent{Name: table.Events[0].Name, Unit: importedUnit(&table.Events[0]), Self: Self(table.Events[0].Total), Skid: table.MovesData, Rows: make([]Row, len(table.Rows))}
 		for i, row := range table.Rows {
 			event.Rows[i] = NewRow(row, r.Keys)
+			event.Rows[i].Figures = figuresOf(table, row)
 		}
 		document.Events = append(document.Events, event)
 	}
 	return document
+}
+
+func figuresOf(table *report.Table, row *report.Row) (figures map[string]float64) {
+	for i, figure := range table.Figures {
+		if value, known := row.Figure(i); known {
+			if figures == nil {
+				figures = map[string]float64{}
+			}
+			figures[figure.Name] = value
+		}
+	}
+	return figures
 }
 
 // NewRow converts a row, with the costs of its first event.
@@ -113,6 +130,8 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 			}
 		case report.SymbolOffset:
 			out.SymOff, out.Inlined = row.Value(key), row.Symbol.Kind == query.Source
+		case report.SymbolSize:
+			out.SymbolSize = &row.Size
 		case report.Function:
 			out.Func = row.Value(key)
 		case report.SourceLine:
@@ -134,6 +153,9 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 	if len(row.Tags) > 0 {
 		out.Tags = newTags(row.Tags)
 	}
+	if row.Branch != nil {
+		out.Branch = newBranch(row, keys)
+	}
 	for _, spent := range row.Spent {
 		out.SpentIn = append(out.SpentIn, Spent{spent.In.Name(), spent.In.Module.Name, spent.In.Kind == query.Source, Self(spent.Cost)})
 	}
@@ -146,7 +168,7 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 func graphBelow(parent *calltree.Node) []GraphNode {
 	var nodes []GraphNode
 	for _, node := range parent.Children {
-		nodes = append(nodes, GraphNode{node.Frame.Name(), node.Frame.Module.Name, node.Frame.Kind == query.Source, Self(node.Total), graphBelow(node)})
+		nodes = append(nodes, GraphNode{node.Frame.Name(), node.Frame.Module.Name, node.Frame.Kind == query.Source, node.Frame.Point, Self(node.Total), graphBelow(node)})
 	}
 	return nodes
 }

@@ -12,6 +12,8 @@ type Tags struct {
 	Locked      string  `json:"locked,omitempty"`
 	Blocked     string  `json:"blocked,omitempty"`
 	LocalWeight *uint64 `json:"local_weight,omitempty"`
+	Time        *uint64 `json:"time,omitempty"`
+	Parent      string  `json:"parent,omitempty"`
 }
 
 func newTags(tags report.Tags) *Tags {
@@ -34,6 +36,10 @@ func newTags(tags report.Tags) *Tags {
 			out.Locked = tag.Text
 		case report.Blocked:
 			out.Blocked = tag.Text
+		case report.Time:
+			out.Time = &tag.Number
+		case report.Parent:
+			out.Parent = tag.Text
 		case report.Latency:
 			out.LocalWeight = &tag.Number
 		}

@@ -27,6 +27,8 @@ const (
 	ChildrenOverhead Measure = "overhead_children"
 	SampleCount      Measure = "sample"
 	Period           Measure = "period"
+	// Figures stands for all the figures that a table has, which may be none.
+	Figures Measure = "figures"
 )
 
 // Column is a measure, or else a sort key.
@@ -44,6 +46,10 @@ type ReportOptions struct {
 	// Separator, if set, parts the columns instead of padding. Within a name it becomes a dot.
 	Separator string
 	FullPaths bool // of source files
+	ByLatency bool // periods are latencies
+	// Hierarchy nests the rows by their keys, down to HierarchyLimit per cent.
+	Hierarchy      bool
+	HierarchyLimit float64
 }
 
 // Report draws the tables that have samples.
@@ -65,11 +71,18 @@ func Report(w io.Writer, r *report.Report, recording overview.Recording, options
 		}
 		t := newTableWriter(table, &options)
 		if !options.Quiet {
-			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# %s\n#\n", roughCount(total.Samples), eventsTitle(table), totalLine(table, total))
+			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# %s\n#\n", roughCount(total.Samples), eventsTitle(table), totalLine(table, total, &options))
 			if table.MovesData {
 				fmt.Fprintf(out, "# %s\n#\n", skidNote)
 			}
-			_, _ = out.Write(t.appendHeadings(nil)) // a bufio.Writer keeps its first error for Flush
+		}
+		// A bufio.Writer keeps its first error for Flush.
+		if options.Hierarchy {
+			_, _ = out.Write(append(t.appendHierarchy(nil), '\n'))
+			continue
+		}
+		if !options.Quiet {
+			_, _ = out.Write(t.appendHeadings(nil))
 		}
 		var line []byte
 		for i, row := range table.Rows {
@@ -84,11 +97,19 @@ func Report(w io.Writer, r *report.Report, recording overview.Recording, options
 	return out.Flush()
 }
 
-func totalLine(table *report.Table, total profile.Cost) string {
-	if event := &table.Events[0]; len(table.Events) == 1 && event.IsImported() {
+func totalLine(table *report.Table, total profile.Cost, options *ReportOptions) string {
+	name := "Event count (approx.)"
+	switch event := &table.Events[0]; {
+	case len(table.Events) == 1 && event.IsImported():
 		return "Total: " + plain.Period(total.Period, event)
+	case table.Branches == report.ByBranchCount:
+		name = "Branch records, each of which counts as a sample"
+	case table.Branches == report.ByBranchCycles:
+		name = "Cycles in the branch records"
+	case options.ByLatency:
+		name = "Total weight"
 	}
-	return fmt.Sprintf("Event count (approx.): %d", total.Period)
+	return fmt.Sprintf("%s: %d", name, total.Period)
 }
 
 // roughCount abbreviates as perf does.
@@ -145,6 +166,9 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 	for _, column := range options.Columns {
 		c := tableColumn{Column: column, width: 8}
 		switch column.Measure {
+		case Figures:
+			t.columns = append(t.columns, figureColumns(table)...)
+			continue
 		case ChildrenOverhead:
 			if c.heading = "Children"; !table.HasChildren {
 				continue
@@ -203,6 +227,8 @@ func Heading(key report.Key) string {
 		return "Symbol"
 	case report.SymbolOffset:
 		return "Symbol Offset"
+	case report.SymbolSize:
+		return "Symbol size"
 	case report.Function:
 		return "Function"
 	case report.SourceLine:

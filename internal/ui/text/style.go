@@ -93,6 +93,13 @@ func (s Style) appendHeated(dst []byte, percent float64, width int, unit string)
 
 // frameLabel is a frame's name in a stack.
 func frameLabel(frame *query.Frame) string {
+	if frame.Point != "" {
+		return frameName(frame) + " " + frame.Point
+	}
+	return frameName(frame)
+}
+
+func frameName(frame *query.Frame) string {
 	if frame.Kind == query.Source {
 		return frame.Name() + " (inlined)"
 	}

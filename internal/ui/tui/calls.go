@@ -34,6 +34,9 @@ func (n *node) frame() *query.Frame {
 	if n.branch != nil && n.heading == "" {
 		return n.branch.Frame
 	}
+	if n.row.Branch != nil {
+		return n.row.Branch.Spot.Symbol
+	}
 	return cmp.Or(n.row.Symbol, n.row.Function)
 }
 
@@ -55,7 +58,7 @@ func (n *node) appendVisible(dst []*node) []*node {
 }
 
 func (v *tableView) hasCalls() bool {
-	return v.browser.options.Report.Graph != nil && v.table.Events[0].HasStacks
+	return v.browser.options.Report.Graph != nil && v.table.Events[0].HasStacks && v.table.Branches == report.NoBranches
 }
 
 // share returns the percentage that a branch is shown with.

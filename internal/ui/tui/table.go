@@ -97,6 +97,9 @@ func (v *tableView) show(state tableState, table *report.Table, warnings []strin
 		v.rows[i].row = row
 	}
 	v.facts = eventNames(table.Events) + " · " + counted(table.Events[0].Total.Samples, "sample")
+	if table.Branches != report.NoBranches {
+		v.facts = eventNames(table.Events) + " · " + counted(table.Events[0].Total.Samples, "branch record")
+	}
 	v.visible, v.columns = nil, nil
 	v.flatten()
 	v.reveal(slices.IndexFunc(v.visible, func(n *node) bool {
@@ -164,6 +167,7 @@ func (v *tableView) bindings() []binding {
 		on("tab", "Switch to the next event", func() { v.switchEvent(1) }).hinted(b.eventHint()),
 		on("shift+tab", "Switch to the previous event", func() { v.switchEvent(-1) }),
 		on("c", "Order by cost with callees, or by own cost", v.toggleChildren).hinted(v.childrenHint()),
+		on("b", "Count branch records, or samples again", v.toggleBranches).hinted(v.branchesHint()),
 		on("T", "List the data types that the samples accessed", func() { v.openTypes("") }).hinted("types"),
 		on("t", "Zoom into a thread, or out of it", v.zoomToThread).hinted("thread"),
 		on("d", "Zoom into the binary, or out of it", v.zoomToBinary).hinted("binary"),
@@ -186,7 +190,7 @@ func (v *tableView) bindings() []binding {
 
 func (v *tableView) childrenHint() string {
 	switch {
-	case !v.table.Events[0].HasStacks:
+	case !v.table.Events[0].HasStacks || v.table.Branches != report.NoBranches:
 		return ""
 	case v.table.HasChildren:
 		return "self"
@@ -211,7 +215,9 @@ func (v *tableView) annotate() {
 		v.browser.say("No symbol of %s covers this address, so its code cannot be listed; i says what is missing", frame.Module.Name)
 	default:
 		spot := listing.SpotOf(frame)
-		if n.parent == nil && frame == n.row.Symbol {
+		if n.row.Branch != nil {
+			spot = spot.Plus(n.row.Branch.Spot.Offset)
+		} else if n.parent == nil && frame == n.row.Symbol {
 			spot = spot.Plus(n.row.Offset)
 		}
 		options := v.browser.options.Listing
@@ -255,10 +261,7 @@ func (v *tableView) toggleChildren() {
 
 func (v *tableView) offerKeys() {
 	var items []menuItem
-	for _, choice := range [...]struct {
-		label string
-		keys  report.Keys
-	}{
+	choices := []keyChoice{
 		{"Command, binary and symbol", report.DefaultKeys()},
 		{"Binary and symbol", report.Keys{report.DSO, report.Symbol}},
 		{"Source function, inlined or not", report.Keys{report.DSO, report.Function}},
@@ -269,7 +272,13 @@ func (v *tableView) offerKeys() {
 		{"Binary", report.Keys{report.DSO}},
 		{"Thread", report.Keys{report.Thread}},
 		{"Command", report.Keys{report.Comm}},
-	} {
+	}
+	if v.table.Branches != report.NoBranches {
+		choices = branchKeyChoices()
+	} else if v.table.Events[0].HasMemory {
+		choices = append(choices, memoryKeyChoices()...)
+	}
+	for _, choice := range choices {
 		label := styled(normal, choice.label)
 		label.padTo(34).add(faint, "-s "+strings.ReplaceAll(choice.keys.String(), " ", ""))
 		items = append(items, menuItem{label, func() { v.reload(v.state.groupedBy(choice.keys)) }})

@@ -23,9 +23,9 @@ const (
 // column is a key, a measure of one event, or if it is neither, the bar.
 type column struct {
 	text.Column
-	event int
-	title string
-	width int // without the gap before a key or the bar
+	event, figure int
+	title         string
+	width         int // without the gap before a key or the bar
 }
 
 func (l *line) addPercent(percent float64, width int) *line {
@@ -63,6 +63,12 @@ func (v *tableView) naturalColumns() []column {
 			columns = append(columns, column{Column: c, title: title, width: width})
 			continue
 		}
+		if c.Measure == text.Figures {
+			for i, figure := range v.table.Figures {
+				columns = append(columns, column{Column: c, figure: i, title: figure.Heading, width: max(percentWidth, len(figure.Heading)+columnGap)})
+			}
+			continue
+		}
 		for i, event := range v.table.Events {
 			title, width := "Overhead", percentWidth
 			switch {
@@ -80,7 +86,7 @@ func (v *tableView) naturalColumns() []column {
 			if i > 0 {
 				title = "#" + strconv.Itoa(i+1) // as the events are listed in the title
 			}
-			columns = append(columns, column{c, i, title, width})
+			columns = append(columns, column{Column: c, event: i, title: title, width: width})
 		}
 	}
 	return columns
@@ -192,6 +198,8 @@ func (v *tableView) row(index int) (l line) {
 			l.addRight(normal, strconv.FormatUint(self.Samples, 10), c.width)
 		case c.Measure == text.Period:
 			l.addRight(normal, plain.Period(self.Period, &v.table.Events[c.event]), c.width)
+		case c.Measure == text.Figures:
+			l.addRight(normal, text.FigureCell(v.table, n.row, c.figure), c.width)
 		case c.Key == "":
 			l.padTo(l.width + columnGap).join(bar(own, whole, c.width))
 		case i == len(v.columns)-1:
@@ -269,6 +277,9 @@ func (v *tableView) callRow(n *node) (l line) {
 		} else {
 			tree.join(frameName(frame, frame.Name()))
 		}
+		if frame.Point != "" {
+			tree.add(faint, " "+frame.Point)
+		}
 		if above := n.parent.frame(); !frame.IsStackEnd() && (above == nil || above.Module != frame.Module) {
 			tree.add(faint, "  "+frame.Module.Name)
 		}
@@ -283,6 +294,8 @@ func (v *tableView) detail() (l line) {
 		return styled(normal, "Enter lists them")
 	case n.parent != nil:
 		l.add(normal, counted(n.branch.Total.Samples, "sample"))
+	case n.row.Branch != nil:
+		l = branchDetail(n.row)
 	case v.table.HasChildren:
 		l.addf(normal, "%s, %s of its own", counted(n.row.Children[0].Samples, "sample"), grouped(n.row.Self[0].Samples))
 	default:

@@ -1,0 +1,35 @@
+package text
+
+import (
+	"strconv"
+
+	"github.com/hotlens/hotlens/internal/analysis/report"
+)
+
+// FigureCell returns a row's value of one of its table's figures, or a dash.
+func FigureCell(table *report.Table, row *report.Row, index int) string {
+	value, known := row.Figure(index)
+	if !known {
+		return "-"
+	}
+	text := strconv.FormatFloat(value, 'f', 2, 64)
+	if table.Figures[index].IsPercent {
+		return text + "%"
+	}
+	return text
+}
+
+func figureColumns(table *report.Table) (columns []tableColumn) {
+	for index, figure := range table.Figures {
+		c := tableColumn{heading: figure.Heading, width: len(figure.Heading), cells: make([]string, len(table.Rows))}
+		for i, row := range table.Rows {
+			c.cells[i] = FigureCell(table, row, index)
+			c.width = max(c.width, len(c.cells[i]))
+		}
+		for i, cell := range c.cells {
+			c.cells[i] = string(appendRight(nil, []byte(cell), c.width))
+		}
+		columns = append(columns, c)
+	}
+	return columns
+}
