@@ -11,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/flow"
+	"github.com/hotlens/hotlens/internal/machine/loop"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -30,6 +31,7 @@ func codeKeyOf(p query.Place) codeKey {
 type code struct {
 	codeKey
 	*flow.Graph
+	loops   *loop.Function
 	callees map[int]*function // by instruction, once asked for
 }
 
@@ -47,12 +49,17 @@ func (q *inquiry) codeAt(p query.Place) *code {
 	}
 	if len(insts) > 0 {
 		slices.SortFunc(insts, func(a, b disasm.Inst) int { return cmp.Compare(a.Addr, b.Addr) })
-		var read flow.Reader
+		c = &code{codeKey: key, callees: map[int]*function{}}
+		input := loop.Input{Decoder: m.Arch(), Insts: insts, Entry: m.Symbols().Symbols[key.symbol].Start, Read: m.Code, IsGo: q.stacks.wantsLines(p) && isGo(p)}
 		if image := m.Image(); image != nil {
-			read = image.Read
+			input.Read = image.Read
 		}
-		graph := flow.NewGraph(m.Arch().Spec(), insts, m.Symbols().Symbols[key.symbol].Start, read)
-		c = &code{codeKey: key, Graph: graph, callees: map[int]*function{}}
+		input.Callee = func(i int) string {
+			target, _ := m.TargetOf(insts, i)
+			return target.Symbol
+		}
+		c.loops = loop.Find(input)
+		c.Graph = c.loops.Graph
 	}
 	q.code[key] = c
 	return c
@@ -108,12 +115,7 @@ func (q *inquiry) calledAt(at *location) *function {
 	return called
 }
 
-// before returns the instruction that lies before a location, if there is one.
-func (q *inquiry) before(at *location) (*code, int, bool) {
-	c := q.codeAt(at.Place)
-	if c == nil {
-		return nil, 0, false
-	}
-	i := c.indexOf(at.Address)
-	return c, i - 1, i > 0
+func isGo(p query.Place) bool {
+	file, _, _ := p.Module.Line(p.Address)
+	return strings.HasSuffix(file, ".go")
 }

@@ -21,14 +21,10 @@ func findExceptions(q *inquiry) {
 		return
 	}
 	evidence := fmt.Sprintf("The time is in %s. Each throw looks up and unwinds every frame on its way.", spentIn(all, libraryName))
-	// Unwinding resumes in each frame that has a destructor, but it is the throw that the user can avoid.
-	resumed := q.through(all, namesOf("Unwind_Resume*"))
-	if len(resumed) < len(all) {
-		for _, h := range resumed {
-			h.site = nil
-		}
-	}
-	q.report(all, verdict{kind: Exceptions, title: "Exceptions", evidence: evidence, advice: remedy{
+	// Frames that clean up or catch have their part too, but it is the throw that the user can avoid.
+	handling := namesOf("Unwind_Resume* Unwind_DeleteException cxa_begin_catch cxa_end_catch runtime.gorecover")
+	throws := all.where(func(h *hit) bool { return !handling.has(h.library.plain) })
+	q.report(all, verdict{kind: Exceptions, title: "Exceptions", evidence: evidence, culprits: throws, advice: remedy{
 		general: "Return a value for a failure that is common, and throw only for one that is rare.",
 		cpp:     "Return std::optional, std::expected or an error code for a failure that is common, or test before the call that throws.",
 		rust:    "Return a Result or an Option for a failure that is common, in place of a panic that is caught.",

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/machine/timing"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -26,6 +27,8 @@ type inquiry struct {
 	stacks      *stackReader
 	code        map[codeKey]*code
 	hot         []*hotFunction // see hotFunctions
+	loops       []*hotLoop     // see hotLoops
+	model       *timing.Model  // see modelFor
 	unoptimized map[codeKey]bool
 }
 

@@ -25,6 +25,11 @@ func allKinds() []kind {
 		pageFaultsKind(),
 		systemCallsKind(),
 		copyingKind(),
+		divisionKind(),
+		pointerChaseKind(),
+		stridedAccessKind(),
+		dependencyChainKind(),
+		scalarLoopKind(),
 		hotCodeKind(),
 	}
 }

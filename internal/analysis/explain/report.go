@@ -19,6 +19,8 @@ type verdict struct {
 	advice   remedy
 	// command is Finding.Command. Without one, the finding leads to the listing of its first site.
 	command []string
+	// culprits, if set, are the samples that show where the cause is: the others are only its effect.
+	culprits hits
 	// isAside leaves the samples for other kinds to claim as well.
 	isAside bool
 }
@@ -44,9 +46,13 @@ func (q *inquiry) report(claimed hits, v verdict) {
 		Kind: v.kind, Title: v.title, Cost: cost, Percent: query.Percent(cost.Period, q.total.Period),
 		Evidence: v.evidence, Advice: v.advice.in(languageOf(claimed)), Command: v.command,
 	}
-	finding.Sites = q.dearestSites(claimed, func(h *hit) *frame { return h.site })
+	culprits := claimed
+	if len(v.culprits) > 0 {
+		culprits = v.culprits
+	}
+	finding.Sites = q.dearestSites(culprits, func(h *hit) *frame { return h.site })
 	if len(finding.Sites) > 0 {
-		finding.Callers = q.dearestSites(dearestLine(claimed), q.stacks.callerOf)
+		finding.Callers = q.dearestSites(dearestLine(culprits), q.stacks.callerOf)
 	}
 	if finding.Command == nil {
 		finding.Command = q.commandFor(finding.Sites)

@@ -1,0 +1,118 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/machine/loop"
+)
+
+// DependencyChain is time in arithmetic that each iteration hands to the next.
+const DependencyChain Kind = "dependency_chain"
+
+func dependencyChainKind() kind {
+	return kind{name: DependencyChain, needsTime: true, find: func(q *inquiry) {
+		q.examineLoops(func(l *hotLoop) *verdict {
+			if q.unoptimized[l.codeKey] {
+				return nil // its chains are those of variables on the stack, which optimization removes
+			}
+			return judgeChain(l)
+		})
+	}}
+}
+
+const (
+	// The timing models are off by a quarter on average, so a chain must be well ahead of the other bounds.
+	leastChainLead = 1.5
+	// Two instructions of a cycle each are as short as a chain can usefully be.
+	leastChainCycles = 2.5
+	// With this many chains side by side, the work has already been split.
+	splitChains = 4
+	// leastOnPath is the percentage of a loop's samples that one path must hold to speak for it.
+	leastOnPath = 90
+)
+
+func judgeChain(l *hotLoop) *verdict {
+	e := l.estimate
+	if e == nil || e.Unbounded || len(l.Atomics) > 0 {
+		return nil
+	}
+	chain, throughput := &e.Chain, max(e.PortCycles, e.IssueCycles)
+	if chain.OnlyCounts && !chain.ThroughMemory || chain.Cycles < max(leastChainCycles, leastChainLead*throughput) || l.lanes() >= splitChains {
+		return nil
+	}
+	if _, onPath := l.blamedOn(e.Path); onPath < leastOnPath || !l.runsLong() {
+		return nil
+	}
+	var links []int
+	var steps []string
+	for _, link := range chain.Links {
+		// A load that can miss the cache would explain the samples as well.
+		if a := l.accessAt(link.Inst); a.Pattern <= loop.Stride || a.Pattern == loop.Chase {
+			links = append(links, link.Inst)
+		}
+		if link.Latency > 0 {
+			steps = append(steps, l.mnemonic(link.Inst))
+		}
+	}
+	culprits, share := l.blamedOn(links)
+	if share < majority {
+		return nil
+	}
+	v := &verdict{kind: DependencyChain, title: "Dependency chain", culprits: culprits, advice: chainRemedy(chain)}
+	v.evidence = fmt.Sprintf("Each iteration waits for a result of the one before, through %s. That is an estimated %.0f cycles, where the instructions alone would need %.1f. "+
+		"%.0f%% of the loop's time is on that chain.", abridged(steps), chain.Cycles, throughput, share)
+	return v
+}
+
+func chainRemedy(chain *loop.Chain) remedy {
+	switch {
+	case chain.ThroughMemory:
+		return remedy{general: "The value is stored and loaded again each time. Keep it in a local variable, and store it once after the loop."}
+	case chain.Loads:
+		return remedy{general: "Each step needs what the last one loaded. Work on several independent streams in one loop, or take more input in each step."}
+	case chain.Float:
+		const split = "Keep four or more partial results, and join them after the loop. The compiler may not, since it changes the rounding"
+		return remedy{general: split + "; for a plain sum, -ffast-math or `#pragma omp simd reduction` allows it.", rust: split + "; chunks_exact() gives the lanes.", golang: split + "."}
+	}
+	return remedy{general: "Run several independent chains in one loop and join them at the end, or take more input in each step, such as eight bytes of a hash in place of one."}
+}
+
+// lanes counts the results that the loop works on side by side, in chains about as slow as its slowest.
+func (l *hotLoop) lanes() (lanes int) {
+	const aboutAsSlow, widestElement = 0.9, 64
+	for _, chain := range l.estimate.Chains {
+		if chain.Cycles >= aboutAsSlow*l.estimate.Chain.Cycles {
+			bits := widestElement
+			for _, link := range chain.Links {
+				if link.Latency > 0 {
+					bits = max(bits, l.loops.Form(link.Inst).VectorBits)
+				}
+			}
+			lanes += bits / widestElement
+		}
+	}
+	return lanes
+}
+
+// runsLong reports whether the code around the loop has little time beside it. If the loop is short,
+// the processor overlaps one run of it with the next, and what a single run needs says little.
+func (l *hotLoop) runsLong() bool {
+	parent := l.loops.Loops[l.id].Parent
+	around := l.hotFunction.hits.where(func(h *hit) bool { return l.loops.LoopAt(l.blamed[h]) == parent })
+	const little = 33 // per cent of the loop's own
+	return around.percentOf(l.hits) < little
+}
+
+// abridged joins the steps of a chain, as in "mulsd and addsd".
+func abridged(steps []string) string {
+	const mostNamed = 6
+	if len(steps) > 1 && len(slices.Compact(slices.Clone(steps))) == 1 {
+		return fmt.Sprintf("%d times %s", len(steps), steps[0])
+	}
+	if len(steps) > mostNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(steps[:mostNamed-1], ", "), len(steps)-mostNamed+1)
+	}
+	return listed(steps)
+}

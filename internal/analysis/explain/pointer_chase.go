@@ -1,0 +1,158 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/loop"
+)
+
+// PointerChase is time spent waiting for a load whose address comes from the load before.
+const PointerChase Kind = "pointer_chase"
+
+func pointerChaseKind() kind {
+	return kind{name: PointerChase, needsTime: true, find: findPointerChase}
+}
+
+func findPointerChase(q *inquiry) {
+	q.examineLoops(func(l *hotLoop) *verdict {
+		if v := judgeLinks(l); v != nil {
+			return q.withContainerRemedy(v)
+		}
+		return judgePointerArray(l)
+	})
+}
+
+// judgeLinks finds p = p->next and i = next[i].
+func judgeLinks(l *hotLoop) *verdict {
+	culprits, share := l.blamedOn(l.accesses(func(a loop.Access) bool { return a.Pattern == loop.Chase }))
+	if share < majority || !followsLinks(l) {
+		return nil
+	}
+	return &verdict{
+		kind: PointerChase, title: "Pointer chasing", culprits: culprits,
+		evidence: fmt.Sprintf("%.0f%% of the loop's time is at loads such as %s, whose address the iteration before has loaded. The processor cannot start one until the last has arrived.",
+			share, l.quote(l.dearest(culprits))),
+		advice: remedy{
+			general: "Keep the elements in an array, in the order in which they are visited. If the loop is a search, take fewer steps: use a hash table, or wider nodes.",
+			golang:  "Keep the elements in a slice of values, in the order in which they are visited. If the loop is a search, take fewer steps: use a map, or wider nodes.",
+		},
+	}
+}
+
+// followsLinks reports whether what a load gives is itself the next address or index. A checksum's
+// table and a decoder's position also depend on the load before, but no other layout would help them.
+func followsLinks(l *hotLoop) bool {
+	const pointerSize = 8
+	var pointers, indexes disasm.RegSet // registers that hold a link
+	changing := l.changing()
+	for range 2 { // the second time round, they hold those of the iteration before
+		for _, i := range l.path() {
+			in, access := &l.Insts[i], l.accessAt(i)
+			varying := in.Reads & changing
+			address := (in.Mem.Base.Set() | in.Mem.Index.Set()) & changing
+			if access.IsLink && (pointers.Has(in.Mem.Base) || address != 0 && address&^indexes == 0) {
+				return true
+			}
+			var isPointer, isIndex bool
+			switch in.Op {
+			case disasm.OpLoad, disasm.OpLoadPair:
+				isIndex = access.Pattern == loop.Chase
+				isPointer = isIndex && in.Mem.Size >= pointerSize
+			case disasm.OpSelect:
+				isLoaded := access.Pattern == loop.Chase
+				isPointer, isIndex = isLoaded || varying&pointers != 0, isLoaded || varying&indexes != 0
+			case disasm.OpMove, disasm.OpExtend, disasm.OpAnd, disasm.OpAdd, disasm.OpAddress, disasm.OpShiftLeft, disasm.OpMul, disasm.OpMulAdd:
+				isPointer, isIndex = varying != 0 && varying&^pointers == 0, varying != 0 && varying&^indexes == 0
+			}
+			pointers, indexes = assign(pointers, in.Writes, isPointer), assign(indexes, in.Writes, isIndex)
+		}
+	}
+	return false
+}
+
+// assign puts some registers into a set, or takes them out.
+func assign(set, registers disasm.RegSet, belong bool) disasm.RegSet {
+	if belong {
+		return set | registers
+	}
+	return set &^ registers
+}
+
+// judgePointerArray finds items[i]->field, where each item lies somewhere else.
+func judgePointerArray(l *hotLoop) *verdict {
+	// These loads do overlap, so they hold a loop back only by missing the cache, and then they have most of its samples.
+	const missesCache = 70
+	culprits, share := l.blamedOn(l.accesses(func(a loop.Access) bool { return l.throughArray(a) == toObject }))
+	if share < missesCache || len(l.Calls) > 0 {
+		return nil
+	}
+	return &verdict{
+		kind: PointerChase, title: "Pointer chasing", culprits: culprits,
+		evidence: fmt.Sprintf("%.0f%% of the loop's time is at %s, which follows a pointer that the loop has just loaded from an array.", share, l.quote(l.dearest(culprits))),
+		advice: remedy{
+			general: "Keep the objects themselves in the array in place of pointers to them, or keep the field that the loop needs beside each pointer.",
+			rust:    "Use Vec<T> in place of Vec<Box<T>> or Vec<&T>, or keep the field that the loop needs beside each pointer.",
+			golang:  "Use []T in place of []*T, or keep the field that the loop needs beside each pointer.",
+		},
+	}
+}
+
+// indirection is what an access does with a pointer that the iteration has taken from an array.
+type indirection uint8
+
+const (
+	noPointerArray indirection = iota
+	toObject                   // items[i]->field
+	toColumn                   // rows[i][x], where x stays the same
+)
+
+func (l *hotLoop) throughArray(a loop.Access) indirection {
+	if a.Pattern != loop.Indirect {
+		return noPointerArray
+	}
+	const pointerSize = 8
+	var pointers, offset disasm.RegSet // registers with such a pointer, and those in which something was added to it
+	changing := l.changing()
+	for _, i := range l.path() {
+		in := &l.Insts[i]
+		if m := &in.Mem; i == a.Inst {
+			address := m.Base.Set() | m.Index.Set()
+			switch varying := address & changing; {
+			case varying == 0 || varying&^pointers != 0 || pointers.Has(m.Index):
+				return noPointerArray
+			case m.Index != disasm.NoReg || offset.Has(m.Base):
+				return toColumn
+			}
+			return toObject
+		}
+		varying := in.Reads & changing
+		isLoaded := (in.Op == disasm.OpLoad || in.Op == disasm.OpLoadPair) && in.Mem.Size >= pointerSize && l.accessAt(i).Pattern == loop.Stride
+		isSum := in.Op == disasm.OpAdd && !in.HasImm && !in.Mem.Present() || in.Op == disasm.OpAddress && in.Mem.Index != disasm.NoReg && !pointers.Has(in.Mem.Index)
+		isCopy := (isSum || in.Op == disasm.OpMove) && varying != 0 && varying&^pointers == 0
+		pointers, offset = assign(pointers, in.Writes, isLoaded || isCopy), assign(offset, in.Writes, isCopy && isSum)
+	}
+	return noPointerArray
+}
+
+// withContainerRemedy names the better container, if the links are those of a standard one.
+func (q *inquiry) withContainerRemedy(v *verdict) *verdict {
+	for _, container := range [...]struct {
+		functions names
+		remedy    string
+	}{
+		{namesOf("std::_Rb_tree* std::map::* std::set::* std::multimap::* std::__tree*"),
+			"Each step down a std::map or std::set is a node elsewhere in memory. Use a hash table, a sorted std::vector or a B-tree, or index a vector if the keys are small."},
+		{namesOf("std::_Hashtable* std::__detail::_Hash* std::__detail::_Node_iterator* std::unordered_* std::__hash_table*"),
+			"Each entry of a std::unordered_map is a node elsewhere in memory. Use a flat hash table, such as absl::flat_hash_map, and check that the hash spreads the keys."},
+		{namesOf("std::_List_* std::list::* std::_Fwd_list* std::__list_*"), "Use a std::vector or std::deque in place of the list."},
+		{namesOf("alloc::collections::linked_list::*"), "Use a Vec or VecDeque in place of the LinkedList."},
+		{namesOf("container/list.*"), "Use a slice in place of container/list."},
+	} {
+		if len(q.through(v.culprits, container.functions)) > 0 {
+			v.advice = remedy{general: container.remedy}
+			break
+		}
+	}
+	return v
+}
