@@ -111,9 +111,9 @@ func splitList(text string) []string {
 	depth, start := 0, 0
 	for i, c := range text + "," {
 		switch {
-		case c == '<' || c == '(':
+		case c == '<' || c == '(' || c == '[':
 			depth++
-		case c == '>' || c == ')':
+		case c == '>' && !strings.HasSuffix(text[:i], "-") || c == ')' || c == ']':
 			depth = max(0, depth-1)
 		case c == ',' && (depth == 0 || i == len(text)):
 			if item := strings.TrimSpace(text[start:i]); item != "" {

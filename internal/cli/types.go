@@ -78,8 +78,12 @@ func (f *annotateFlags) typeFilter() query.Filter {
 
 func (f *annotateFlags) showTypes(recording *explorer.Explorer) error {
 	result, warnings, err := recording.Types(f.ctx, f.typeFilter(), f.typeOptions())
-	if err == nil && len(result.Types) == 0 && f.symbol != "" {
+	switch {
+	case err != nil || len(result.Types) > 0:
+	case f.symbol != "" && result.Stats.Total().Accesses == 0:
 		warnings = append(warnings, "no typed access lies in a function named "+f.symbol+"; to choose a type, write --data-type="+f.symbol)
+	case f.types.layouts:
+		warnings = append(warnings, "no type to show: "+result.WhyEmpty)
 	}
 	defer f.warn(warnings)
 	switch {

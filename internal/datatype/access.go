@@ -77,6 +77,7 @@ const (
 	BadOffset    Reason = "bad_offset"    // the pointer's type has no member there
 	Conflict     Reason = "conflict"      // types that disagree are equally likely
 	Constant     Reason = "constant"      // a literal or table that the compiler made
+	TooDeep      Reason = "too_deep"      // the type nests more types than the limit allows
 	DamagedDWARF Reason = "damaged_dwarf"
 )
 
@@ -157,6 +158,8 @@ func (r Reason) explanation() string {
 		return "the pointer has several types that disagree here"
 	case Constant:
 		return "a literal or table that belongs to no variable"
+	case TooDeep:
+		return "a type here nests more than 200 others, one within the next, which is beyond the limit"
 	case DamagedDWARF:
 		return "the DWARF of this function or of its types is damaged"
 	}

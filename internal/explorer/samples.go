@@ -51,11 +51,36 @@ func (e *Explorer) Timeline(ctx context.Context, filter query.Filter, options ti
 // Close waits for visit, and ends the context that visit is given.
 func (e *Explorer) Script(ctx context.Context, filter query.Filter, options script.Options, visit func(context.Context, *script.Sample) error) (warnings []string, err error) {
 	refusal := e.door.pass(ctx, func(ctx context.Context) {
-		warnings, err = script.Each(ctx, e.source, e.modules, e.namer, filter, options, func(s *script.Sample) error { return visit(ctx, s) })
+		warnings, err = e.script(ctx, filter, options, func(s *script.Sample) error { return visit(ctx, s) })
 		e.modules.CheckFiles()
 	})
 	if refusal != nil {
 		return nil, refusal
 	}
 	return slices.Concat(e.Header().Warnings, warnings), err
+}
+
+// script loads the profile only if it must: what a short name in Symbols means depends on all the frames that there are.
+func (e *Explorer) script(ctx context.Context, filter query.Filter, options script.Options, visit func(*script.Sample) error) ([]string, error) {
+	if len(filter.Symbols) <= 1 {
+		isEmpty := true
+		warnings, err := script.Each(ctx, e.source, e.modules, e.namer, filter, options, func(sample *script.Sample) error {
+			isEmpty = false
+			return visit(sample)
+		})
+		if len(filter.Symbols) == 0 || !isEmpty || err != nil {
+			return warnings, err
+		}
+	}
+	subject, err := e.subject(ctx, needOfFrames(&filter))
+	if err != nil {
+		return nil, err
+	}
+	view, err := subject.View(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := script.Each(ctx, e.source, e.modules, e.namer, view.Filter, options, visit)
+	unmatched := slices.DeleteFunc(view.Unmatched(), func(warning string) bool { return slices.Contains(warnings, warning) })
+	return append(warnings, unmatched...), err
 }

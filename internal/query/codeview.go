@@ -21,6 +21,7 @@ type codeView struct {
 	landed  []bool // by recorded stack: it passed, and now ends in a shown location
 	counted []bool // by recorded stack: it is within the base of percentages
 
+	wanted     []*wantedName
 	warnings   []string
 	remembered recent.Cache[any, any]
 }
@@ -91,12 +92,31 @@ func (c *codeView) chooseModules(f *CodeFilter) {
 // chooseSymbols keeps a location if any of its frames is named: a function brings its
 // labels and what is inlined in it, and an inlined function brings its part of each host.
 func (c *codeView) chooseSymbols(ctx context.Context, f *CodeFilter) {
+	f.wanted = newWantedNames(f.Symbols)
+	c.wanted = f.wanted
+	candidates := slices.Clone(c.shown)
+	frames := c.keepNamed(ctx, f, candidates)
+	isWidened := false
+	for _, name := range f.wanted {
+		if !name.settle(frames) {
+			c.warnings = append(c.warnings, matchesNothing("--symbols", name.text, namesOf(frames)))
+		} else if name.acceptsShort {
+			isWidened = true
+		}
+	}
+	if isWidened {
+		c.keepNamed(ctx, f, candidates)
+	}
+}
+
+// keepNamed shows those of some locations that the filter names, and returns the frames of them all.
+func (c *codeView) keepNamed(ctx context.Context, f *CodeFilter, candidates []bool) []*Frame {
 	var metByWorker []map[*Frame]bool
 	Collect(ctx, c.subject, func() func([]struct{}, profile.LocationID) []struct{} {
 		reader, met := c.subject.NewEntryReader(Detail{Inlined: !f.NoInline}), map[*Frame]bool{}
 		metByWorker = append(metByWorker, met)
 		return func(none []struct{}, location profile.LocationID) []struct{} {
-			if c.shown[location] {
+			if candidates[location] {
 				entries := reader.At(location)
 				c.shown[location] = f.namesAny(entries)
 				for _, e := range entries {
@@ -110,11 +130,7 @@ func (c *codeView) chooseSymbols(ctx context.Context, f *CodeFilter) {
 	for _, met := range metByWorker {
 		frames = slices.AppendSeq(frames, maps.Keys(met))
 	}
-	for _, name := range f.Symbols {
-		if !slices.ContainsFunc(frames, func(frame *Frame) bool { return frame.IsNamed(name) }) {
-			c.warnings = append(c.warnings, matchesNothing("--symbols", name, namesOf(frames)))
-		}
-	}
+	return frames
 }
 
 func namesOf(frames []*Frame) []string {
@@ -134,8 +150,8 @@ func (f *CodeFilter) namesModule(m *module.Module) bool {
 
 // names accepts a frame by its symbol, or by the source function that the symbol was compiled from.
 func (f *CodeFilter) names(e *Entry) bool {
-	isEither := func(name string) bool { return e.Frame.IsNamed(name) || e.Function.IsNamed(name) }
-	return f.namesModule(e.Frame.Module) && (len(f.Symbols) == 0 || slices.ContainsFunc(f.Symbols, isEither))
+	isEither := func(name *wantedName) bool { return name.means(e.Frame) || name.means(e.Function) }
+	return f.namesModule(e.Frame.Module) && (len(f.Symbols) == 0 || slices.ContainsFunc(f.wanted, isEither))
 }
 
 func (f *CodeFilter) namesAny(entries []Entry) bool {

@@ -42,6 +42,8 @@ type CodeFilter struct {
 	// DSOs (short names or paths) and Symbols keep the samples that landed in that code,
 	// once the stack filter has been applied.
 	DSOs, Symbols []string
+
+	wanted []*wantedName // Symbols, once a view or a stream has compiled them
 }
 
 // StackFilter drops samples by the frames that they have, and removes frames.

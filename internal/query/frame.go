@@ -36,6 +36,11 @@ type Frame struct {
 	// A Source function's declaration, which tells apart static functions of one name.
 	DeclaredIn string // the file's base name
 	DeclaredAt int
+	// DeclaredWhere is the folder and the column, for a function that has no unique symbol. It is only to be compared.
+	DeclaredWhere string
+
+	// FoldedWith has the linked names of other functions with the very same code. A sample here can be of any of them.
+	FoldedWith []string
 
 	// Point is set only in a call graph that tells the lines or instructions of a function apart. It names one.
 	Point string
@@ -88,9 +93,31 @@ func (f *Frame) wholeName() string {
 	return f.Name()
 }
 
-// IsNamed reports whether a name that the user gave means the frame.
-func (f *Frame) IsNamed(name string) bool {
-	return name == f.Linked || name == f.Name() || name == f.wholeName()
+// FoldedNames returns FoldedWith as names are shown.
+func (f *Frame) FoldedNames() []string {
+	var names []string
+	for _, linked := range f.FoldedWith {
+		name := f.naming.Show(linked)
+		if name == f.Name() { // an overload
+			name = symname.Signature(linked)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// DescribeFolding says in a sentence which functions share the frame's code, or returns "".
+func (f *Frame) DescribeFolding() string {
+	const mostNamed = 5
+	names := f.FoldedNames()
+	if len(names) == 0 {
+		return ""
+	}
+	list := strings.Join(names[:min(len(names), mostNamed)], ", ")
+	if len(names) > mostNamed {
+		list += fmt.Sprintf(" and %d more", len(names)-mostNamed)
+	}
+	return fmt.Sprintf("the code of %s is also that of %s, since equal functions were folded into one", f.Name(), list)
 }
 
 // GroupName is Name, but gives all bare addresses of a module one name, as flame graphs need.
@@ -134,5 +161,5 @@ func CompareFrames(a, b *Frame) int {
 		return byName
 	}
 	return cmp.Or(cmp.Compare(a.Module.ID, b.Module.ID), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Kind, b.Kind),
-		strings.Compare(a.DeclaredIn, b.DeclaredIn), cmp.Compare(a.DeclaredAt, b.DeclaredAt))
+		strings.Compare(a.DeclaredIn, b.DeclaredIn), cmp.Compare(a.DeclaredAt, b.DeclaredAt), strings.Compare(a.DeclaredWhere, b.DeclaredWhere))
 }

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"path"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,9 +32,9 @@ type symbolFrames struct {
 }
 
 type frameKey struct {
-	module     *module.Module
-	name, file string
-	number     uint64 // the line of a declaration, or an unnamed address
+	module            *module.Module
+	name, file, where string
+	number            uint64 // the line of a declaration, or an unnamed address
 }
 
 // NewNamer returns a namer for a set whose modules have all been added.
@@ -53,7 +54,11 @@ func (n *Namer) SymbolFrame(m *module.Module, id object.SymbolID) *Frame {
 	}
 	symbol := &table.Symbols[id]
 	kind := [...]FrameKind{object.Function: Function, object.Label: Label, object.ColdPart: ColdPart}[symbol.Kind]
-	known.frames[id].CompareAndSwap(nil, &Frame{Module: m, Linked: strings.Clone(symbol.Name), Address: symbol.Start, Symbol: id, Kind: kind, naming: n.naming})
+	frame := &Frame{Module: m, Linked: strings.Clone(symbol.Name), Address: symbol.Start, Symbol: id, Kind: kind, naming: n.naming}
+	for _, name := range m.FoldedWith(id) {
+		frame.FoldedWith = append(frame.FoldedWith, strings.Clone(name))
+	}
+	known.frames[id].CompareAndSwap(nil, frame)
 	return known.frames[id].Load()
 }
 
@@ -76,10 +81,27 @@ func (n *Namer) SourceFrame(m *module.Module, function dwarf.Frame) *Frame {
 		// In C, a linkage name is an assembler alias such as __GI_strlen.
 		key.name = cmp.Or(function.QualifiedName(), key.name)
 	}
-	if file, line := function.Declaration(); file != "" {
-		key.file, key.number = path.Base(file), uint64(line)
+	if place := function.Definition(); place.File != "" {
+		key.file, key.number = path.Base(place.File), uint64(place.Line)
+		key.where = whereDeclared(function, place)
 	}
 	return n.intern(key, Source)
+}
+
+// whereDeclared tells apart what a name, a file's base name and a line do not: two lambdas
+// in one line, and the static functions of a/util.c and b/util.c. The folder of a header
+// does not count, since units can reach one header by different paths.
+func whereDeclared(function dwarf.Frame, place dwarf.Definition) string {
+	var where string
+	switch path.Ext(place.File) {
+	case ".c", ".cc", ".cpp", ".cxx":
+		where = path.Dir(place.File)
+	}
+	// Only gcc records columns, so one would split a header's function between two compilers' units.
+	if strings.HasPrefix(function.Name, "operator()") && !symname.IsMangled(function.LinkageName) {
+		where += ":" + strconv.Itoa(place.Column)
+	}
+	return where
 }
 
 // Grouped returns the frame itself, or for a bare address the one frame that stands for all those of its module.
@@ -118,7 +140,7 @@ func (n *Namer) intern(key frameKey, kind FrameKind) *Frame {
 	frame := n.others[key]
 	if frame == nil {
 		key.name, key.file = strings.Clone(key.name), strings.Clone(key.file)
-		frame = &Frame{Module: key.module, Linked: key.name, Symbol: object.NoSymbol, Kind: kind, DeclaredIn: key.file, naming: n.naming}
+		frame = &Frame{Module: key.module, Linked: key.name, Symbol: object.NoSymbol, Kind: kind, DeclaredIn: key.file, DeclaredWhere: key.where, naming: n.naming}
 		if kind == Unnamed {
 			frame.Address = addr.ELF(key.number)
 		} else {

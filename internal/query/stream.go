@@ -35,7 +35,11 @@ type Stop struct {
 }
 
 // NewStream compiles a filter for the samples of the chosen events, from start to end. Stops have at least the given detail.
+// Only a view can tell that a name of Symbols is meant as a short one, so for those, pass a View's Filter.
 func NewStream(events []profile.Event, chosen []profile.EventID, start, end uint64, modules *module.Set, namer *Namer, f Filter, detail Detail) *Stream {
+	if f.wanted == nil {
+		f.wanted = newWantedNames(f.Symbols)
+	}
 	s := &Stream{filter: f, events: events, chosen: make([]bool, len(events)), scope: newScope(&f, start, end), modules: modules}
 	for _, event := range chosen {
 		s.chosen[event] = true

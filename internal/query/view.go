@@ -56,6 +56,7 @@ func (s *Subject) View(ctx context.Context, f Filter) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.wanted = code.wanted
 	v := &View{
 		Subject: code.subject, Filter: f, ctx: ctx, code: code, events: events,
 		scope: newScope(&f, s.Start, s.End), threads: make([]bool, len(s.Threads)), stacks: code.landed,

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/machine/timing"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -148,17 +147,13 @@ func (q *inquiry) stacksThrough(symbol string) ([]bool, error) {
 			seen[f] = false
 		}
 	}
-	mark := func(matches func(*query.Frame) bool) (found bool) {
-		for f := range seen {
-			seen[f] = matches(f)
-			found = found || seen[f]
-		}
-		return found
+	known := slices.Collect(maps.Keys(seen))
+	named := query.FramesNamed(symbol, known)
+	if len(named) == 0 {
+		return nil, explainUnknown(symbol, known)
 	}
-	isExact := func(f *query.Frame) bool { return f.IsNamed(symbol) || symname.WithoutClone(f.Name()) == symbol }
-	isShortened := func(f *query.Frame) bool { return symname.CanMean(symbol, symname.WithoutClone(f.Name())) }
-	if !mark(isExact) && !mark(isShortened) {
-		return nil, explainUnknown(symbol, slices.Collect(maps.Keys(seen)))
+	for _, f := range named {
+		seen[f] = true
 	}
 	passes := make([]bool, len(q.Stacks))
 	for id := 1; id < len(passes); id++ {

@@ -37,6 +37,7 @@ type Result struct {
 	// HasMemoryData tells that samples carry latency or data source.
 	HasMemoryData bool
 	Types         []*Type // the costliest first
+	WhyEmpty      string  // set if there are no Types
 	Stats         Stats
 }
 
@@ -87,6 +88,9 @@ func Build(v *query.View, options Options) (*Result, error) {
 	})
 	if options.Top > 0 {
 		b.Types = b.Types[:min(len(b.Types), options.Top)]
+	}
+	if len(b.Types) == 0 {
+		b.WhyEmpty = b.whyEmpty()
 	}
 	return b.Result, v.Err()
 }

@@ -86,7 +86,7 @@ func NewAt(v *query.View, options Options, spot Spot) (*Listing, error) {
 // copiesOf finds the inlined copies of a source function, but not those of its namesakes.
 // Its machine code, if it also has some, comes along.
 func copiesOf(frame *query.Frame, options *Options, g *gatherer) ([]*target, error) {
-	search := search{View: g.View, options: options, gatherer: g, name: frame.Linked}
+	search := newSearch(frame.Linked, options, g)
 	targets := search.widening([]*module.Module{frame.Module}, true)
 	targets = slices.DeleteFunc(targets, func(t *target) bool { return t.copies != nil && t.frame != frame })
 	if len(targets) == 0 {

@@ -56,6 +56,10 @@ func (r *Reader) Function(i int) *Function {
 	if t.copies != nil {
 		b.Address = t.ranges[0].Start
 	}
+	// A listing of all functions has the finding of the trust report instead.
+	if folding := t.frame.DescribeFolding(); folding != "" && (r.listing.options.Symbol != "" || len(r.listing.targets) == 1) {
+		b.Warnings = append(b.Warnings, folding)
+	}
 	b.decode()
 	b.describe()
 	b.placeLabels()
@@ -142,6 +146,7 @@ func (b *functionBuilder) resolveFlow(i int) {
 	}
 	if target, ok := b.module.TargetOf(b.decoded, i); ok {
 		b.notes(i).Target = b.convert(&target)
+		b.notes(i).Target.IsIndirect = inst.Indirect
 	}
 }
 

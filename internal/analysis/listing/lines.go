@@ -19,6 +19,7 @@ type lineKey struct {
 // placeLines gives every instruction its inline chain, sampled or not.
 func (b *functionBuilder) placeLines() {
 	if !b.module.HasLines() {
+		b.WhyNoLines = fmt.Sprintf("%s has no line information; %s", b.module.Name, b.module.DebugInfoRemedy())
 		return
 	}
 	type sourceFile struct {
@@ -30,7 +31,7 @@ func (b *functionBuilder) placeLines() {
 		key := lineKey{link.File, link.Line}
 		if lines[key] == nil {
 			if _, tried := files[link.File]; !tried && link.File != "" {
-				files[link.File] = sourceFile{strings.Clone(link.File), b.source(link.File, at)}
+				files[link.File] = sourceFile{strings.Clone(link.File), b.module.Source(link.File, at)}
 			}
 			lines[key] = &Line{File: files[link.File].path, Number: link.Line, Source: files[link.File].source}
 			b.Lines = append(b.Lines, lines[key])
@@ -55,17 +56,30 @@ func (b *functionBuilder) placeLines() {
 		b.Instructions[i].Frames = frames
 	}
 	b.Lines = slices.DeleteFunc(b.Lines, func(line *Line) bool { return line.File == "" })
+	if len(b.Lines) == 0 {
+		b.WhyNoLines = fmt.Sprintf("%s has line information, but not for this function", b.module.Name)
+	}
 	if len(b.Lines) == 0 && b.listing.options.Symbol != "" && b.Self != nil && b.module.WasBuiltWithoutLines(b.Address) {
 		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has debug information, but not for %s; %s", b.module.Name, b.Frame.Name(), b.module.BuildRemedy()))
 	}
 	slices.SortFunc(b.Lines, func(x, y *Line) int { return cmp.Or(strings.Compare(x.File, y.File), cmp.Compare(x.Number, y.Number)) })
+	for i, line := range b.Lines {
+		if isLastOfFile := i+1 == len(b.Lines) || b.Lines[i+1].File != line.File; isLastOfFile && line.Source != nil {
+			b.checkSource(line.Source, line.Number)
+		}
+	}
 }
 
-func (b *functionBuilder) source(file string, at addr.ELF) *module.Source {
-	source := b.module.Source(file, at)
-	if source != nil && source.Changed {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has changed since %s was built, so its lines may not match; %s",
-			source.Path, b.module.Name, b.listing.view.Modules.FileRemedy("name the built version's folder with --source-path")))
+// checkSource warns of a file whose text cannot be that of the code, given the highest line that the code has in it.
+func (b *functionBuilder) checkSource(source *module.Source, lastLine int) {
+	remedy := b.listing.view.Modules.FileRemedy("name the built version's folder with --source-path")
+	switch {
+	case source.IsNotText:
+		b.Warnings = append(b.Warnings, source.Path+" has zero bytes, as UTF-16 does, so its text is not shown; save it as UTF-8")
+	case source.Changed:
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s has changed since %s was built, so its lines may not match; %s", source.Path, b.module.Name, remedy))
+	case lastLine > len(source.Lines):
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s ends at line %d, but %s has code from later lines, so it is not the file that was built; %s",
+			source.Path, len(source.Lines), b.module.Name, remedy))
 	}
-	return source
 }

@@ -93,8 +93,10 @@ type Function struct {
 	Lines          []*Line // by file and number
 	Copies         []*Copy // of an inlined function, by host and line
 	// Focus is the index of the instruction to open at: the label that was asked for, or else the hottest.
-	Focus    int
-	Warnings []string
+	Focus int
+	// WhyNoLines is set if source was asked for, and there are no Lines.
+	WhyNoLines string
+	Warnings   []string
 }
 
 // Instruction is one line of disassembly.
@@ -158,7 +160,9 @@ type Target struct {
 	Module  *module.Module // nil if no binary at hand defines it
 	Address addr.ELF       // 0 if unknown
 	Name    string         // empty in code with no symbol
-	Through *Target        // where a PLT stub leads in turn
+	// IsIndirect says that the instruction reads the address from memory, so its own text does not name it.
+	IsIndirect bool
+	Through    *Target // where a PLT stub leads in turn
 }
 
 // Callee is a function that recorded stacks show a call to have reached.

@@ -23,7 +23,12 @@ type search struct {
 	options  *Options
 	gatherer *gatherer
 	name     string
-	loosely  bool // also accept what symname.CanMean does
+	typed    *symname.Typed
+	loosely  bool // also accept the name as a short one
+}
+
+func newSearch(name string, options *Options, g *gatherer) *search {
+	return &search{View: g.View, options: options, gatherer: g, name: name, typed: symname.ParseTyped(name)}
 }
 
 // widening prefers the exact name, unless only a longer one has samples: sort means
@@ -49,7 +54,7 @@ func (s *search) in(modules []*module.Module, withInlined bool) []*target {
 	if sampled := modulesWithCost(targets); len(sampled) > 0 {
 		modules = sampled
 	}
-	if withInlined {
+	if withInlined && !strings.HasPrefix(s.name, "0x") {
 		for _, m := range modules {
 			for _, t := range s.inlinedIn(m) {
 				s.gatherer.gatherInlined(t)
@@ -60,6 +65,10 @@ func (s *search) in(modules []*module.Module, withInlined bool) []*target {
 	// A namesake in a binary where it never ran is not what was meant.
 	if sampled := modulesWithCost(targets); len(sampled) > 0 {
 		targets = slices.DeleteFunc(targets, func(t *target) bool { return !slices.Contains(sampled, t.frame.Module) })
+	}
+	isNeedless := func(t *target) bool { return t.isExtra && t.children == nil }
+	if slices.ContainsFunc(targets, func(t *target) bool { return !isNeedless(t) }) {
+		targets = slices.DeleteFunc(targets, isNeedless)
 	}
 	if s.options.Copy > 0 && slices.ContainsFunc(targets, func(t *target) bool { return t.copies != nil }) {
 		targets = slices.DeleteFunc(targets, func(t *target) bool { return t.copies == nil })
@@ -77,82 +86,91 @@ func modulesWithCost(targets []*target) []*module.Module {
 	return modules
 }
 
-// matches accepts a linked name as it is, demangled, or with its parameter types.
-// A function's name also finds the compiler's clones of it.
-func (s *search) matches(linked string) bool {
-	if !symname.IsMangled(linked) {
-		return linked == s.name || strings.HasPrefix(linked, s.name) && symname.WithoutClone(linked) == s.name ||
-			s.loosely && symname.CanMean(s.name, linked)
+// match compares the name with one of a module's, as it is linked.
+func (s *search) match(m *module.Module, linked string) (match symname.Match, isMeant bool) {
+	if !s.typed.MayMatch(linked) && linked != s.name {
+		return symname.Match{}, false
 	}
-	if linked == s.name {
-		return true
-	}
-	// Demangling is slow, and a mangled name holds its identifiers as they are.
-	if last := strings.TrimPrefix(symname.Unqualified(symname.WithoutClone(s.name)), "~"); !strings.HasPrefix(last, "operator") && isIdentifier(last) && !strings.Contains(linked, last) {
-		return false
-	}
-	name := symname.Demangle(linked)
-	return name == s.name || s.matchesQualified(symname.WithoutClone(name)) || strings.HasSuffix(s.name, ")") && symname.Signature(linked) == s.name
+	match = s.typed.Match(linked, m.DotsQualifyNames())
+	return match, match.Found && (!match.IsShort || s.loosely)
 }
 
-func (s *search) matchesQualified(name string) bool {
-	return name == s.name || s.loosely && symname.CanMean(s.name, name)
-}
-
-func isIdentifier(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	})
+// isExtra reports whether a match is worth listing only if it has samples. A function has few clones,
+// but it can have dozens of closures or of versions for other processors.
+func isExtra(match symname.Match, linked string) bool {
+	return match.IsPart && symname.WithoutClone(linked) == linked
 }
 
 func (s *search) symbolsIn(m *module.Module) []*target {
 	table := m.Symbols()
 	var targets []*target
-	add := func(id object.SymbolID, focused bool) {
+	byFunction := map[object.SymbolID]*target{}
+	add := func(id object.SymbolID, extra bool) *target {
 		function := table.Symbols[id].Function
-		if slices.ContainsFunc(targets, func(t *target) bool { return t.frame.Symbol == function }) {
-			return
+		if byFunction[function] == nil {
+			byFunction[function] = symbolTarget(s.Subject, m, function)
+			byFunction[function].isExtra = true
+			targets = append(targets, byFunction[function])
 		}
-		t := symbolTarget(s.Subject, m, function)
-		if focused && id != function {
-			t.focus = table.Symbols[id].Start
-		}
-		targets = append(targets, t)
+		t := byFunction[function]
+		t.isExtra = t.isExtra && extra
+		return t
 	}
 	if digits, isAddress := strings.CutPrefix(s.name, "0x"); isAddress {
 		if address, err := strconv.ParseUint(digits, 16, 64); err == nil && table.Lookup(addr.ELF(address)) != object.NoSymbol {
-			add(table.Lookup(addr.ELF(address)), false)
-			targets[0].focus = addr.ELF(address)
+			add(table.Lookup(addr.ELF(address)), false).focus = addr.ELF(address)
 		}
 		return targets
 	}
 	for name, id := range table.Names {
-		if s.matches(name) {
-			add(id, table.Symbols[id].Kind == object.Label || strings.Contains(s.name, ".cold"))
+		match, isMeant := s.match(m, name)
+		if !isMeant {
+			continue
+		}
+		t, symbol := add(id, isExtra(match, name)), &table.Symbols[id]
+		// The name is that of a label or a cold part, or ends in an offset.
+		if namesAPlace := symbol.Function != id || s.typed.Offset() != 0; namesAPlace && !match.IsPart && t.focus == 0 {
+			t.focus = symbol.Start + addr.ELF(s.typed.Offset())
+		}
+		for _, implementation := range m.Implementations(id) {
+			add(implementation, true)
 		}
 	}
 	return targets
 }
 
 func (s *search) inlinedIn(m *module.Module) []*target {
-	plain := symname.Unqualified(s.name)
 	var targets []*target
 	var symbols []*query.Frame
+	frames, byFrame := map[dwarf.Ref]*query.Frame{}, map[*query.Frame]*target{}
 	for _, found := range m.InlinedCopies(func(name, linkageName string) bool {
-		return s.matches(name) || symname.IsMangled(linkageName) && s.matches(linkageName) || symname.Unqualified(name) == plain
-	}) {
-		frame := s.SourceFrame(m, dwarf.Frame{Name: found.Name, LinkageName: found.LinkageName, Function: found.Function})
-		if len(found.Ranges) == 0 || !s.matches(frame.Linked) && !s.matchesQualified(frame.Name()) {
-			continue
+		if symname.IsMangled(linkageName) {
+			_, isMeant := s.match(m, linkageName)
+			return isMeant
 		}
-		index := slices.IndexFunc(targets, func(t *target) bool { return t.frame == frame })
-		if index < 0 {
-			index, targets = len(targets), append(targets, &target{frame: frame})
+		return s.typed.MayMatchUnqualified(name) // its scopes take longer to read
+	}) {
+		frame := frames[found.Function]
+		if frame == nil || !found.Function.Valid() {
+			frame = s.SourceFrame(m, dwarf.Frame{Name: found.Name, LinkageName: found.LinkageName, Function: found.Function})
+			frames[found.Function] = frame
+		}
+		t, isKnown := byFrame[frame]
+		if !isKnown {
+			if match, isMeant := s.match(m, frame.Linked); isMeant {
+				t = &target{frame: frame, isExtra: isExtra(match, frame.Linked)}
+				targets = append(targets, t)
+			}
+			byFrame[frame] = t
+		}
+		if t == nil || len(found.Ranges) == 0 {
+			continue
 		}
 		start := found.Ranges[0].Start
 		symbols = s.AppendSymbols(symbols[:0], query.Place{Module: m, Address: start, Symbol: m.Symbols().Lookup(start), Found: true})
-		targets[index].copies = append(targets[index].copies, inlinedCopy{callSite{symbols[0], strings.Clone(found.CallFile), found.CallLine}, found.Ranges})
+		t.copies = append(t.copies, inlinedCopy{callSite{symbols[0], strings.Clone(found.CallFile), found.CallLine}, found.Ranges})
 	}
+	targets = slices.DeleteFunc(targets, func(t *target) bool { return t.copies == nil })
 	for _, t := range targets {
 		t.arrangeCopies(s.options.Copy)
 	}

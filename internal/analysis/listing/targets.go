@@ -15,6 +15,8 @@ type target struct {
 	focus  addr.ELF     // of the label that was asked for, or 0
 	ranges []addr.Range // in the order of listing
 	copies []inlinedCopy
+	// isExtra marks a part of the function that was asked for, which is listed only if it has samples.
+	isExtra bool
 
 	self, children Costs
 	landed         map[addr.ELF]Costs
@@ -46,7 +48,7 @@ func chooseTargets(options *Options, g *gatherer) ([]*target, error) {
 		g.gatherSymbols(targets)
 		return targets, nil
 	}
-	search := search{View: v, options: options, gatherer: g, name: options.Symbol}
+	search := newSearch(options.Symbol, options, g)
 	allowed := func(modules []*module.Module) []*module.Module {
 		return slices.DeleteFunc(slices.Clone(modules), func(m *module.Module) bool { return !v.ShowsModule(m) || m.Kind == module.Marker })
 	}

@@ -14,6 +14,7 @@ type assessor struct {
 	event profile.EventID
 
 	marks      []marked // nil if no stack has one
+	naming     []naming // by module
 	byLocation []profile.Cost
 }
 

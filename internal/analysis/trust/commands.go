@@ -149,8 +149,11 @@ func (a *assessor) rerecord(name, value string) string {
 }
 
 // reread returns `hotlens info` on the recording with more words.
-func (a *assessor) reread(more ...string) string {
-	words := []string{"hotlens", "info"}
+func (a *assessor) reread(more ...string) string { return a.read("info", more...) }
+
+// read returns a command of hotlens on the recording.
+func (a *assessor) read(command string, more ...string) string {
+	words := []string{"hotlens", command}
 	if name := cmp.Or(a.Modules.Recording(), "FILE"); name != "perf.data" {
 		words = append(words, "-i", name)
 	}

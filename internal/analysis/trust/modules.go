@@ -42,12 +42,11 @@ func (a *assessor) checkNames(m *module.Module) profile.Cost {
 			"record with a larger buffer (-m 16M), in case the mappings were lost", a.rerecord("-m", "16M"))
 	case problem != nil:
 		a.addMissingFile(kindOf(problem), m, cost, problem.Cause, problem.Remedy)
-	case m.IsStripped():
-		named, unnamed := a.split(m, m.HasName)
-		a.addNoDebugFile(MissingSymbols, m, unnamed, m.Name+" is stripped, and does not export that code")
-		return named
 	default:
-		return cost
+		unnamed := a.naming[m.ID].unnamed
+		a.checkUnnamed(m, unnamed)
+		a.checkFolding(m)
+		return profile.Cost{Samples: cost.Samples - unnamed.Samples, Period: cost.Period - unnamed.Period}
 	}
 	return profile.Cost{}
 }
@@ -89,7 +88,9 @@ func (a *assessor) checkDoubts() {
 			continue
 		}
 		command := a.rerecord("-k", "1")
-		if doubt.Kind == module.Changed {
+		if doubt.Cure == module.GiveRoot && !a.Modules.IsBundle() {
+			command = a.reread("--symfs", "DIR")
+		} else if doubt.Kind == module.Changed {
 			command = a.rerecord("--buildid-mmap", "")
 		}
 		a.add(kindOf(doubt), a.Modules.At(profile.ModuleID(id)), costs[id], doubt.Cause, doubt.Remedy, command)
@@ -140,6 +141,8 @@ func (a *assessor) addMissingFile(kind Kind, m *module.Module, cost profile.Cost
 	case a.Modules.IsBundle():
 		remedy, command = a.Modules.FileRemedy(remedy), "hotlens export -i FILE --search-path DIR --format bundle -o BUNDLE"
 	case m == nil:
+	case m.Problem() != nil && m.Problem().Cure == module.Unpack:
+		command = shellLine("tar", "xf", a.Modules.Tarball(), "-C", "DIR") + " && " + command
 	case isPackaged(m) && !a.Modules.UsesDebuginfod():
 		remedy, command = remedy+", or set DEBUGINFOD_URLS", "DEBUGINFOD_URLS="+publicServer+" "+a.reread()
 	case m.Kind == module.Kernel:

@@ -102,8 +102,7 @@ func (a *assessor) checkStackCopies() {
 	a.add(CutStacks, nil, a.endingIn(unwind.Cut), fmt.Sprintf("its stacks go beyond what was copied of them, at most %d bytes", copied), remedy, command)
 	a.addMissingFile(BrokenStacks, nil, a.endingIn(unwind.MissingBinary), "its stacks pass through a binary that was not found",
 		"`hotlens info` lists the binaries; name their folder with --search-path")
-	a.add(BrokenStacks, nil, a.endingIn(unwind.NoUnwindInfo), "its stacks pass through code with neither unwind tables nor frame pointers",
-		"build that code with -fasynchronous-unwind-tables, and record again", a.rerecord("", ""))
+	a.checkUnwindInfo(a.endingIn(unwind.NoUnwindInfo))
 	a.add(BrokenStacks, nil, a.endingIn(unwind.BadFrame), "the unwind tables of its stacks lead to no code",
 		"look for hand-written assembly or stack switching just below "+unwind.BadFrame.Name()+", or use frame pointers", byFramePointers)
 	a.add(BrokenStacks, nil, a.endingIn(unwind.NoVectorLength), "its stacks have a frame of SVE vectors, whose length only a hardware event records",

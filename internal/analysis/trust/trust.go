@@ -24,6 +24,7 @@ const (
 	UnreadableBinary     Kind = "unreadable_binary"
 	ChangedBinary        Kind = "changed_binary"
 	ReusedAddresses      Kind = "reused_addresses"
+	FoldedFunctions      Kind = "folded_functions"
 	UnnamedCallers       Kind = "unnamed_callers"
 	UnmappedCode         Kind = "unmapped_code"
 	MissingSymbols       Kind = "missing_symbols"
@@ -83,6 +84,9 @@ func Assess(v *query.View, concerns Concerns) *Assessment {
 	s, event := v.AnyLanding().Recorded(), v.MainEvent()
 	a := &assessor{View: s, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
 	a.addUp(concerns)
+	if concerns.Names {
+		a.addUpNaming()
+	}
 	for _, m := range s.Modules.All() {
 		cost := a.ByModule[m.ID]
 		if cost.IsZero() || !a.ShowsModule(m) {
@@ -182,7 +186,7 @@ func (k Kind) Consequence() string {
 		return "may lack lines, inlined functions and types"
 	case MissingTypes:
 		return "has no data types"
-	case ChangedBinary, ReusedAddresses:
+	case ChangedBinary, ReusedAddresses, FoldedFunctions:
 		return "may have wrong names"
 	case UnnamedCallers:
 		return "has callers without names"

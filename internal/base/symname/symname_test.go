@@ -1,10 +1,13 @@
 package symname_test
 
 import (
+	"debug/elf"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/testenv"
 )
 
 func check(t *testing.T, convert func(string) string, cases map[string]string) {
@@ -70,19 +73,72 @@ func TestNearest(t *testing.T) {
 	}
 }
 
-func TestCanMean(t *testing.T) {
-	for name, c := range map[string]struct{ yes, no []string }{
-		"std::sort<it<double*> >":               {[]string{"sort", "std::sort", "sort<it<double*> >"}, []string{"ort", "it", "td::sort"}},
-		"std::map<a::K, V>::operator[]":         {[]string{"map::operator[]", "operator[]"}, []string{"operator", "K"}},
-		"ns::T<int>::operator<<":                {[]string{"T::operator<<"}, []string{"operator<"}},
-		"<md::Parser<T> as core::Iter>::next":   {[]string{"next", "Parser::next", "md::Parser::next"}, []string{"Iter::next", "Parser"}},
-		"core::ptr::drop_in_place::<a::B>":      {[]string{"ptr::drop_in_place"}, []string{"B", "a::B"}},
-		"go/printer.(*Config).Fprint":           {[]string{"Fprint", "(*Config).Fprint", "Config.Fprint", "printer.Config.Fprint"}, []string{"print", "printer.Fprint"}},
-		"slices.Sort[go.shape.[]int,shape.int]": {[]string{"Sort", "slices.Sort"}, []string{"int"}},
+func TestTypedNames(t *testing.T) {
+	const closure = "_ZN4task6handle28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE"
+	for symbol, c := range map[string]struct{ full, part, short, no []string }{
+		"parse": {full: []string{"parse+0x1c", "[.] parse", "parse (inlined)", "parse_[k]", "::parse"}, short: []string{"parse()"}, no: []string{"pars", "parse(int)"}},
+		"_ZNSt6vectorIS_IiSaIiEESaIS1_EE9push_backERKi": {
+			full:  []string{"std::vector<...>::push_back", "std::vector<std::vector<...>, std::allocator<...>>::push_back"},
+			short: []string{"push_back", "vector::push_back", "push_back(int const&)", "std::vector::push_back()"},
+			no:    []string{"back", "push_back(long)", "std::list<...>::push_back"},
+		},
+		"_ZN2ns12_GLOBAL__N_14nameB5cxx11Ev": {full: []string{"ns::(anonymous namespace)::name", "ns::(anonymous namespace)::name[abi:cxx11]()"}, short: []string{"ns::name"}},
+		"_ZNSt7__cxx114listIiE4sortEv":       {short: []string{"std::list<int>::sort", "std::list::sort"}},
+		"_ZNK1AclEi":                         {full: []string{"A::operator()", "A::operator ()", "A::operator()(int) const"}, short: []string{"operator()"}, no: []string{"A"}},
+		"std::map<a::K, V>::operator[]":      {short: []string{"map::operator[]", "operator[]"}, no: []string{"operator", "K"}},
+		"ns::T<int>::operator<<":             {short: []string{"T::operator<<"}, no: []string{"operator<"}},
+
+		"_Z4vsuml.avx2":      {full: []string{"vsum.avx2"}, part: []string{"vsum", "vsum(long)"}},
+		"_Z4taskv.resume":    {part: []string{"task"}},
+		"_Z4taskv@plt":       {full: []string{"task@plt"}, no: []string{"task"}},
+		"work._omp_fn.0":     {part: []string{"work"}},
+		"sum.arch_x86_64_v3": {part: []string{"sum"}},
+
+		closure: {full: []string{"task::handle::{{closure}}", "task::handle::{{closure}}::h0123456789abcdef"}, part: []string{"task::handle"},
+			short: []string{"handle", "crate::handle"}, no: []string{"task", "task::handle::{{closure}}::h0123456789abcde0"}},
+		"<md::Parser<T> as core::Iter>::next": {short: []string{"next", "Parser::next", "md::Parser::next"}, no: []string{"Iter::next", "Parser"}},
+		"core::ptr::drop_in_place::<a::B>":    {short: []string{"ptr::drop_in_place"}, no: []string{"B", "a::B"}},
+
+		"go/printer.(*Config).Fprint":           {short: []string{"Fprint", "(*Config).Fprint", "printer.Config.Fprint"}, no: []string{"print", "printer.Fprint"}},
+		"slices.Sort[go.shape.[]int,shape.int]": {full: []string{"slices.Sort[...]"}, short: []string{"Sort", "slices.Sort"}, no: []string{"int", "slices"}},
+		"gopkg.in/yaml%2ev3.Unmarshal":          {full: []string{"gopkg.in/yaml.v3.Unmarshal"}, short: []string{"yaml.Unmarshal", "yaml.v3.Unmarshal"}},
+		"math/rand/v2.Int":                      {short: []string{"rand.Int", "v2.Int"}},
+		"main.walk-range1":                      {part: []string{"main.walk"}, short: []string{"walk"}, no: []string{"main"}},
+		"main.walk.func1":                       {short: []string{"walk.func1"}, no: []string{"main.walk"}},
 	} {
-		for _, typed := range slices.Concat(c.yes, c.no) {
-			if got := symname.CanMean(typed, name); got != slices.Contains(c.yes, typed) {
-				t.Errorf("%s can mean %s: %v", typed, name, got)
+		isGo := strings.Contains(symbol, "/") || strings.HasPrefix(symbol, "main.") || strings.HasPrefix(symbol, "slices.")
+		for _, typed := range slices.Concat([]string{symbol}, c.full, c.part, c.short, c.no) {
+			got := symname.ParseTyped(typed).Match(symbol, isGo)
+			want := symname.Match{Found: !slices.Contains(c.no, typed), IsShort: slices.Contains(c.short, typed), IsPart: slices.Contains(c.part, typed)}
+			if got.IsShort {
+				got.IsPart = false
+			}
+			if got != want {
+				t.Errorf("%s for %s: %+v, want %+v", typed, symbol, got, want)
+			}
+		}
+	}
+}
+
+// The symbols are those of the C++ library, which has every sort of name.
+func TestEveryPrintedNameIsAccepted(t *testing.T) {
+	library := strings.TrimSpace(testenv.Run(t, ".", "g++", "-print-file-name=libstdc++.so.6"))
+	file, err := elf.Open(library)
+	if err != nil {
+		testenv.Unavailable(t, "there is no libstdc++")
+	}
+	defer file.Close()
+	symbols, _ := file.DynamicSymbols()
+	symbols = slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC })
+	if len(symbols) < 1000 {
+		t.Fatalf("%s has only %d functions", library, len(symbols))
+	}
+	for i := 0; i < len(symbols); i += 3 {
+		symbol := symbols[i].Name
+		name := symname.Demangle(symbol)
+		for _, printed := range []string{name, name + "+0x10", symname.Signature(symbol), symname.Shorten(name, 0), symname.Shorten(name, 100)} {
+			if match := symname.ParseTyped(printed).Match(symbol, false); !match.Found || match.IsShort {
+				t.Errorf("%s for %s: %+v", printed, symbol, match)
 			}
 		}
 	}
@@ -102,7 +158,10 @@ func FuzzNames(f *testing.F) {
 		}
 		symname.Shorten(symname.Signature(symbol), 20)
 		symname.Unqualified(symname.WithoutClone(name))
-		symname.CanMean(typed, name)
+		symname.ParseTyped(typed).Match(symbol, false)
+		if !symname.ParseTyped(symbol).Match(symbol, true).Found {
+			t.Errorf("%q does not match itself", symbol)
+		}
 		symname.Nearest(typed, []string{name}, 1)
 	})
 }

@@ -23,7 +23,7 @@ func (l *Locator) findDebugFile(binary *object.File) Found {
 	}
 	judge := func(file *object.File) fitness {
 		bothHaveIDs := id != "" && file.BuildID != ""
-		addsSomething := file.HasDWARF() || file.HasSymtab() && !binary.HasSymtab()
+		addsSomething := file.HasDWARF() || file.HasSymtab() && !binary.HasSymtab() || file.HasLocalFunctions() && !binary.HasLocalFunctions()
 		switch {
 		case bothHaveIDs && file.BuildID != id:
 			return otherBuildID

@@ -133,6 +133,21 @@ func (m *Module) BuildRemedy() string {
 	return "build it with -g and do not strip it"
 }
 
+// DebugInfoRemedy says how to get the module's debug information, which depends on who made it.
+func (m *Module) DebugInfoRemedy() string {
+	switch {
+	case m.Kind == JIT || m.Kind == JITDump || m.IsInjected():
+		return "only its runtime can provide that, in a jitdump"
+	case m.Kind == Generated:
+		return "the kernel keeps none for the code that it generates"
+	case m.InKernel || m.Kind == VDSO:
+		return m.set.FileRemedy("install the kernel's debug package")
+	case m.IsOfSystem():
+		return m.set.FileRemedy("install its debug package")
+	}
+	return m.set.FileRemedy(m.BuildRemedy())
+}
+
 // HasLines reports whether anything gives the module source lines.
 func (m *Module) HasLines() bool { return m.DWARF() != nil || m.lineTable() != nil }
 

@@ -36,6 +36,7 @@ type Module struct {
 	variables  mmap.Lazy[*object.Table]
 	debugInfo  mmap.Lazy[*dwarf.Data]
 	callFrames mmap.Lazy[*cfi.Table]
+	resolvers  mmap.Lazy[map[object.SymbolID][]object.SymbolID]
 	exports    mmap.Lazy[map[string]object.Export]
 }
 

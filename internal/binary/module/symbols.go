@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"debug/elf"
 	"slices"
 	"strconv"
@@ -29,11 +30,11 @@ func (m *Module) loadSymbols() *object.Table {
 	if found.file == nil {
 		return object.NewTable(found.symbols)
 	}
-	if full := m.fileWith((*object.File).HasSymtab); full != nil {
+	if full := m.fileWithAllSymbols(); full != nil {
 		candidates := append(full.CodeSymbols(), found.symbols...)
 		return object.NewTable(append(candidates, m.stubs(candidates)...))
 	}
-	candidates := found.file.CodeSymbols()
+	candidates := cmp.Or(m.fileWith((*object.File).HasSymtab), found.file).CodeSymbols()
 	if inner := m.miniDebugInfo(); inner != nil {
 		candidates = append(candidates, inner.CodeSymbols()...)
 	}
@@ -46,6 +47,16 @@ func (m *Module) loadSymbols() *object.Table {
 		return object.NewTable(all)
 	}
 	return named
+}
+
+// fileWithAllSymbols returns the binary or its debug file, if that names every function, or nil.
+func (m *Module) fileWithAllSymbols() *object.File {
+	withSymtab := m.fileWith((*object.File).HasSymtab)
+	// Only a program's start-up code makes sure that there are static functions to look for.
+	if withSymtab == nil || m.Kind != Binary || m.IsInjected() {
+		return withSymtab
+	}
+	return m.fileWith((*object.File).HasLocalFunctions)
 }
 
 // madeUpPrefix and its address name a function that has no symbol.

@@ -20,6 +20,7 @@ type Catalog struct {
 	void  *Shape
 
 	shapes        memo.Map[dwarf.Ref, *Shape] // nil if damaged
+	tooDeep       memo.Map[dwarf.Ref, bool]   // the types that pass the limit on nesting, though their parts do not
 	names         memo.Map[dwarf.Ref, string]
 	types         memo.Map[typeKey, sharedType]
 	containers    memo.Map[containerKey, []*Shape]
@@ -86,9 +87,12 @@ func (c *Catalog) HasTypes(u *dwarf.Unit) bool { return len(c.index.unitWithBodi
 // IsVoid tells void from the other opaque types.
 func (c *Catalog) IsVoid(s *Shape) bool { return s == c.void }
 
-// PointsToDamage reports whether a pointer's target is declared, but cannot be read.
-func (c *Catalog) PointsToDamage(pointer *Shape) bool {
-	return pointer.target.Valid() && c.Of(pointer.target) == nil
+// RefusedTarget returns a pointer's target if that is declared, but damaged or too deep.
+func (c *Catalog) RefusedTarget(pointer *Shape) dwarf.Ref {
+	if c.Of(pointer.target) == nil {
+		return pointer.target
+	}
+	return dwarf.Ref{}
 }
 
 // StructBehind returns the struct that a pointer, or an iterator that is just a pointer, points to.

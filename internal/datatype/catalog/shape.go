@@ -87,7 +87,11 @@ func (c *Catalog) nested(ref dwarf.Ref, depth int) *Shape {
 		return nil
 	}
 	s := c.build(ref.Entry(), depth+1)
-	if s == nil || s.height > maxNesting || s.Size < 0 || s.Size > datatype.MaxTypeSize {
+	if s != nil && s.height > maxNesting {
+		c.tooDeep.Store(ref, true)
+		return nil
+	}
+	if s == nil || s.Size < 0 || s.Size > datatype.MaxTypeSize {
 		return nil
 	}
 	return c.shapes.Store(ref, s)

@@ -69,7 +69,9 @@ func (an *answerer) answer(access *datatype.Access, inst int) {
 		an.answerSynthetic(access, "(GOT entry)")
 	case an.language == dwarf.LanguageCPlusPlus && an.Graph.Insts[inst].Indirect && reason != datatype.BadOffset && an.isVtableOfUndefined(address):
 		an.answerSynthetic(access, "(vtable)")
-	case an.damaged || an.badTypes:
+	case !an.damaged && an.refusedType.Valid() && an.types.IsTooDeep(an.refusedType):
+		access.Reason = datatype.TooDeep
+	case an.damaged || an.refusedType.Valid():
 		access.Reason = datatype.DamagedDWARF
 	case !an.entry.Valid() || len(an.variables) == 0 && !an.types.HasTypes(an.entry.Unit()):
 		access.Reason = datatype.NoDebugInfo

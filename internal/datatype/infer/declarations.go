@@ -61,7 +61,9 @@ func (dc *declarations) claimVariables() {
 func (dc *declarations) hasType(v *variable) bool {
 	if v.shape == nil {
 		v.shape = dc.types.TypeOf(v.entry)
-		dc.badTypes = dc.badTypes || v.shape == nil
+		if v.shape == nil {
+			dc.refusedType = v.entry.Inherited(dwarf.AttrType).Ref()
+		}
 	}
 	return v.shape != nil
 }

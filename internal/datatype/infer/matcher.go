@@ -4,13 +4,14 @@ import (
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/arith"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
 // matcher weighs views against an access, and against each other. It knows only types: no code, and no facts.
 type matcher struct {
 	catalog.Locator
-	types    *catalog.Catalog
-	badTypes bool // a damaged type was met
+	types       *catalog.Catalog
+	refusedType dwarf.Ref // the last type met that is damaged or too deep
 }
 
 // match is a view that explains an access.

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"cmp"
+
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
@@ -23,7 +25,9 @@ func (mt *matcher) pointeeOf(pointer *catalog.Shape, holds dwarf.Ref) *catalog.S
 		return mt.types.Of(holds)
 	}
 	pointee := mt.types.Pointee(pointer)
-	mt.badTypes = mt.badTypes || pointee == nil && mt.types.PointsToDamage(pointer)
+	if pointee == nil {
+		mt.refusedType = cmp.Or(mt.types.RefusedTarget(pointer), mt.refusedType)
+	}
 	return pointee
 }
 

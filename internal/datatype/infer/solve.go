@@ -84,7 +84,7 @@ func (s *solver) analyze(result *Function, samples *Samples) {
 func (s *solver) solve(asked []int, all bool, pointers ...ssa.Value) (complete bool) {
 	fn, scopes, facts, matcher, resolver, relevant := &s.function, &s.scopes, &s.facts, &s.matcher, &s.resolver, &s.relevance
 	facts.reset()
-	matcher.badTypes = false
+	matcher.refusedType = dwarf.Ref{}
 	resolver.variantFinder = variantFinder{function: fn}
 	if !fn.entry.Valid() || scopes.damaged {
 		return true

@@ -126,7 +126,7 @@ func (target fuzzTarget) query(t *testing.T, name string, data []byte) {
 		}
 		for _, frame := range frames {
 			frame.QualifiedName()
-			frame.Declaration()
+			frame.Function.Entry().Declaration()
 			d.FileChecksum(pc, frame.File)
 		}
 		d.Line(pc)

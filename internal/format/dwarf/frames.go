@@ -17,9 +17,6 @@ type Frame struct {
 // QualifiedName returns the function's name with its namespaces and classes.
 func (f Frame) QualifiedName() string { return f.Function.Entry().QualifiedName() }
 
-// Declaration returns where the function is defined, or "" and 0.
-func (f Frame) Declaration() (file string, line int) { return f.Function.Entry().Declaration() }
-
 // Declaration returns the source position of an entry, or "" and 0.
 func (e Entry) Declaration() (file string, line int) {
 	if v := e.Inherited(AttrDeclFile); v.Valid() {

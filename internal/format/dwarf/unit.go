@@ -49,6 +49,7 @@ type Unit struct {
 	outerFunctions mmap.Lazy[functionIndex]
 	allFunctions   mmap.Lazy[functionIndex]
 	scopes         mmap.Lazy[[]scope]
+	namesakes      mmap.Lazy[map[Ref]Definition]
 }
 
 // The DW_UT values whose headers have more fields.

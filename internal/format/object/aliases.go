@@ -24,9 +24,19 @@ type Alias struct {
 	MayBeOwnFunction bool
 }
 
+func (t *Table) firstAlias(id SymbolID) (int, bool) {
+	return slices.BinarySearchFunc(t.aliases, id, func(a alias, id SymbolID) int { return cmp.Compare(a.symbol, id) })
+}
+
+// HasAliases reports whether Aliases has any.
+func (t *Table) HasAliases(id SymbolID) bool {
+	_, found := t.firstAlias(id)
+	return found
+}
+
 // Aliases returns the other names that start where a symbol does.
 func (t *Table) Aliases(id SymbolID) []Alias {
-	first, _ := slices.BinarySearchFunc(t.aliases, id, func(a alias, id SymbolID) int { return cmp.Compare(a.symbol, id) })
+	first, _ := t.firstAlias(id)
 	var aliases []Alias
 	for _, a := range t.aliases[first:] {
 		if a.symbol != id {
@@ -48,6 +58,9 @@ func (t *Table) IsResolver(id SymbolID) bool {
 	_, found := slices.BinarySearch(t.resolvers, id)
 	return found
 }
+
+// Resolvers returns the symbols for which IsResolver holds. The caller must not change the slice.
+func (t *Table) Resolvers() []SymbolID { return t.resolvers }
 
 // Names yields every name of every symbol, aliases included.
 func (t *Table) Names(yield func(string, SymbolID) bool) {

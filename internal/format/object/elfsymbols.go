@@ -48,6 +48,21 @@ func (f *File) sectionOfType(kind elf.SectionType) *Section {
 // HasSymtab reports whether the file has a full symbol table, and not only its exports.
 func (f *File) HasSymtab() bool { return f.sectionOfType(elf.SHT_SYMTAB) != nil }
 
+// HasLocalFunctions reports whether the file's symbols include static functions, which `strip -x` removes.
+func (f *File) HasLocalFunctions() bool {
+	t := f.symbolTableIn(f.sectionOfType(elf.SHT_SYMTAB))
+	for i := range t.count() {
+		info := t.stored(i).info
+		if elf.ST_BIND(info) != elf.STB_LOCAL {
+			break // the local ones come first
+		}
+		if elf.ST_TYPE(info) == elf.STT_FUNC {
+			return true
+		}
+	}
+	return false
+}
+
 // bestSymbolTable prefers .symtab, which holds all that .dynsym does.
 func (f *File) bestSymbolTable() symbolTable {
 	if t := f.symbolTableIn(f.sectionOfType(elf.SHT_SYMTAB)); t.count() > 0 {

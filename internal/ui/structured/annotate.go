@@ -20,11 +20,12 @@ type ListingHead struct {
 
 // Function is an entry of `hotlens annotate`.
 type Function struct {
-	Name    string `json:"name"`
-	DSO     string `json:"dso"`
-	BuildID string `json:"build_id,omitempty"`
-	Address string `json:"address"`
-	Inlined bool   `json:"inlined,omitempty"`
+	Name       string   `json:"name"`
+	DSO        string   `json:"dso"`
+	BuildID    string   `json:"build_id,omitempty"`
+	Address    string   `json:"address"`
+	Inlined    bool     `json:"inlined,omitempty"`
+	FoldedWith []string `json:"folded_with,omitempty"`
 	Costs
 	Instructions []Instruction `json:"instructions"`
 	Lines        []Line        `json:"lines,omitempty"`
@@ -117,7 +118,7 @@ func WriteListing(w io.Writer, l *listing.Listing, warnings []string, detail Det
 // NewFunction converts a function, with the costs of its first event.
 func NewFunction(f *listing.Function, detail Detail) Function {
 	out := Function{
-		Name: f.Frame.Name(), DSO: f.Frame.Module.Name, BuildID: f.Frame.Module.HexBuildID(), Address: hexAddress(f.Address),
+		Name: f.Frame.Name(), DSO: f.Frame.Module.Name, BuildID: f.Frame.Module.HexBuildID(), Address: hexAddress(f.Address), FoldedWith: f.Frame.FoldedNames(),
 		Inlined: f.Frame.Kind == query.Source, Costs: costs(f.Self.At(0), f.Children.At(0)), Instructions: make([]Instruction, len(f.Instructions)),
 	}
 	for i := range f.Instructions {

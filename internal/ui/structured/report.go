@@ -24,28 +24,29 @@ type ReportEvent struct {
 
 // Row has a field for each sort key.
 type Row struct {
-	Comm       *string `json:"comm,omitempty"`
-	PID        *int32  `json:"pid,omitempty"`
-	TID        *int32  `json:"tid,omitempty"`
-	TGID       *int32  `json:"tgid,omitempty"`
-	CPU        *int16  `json:"cpu,omitempty"`
-	DSO        string  `json:"dso,omitempty"`
-	Sym        string  `json:"sym,omitempty"`
-	Address    string  `json:"address,omitempty"`
-	Inlined    bool    `json:"inlined,omitempty"`
-	Unnamed    bool    `json:"unnamed,omitempty"`
-	SymOff     string  `json:"symoff,omitempty"`
-	SymbolSize *uint64 `json:"symbol_size,omitempty"`
-	Func       string  `json:"func,omitempty"`
-	SrcLine    string  `json:"srcline,omitempty"`
-	SrcFile    string  `json:"srcfile,omitempty"`
-	File       string  `json:"file,omitempty"`
-	Line       int     `json:"line,omitempty"`
-	Type       string  `json:"type,omitempty"`
-	TypeOff    string  `json:"typeoff,omitempty"`
-	TypeCln    string  `json:"typecln,omitempty"`
-	Field      string  `json:"field,omitempty"`
-	Offset     *int64  `json:"offset,omitempty"`
+	Comm       *string  `json:"comm,omitempty"`
+	PID        *int32   `json:"pid,omitempty"`
+	TID        *int32   `json:"tid,omitempty"`
+	TGID       *int32   `json:"tgid,omitempty"`
+	CPU        *int16   `json:"cpu,omitempty"`
+	DSO        string   `json:"dso,omitempty"`
+	Sym        string   `json:"sym,omitempty"`
+	Address    string   `json:"address,omitempty"`
+	Inlined    bool     `json:"inlined,omitempty"`
+	Unnamed    bool     `json:"unnamed,omitempty"`
+	FoldedWith []string `json:"folded_with,omitempty"`
+	SymOff     string   `json:"symoff,omitempty"`
+	SymbolSize *uint64  `json:"symbol_size,omitempty"`
+	Func       string   `json:"func,omitempty"`
+	SrcLine    string   `json:"srcline,omitempty"`
+	SrcFile    string   `json:"srcfile,omitempty"`
+	File       string   `json:"file,omitempty"`
+	Line       int      `json:"line,omitempty"`
+	Type       string   `json:"type,omitempty"`
+	TypeOff    string   `json:"typeoff,omitempty"`
+	TypeCln    string   `json:"typecln,omitempty"`
+	Field      string   `json:"field,omitempty"`
+	Offset     *int64   `json:"offset,omitempty"`
 	*Tags
 	*Branch
 	Costs
@@ -125,6 +126,7 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 			out.DSO = row.DSO
 		case report.Symbol:
 			out.Sym, out.Inlined, out.Unnamed = row.Value(key), row.Symbol.Kind == query.Source, row.Symbol.Kind == query.Unnamed
+			out.FoldedWith = row.Symbol.FoldedNames()
 			if !out.Inlined && !row.Symbol.IsStandIn() {
 				out.Address = hexAddress(row.Symbol.Address)
 			}

@@ -303,11 +303,14 @@ func (f *functionWriter) writeDestinations(instruction *listing.Instruction) {
 	if target != nil && target.Through != nil {
 		target = target.Through
 	}
-	if len(callees) == 0 && target != nil && target.Module != nil && target.Module != f.Frame.Module {
-		write(target.Name, target.Module.Name, nil)
-	}
-	if len(callees) == 1 && instruction.Target != nil && instruction.Target.Module == f.Frame.Module && instruction.Target.Name == callees[0].Frame.Name() {
-		return
+	if target != nil && target.Module != nil {
+		isInText := target.Module == f.Frame.Module && (!instruction.Target.IsIndirect || target.Name == "")
+		if len(callees) == 0 && !isInText {
+			write(target.Name, target.Module.Name, nil)
+		}
+		if len(callees) == 1 && isInText && instruction.Target.Name == callees[0].Frame.Name() {
+			return
+		}
 	}
 	const mostCallees = 8
 	for _, callee := range callees[:min(len(callees), mostCallees)] {

@@ -188,7 +188,7 @@ func (v *codeView) toggleSource() {
 		request.options.Source = true
 		v.reload(request, nil)
 	case len(v.Lines) == 0:
-		v.browser.say("%s has no line information for this function; build it with -g", v.Frame.Module.Name)
+		v.browser.say("%s", v.WhyNoLines)
 	}
 }
 

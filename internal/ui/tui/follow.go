@@ -179,10 +179,14 @@ func (v *codeView) describeCopy(c *listing.Copy) string {
 func (v *codeView) destinations(instruction *listing.Instruction) string {
 	const mostNamed = 3
 	if target := finalTarget(instruction); target != nil && target.Module != nil && (target.Address != 0 || len(instruction.Callees) == 0) {
-		if target.Module == v.Frame.Module {
-			return ""
+		var words []string
+		if instruction.Target.IsIndirect && !strings.Contains(instruction.Text, target.Name) {
+			words = append(words, "→", target.Name)
 		}
-		return "in " + target.Module.Name
+		if target.Module != v.Frame.Module {
+			words = append(words, "in", target.Module.Name)
+		}
+		return strings.Join(words, " ")
 	}
 	var names []string
 	for _, callee := range instruction.Callees[:min(len(instruction.Callees), mostNamed)] {

@@ -46,7 +46,7 @@ func (b *Browser) showTypes(found types, at *datatype.Access) {
 	}
 	v := &typesView{pane: found.newPane("types"), types: found, browser: b}
 	v.count, v.finder = len(found.Types), finder{Browser: b, rows: &v.scroller, text: func(row int) string { return found.Types[row].TypeName }}
-	v.empty = "No sampled access has a known type. Types need debug information (-g), and w has any warnings."
+	v.empty = "No type to show: " + found.WhyEmpty
 	b.push(v)
 }
 

@@ -59,7 +59,7 @@ func idOf(f *query.Frame) string {
 	case query.Unnamed:
 		return fmt.Sprintf("%d-u", f.Module.ID)
 	case query.Source:
-		return fmt.Sprintf("%d-i%s", f.Module.ID, hashed(f.Linked, f.DeclaredIn, f.DeclaredAt))
+		return fmt.Sprintf("%d-i%s", f.Module.ID, hashed(f.Linked, f.DeclaredIn+f.DeclaredWhere, f.DeclaredAt))
 	}
 	return idAt(f.Module, f.Address)
 }

@@ -15,8 +15,9 @@ import (
 )
 
 type typesAnswer struct {
-	Base cost      `json:"base"`
-	Rows []typeRow `json:"rows"`
+	Base     cost      `json:"base"`
+	Rows     []typeRow `json:"rows"`
+	WhyEmpty string    `json:"why_empty"`
 	// Untyped is the cost of accesses whose type is not known.
 	Untyped   cost     `json:"untyped"`
 	MovesData bool     `json:"moves_data"`
@@ -149,7 +150,7 @@ func (s *Site) types(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return typesAnswer{costOf(result.Event.Total), each(result.Types, s.newTypeRow), costOf(result.Stats.Bad.Cost), result.MovesData, orEmpty(warnings)}, nil
+	return typesAnswer{costOf(result.Event.Total), each(result.Types, s.newTypeRow), result.WhyEmpty, costOf(result.Stats.Bad.Cost), result.MovesData, orEmpty(warnings)}, nil
 }
 
 func (s *Site) newTypeRow(t *layout.Type) typeRow {

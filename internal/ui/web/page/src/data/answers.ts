@@ -377,6 +377,7 @@ export interface TypeRow {
 export interface Types {
   base: Cost;
   rows: TypeRow[];
+  why_empty: string;
   untyped: Cost;
   moves_data: boolean;
   warnings: string[];

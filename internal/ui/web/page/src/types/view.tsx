@@ -24,12 +24,8 @@ function TypeCells({ row, types, href }: { row: TypeRow; types: Types; href?: st
   );
 }
 
-function NoTypes() {
-  return (
-    <Notice title="No sample here touched a known type">
-      Types need debug information; build with <code>-g</code>.
-    </Notice>
-  );
+function NoTypes({ why }: { why: string }) {
+  return <Notice title="No type to show">{why}</Notice>;
 }
 
 export function HottestTypes({ filter }: { filter: Route }) {
@@ -48,7 +44,7 @@ export function HottestTypes({ filter }: { filter: Route }) {
       <Loaded asked={useAnswer("types", filter)}>
         {(types) =>
           types.rows.length === 0 ? (
-            <NoTypes />
+            <NoTypes why={types.why_empty} />
           ) : (
             types.rows.slice(0, MOST_SHOWN).map((row) => (
               <div key={row.id} class="row">
@@ -76,7 +72,8 @@ export function TypesView() {
             return (
               <>
                 <Warnings list={types.warnings} />
-                {rows.length === 0 && (search ? <Notice title={`No type matches “${route.search}”`} /> : <NoTypes />)}
+                {rows.length === 0 &&
+                  (search ? <Notice title={`No type matches “${route.search}”`} /> : <NoTypes why={types.why_empty} />)}
                 {rows.length > 0 && (
                   <List
                     label="Types"

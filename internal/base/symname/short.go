@@ -1,0 +1,74 @@
+package symname
+
+import (
+	"regexp"
+	"strings"
+)
+
+// canMean reports whether someone who typed a short name, here squeezed, can mean a full, demangled one.
+// They may leave out its outer namespaces or Go package, its template arguments,
+// the trait of a Rust method, the (*…) around a Go receiver, and the scopes that no source spells.
+func canMean(typed, name string) bool {
+	typed = strings.TrimPrefix(typed, "crate::")
+	for _, form := range [...]string{name, bare(name)} {
+		if endsIn(squeeze(form), typed) || endsIn(squeeze(asInSource(form)), typed) {
+			return true
+		}
+	}
+	return false
+}
+
+func endsIn(name, typed string) bool {
+	outer, ok := strings.CutSuffix(name, typed)
+	return ok && (outer == "" || strings.HasSuffix(outer, "::") || strings.HasSuffix(outer, ".") || strings.HasSuffix(outer, "/"))
+}
+
+var (
+	// unspelledScope is a namespace with no name, or one of the inline ones that version C++'s library.
+	unspelledScope = regexp.MustCompile(`(\(anonymous namespace\)|\b(__cxx11|__1|__ndk1|_V2))::`)
+	// goMajorVersion ends the path of a package, but is no part of its name: math/rand/v2 is rand.
+	goMajorVersion = regexp.MustCompile(`(/|%2e)v\d+\.`)
+)
+
+func asInSource(name string) string {
+	return goMajorVersion.ReplaceAllString(unspelledScope.ReplaceAllString(name, ""), ".")
+}
+
+// bracketChange is nestingChange for Go's square brackets too.
+func bracketChange(name string, i int) int {
+	switch name[i] {
+	case '<', '>':
+		return nestingChange(name, i)
+	case '[':
+		if !strings.HasSuffix(name[:i], "operator") {
+			return 1
+		}
+	case ']':
+		if !strings.HasSuffix(name[:i], "operator[") {
+			return -1
+		}
+	}
+	return 0
+}
+
+// bare gives a::B::f for a::B<int>::f<long> and <a::B<T> as c::D>::f, and a.B.f for a.(*B[int]).f.
+func bare(name string) string {
+	var out []byte
+	depth := 0
+	inSelfType := strings.HasPrefix(name, "<") // Rust's <Type as Trait>
+	for i := range len(name) {
+		change := bracketChange(name, i)
+		depth = max(0, depth+change)
+		if depth == 0 || depth == 1 && strings.HasPrefix(name[i:], " as ") {
+			inSelfType = false
+		}
+		if change == 0 && (depth == 0 || depth == 1 && inSelfType) {
+			out = append(out, name[i])
+		}
+	}
+	text := strings.TrimSuffix(strings.ReplaceAll(string(out), "::::", "::"), "::") // Rust writes arguments as ::<T>
+	if outer, method, ok := strings.Cut(text, ".(*"); ok {
+		return outer + "." + strings.Replace(method, ")", "", 1)
+	}
+	return text
+}
