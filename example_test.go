@@ -144,3 +144,30 @@ func ExampleView_Export() {
 	// orders;revenue;line_total 192
 	// orders;revenue;line_total;discounted 714
 }
+
+// Whether a change helped. Here the same time did twice the work.
+func ExampleDiff() {
+	ctx := context.Background()
+	before, after := open(ctx), open(ctx)
+	defer before.Close()
+	defer after.Close()
+
+	comparison := must(hotlens.Diff(ctx, []hotlens.Run{{Profile: before, Operations: 1000}}, []hotlens.Run{{Profile: after, Operations: 2000}}, hotlens.DiffOptions{}))
+	total := comparison.Total
+	fmt.Printf("%.2f times the cost, most of all in %s; significant: %t\n", total.After/total.Before, comparison.Rows[0].Values[0], total.Significant)
+	// Output:
+	// 0.50 times the cost, most of all in revenue; significant: true
+}
+
+// Why the program is slow, and where.
+func ExampleView_Explain() {
+	ctx := context.Background()
+	profile := open(ctx)
+	defer profile.Close()
+
+	view := must(profile.View(ctx, hotlens.Filter{}))
+	dearest := must(view.Explain(ctx, hotlens.ExplainOptions{Top: 1})).Findings[0]
+	fmt.Println(dearest.Kind, "at line", dearest.Where[0].Line)
+	// Output:
+	// strided_access at line 30
+}

@@ -3,6 +3,7 @@
 //
 // Begin with [Open], which gives a [Profile]. A [Filter] turns that into a [View], and a view
 // answers the questions: [View.Explain], [View.Report], [View.Tree], [View.Annotate], [View.Types] and [View.Samples].
+// [Diff] compares profiles.
 //
 //	profile, err := hotlens.Open(ctx, "perf.data", nil)
 //	...

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hotlens/hotlens/internal/analysis/script"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Sample is one sample, or in a profile that was added up before, all those with one stack.
@@ -13,8 +14,9 @@ type Sample struct {
 	Time     time.Duration // on the recording's clock; 0 if unknown
 	Cost     Cost
 	PID, TID int
-	Comm     string     // the thread's name
-	CPU      int        // -1 if unknown
+	Comm     string // the thread's name
+	CPU      int    // -1 if unknown
+	Labels   []Label
 	Stack    []Position // innermost first; never empty
 }
 
@@ -54,7 +56,8 @@ const samplesAhead = 256
 func newSample(s *script.Sample) Sample {
 	sample := Sample{
 		Cost: Cost{s.Count, s.Period}, PID: int(s.Thread.PID), TID: int(s.Thread.TID), Comm: s.Thread.Name, CPU: int(s.CPU),
-		Stack: make([]Position, len(s.Stack)),
+		Labels: convert(s.Labels, func(l profile.Label) Label { return Label{l.Key, l.Value} }),
+		Stack:  make([]Position, len(s.Stack)),
 	}
 	// perf makes up times just below 2^64 for some samples.
 	sample.Time = max(0, time.Duration(s.Time))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -23,6 +24,8 @@ type Filter struct {
 
 	Comms      []string // names of threads
 	PIDs, TIDs []int
+	// Labels keeps the samples of a pprof profile that have these labels. Of several values for one key, any will do.
+	Labels []Label
 
 	// DSOs and Symbols keep the self cost of those binaries and functions. Their inclusive cost stays whole.
 	DSOs, Symbols []string
@@ -43,6 +46,28 @@ type Filter struct {
 	NoInline bool
 }
 
+// compile copies the lists, so that the caller may go on to change them.
+func (f *Filter) compile() query.Filter {
+	id := func(id int) int32 { return int32(id) }
+	return query.Filter{
+		Event: f.Event, CPUs: slices.Clone(f.CPUs), Comms: slices.Clone(f.Comms), PIDs: convert(f.PIDs, id), TIDs: convert(f.TIDs, id),
+		Labels: convert(f.Labels, func(l Label) profile.Label { return profile.Label{Key: l.Key, Value: l.Value} }),
+		Times: convert(f.Times, func(r TimeRange) query.TimeRange {
+			return query.TimeRange{From: uint64(max(0, r.From)), To: uint64(max(0, r.To))}
+		}),
+		CodeFilter: query.CodeFilter{
+			NoInline: f.NoInline, DSOs: slices.Clone(f.DSOs), Symbols: slices.Clone(f.Symbols),
+			StackFilter: query.StackFilter{
+				Focus: f.Focus, Ignore: f.Ignore, ShowFrom: f.ShowFrom, Hide: f.Hide,
+				Mine: f.Mine || f.MineDir != "", MineDir: f.MineDir, CollapseRecursion: f.CollapseRecursion,
+			},
+		},
+	}
+}
+
+// Label is a key and a value that a profiler attached to a sample.
+type Label struct{ Key, Value string }
+
 // TimeRange includes both ends. They are on the recording's clock, as [Sample.Time] is.
 type TimeRange struct{ From, To time.Duration }
 
@@ -56,20 +81,7 @@ type View struct {
 // View applies a filter. It fails if the profile has no such event. Any other part of the
 // filter that matches nothing gives empty results, and a warning that says so.
 func (p *Profile) View(ctx context.Context, f Filter) (*View, error) {
-	id := func(id int) int32 { return int32(id) }
-	filter := query.Filter{
-		Event: f.Event, CPUs: slices.Clone(f.CPUs), Comms: slices.Clone(f.Comms), PIDs: convert(f.PIDs, id), TIDs: convert(f.TIDs, id),
-		Times: convert(f.Times, func(r TimeRange) query.TimeRange {
-			return query.TimeRange{From: uint64(max(0, r.From)), To: uint64(max(0, r.To))}
-		}),
-		CodeFilter: query.CodeFilter{
-			NoInline: f.NoInline, DSOs: slices.Clone(f.DSOs), Symbols: slices.Clone(f.Symbols),
-			StackFilter: query.StackFilter{
-				Focus: f.Focus, Ignore: f.Ignore, ShowFrom: f.ShowFrom, Hide: f.Hide,
-				Mine: f.Mine || f.MineDir != "", MineDir: f.MineDir, CollapseRecursion: f.CollapseRecursion,
-			},
-		},
-	}
+	filter := f.compile()
 	contents, err := p.explorer.Contents(ctx, filter)
 	if err != nil {
 		return nil, err
