@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotlens/hotlens/internal/analysis/diff"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
@@ -117,4 +118,13 @@ func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) 
 		return exitStatus(signalBase + int(signal))
 	}
 	return err
+}
+
+func (f *diffFlags) browse(comparison *explorer.Comparison, latest *explorer.Explorer) error {
+	options := tui.Options{Start: tui.AtComparison, Filter: f.filter(), Comparison: comparison, Diff: diff.Options{Keys: f.keys, Children: f.children}, Trim: f.trim}
+	options.Trim.Order, options.Trim.Top = diff.Order(f.compute), f.top
+	if f.keys == nil {
+		options.Diff.Keys = diff.DefaultKeys()
+	}
+	return f.runBrowser(latest, options)
 }

@@ -31,7 +31,7 @@ type diffFlags struct {
 	format, symbol string
 	compute        string
 	trim           diff.Trim
-	gated          bool
+	gated, browses bool
 	failAbove      float64
 }
 
@@ -62,6 +62,7 @@ explains. On a noisy machine, record about five a side and give --before and --a
 		if err := cmp.Or(f.takeOperands(args), f.checkForm()); err != nil {
 			return err
 		}
+		f.browses = f.browses && (&screenFlags{}).browses(a, command)
 		return f.openRuns(&f.compared, "record twice, or name both recordings as in `hotlens diff BEFORE AFTER`", f.compare)
 	}
 	return command
@@ -80,6 +81,7 @@ func (f *diffFlags) defineFlags(command *cobra.Command) {
 	f.defineTop(command, "rows")
 	flags.BoolVarP(&f.trim.OnlyBaseline, "baseline-only", "b", false, "leave out rows that had no cost before")
 	defineChoice(command, &f.compute, "compute", "c", "what to order rows by; ratio also adds a column", string(diff.BySize), string(diff.ByGrowth), string(diff.ByRatio))
+	flags.BoolVar(&f.browses, "tui", false, "on a terminal, browse the comparison instead of printing it")
 	defineIgnored(flags, "period", "p") // periods are always shown
 	defineChoice(command, &f.format, "format", "", "the form of the output", formatText, formatJSON, formatMarkdown, formatSVG)
 }
@@ -104,6 +106,8 @@ func (f *diffFlags) takeOperands(args []string) error {
 
 func (f *diffFlags) checkForm() error {
 	switch {
+	case f.browses && (f.gated || f.symbol != ""):
+		return usagef("--tui browses the rows; leave out --fail-above and --annotate")
 	case f.symbol != "" && (f.format == formatSVG || f.format == formatMarkdown):
 		return usagef("--annotate shows lines as text or json, and not as %s; choose one", f.format)
 	case (f.symbol != "" || f.format == formatSVG) && (f.gated || f.keys != nil):
@@ -118,6 +122,8 @@ func (f *diffFlags) compare(runs explorer.Runs) error {
 		return err
 	}
 	switch {
+	case f.browses:
+		return f.browse(comparison, runs.After[len(runs.After)-1])
 	case f.symbol != "":
 		return f.showLines(comparison)
 	case f.format == formatSVG:

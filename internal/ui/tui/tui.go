@@ -14,6 +14,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/hotlens/hotlens/internal/analysis/diff"
 	"github.com/hotlens/hotlens/internal/analysis/layout"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/report"
@@ -27,10 +28,11 @@ type Start uint8
 
 // The first views.
 const (
-	AtTable Start = iota
-	AtInfo        // over the table
-	AtCode        // of Listing.Symbol; without one, of the first row, over the table
-	AtTypes       // that Types describes
+	AtTable      Start = iota
+	AtInfo             // over the table
+	AtCode             // of Listing.Symbol; without one, of the first row, over the table
+	AtTypes            // that Types describes
+	AtComparison       // that Comparison answers
 )
 
 // Options are the browser's first state.
@@ -50,6 +52,11 @@ type Options struct {
 
 	Types layout.Options
 
+	// Comparison has the browser's recording as its latest run. Diff and Trim describe its rows.
+	Comparison *explorer.Comparison
+	Diff       diff.Options
+	Trim       diff.Trim
+
 	Color bool
 	Quiet bool // warnings are shown only on request
 	// Progress, if set, describes what a slow question is waiting for, or returns "".
@@ -60,6 +67,10 @@ type Options struct {
 // fails, the warnings may explain why.
 func New(ctx context.Context, recording *explorer.Explorer, options Options) (*Browser, []string, error) {
 	b := &Browser{ctx: ctx, recording: recording, options: options, theme: theme{color: options.Color}, read: map[string]bool{}}
+	if options.Start == AtComparison {
+		(&compareView{browser: b}).reload(options.Diff)
+		return b, nil, b.answerNow()
+	}
 	var err error
 	if b.contents, err = recording.Contents(ctx, options.Filter); err != nil {
 		return nil, nil, err
