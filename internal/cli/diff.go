@@ -231,8 +231,12 @@ func (f *diffFlags) reportGate(gate *diff.Gate) error {
 	}
 	f.meter.stop()
 	for _, r := range gate.Regressions {
+		name := "the total"
+		if r.Values != nil {
+			name = strings.Join(slices.Compact(slices.Clone(r.Values)), " ")
+		}
 		fmt.Fprintf(f.Err, "hotlens: regression: %s grew by %.2f%% of the %s before, which is above %g%%\n",
-			plain.String(strings.Join(slices.Compact(slices.Clone(r.Values)), " ")), r.Event.Percent(r.Leading().Growth()), plain.String(r.Event.Name), gate.Percent)
+			plain.String(name), r.Event.Percent(r.Growth()), plain.String(r.Event.Name), gate.Percent)
 	}
 	if event := gate.Regressions[0].Event; !f.children && event.Shown.Verdict() == diff.Better {
 		f.warn([]string{"the total fell, so work may only have moved into these rows; --children judges each function together with what it calls"})

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
 
@@ -82,7 +83,23 @@ func TestDiffGatesOnInclusiveCost(t *testing.T) {
 	// Showing fewer rows does not open the gate.
 	stdout, _, status := attempt("diff", fast, slow, "--children", "--fail-above", "100", "--top", "1", "-c", "ratio", "-b", "--format", "markdown")
 	equal(t, "status of the reverse", status, 3)
-	matches(t, stdout, "^### Worse: ", "\\| `parse`.*, with all that it calls \\| 1.000K \\| 4.000K \\| \\*\\*\\+150.00%\\*\\*", "(?s)The gate failed.*- `malloc`.*\\+190.00%")
+	matches(t, stdout, "^### Worse: ", "\\| `parse`.*, with all that it calls \\| 1.000K \\| 4.000K \\| \\*\\*\\+150.00%\\*\\*", "(?s)The gate failed.*- The total: \\+150.00%.*- and 3 more")
+}
+
+func TestDiffGatesOnALossThatIsSpreadThinly(t *testing.T) {
+	run := func(count int) string {
+		stacks := map[string]int{}
+		for i := range 50 {
+			stacks[fmt.Sprint("task", i)] = count
+		}
+		return stacksFile(t, stacks)
+	}
+	args := []string{"diff", "--fail-above", "5", "--before", run(100), "--before", run(101), "--after", run(130), "--after", run(131)}
+	stdout, stderr, status := attempt(args...)
+	equal(t, "status", status, 3)
+	matches(t, stdout+stderr, `spread thinly`, `regression: the total grew by 29.85%`)
+	// One run a side by self cost judges only rows, as it always has.
+	hotlens(t, "diff", "--fail-above", "5", run(100), run(130))
 }
 
 // Random stacks with recursion, clones and cold parts, against a count of the stacks that have each function.
@@ -228,6 +245,36 @@ func TestDiffCarriesFiltersOverToTheOtherSide(t *testing.T) {
 	// Whoever names a thread of each run has said what corresponds.
 	equal(t, "an id of each", compare(t, before, after, "--tid", "11,72").changes(dsoAndSym), []string{"bfd third 0 1000 *", "bfd second 1000 0 *"})
 	matches(t, hotlens(t, "diff", before, after, "--tid", "72"), `^# Better: the chosen part of cycles:pp went from 2.000M to 1.000M, -25.00% of the total before`)
+}
+
+func TestDiffWarnsOfRunsThatWereNotMixed(t *testing.T) {
+	runs := func(flag string, period uint64, starts ...uint64) (args []string) {
+		for _, start := range starts {
+			args = append(args, flag, threeThreads(t, start, 10, [3]uint64{period, period, period}))
+		}
+		return args
+	}
+	before := runs("--before", 1000, 100, 300)
+	matches(t, fmt.Sprint(compareRuns(t, before, runs("--after", 2000, 400, 500)).Warnings), `mix the runs`)
+	equal(t, "mixed runs", strings.Contains(fmt.Sprint(compareRuns(t, before, runs("--after", 2000, 200, 400)).Warnings), "mix the runs"), false)
+}
+
+// Rows that differ only in a key of each sample must keep their own sums of squared periods.
+func TestDiffByAKeyOfEachSample(t *testing.T) {
+	record := func(steady int) string {
+		f := load(t, "bfd", perftest.Cycles(perfdata.SampleWeight))
+		for range steady {
+			f.Sample(perftest.Sample{IP: f.at("first", ""), Weight: 4})
+		}
+		for range 3 {
+			f.Sample(perftest.Sample{IP: f.at("first", ""), Weight: 300, Period: 50_000})
+		}
+		return f.write()
+	}
+	rows := compare(t, record(2000), record(3000), "-s", "sym,local_weight").Events[0].Rows
+	// Counts of 2,000 and 3,000 differ with a deviation of 71, and 99% of that is 2.58 deviations.
+	equal(t, "the margin of the steady row", math.Abs(rows[0].High-1e6-182e3) < 10e3, true)
+	equal(t, "rows", len(rows), 2)
 }
 
 func TestDiffNeverSavesMoreThanEverything(t *testing.T) {

@@ -11,20 +11,36 @@ type Gate struct {
 	Regressions []Regression
 }
 
-// Regression is a row that a gate stops.
+// Regression is a change that a gate stops.
 type Regression struct {
-	*Row
-	Event *Event
+	*Change
+	Event  *Event
+	Values []string // those of its row; nil for the total
 }
 
+// totalsShareOfRisk is below 1 because a machine that drifts shows in the total before it does in any row.
+const totalsShareOfRisk = 0.5
+
 // Gate finds the significant rows, of any event, that grew by more than a percentage of the total before.
+//
+// With inclusive cost or several runs, it takes the total for a row too. Those leave a single row too little
+// power to show a loss that is spread over the program. A gate looks only at growth, which halves the risk
+// of the rows, and leaves room for the total's.
 func (r *Result) Gate(percent float64) *Gate {
 	gate := &Gate{Percent: percent}
-	for _, table := range r.Tables {
-		for _, row := range table.Rows {
-			if c := row.Leading(); c.Significant() && 100*c.Growth() > percent*table.Total.Before.Period {
-				gate.Regressions = append(gate.Regressions, Regression{row, table.Event})
+	for _, t := range r.Tables {
+		check := func(c *Change, values []string) {
+			if c.Verdict() == Worse && 100*c.Growth() > percent*t.Total.Before.Period {
+				gate.Regressions = append(gate.Regressions, Regression{c, t.Event, values})
 			}
+		}
+		if r.Children || t.IsRepeated() {
+			total := t.Shown
+			t.judge(totalsShareOfRisk*t.risk()/float64(len(r.Tables)), &total)
+			check(&total, nil)
+		}
+		for _, row := range t.Rows {
+			check(row.Leading(), row.Values)
 		}
 	}
 	return gate

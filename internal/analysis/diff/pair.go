@@ -8,6 +8,7 @@ package diff
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -57,6 +58,16 @@ func (p *Pair) subjectOf(m *module.Module) *query.Subject {
 		}
 	}
 	return nil
+}
+
+// areSidesApartInTime reports whether both sides have several runs, and the clock shows that they were not mixed.
+func (p *Pair) areSidesApartInTime() bool {
+	precede := func(first, second []Run) bool {
+		return !slices.ContainsFunc(first, func(a Run) bool {
+			return slices.ContainsFunc(second, func(b Run) bool { return b.Start <= a.End })
+		})
+	}
+	return len(p.Before) > 1 && len(p.After) > 1 && (precede(p.Before, p.After) || precede(p.After, p.Before))
 }
 
 // Side describes the runs before, or those after.

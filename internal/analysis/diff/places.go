@@ -79,6 +79,9 @@ func foremost(places []*Place) []*Place {
 	return places[:count]
 }
 
+// IsSpreadThinly reports whether most of a significant change in the total lies outside the places.
+func (t *Table) IsSpreadThinly() bool { return !t.isExplainedBy(t.Places) }
+
 func (e *Event) isExplainedBy(places []*Place) bool {
 	var growth float64
 	for _, place := range places {

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/diff/noise"
@@ -82,6 +83,10 @@ func (p *Pair) Compare(ctx context.Context, filter query.Filter, options Options
 	if options.Keys.Has(report.Thread, report.ThreadByTID, report.Process) {
 		result.Warnings = append(result.Warnings, "threads and processes have other ids in each run; unless both recordings are of one run, sort by comm")
 	}
+	if p.areSidesApartInTime() && result.Tables[0].Shown.Significant() {
+		result.Warnings = append(result.Warnings, "all runs of one side were recorded before those of the other, so a machine that "+
+			"got faster or slower meanwhile looks like a change; to rule that out, mix the runs of both sides in random order")
+	}
 	result.Warnings = append(result.Warnings, matcher.lines.warnings()...)
 	return result, ctx.Err()
 }
@@ -99,6 +104,22 @@ type reportRow struct {
 	tally noise.Tally // its inclusive cost in a report with children, and else its self cost
 }
 
+// rowID tells the rows of one report apart.
+type rowID struct {
+	report.Who
+	report.Where
+	report.What
+	tags string
+}
+
+func idOf(row *report.Row) rowID {
+	id := rowID{Who: row.Who, Where: row.Where, What: row.What}
+	for _, tag := range row.Tags {
+		id.tags += fmt.Sprintf("%q%d", tag.Text, tag.Number)
+	}
+	return id
+}
+
 func (r *eventRun) report(options report.Options) ([]reportRow, error) {
 	own, err := report.Build(r.view, options)
 	if err != nil {
@@ -110,21 +131,16 @@ func (r *eventRun) report(options report.Options) ([]reportRow, error) {
 			return nil, err
 		}
 	}
-	type rowID struct {
-		report.Who
-		report.Where
-		report.What
-	}
 	squares := map[rowID]*report.Row{}
 	if squared != own {
 		for _, row := range squared.Tables[0].Rows {
-			squares[rowID{row.Who, row.Where, row.What}] = row
+			squares[idOf(row)] = row
 		}
 	}
 	rows := make([]reportRow, len(own.Tables[0].Rows))
 	for i, row := range own.Tables[0].Rows {
 		// In a report without children, Children is the self cost.
-		rows[i] = reportRow{row, r.tally(row.Children[0], cmp.Or(squares[rowID{row.Who, row.Where, row.What}], row).Children[0])}
+		rows[i] = reportRow{row, r.tally(row.Children[0], cmp.Or(squares[idOf(row)], row).Children[0])}
 	}
 	return rows, nil
 }

@@ -157,7 +157,7 @@ func keyFields(keys report.Keys, values []string) map[string]any {
 	fields := map[string]any{}
 	for i, key := range keys {
 		fields[string(key)] = values[i]
-		if key.IsNumber() {
+		if key.IsNumber() && json.Valid([]byte(values[i])) {
 			fields[string(key)] = json.Number(values[i])
 		}
 	}

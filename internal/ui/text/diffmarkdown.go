@@ -97,12 +97,12 @@ func (m *markdown) writeChange(e *diff.Event, name string, c *diff.Change) {
 
 func (m *markdown) writeGate(gate *diff.Gate) {
 	if len(gate.Regressions) == 0 {
-		m.paragraph("**The gate passed:** no row grew significantly by more than %g%% of the total before.", gate.Percent)
+		m.paragraph("**The gate passed:** nothing grew significantly by more than %g%% of the total before.", gate.Percent)
 		return
 	}
 	m.paragraph("**The gate failed.** These grew by more than %g%% of the total before:", gate.Percent)
 	for _, r := range gate.Regressions[:min(len(gate.Regressions), m.top)] {
-		fmt.Fprintf(&m.out, "- %s: %s of %s\n", rowName(m.Keys, r.Values, codeSpan), growthText(r.Event, r.Leading()), codeSpan(r.Event.Name))
+		fmt.Fprintf(&m.out, "- %s: %s of %s\n", rowName(m.Keys, r.Values, codeSpan), growthText(r.Event, r.Change), codeSpan(r.Event.Name))
 	}
 	if more := len(gate.Regressions) - m.top; more > 0 {
 		fmt.Fprintf(&m.out, "- and %d more\n", more)

@@ -66,21 +66,27 @@ func placesHeading(t *diff.Table) string {
 		return "The change is spread thinly: no one place stands out."
 	case len(t.Places) == 0:
 		return ""
+	case t.IsSpreadThinly():
+		return "The change is spread thinly. Only a small part of it is in one place:"
 	case t.Shown.Significant():
 		return "What explains it:"
 	}
 	return "But these parts did change:"
 }
 
-// rowName puts the binary last, as in "parse (libfoo.so)". quote makes one name ready to print.
+// rowName puts the binary last, as in "parse (libfoo.so)". quote makes one name ready to print. No values stand for the total.
 func rowName(keys report.Keys, values []string, quote func(string) string) string {
+	if values == nil {
+		return "The total"
+	}
 	var names []string
 	binary := ""
 	for i, key := range keys {
-		if key == report.DSO && len(keys) > 1 {
-			binary = " (" + quote(values[i]) + ")"
-		} else {
+		switch {
+		case key != report.DSO || len(keys) == 1:
 			names = append(names, quote(shortValue(key, values[i])))
+		case values[i] != report.Unknown: // as in folded stacks, which name no binaries
+			binary = " (" + quote(values[i]) + ")"
 		}
 	}
 	return strings.Join(slices.Compact(names), " ") + binary

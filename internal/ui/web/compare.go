@@ -17,12 +17,13 @@ type changesAnswer struct {
 	structured.DiffSetup
 	Total structured.Change `json:"total"` // the base of percentages
 	// Shown is the part of the total that the filter keeps, on which the verdict is.
-	Shown     structured.Change `json:"shown"`
-	Inclusive bool              `json:"inclusive"` // whether the rows' costs are
-	Places    []changeRow       `json:"places"`
-	Rows      []changeRow       `json:"rows"`
-	Count     int               `json:"count"` // with those that were cut off
-	Warnings  []string          `json:"warnings"`
+	Shown        structured.Change `json:"shown"`
+	SpreadThinly bool              `json:"spread_thinly"` // the places explain little of the verdict
+	Inclusive    bool              `json:"inclusive"`     // whether the rows' costs are
+	Places       []changeRow       `json:"places"`
+	Rows         []changeRow       `json:"rows"`
+	Count        int               `json:"count"` // with those that were cut off
+	Warnings     []string          `json:"warnings"`
 }
 
 type changeRow struct {
@@ -76,7 +77,7 @@ func (s *Site) changes(r *request) (any, error) {
 	})
 	return changesAnswer{
 		DiffSetup: structured.NewDiffSetup(t.Event), Total: structured.NewChange(t.Event, &t.Total), Shown: structured.NewChange(t.Event, &t.Shown),
-		Inclusive: options.Children, Places: places, Rows: rows, Count: len(found), Warnings: orEmpty(warnings),
+		SpreadThinly: t.IsSpreadThinly(), Inclusive: options.Children, Places: places, Rows: rows, Count: len(found), Warnings: orEmpty(warnings),
 	}, nil
 }
 

@@ -23,7 +23,7 @@ export function Verdict({ changes }: { changes: Changes }) {
         <ChangeInWords change={shown} total={total} />
         <span class="muted">{notes.filter(Boolean).join("; ")}</span>
       </p>
-      {places.length === 0 && shown.significant && <p class="muted">The change is spread thinly: no one place stands out.</p>}
+      {changes.spread_thinly && <p class="muted">The change is spread thinly: most of it is in no one place.</p>}
       {places.length > 0 && (
         <ul class="places" aria-label={shown.significant ? "What explains it" : "What did change"}>
           {places.map((place) => (

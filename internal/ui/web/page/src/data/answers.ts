@@ -61,6 +61,7 @@ export interface ChangedTree extends Tree {
 export interface Changes extends DiffSetup {
   total: Change;
   shown: Change;
+  spread_thinly: boolean;
   inclusive: boolean;
   places: ChangeRow[];
   rows: ChangeRow[];
