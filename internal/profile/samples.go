@@ -22,6 +22,8 @@ type Samples struct {
 	Count  []uint64
 	Memory []MemoryAccess
 	Labels []LabelSetID
+	// Scheduling is present in a recording that has waits.
+	Scheduling []Scheduling
 }
 
 // LabelSetID is an index into Profile.LabelSets. The first set is empty.
@@ -112,6 +114,7 @@ func zip(to, from *Samples) []columnPair {
 		pairOf(&to.Count, from.Count, 1),
 		pairOf(&to.Memory, from.Memory, MemoryAccess{}),
 		pairOf(&to.Labels, from.Labels, 0),
+		pairOf(&to.Scheduling, from.Scheduling, Scheduling{}),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // explainPrecision tells whether the user gets precise addresses or stacks that fit
@@ -42,7 +43,7 @@ func (p *planner) describe(counters []*counter) string {
 	var parts []string
 	for _, c := range counters {
 		switch {
-		case c.isSoftware(perfdata.SoftwareDummy):
+		case c.isSoftware(perfdata.SoftwareDummy), c.everywhere, c.Name == profile.ThreadIDsEvent:
 		case c.Flags.Has(perfdata.FlagFrequency):
 			parts = append(parts, fmt.Sprintf("%s at %d Hz", c.Name, c.Period))
 		case c.Period > 1:

@@ -18,7 +18,9 @@ type counter struct {
 	label   string // from a name= term
 	cpus    []int  // where its PMU is; nil for everywhere
 	follows bool   // it is in the group of the last counter that does not
-	fds     []int
+	// everywhere tells that it counts on the whole machine, though the others follow some threads.
+	everywhere bool
+	fds        []int
 }
 
 func (c *counter) isSoftware(config uint64) bool {

@@ -83,17 +83,10 @@ func (p *planner) plan() ([]*counter, error) {
 	if p.userOnly {
 		p.notes = append(p.notes, "user space only, since the kernel needs "+p.system.paranoidRemedy(1))
 	}
-	switch {
-	case !p.OffCPU || p.graph.Method == NoStacks:
-	case p.userOnly:
-		p.Warn("off-CPU time will have no stacks: they need " + p.system.paranoidRemedy(1))
-	case !slices.ContainsFunc(counters, (*counter).samplesEverySwitch):
-		switches, err := p.prepare(Group{{Name: "context-switches", Terms: "period=1"}})
-		if err != nil {
+	if p.OffCPU {
+		if counters, err = p.addWaitCounters(counters); err != nil {
 			return nil, err
 		}
-		switches[0].Name = "context-switches"
-		counters = append(counters, switches...)
 	}
 	return p.addTracking(counters)
 }

@@ -29,8 +29,9 @@ type recorder struct {
 	binaries *binaries
 	output   *output
 	writer   *perfdata.Writer
-	command  *command // nil if there is none, or until it runs
-	isHeld   bool     // the command has been started, and waits for its counters
+	wakeups  *wakeupFilter // nil if none is needed
+	command  *command      // nil if there is none, or until it runs
+	isHeld   bool          // the command has been started, and waits for its counters
 }
 
 // Run records until the command or the target ends, or a signal arrives. It returns a
@@ -39,7 +40,9 @@ func Run(options *Options) (*Summary, error) { return newRecorder(*options).run(
 
 func newRecorder(o Options) *recorder {
 	o.SystemWide = o.SystemWide || len(o.CPUs) > 0
-	r := &recorder{Options: &o, system: system{os.DirFS("/")}}
+	files := newMachineFiles()
+	defer files.close()
+	r := &recorder{Options: &o, system: system{files}}
 	r.try = r.openAndClose
 	return r
 }
@@ -179,6 +182,7 @@ func (r *recorder) start(description string) (err error) {
 	if err != nil {
 		return r.output.explain(err)
 	}
+	r.wakeups = r.newWakeupFilter()
 	r.writer.KeepsUserChain = r.binaries.goProcesses.has
 	if slices.ContainsFunc(counters, func(c *counter) bool { return !c.Flags.Has(perfdata.FlagExcludeKernel) }) {
 		r.describeKernel()
@@ -190,6 +194,7 @@ func (r *recorder) start(description string) (err error) {
 		}
 		tasks, _ := r.system.tasks(r.Options) // none, if the process has just ended
 		r.describeTasks(tasks)
+		r.describeBlocked(tasks)
 	}
 	r.Started(description)
 	if r.Command == nil {
@@ -212,6 +217,9 @@ func (r *recorder) runCommand() error {
 	const longestName = 15
 	pid, name := int32(r.command.Process.Pid), filepath.Base(r.command.Path)
 	r.writer.Name(pid, pid, name[:min(len(name), longestName)])
+	if r.wakeups != nil && r.samplesCommand() {
+		r.wakeups.add(pid, pid)
+	}
 	return nil
 }
 
@@ -243,7 +251,7 @@ func (r *recorder) collect() (os.Signal, error) {
 	}()
 	// Past the end of its target, a command still says how long to go on.
 	for len(cause) == 0 && (r.sampler.wait() || r.command != nil) {
-		r.sampler.drain(r.writer.Copy)
+		r.drain()
 		if err := r.writer.EndRound(); err != nil {
 			r.Warn(fmt.Sprintf("recording stops here: %v", r.output.explain(err)))
 			break
@@ -257,8 +265,10 @@ func (r *recorder) collect() (os.Signal, error) {
 
 // finish completes the file, and then fills the cache.
 func (r *recorder) finish() (*Summary, error) {
+	end := r.now()
 	_ = r.sampler.control(unix.PERF_EVENT_IOC_DISABLE) // closing them stops them anyway
-	r.sampler.drain(r.writer.Copy)
+	r.drain()
+	r.markEnd(end)
 	r.sampler.eachLoss(r.writer.Lost)
 	r.sampler.close()
 

@@ -85,14 +85,14 @@ func (s *sampler) open(tasks []task) error {
 		c.Watermark = uint32(s.ringSize / 4) // the other three quarters give the recorder time to wake up
 	}
 	for _, t := range tasks {
-		if err := s.openTask(t.tid); err != nil && !t.mayBeSkipped(err) {
+		if err := s.openTask(t.tid, false); err != nil && !t.mayBeSkipped(err) {
 			return err
 		}
 	}
 	if s.watched == 0 {
 		return errors.New("the process has already ended")
 	}
-	return nil
+	return s.openTask(anyTask, true)
 }
 
 // mayBeSkipped reports whether an error says that a thread has ended since it was
@@ -102,9 +102,12 @@ func (t task) mayBeSkipped(err error) bool {
 	return ok && (errors.Is(refusal.error, unix.ESRCH) || t.optional && errors.Is(refusal.error, os.ErrPermission))
 }
 
-func (s *sampler) openTask(tid int) error {
+func (s *sampler) openTask(tid int, everywhere bool) error {
 	leaders := map[int]int{} // by CPU
 	for _, c := range s.counters {
+		if c.everywhere != everywhere {
+			continue
+		}
 		for _, cpu := range c.cpus {
 			group := noGroup
 			if c.follows {

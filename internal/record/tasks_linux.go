@@ -102,7 +102,7 @@ func (s system) regions(pid, tid int) []region {
 		}
 		from, to, _ := strings.Cut(fields[0], "-")
 		r := region{Change: perfdata.Change{
-			Mode: perfdata.ModeUser, PID: int32(pid), TID: int32(pid), Name: "//anon", Executable: strings.Contains(fields[1], "x"),
+			Mode: perfdata.ModeUser, PID: int32(pid), TID: int32(pid), Name: "//anon", Executable: strings.Contains(fields[1], "x"), Shared: strings.Contains(fields[1], "s"),
 			Start: addr.Runtime(hexadecimal(from)), Length: hexadecimal(to) - hexadecimal(from), Offset: hexadecimal(fields[2]),
 		}}
 		if len(fields) == 6 {
@@ -125,7 +125,6 @@ func hexadecimal(text string) uint64 {
 }
 
 // describeProcess writes what the kernel would have said had it seen the process start.
-// Of mappings that are not code, it keeps those of binaries, which perf's unwinder reads.
 func (r *recorder) describeProcess(pid, tid int) {
 	regions, ids := r.system.regions(pid, tid), map[string]string{}
 	for i := range regions {
@@ -133,9 +132,10 @@ func (r *recorder) describeProcess(pid, tid int) {
 			ids[region.Name] = r.binaries.identify(&region.Change)
 		}
 	}
+	reportsData := r.tracker().Flags.Has(perfdata.FlagMmapData)
 	for _, region := range regions {
-		if id, isBinary := ids[region.Name]; region.Executable || isBinary && isFile(region.Name) {
-			region.BuildID = id
+		if region.Executable || reportsData {
+			region.BuildID = ids[region.Name]
 			r.writer.Map(&region.Change, region.protection)
 		}
 	}
@@ -151,7 +151,7 @@ func (r *recorder) describeTasks(tasks []task) {
 		if !described[t.pid] && r.system.field(procPath(t.tid, "status"), "VmSize") != "" {
 			described[t.pid] = true
 			r.describeProcess(t.pid, t.tid)
-			r.sampler.drain(r.writer.Copy) // a large machine takes long enough to fill the rings
+			r.drain() // a large machine takes long enough to fill the rings
 		}
 	}
 }

@@ -48,17 +48,24 @@ func (s system) findTracepoints(e Event) ([]*counter, error) {
 
 // tracing returns the formats of the counters that are tracepoints, or nil.
 func (s system) tracing(counters []*counter) *perfdata.Tracing {
-	folder, _ := s.traceEvents()
-	formats := map[string][][]byte{}
+	formats, listed := map[string][][]byte{}, map[string]bool{}
 	for _, c := range counters {
-		if group, name, ok := strings.Cut(c.event.Name, ":"); ok {
-			formats[group] = append(formats[group], s.bytes(folder, group, name, "format"))
+		if group, _, ok := strings.Cut(c.event.Name, ":"); ok && !listed[c.event.Name] {
+			listed[c.event.Name] = true
+			formats[group] = append(formats[group], s.traceFormat(c.event.Name))
 		}
 	}
 	if len(formats) == 0 {
 		return nil
 	}
+	folder, _ := s.traceEvents()
 	return &perfdata.Tracing{
 		PageSize: os.Getpagesize(), HeaderPage: s.bytes(folder, "header_page"), HeaderEvent: s.bytes(folder, "header_event"), Formats: formats,
 	}
+}
+
+// traceFormat returns the layout of the payload of a tracepoint such as sched:sched_waking.
+func (s system) traceFormat(name string) []byte {
+	folder, _ := s.traceEvents()
+	return s.bytes(folder, strings.Replace(name, ":", "/", 1), "format")
 }

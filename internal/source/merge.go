@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -14,6 +15,7 @@ type merged struct {
 	Description
 	parts   []Source
 	eventOf [][]profile.EventID // by part, and by the part's own event
+	rows    []atomic.Int64      // by part: how many Load gave
 }
 
 // Merge joins sources that share a set of modules. Events of one name are one,
@@ -22,7 +24,7 @@ func Merge(parts []Source) (Source, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
-	m := &merged{parts: parts}
+	m := &merged{parts: parts, rows: make([]atomic.Int64, len(parts))}
 	for i, part := range parts {
 		described := part.Describe()
 		if i == 0 {
@@ -110,6 +112,7 @@ func (m *merged) Load(ctx context.Context, options LoadOptions) (*profile.Profil
 		}
 		alreadyTold := len(part.Describe().Header.Warnings)
 		all.Header.Warnings = append(all.Header.Warnings, p.Header.Warnings[alreadyTold:]...)
+		m.rows[i].Store(int64(p.Samples.Len()))
 		all.add(p, m.eventOf[i])
 	}
 	all.Locations = all.locations.Locations

@@ -27,6 +27,10 @@ type Sample struct {
 	Labels   []profile.Label
 	Branches Branches
 	Payload  Payload
+
+	Scheduling profile.Scheduling
+	// DataAddress works out which memory the sample used. It is nil if the source cannot tell.
+	DataAddress func() profile.DataAddress
 }
 
 // Frame is one entry of a sample's stack.

@@ -153,6 +153,9 @@ func processArchitecture(machine *arch.Arch, abi uint64) architecture {
 	return unsupported
 }
 
+// Arch returns the architecture of the thread, or nil if Load failed.
+func (r *Registers) Arch() *arch.Arch { return r.arch.description() }
+
 // SP returns the stack pointer, where the copy of the stack starts, or 0 if it was not recorded.
 func (r *Registers) SP() addr.Runtime {
 	sp, _ := r.Get(int(r.arch.layout().sp))

@@ -95,6 +95,18 @@ type Sample struct {
 	Branches, Payload           []byte // in the recorded machine's byte order
 	// BranchEnds has the frames of each branch's source and target. It is empty in version 1.
 	BranchEnds []uint32
+
+	Scheduling uint8 // a profile.SchedulingKind
+	Woken      int32
+	Data       Data
+}
+
+// Data is the memory that a sample used. The zero value is none.
+type Data struct {
+	Use     uint8 // a profile.Use
+	Size    uint16
+	Region  uint32 // 1 plus an index into Manifest.Regions, or 0
+	Address uint64
 }
 
 // The bits of a sample's flags. All but the first say that a field follows.
@@ -107,6 +119,8 @@ const (
 	flagCount
 	flagLabels
 	flagBranchEnds
+	flagScheduling
+	flagData
 
-	knownFlags = flagBranchEnds<<1 - 1
+	knownFlags = flagData<<1 - 1
 )

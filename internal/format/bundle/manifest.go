@@ -19,6 +19,7 @@ type Manifest struct {
 	Modules     []Module  `json:"modules"`
 	Processes   [][]int   `json:"processes"` // the modules that were loaded together
 	LabelSets   [][]Label `json:"label_sets,omitempty"`
+	Regions     []Region  `json:"regions,omitempty"`
 	SampleCount int       `json:"samples"`
 }
 
@@ -79,6 +80,14 @@ type Imported struct {
 type Label struct {
 	Key   Text `json:"key"`
 	Value Text `json:"value"`
+}
+
+// Region is a part of an address space that data addresses lie in.
+type Region struct {
+	Kind   string `json:"kind"`
+	Name   Text   `json:"name"`
+	Module int    `json:"module,omitempty"` // of an image
+	Base   uint64 `json:"base,omitempty"`
 }
 
 // Attr has the fields of perf_event_attr as they were recorded, whatever of the samples was kept.
@@ -179,6 +188,11 @@ func (m *Manifest) check() error {
 	for i, module := range m.Modules {
 		if !within(module.Process, len(m.Processes)) || !within(module.StandsInFor, len(m.Modules)) {
 			return fmt.Errorf("module %d refers to a process or a module that does not exist", i)
+		}
+	}
+	for i, region := range m.Regions {
+		if !within(&region.Module, len(m.Modules)) {
+			return fmt.Errorf("region %d refers to a module that does not exist", i)
 		}
 	}
 	for _, process := range m.Processes {

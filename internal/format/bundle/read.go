@@ -238,4 +238,10 @@ func (b *Bundle) readSample(c *indexes, s *Sample) {
 			s.BranchEnds = append(s.BranchEnds, c.index(len(b.Frames)))
 		}
 	}
+	if flags&flagScheduling != 0 {
+		s.Scheduling, s.Woken = uint8(c.index(1<<8)), int32(c.ULEB())
+	}
+	if flags&flagData != 0 {
+		s.Data = Data{Use: uint8(c.index(1 << 8)), Size: uint16(c.index(1 << 16)), Region: c.index(1 + len(b.Regions)), Address: c.ULEB()}
+	}
 }

@@ -83,6 +83,7 @@ func (w *Writer) Sample(s *Sample) error {
 	flags := bitIf(s.Exact, flagExact) | bitIf(s.Sampler != s.Event, flagSampler) | bitIf(s.Address|s.Weight|s.DataSource != 0, flagMemory) |
 		bitIf(len(s.Branches) > 0, flagBranches) | bitIf(len(s.Payload) > 0, flagPayload) | bitIf(s.Count != 1, flagCount) | bitIf(s.Labels != 0, flagLabels)
 	flags |= bitIf(len(s.BranchEnds) > 0, flagBranchEnds)
+	flags |= bitIf(s.Scheduling != 0, flagScheduling) | bitIf(s.Data.Use != 0, flagData)
 	record := appendNumbers(w.record[:0], flags, uint64(s.Event), uint64(s.Thread), uint64(uint32(s.CPU+1)), s.Time-w.lastTime, s.Period, uint64(s.Stack))
 	if flags&flagSampler != 0 {
 		record = appendNumbers(record, uint64(s.Sampler))
@@ -103,6 +104,12 @@ func (w *Writer) Sample(s *Sample) error {
 	}
 	for _, frame := range s.BranchEnds {
 		record = appendNumbers(record, uint64(frame))
+	}
+	if flags&flagScheduling != 0 {
+		record = appendNumbers(record, uint64(s.Scheduling), uint64(uint32(s.Woken)))
+	}
+	if flags&flagData != 0 {
+		record = appendNumbers(record, uint64(s.Data.Use), uint64(s.Data.Size), uint64(s.Data.Region), s.Data.Address)
 	}
 	w.write(record)
 	w.record = record

@@ -177,3 +177,9 @@ const (
 	featureCacheLineSize = 34
 	featureBits          = 256
 )
+
+// The flags of a mapping, as in mmap(2).
+const (
+	mapShared  = 1
+	mapPrivate = 2
+)

@@ -101,6 +101,7 @@ type Change struct {
 	Kind       ChangeKind
 	Mode       Mode
 	Executable bool
+	Shared     bool   // writes to the mapping reach other processes
 	Time       uint64 // 0 for what perf wrote about the state at the start
 	Position   uint64
 

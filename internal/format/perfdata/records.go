@@ -94,7 +94,8 @@ func (s *scanner) readMapping(change *Change, c *wire.Cursor, kind uint32, misc 
 	change.Start, change.Length, change.Offset = addr.Runtime(c.U64()), c.U64(), c.U64()
 	if kind == recordMmap2 {
 		identity := c.Bytes(24) // a device, an inode and its generation, or a build id
-		c.Skip(8)               // protection and flags
+		c.Skip(4)               // protection
+		change.Shared = c.U32()&mapShared != 0
 		switch {
 		case c.Failed():
 		case misc&miscMmapBuildID != 0:

@@ -113,6 +113,7 @@ func newWriter(sink Sink, events []*Request, level int, observer Observer) (w *W
 	file := &File{Order: wire.LittleEndian, eventByID: map[uint64]*Event{}, deferred: map[deferredKey][]byte{}}
 	for _, event := range events {
 		file.addEvent(event.Attr, pack(nil, event.IDs))
+		file.Events[len(file.Events)-1].Name = event.Name
 	}
 	file.indexEvents()
 	w = &Writer{sink: sink, events: events, observer: observer, level: level, parser: scanner{file: file, names: map[string]string{}}, ends: []int64{0}}

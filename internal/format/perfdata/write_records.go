@@ -23,8 +23,11 @@ func (w *Writer) Map(c *Change, protection uint32) {
 	if c.BuildID != "" {
 		misc, identity[0] = misc|miscMmapBuildID, byte(copy(identity[4:], c.BuildID))
 	}
-	const private = 2
-	w.synthesize(recordMmap2, misc, 0, pack(body, identity, protection, uint32(private), padded(c.Name)))
+	flags := uint32(mapPrivate)
+	if c.Shared {
+		flags = mapShared
+	}
+	w.synthesize(recordMmap2, misc, 0, pack(body, identity, protection, flags, padded(c.Name)))
 }
 
 // Lost says how many samples of a counter the kernel dropped in all.

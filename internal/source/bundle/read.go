@@ -41,11 +41,13 @@ func (b *Bundle) Files() fs.FS { return b.stored.Files }
 // attached is a bundle whose frames have the ids of one set's modules.
 type attached struct {
 	*Bundle
-	frames     []source.Frame
-	threads    []profile.Thread
-	labelSets  [][]profile.Label // the first is empty
-	start, end uint64
-	hasCounts  bool
+	frames        []source.Frame
+	threads       []profile.Thread
+	labelSets     [][]profile.Label // the first is empty
+	start, end    uint64
+	regions       []*profile.Region // the first is nil
+	hasCounts     bool
+	hasScheduling bool
 }
 
 // Attach adds the bundle's modules to a set that is sealed with its files.
@@ -62,8 +64,10 @@ func (b *Bundle) Attach(ctx context.Context, modules *module.Set) (source.Source
 		a.threads = append(a.threads, profile.Thread{PID: t.PID, TID: t.TID, Name: string(t.Name)})
 	}
 	a.restoreLabels()
+	a.restoreRegions(restored)
 	return a, a.stored.EachSample(ctx, func(s *format.Sample) error {
 		a.hasCounts = a.hasCounts || s.Count != 1
+		a.hasScheduling = a.hasScheduling || s.Scheduling != 0
 		a.start, a.end = source.Earlier(a.start, realTime(s)), max(a.end, realTime(s))
 		return nil
 	})
@@ -113,6 +117,13 @@ func memoryOf(s *format.Sample) profile.MemoryAccess {
 	return profile.MemoryAccess{Address: addr.Runtime(s.Address), Latency: s.Weight, Source: profile.DataSource(s.DataSource)}
 }
 
+func schedulingOf(s *format.Sample) profile.Scheduling {
+	if s.Scheduling >= profile.SchedulingKinds {
+		return profile.Scheduling{}
+	}
+	return profile.Scheduling{Kind: profile.SchedulingKind(s.Scheduling), Woken: s.Woken}
+}
+
 // isExact also serves the bundles that store only the processor's own flag.
 func (b *Bundle) isExact(s *format.Sample) bool {
 	sampler := b.description.PerfEvents[s.Sampler]
@@ -129,6 +140,9 @@ func (a *attached) Load(ctx context.Context, _ source.LoadOptions) (*profile.Pro
 	if len(a.stored.LabelSets) > 0 {
 		p.LabelSets = a.labelSets
 		p.Samples.Labels = make([]profile.LabelSetID, a.stored.SampleCount)
+	}
+	if a.hasScheduling {
+		p.Samples.Scheduling = make([]profile.Scheduling, a.stored.SampleCount)
 	}
 	stackOf := a.internStacks(p)
 	row, columns := 0, &p.Samples
@@ -148,6 +162,9 @@ func (a *attached) Load(ctx context.Context, _ source.LoadOptions) (*profile.Pro
 		}
 		if columns.Labels != nil {
 			columns.Labels[row] = profile.LabelSetID(s.Labels)
+		}
+		if columns.Scheduling != nil {
+			columns.Scheduling[row] = schedulingOf(s)
 		}
 		p.Events[s.Event].Total.Add(columns.Cost(row))
 		row++
@@ -176,12 +193,16 @@ func (a *attached) internStacks(p *profile.Profile) []profile.StackID {
 func (a *attached) Stream(ctx context.Context) (source.Stream, error) {
 	each := func(visit func(*source.Sample) error) ([]string, error) {
 		var sample source.Sample
+		var data format.Data
+		dataAddress := func() profile.DataAddress { return a.dataAddressOf(data) }
 		branches := &storedBranches{frames: a.frames}
 		return nil, a.stored.EachSample(ctx, func(s *format.Sample) error {
 			a.convert(s, &sample)
 			if branches.ends = s.BranchEnds; len(branches.ends) > 0 {
 				sample.Branches.Locator = branches
 			}
+			data = storedData(s)
+			sample.Scheduling, sample.DataAddress = schedulingOf(s), dataAddress
 			return visit(&sample)
 		})
 	}

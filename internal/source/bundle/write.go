@@ -35,13 +35,14 @@ func Write(ctx context.Context, output io.Writer, from source.Source, modules *m
 		return err
 	}
 	options.Progress.Report("Gathering files", 0, 0)
-	files := modules.Seal(needsOf(t.frames, modules, options.Source))
+	files := modules.Seal(t.regions.addNeeds(needsOf(t.frames, modules, options.Source), modules))
 	if err := packFiles(ctx, w, files, options.Progress); err != nil {
 		return err
 	}
 	manifest := manifestOf(from.Describe(), warnings)
 	manifest.Threads = t.threads
 	manifest.LabelSets = t.labelSets
+	manifest.Regions = t.regions.stored
 	manifest.Recording.End = stream.End
 	describeModules(manifest, modules)
 	return w.Close(manifest, t.frames, t.storedStacks())
@@ -71,6 +72,7 @@ type tables struct {
 	threads   []format.Thread
 	labelIDs  map[string]uint32
 	labelSets [][]format.Label
+	regions   regionTable
 	frameIDs  map[source.Frame]profile.LocationID
 	frames    []format.Frame
 	stacks    profile.StackTable // with a frame in place of each location
@@ -96,6 +98,7 @@ func (t *tables) store(s *source.Sample) format.Sample {
 		Thread: t.threadID(s.Thread), Stack: uint32(t.stackID(s.Frames)), CPU: s.CPU, Exact: s.Exact,
 		Address: uint64(s.Memory.Address), Weight: s.Memory.Latency, DataSource: uint64(s.Memory.Source),
 		Branches: s.Branches.Data, BranchEnds: t.branchFrames(s.Branches), Payload: s.Payload.Data,
+		Scheduling: uint8(s.Scheduling.Kind), Woken: s.Scheduling.Woken, Data: t.regions.store(s),
 	}
 }
 

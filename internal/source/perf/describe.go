@@ -61,6 +61,7 @@ func DescribeEvent(name string, attr, leader *perfdata.Attr) profile.Event {
 	if attr.IsClock() || name == profile.OffCPUEvent {
 		event.Unit, event.IsTime = profile.Nanoseconds, true
 	}
+	event.IsRedundant = event.IsTracepoint && slices.Contains([]string{profile.WakersEvent, profile.WakeupsEvent, profile.ThreadIDsEvent}, name)
 	if attr.Flags.Has(perfdata.FlagFrequency) {
 		event.Frequency = attr.Period
 	} else {

@@ -42,6 +42,9 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 	met := r.newMeetings(options.Meet)
 	p := r.description.NewProfile()
 	p.Samples = profile.NewSamples(rows, slices.ContainsFunc(p.Events, func(e profile.Event) bool { return e.HasMemory }))
+	if r.waits.all != nil {
+		p.Samples.Scheduling = make([]profile.Scheduling, rows)
+	}
 	loaders := make([]*loader, parallel.Workers(len(batches)))
 	for i := range loaders {
 		loaders[i] = newLoader(r, p)

@@ -71,6 +71,7 @@ func (l *loader) loadWaits(waits []wait, first int) int {
 	for i := range waits {
 		if l.waits.resolve(&waits[i], l.resolver, &s) {
 			l.store(&s, row)
+			l.samples.Scheduling[row] = profile.Scheduling{Kind: waits[i].kind}
 			row++
 		}
 	}
@@ -92,6 +93,9 @@ func (l *loader) store(s *perfdata.Sample, row int) {
 	columns.Exact[row] = isExact(s)
 	if columns.Memory != nil {
 		columns.Memory[row] = memoryOf(s)
+	}
+	if columns.Scheduling != nil {
+		columns.Scheduling[row] = l.waits.tracepoints.wakeupOf(s)
 	}
 	l.totals[s.Event.Index].Add(profile.Cost{Samples: 1, Period: s.Period})
 }

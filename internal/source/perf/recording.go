@@ -24,6 +24,7 @@ type Recording struct {
 	history     *history
 	waits       waits
 	machine     func() elf.Machine
+	dataSpaces  func() *dataSpaces
 }
 
 // Replay adds a file's modules to a set, and works out its history and its waits.
@@ -31,6 +32,7 @@ type Recording struct {
 func Replay(ctx context.Context, file *perfdata.File, modules *module.Set) (*Recording, error) {
 	r := &Recording{file: file, description: describe(file)}
 	r.machine = sync.OnceValue(func() elf.Machine { return machineOf(file, modules) })
+	r.dataSpaces = sync.OnceValue(func() *dataSpaces { return newDataSpaces(r.history) })
 	var err error
 	if r.history, err = newHistory(ctx, file, modules); err != nil {
 		return nil, err

@@ -84,6 +84,8 @@ func (r *Recording) visitEntries(ctx context.Context, entries []entry, resolver 
 	}
 	var raw perfdata.Sample
 	var sample source.Sample
+	finder := r.newAddressFinder()
+	dataAddress := func() profile.DataAddress { return finder.find(&raw) }
 	for chunk := range slices.Chunk(entries, source.SamplesPerCheck) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -93,6 +95,7 @@ func (r *Recording) visitEntries(ctx context.Context, entries []entry, resolver 
 				continue
 			}
 			r.convert(&raw, resolver, &sample)
+			sample.Scheduling, sample.DataAddress = r.schedulingOf(e, &raw), dataAddress
 			if err := visit(&sample); err != nil {
 				return err
 			}
@@ -112,6 +115,13 @@ func (r *Recording) blockOf(e entry) int {
 		return r.waits.all[e.wait].block()
 	}
 	return e.sample.Block()
+}
+
+func (r *Recording) schedulingOf(e entry, s *perfdata.Sample) profile.Scheduling {
+	if e.wait != notAWait {
+		return profile.Scheduling{Kind: r.waits.all[e.wait].kind}
+	}
+	return r.waits.tracepoints.wakeupOf(s)
 }
 
 // resolveEntry fails if the file has been rewritten since it was indexed.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source"
 )
 
 // step is something that happened to a thread, and that bears on its waits.
@@ -16,8 +18,7 @@ type step struct {
 	cpu      int32
 	sample   perfdata.Ref // if it was sampled
 	kind     stepKind
-	// preempted tells why it was switched out.
-	preempted bool
+	why      profile.SchedulingKind // it was switched out
 }
 
 // stepKind also orders the steps of one instant.
@@ -31,31 +32,43 @@ const (
 	exited
 )
 
-// listSteps returns the steps of all threads, by thread and time, and the last time that the recording knows of.
-func listSteps(ctx context.Context, file *perfdata.File, sampler *perfdata.Event) (steps []step, end uint64) {
-	steps, end = listSamples(ctx, file, sampler)
-	steps = slices.Grow(steps, len(file.Switches)+len(file.Exits))
+// span is the first and the last time that a recording knows of.
+type span struct{ start, end uint64 }
+
+func (s *span) include(time uint64) {
+	if IsRealTime(time) {
+		s.start, s.end = source.Earlier(s.start, time), max(s.end, time)
+	}
+}
+
+// listSteps returns the steps of all threads, by thread and time. It also has the tracepoints learn the ids of threads.
+func listSteps(ctx context.Context, file *perfdata.File, sampler *perfdata.Event, tracepoints *schedTracepoints) (steps []step, covered span) {
+	var traced []tracedSwitch
+	for _, found := range scanSamples(ctx, file, sampler, tracepoints) {
+		steps = append(steps, found.sampled...)
+		traced = append(traced, found.switches...)
+		tracepoints.learn(found.localIDs)
+		covered.include(found.covered.start)
+		covered.include(found.covered.end)
+	}
+	steps = slices.Grow(steps, len(file.Switches)+2*len(traced)+len(file.Exits))
+	steps = tracepoints.appendSteps(steps, traced)
 	for _, s := range file.Switches {
+		covered.include(s.Time)
 		// The idle task is 0, and a thread that has been reaped is -1.
-		if s.TID <= 0 || s.Time == 0 {
-			continue
+		if s.TID > 0 && s.Time != 0 {
+			steps = append(steps, stepOf(s))
 		}
-		kind := switchedIn
-		if s.Out {
-			kind = switchedOut
-		}
-		steps = append(steps, step{kind: kind, time: s.Time, pid: s.PID, tid: s.TID, cpu: s.CPU, preempted: s.Preempted})
 	}
 	for _, exit := range file.Exits {
+		covered.end = max(covered.end, exit.Time)
 		steps = append(steps, step{kind: exited, time: exit.Time, tid: exit.TID})
 	}
 	for i := range file.Changes {
 		if c := &file.Changes[i]; c.Kind == perfdata.Forked || c.Kind == perfdata.Executed {
+			covered.end = max(covered.end, c.Time)
 			steps = append(steps, step{kind: started, time: c.Time, tid: c.TID})
 		}
-	}
-	for i := range steps {
-		end = max(end, steps[i].time)
 	}
 	slices.SortFunc(steps, func(a, b step) int {
 		if a.tid != b.tid {
@@ -63,34 +76,57 @@ func listSteps(ctx context.Context, file *perfdata.File, sampler *perfdata.Event
 		}
 		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.kind, b.kind))
 	})
-	return steps, end
+	return steps, covered
 }
 
-// listSamples returns the samples of one event, and the time of the last sample of any.
-func listSamples(ctx context.Context, file *perfdata.File, event *perfdata.Event) (samples []step, end uint64) {
-	found, ends := make([][]step, len(file.Blocks)), make([]uint64, len(file.Blocks))
+func stepOf(s perfdata.Switch) step {
+	result := step{kind: switchedIn, time: s.Time, pid: s.PID, tid: s.TID, cpu: s.CPU}
+	if s.Out {
+		result.kind, result.why = switchedOut, profile.Blocked
+	}
+	if s.Preempted {
+		result.why = profile.Preempted
+	}
+	return result
+}
+
+// scannedBlock is what the samples of one block say about waits.
+type scannedBlock struct {
+	sampled  []step
+	switches []tracedSwitch // only if the file has no records of switches
+	localIDs map[int32]int32
+	covered  span
+}
+
+func scanSamples(ctx context.Context, file *perfdata.File, sampler *perfdata.Event, tracepoints *schedTracepoints) []scannedBlock {
+	blocks := make([]scannedBlock, len(file.Blocks))
 	parallel.Each(len(file.Blocks), func(_, block int) {
 		if ctx.Err() != nil {
 			return
 		}
+		found := scannedBlock{localIDs: map[int32]int32{}}
 		var s perfdata.Sample
 		for reader := file.Samples(block); reader.Next(&s); {
-			ends[block] = max(ends[block], s.Time)
-			if s.Event == event {
-				found[block] = append(found[block], step{kind: sampled, time: s.Time, tid: s.TID, sample: s.Ref})
+			found.covered.include(s.Time)
+			if s.Event == sampler {
+				found.sampled = append(found.sampled, step{kind: sampled, time: s.Time, tid: s.TID, sample: s.Ref})
+			}
+			if s.Event == tracepoints.switches && len(file.Switches) == 0 {
+				found.switches = append(found.switches, tracepoints.switchOf(&s))
+			}
+			if global, ok := s.TracedThread(file.Order); ok && s.TID > 0 {
+				found.localIDs[global] = s.TID
 			}
 		}
+		blocks[block] = found
 		file.Blocks[block].Release()
 	})
-	for _, last := range ends {
-		end = max(end, last)
-	}
-	return slices.Concat(found...), end
+	return blocks
 }
 
 // pairSwitches finds the waits in steps that are sorted by thread and time.
-// A wait that is still open lasts until end.
-func pairSwitches(steps []step, end uint64) []wait {
+// A wait that is open at either end of the recording is cut off there.
+func pairSwitches(steps []step, covered span) []wait {
 	var waits []wait
 	var thread threadState
 	for i := range steps {
@@ -106,10 +142,13 @@ func pairSwitches(steps []step, end uint64) []wait {
 				thread.out = s
 			}
 		case switchedIn:
+			if isFirst := i == 0 || steps[i-1].tid != s.tid; isFirst && s.pid != unknownProcess {
+				thread.out = &step{time: covered.start, pid: s.pid, tid: s.tid, cpu: s.cpu}
+			}
 			waits = thread.endWait(waits, s.time)
 		}
 		if isLast := i+1 == len(steps) || steps[i+1].tid != s.tid; isLast {
-			waits = thread.endWait(waits, end)
+			waits = thread.endWait(waits, covered.end)
 			thread = threadState{}
 		}
 	}
@@ -125,7 +164,7 @@ type threadState struct {
 // endWait appends the open wait, if there is one.
 func (t *threadState) endWait(waits []wait, time uint64) []wait {
 	if out := t.out; out != nil && time > out.time {
-		w := wait{start: out.time, length: time - out.time, pid: out.pid, tid: out.tid, cpu: out.cpu, preempted: out.preempted}
+		w := wait{start: out.time, length: time - out.time, pid: out.pid, tid: out.tid, cpu: out.cpu, kind: out.why}
 		if t.sample != nil {
 			w.hasSample, w.sample = true, t.sample.sample
 		}

@@ -19,7 +19,7 @@ type wait struct {
 	start, length uint64
 	pid, tid      int32
 	cpu           int32 // -1 if unknown
-	preempted     bool  // the thread could have gone on, but another was given the CPU
+	kind          profile.SchedulingKind
 	// hasSample tells that a sample was taken as the thread left, which gives the wait its stack.
 	hasSample bool
 	sample    perfdata.Ref
@@ -42,35 +42,38 @@ type waits struct {
 	end   uint64 // of the last to end
 	event *perfdata.Event
 
-	// The frames that stand in for the stack of a wait that has none.
-	blocked, preempted profile.Location
+	tracepoints *schedTracepoints
+	// standIns are the frames of waits that have no stack, by their kind.
+	standIns [profile.Preempted + 1]profile.Location
 }
 
-// findWaits adds the waiting event to a recording that has context switches.
+// findWaits adds the waiting event to a recording that has context switches, as records or as a tracepoint.
 func (r *Recording) findWaits(ctx context.Context) error {
-	if !givesWaits(r.file) {
+	tracepoints := findSchedTracepoints(r.file)
+	if !givesWaits(r.file, tracepoints) {
 		return nil
 	}
-	sampler := switchSampler(r.file)
-	if sampler == nil && !marksPreemption(r.file.Header.KernelRelease) {
+	sampler, hasRecords := switchSampler(r.file), len(r.file.Switches) > 0
+	if sampler == nil && hasRecords && !marksPreemption(r.file.Header.KernelRelease) {
 		header := &r.description.Header
 		header.Warnings = append(header.Warnings, fmt.Sprintf("%s gives no %s: its context switches have no stacks, and Linux before 4.17 "+
 			"does not say whether a thread blocked or was preempted; record with -e sched:sched_switch -g as well", header.Name, profile.OffCPUEvent))
 		return nil
 	}
-	steps, end := listSteps(ctx, r.file, sampler)
+	steps, covered := listSteps(ctx, r.file, sampler, tracepoints)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if found := pairSwitches(steps, end); len(found) > 0 {
+	if found := pairSwitches(steps, covered); len(found) > 0 {
 		r.addWaits(found, sampler)
+		r.waits.tracepoints = tracepoints
 	}
 	return nil
 }
 
-func givesWaits(file *perfdata.File) bool {
+func givesWaits(file *perfdata.File, tracepoints *schedTracepoints) bool {
 	// perf adds switches to a hardware trace unasked, for its decoder.
-	hasOwnSwitches := len(file.Switches) > 0 && !file.Header.HardwareTrace
+	hasOwnSwitches := (len(file.Switches) > 0 || tracepoints.switches != nil) && !file.Header.HardwareTrace
 	hasEventAlready := slices.ContainsFunc(file.Events, func(e *perfdata.Event) bool { return e.Name == profile.OffCPUEvent })
 	return hasOwnSwitches && file.Timed && !hasEventAlready && len(file.Events) < perfdata.MaxEvents
 }
@@ -84,11 +87,10 @@ func marksPreemption(release string) bool {
 // switchSampler returns the event that takes a stack as a thread leaves the CPU, or nil.
 // The tracepoint comes first, since perf samples every hit of it by default.
 func switchSampler(file *perfdata.File) (found *perfdata.Event) {
-	const tracepoint = "sched:sched_switch"
 	for _, e := range file.Events {
 		switch {
 		case !e.SampleType.Has(perfdata.SampleCallchain|perfdata.SampleStackUser) || e.ReadsCounters():
-		case e.Name == tracepoint || e.Format != nil && e.Format.Name == tracepoint:
+		case e.Name == switchTracepoint || isTracepoint(e, switchTracepoint):
 			return e
 		case e.Type == perfdata.TypeSoftware && e.Config == perfdata.SoftwareContextSwitches:
 			found = e
@@ -117,11 +119,9 @@ func (r *Recording) addWaits(found []wait, sampler *perfdata.Event) {
 	d.PerfEvents = append(d.PerfEvents, &source.PerfEvent{Attr: attr})
 
 	slices.SortStableFunc(found, func(a, b wait) int { return cmp.Compare(a.block(), b.block()) })
-	r.waits = waits{
-		all:       found,
-		event:     &perfdata.Event{Attr: attr, Index: id, Leader: id, Name: event.Name},
-		blocked:   profile.Location{Module: r.history.modules.AddMarker("[blocked, no stack]").ID},
-		preempted: profile.Location{Module: r.history.modules.AddMarker("[preempted, no stack]").ID},
+	r.waits = waits{all: found, event: &perfdata.Event{Attr: attr, Index: id, Leader: id, Name: event.Name}}
+	for kind, name := range [...]string{profile.NotScheduling: profile.WaitedBefore, profile.Blocked: profile.BlockedNoStack, profile.Preempted: profile.PreemptedNoStack} {
+		r.waits.standIns[kind] = profile.Location{Module: r.history.modules.AddMarker(name).ID}
 	}
 	for i := range found {
 		r.waits.end = max(r.waits.end, found[i].start+found[i].length)
@@ -144,22 +144,26 @@ func (ws *waits) byBlock() iter.Seq[[]wait] {
 	}
 }
 
-// resolve makes s the sample that stands for a wait, and has the resolver resolve it.
-// It fails if the file has been rewritten since it was indexed.
-func (ws *waits) resolve(w *wait, r *resolver, s *perfdata.Sample) bool {
+// read makes s the sample that stands for a wait. It fails if the file has been rewritten since it was indexed.
+func (ws *waits) read(w *wait, file *perfdata.File, s *perfdata.Sample) bool {
 	if !w.hasSample {
-		*s = perfdata.Sample{Event: ws.event, Sampler: ws.event, PID: w.pid, TID: w.tid, CPU: w.cpu, Time: w.start, Period: w.length}
-		if w.preempted {
-			r.resolveAs(s, ws.preempted)
-		} else {
-			r.resolveAs(s, ws.blocked)
-		}
-		return true
-	}
-	if !r.history.file.SampleAt(w.sample, s) {
+		*s = perfdata.Sample{Sampler: ws.event, PID: w.pid, TID: w.tid, CPU: w.cpu}
+	} else if !file.SampleAt(w.sample, s) {
 		return false
 	}
 	s.Event, s.Time, s.Period = ws.event, w.start, w.length
-	r.resolve(s)
+	return true
+}
+
+// resolve is read, and has the resolver resolve the sample.
+func (ws *waits) resolve(w *wait, r *resolver, s *perfdata.Sample) bool {
+	switch {
+	case !ws.read(w, r.history.file, s):
+		return false
+	case w.hasSample:
+		r.resolve(s)
+	default:
+		r.resolveAs(s, ws.standIns[w.kind])
+	}
 	return true
 }

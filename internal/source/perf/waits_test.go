@@ -62,6 +62,7 @@ const (
 	placed cause = iota // it has a stack
 	blocked
 	preempted
+	begunBefore
 )
 
 type interval struct {
@@ -78,7 +79,7 @@ func waitsIn(t rapid.TB, data []byte) (waits []interval, warnings []string) {
 	defer file.Close()
 	modules := module.NewSet(module.Options{Sealed: fstest.MapFS{}}, module.Origin{})
 	recording, p := load(t, file, modules)
-	causes := map[string]cause{"[blocked, no stack]": blocked, "[preempted, no stack]": preempted}
+	causes := map[string]cause{"[blocked, no stack]": blocked, "[preempted, no stack]": preempted, profile.WaitedBefore: begunBefore}
 	var total profile.Cost
 	each(t, recording, func(s *source.Sample) {
 		if !p.Events[s.Event].IsInterval {
@@ -141,8 +142,16 @@ func TestWaitsAtTheEdges(t *testing.T) {
 			s.Now = 900
 			s.Sample(perftest.Sample{TID: 2})
 		}, []interval{{1, 100, 800, 0, blocked}}},
-		"open at the start": {func(s schedule) { s.turn(100, 1, switchedIn) }, nil},
-		"the idle task":     {func(s schedule) { s.turn(100, 0, switchedOut); s.turn(200, 0, switchedIn) }, nil},
+		"open at the start": {func(s schedule) {
+			s.Now = 40
+			s.Sample(perftest.Sample{TID: 2})
+			s.turn(100, 1, switchedIn)
+		}, []interval{{1, 40, 60, 0, begunBefore}}},
+		"open until the recorder's last word": {func(s schedule) {
+			s.turn(100, 1, switchedOut)
+			s.turn(900, -1, switchedIn)
+		}, []interval{{1, 100, 800, 0, blocked}}},
+		"the idle task": {func(s schedule) { s.turn(100, 0, switchedOut); s.turn(200, 0, switchedIn) }, nil},
 		"a lost switch in": {func(s schedule) {
 			s.stack(99, 1, 0x1000)
 			s.turn(100, 1, switchedOut)
