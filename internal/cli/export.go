@@ -145,9 +145,9 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 		}
 		return warnings, site.WriteOffline(f.ctx, w)
 	case formatPprof:
-		return recording.Labelled(f.ctx, f.filter(), func(v *query.View, samples *calltree.Labelled) error { return export.Pprof(w, v, samples) })
+		return recording.Labelled(f.ctx, f.wholeStacks(), func(v *query.View, samples *calltree.Labelled) error { return export.Pprof(w, v, samples) })
 	}
-	stacks, warnings, err := recording.Stacks(f.ctx, f.filter())
+	stacks, warnings, err := recording.Stacks(f.ctx, f.wholeStacks())
 	if err != nil {
 		return warnings, err
 	}
@@ -156,4 +156,11 @@ func (f *exportFlags) write(w io.Writer, recording *explorer.Explorer) (warnings
 		return warnings, export.SVG(w, stacks, byPeriod, filepath.Base(recording.Header().Name))
 	}
 	return warnings, export.Folded(w, stacks, byPeriod)
+}
+
+// wholeStacks is the filter for a file of stacks. Only the frames of a wait can tell its reader what kind it was.
+func (f *exportFlags) wholeStacks() query.Filter {
+	filter := f.filter()
+	filter.WholeWaits = true
+	return filter
 }

@@ -48,6 +48,7 @@ func (a *app) newReading(command *cobra.Command, shorts string) *reading {
 		})
 	flags.BoolVar(&r.demo, "demo", false, "read the built-in recording instead")
 	defineFilter(flags, &r.chosen, shorts)
+	defineWaitFlags(flags, &r.chosen)
 	defineStackFilter(command, &r.chosen.StackFilter)
 	flags.BoolVar(&r.shortNames, "short-names", false, "leave template arguments out of function names")
 	r.inline.define(flags, "inline", "", "do not show inlined functions")

@@ -68,8 +68,9 @@ func (f *recordFlags) define(command *cobra.Command) {
 	flags.FuncP("count", "c", "take a sample every `N` events", parseInto(&o.Period, func(text string) (uint64, error) { return parsePositive(text, 63) }))
 	flags.BoolVarP(&f.framePointers, "frame-pointers", "g", false, "the same as --call-graph fp")
 	flags.Func("call-graph", "record stacks by `METHOD`: dwarf[,SIZE], fp, lbr or none (default: dwarf,32768)", parseInto(&o.CallGraph, record.ParseCallGraph))
-	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record the time that threads wait, as the event offcpu-time")
+	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record why threads wait and who wakes them, as the event offcpu-time")
 	flags.BoolVar(&o.Switches, "switch-events", false, "also record context switches, which give offcpu-time without stacks")
+	flags.BoolVar(&o.Switches, "latency", false, "the same as --switch-events, which report --latency needs")
 	flags.IntVarP(&o.Compression, "compression-level", "z", 0, "compress with zstd, at a `LEVEL` from 1 to 22")
 	flags.Lookup("compression-level").NoOptDefVal = "1"
 	flags.FuncP("mmap-pages", "m", "the `SIZE` of each CPU's buffer, in pages or with K, M or G", parseInto(&o.RingSize, record.ParseRingSize))

@@ -150,6 +150,9 @@ func (f *reportFlags) columns(format profile.Format) (columns []text.Column, key
 		add(text.Column{Measure: text.ChildrenOverhead})
 		add(text.Column{Measure: text.Overhead})
 	}
+	if usual && f.separator == "" {
+		add(text.Column{Measure: text.Time})
+	}
 	for _, column := range f.fields {
 		add(column)
 	}
@@ -188,7 +191,7 @@ func (f *reportFlags) options(columns []text.Column, keys report.Keys) report.Op
 	options := report.Options{
 		Keys: keys, Limit: f.limit, Top: f.top, Tables: tablesOf(f.group),
 		// Data has no callers, so its keys give a plain list unless more is asked for.
-		Children: f.children.or(!keys.NeedTypes() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
+		Children: f.children.or(keys.SuitCallers() && slices.Contains(columns, text.Column{Measure: text.ChildrenOverhead})),
 	}
 	f.applyModes(&options)
 	return options
@@ -226,7 +229,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	if !isText {
 		options.Tables = report.TableForEachEvent
 	}
-	if isText && !keys.NeedTypes() || f.format != formatCSV && f.graph.given {
+	if isText && keys.SuitCallers() || f.format != formatCSV && f.graph.given {
 		options.Graph = f.graph.options(options.Children, f.limit)
 	}
 	if f.modes.hierarchy || options.Branches != report.NoBranches {

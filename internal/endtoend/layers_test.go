@@ -29,6 +29,7 @@ binary/module
 datatype
 source record
 query
+analysis/waits analysis/sharing
 analysis/calltree analysis/listing analysis/layout analysis/trust analysis/script analysis/timeline
 analysis/report analysis/overview
 analysis/diff analysis/explain

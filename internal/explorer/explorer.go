@@ -113,7 +113,11 @@ func (e *Explorer) subject(ctx context.Context, n need) (*query.Subject, error) 
 		if loaded.Samples.Len() == 0 {
 			loaded.Header.Warnings = append(loaded.Header.Warnings, explainNoSamples(&loaded.Header))
 		}
-		return query.NewSubject(loaded, e.modules, e.namer).JoinCores(), nil
+		subject := query.NewSubject(loaded, e.modules, e.namer)
+		subject.FindAddressesWith(func(ctx context.Context) ([]profile.DataAddress, error) {
+			return source.DataAddresses(ctx, e.source.Source, loaded.Samples.Len())
+		})
+		return subject.JoinCores(), nil
 	})
 }
 

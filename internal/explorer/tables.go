@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/analysis/waits"
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -13,6 +14,7 @@ import (
 
 // Report groups cost by sort keys.
 func (e *Explorer) Report(ctx context.Context, filter query.Filter, options report.Options) (*report.Report, []string, error) {
+	filter.Event = e.eventFor(filter.Event, options.Keys)
 	return ask(ctx, e, filter, e.needOfReport(&filter, &options), func(v *query.View) (result *report.Report, warnings []string, err error) {
 		concerns := trust.Concerns{
 			Names:     options.Keys.NeedNames() || options.Graph != nil && v.Events[v.MainEvent()].HasStacks,
@@ -29,13 +31,16 @@ func (e *Explorer) Report(ctx context.Context, filter query.Filter, options repo
 		} else {
 			parallel.Do(build, assess)
 		}
+		if options.Keys.AreAboutWaits() {
+			warnings = append(warnings, waits.Notes(v)...)
+		}
 		return result, warnings, err
 	})
 }
 
 // Table is Report for only the main event's group, without the work that warnings take.
 func (e *Explorer) Table(ctx context.Context, filter query.Filter, options report.Options) (*report.Table, error) {
-	options.Tables = report.MainTable
+	options.Tables, filter.Event = report.MainTable, e.eventFor(filter.Event, options.Keys)
 	result, _, err := ask(ctx, e, filter, e.needOfReport(&filter, &options), func(v *query.View) (*report.Report, []string, error) {
 		result, err := report.Build(v, options)
 		return result, nil, err

@@ -6,8 +6,10 @@ import "github.com/hotlens/hotlens/internal/base/addr"
 type DataAddress struct {
 	Address addr.Runtime
 	Region  *Region // nil if no recorded mapping holds the address
-	Size    uint16  // in bytes; 0 if unknown
-	Use     Use
+	// Goroutine tells goroutines apart, since they move between threads. It is 0 outside Go.
+	Goroutine uint32
+	Size      uint16 // in bytes; 0 if unknown
+	Use       Use
 }
 
 // Use says what a sample did with its address. The values are part of the bundle format.

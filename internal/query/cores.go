@@ -25,7 +25,7 @@ func (s *Subject) JoinCores() *Subject {
 		p.Samples.Event[row] = sumOf[event]
 	}
 	joined := NewSubject(&p, s.Modules, s.Namer)
-	joined.coresApart = s
+	joined.coresApart, joined.addresses = s, s.addresses
 	// What is known of locations and of single samples is the same for both.
 	joined.Places, joined.byModule = s.Places, s.byModule
 	joined.symbolsOnly, joined.withInlined = s.symbolsOnly, s.withInlined

@@ -18,6 +18,8 @@ type Filter struct {
 	Event string // a name, with or without its modifiers
 	// CoresApart keeps each kind of core of a hybrid CPU as an event of its own, unless Event names their sum.
 	CoresApart bool
+	// WholeWaits keeps the frames of the kernel and of threading libraries, which are otherwise cut from the stack of a wait.
+	WholeWaits bool
 	Times      []TimeRange
 	CPUs       []int
 	Comms      []string

@@ -36,6 +36,14 @@ type Subject struct {
 	// coresApart is set if this subject came from its JoinCores.
 	coresApart *Subject
 
+	// whole is the subject itself, unless this one is a variant of it: see variantFor.
+	whole     *Subject
+	variants  recent.Cache[variant, *Subject]
+	schedule  func() *Schedule
+	addresses *lazyAddresses
+	// remembered holds what analyses have worked out of all samples.
+	remembered recent.Cache[any, any]
+
 	codeViews                recent.Cache[string, *codeView]
 	symbolsOnly, withInlined func() *PerLocation[*Frame]
 
@@ -54,7 +62,9 @@ func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject 
 	s := &Subject{Profile: p, Namer: namer, Modules: modules}
 	s.byModule = sync.OnceValue(s.groupByModule)
 	s.Places = sync.OnceValue(s.findPlaces)
-	s.recorded = s
+	s.recorded, s.whole = s, s
+	s.schedule = sync.OnceValue(s.newSchedule)
+	s.addresses = &lazyAddresses{}
 	s.symbolsOnly = sync.OnceValue(func() *PerLocation[*Frame] { return s.collectFrames(false) })
 	s.withInlined = sync.OnceValue(func() *PerLocation[*Frame] { return s.collectFrames(true) })
 	s.analyzers = make([]analyzerSlot, len(modules.All()))

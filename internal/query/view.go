@@ -37,6 +37,10 @@ type View struct {
 
 // View compiles a filter. The costly part, which looks at stacks, is shared with recent views.
 func (s *Subject) View(ctx context.Context, f Filter) (*View, error) {
+	s, err := s.variantFor(ctx, &f)
+	if err != nil {
+		return nil, err
+	}
 	events, err := ChooseEvents(s.Events, f.Event)
 	if err != nil {
 		return nil, err
@@ -165,6 +169,13 @@ func (v *View) Reweighed(period func(profile.Cost) uint64) *View {
 // not on its samples. Views that differ only in event, time or thread share it. key must be comparable.
 func Remember[T any](v *View, key any, work func() T) (T, error) {
 	result, err := v.code.remembered.Get(v.ctx, key, func() (any, error) { return work(), nil })
+	value, _ := result.(T)
+	return value, err
+}
+
+// RememberOfRecording is Remember for work that depends on no filter at all.
+func RememberOfRecording[T any](v *View, key any, work func() T) (T, error) {
+	result, err := v.Whole().remembered.Get(v.ctx, key, func() (any, error) { return work(), nil })
 	value, _ := result.(T)
 	return value, err
 }

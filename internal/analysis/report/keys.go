@@ -42,6 +42,16 @@ const (
 	Latency     Key = "local_weight"
 	Time        Key = "time"
 	Parent      Key = "parent"
+
+	Wait        Key = "wait"
+	Lock        Key = "lock"
+	Waker       Key = "waker"
+	Parallelism Key = "parallelism"
+
+	Variable      Key = "variable"
+	DataSymbol    Key = "symbol_daddr"
+	DataDSO       Key = "dso_daddr"
+	DataCacheLine Key = "dcacheline"
 )
 
 // The keys about branch records, whose values are tags too.
@@ -80,6 +90,14 @@ var tagKeys = [...]tagKey{
 	{key: Mispredict, heading: "Branch Mispredicted", ofBranch: predictionTag},
 	{key: Block, heading: "Block", needsNames: true, ofBranch: blockTag},
 	{key: BlockCycles, heading: "Basic Block Cycles", isNumber: true, ofBranch: func(b *BranchID) Tag { return numberTag(uint64(b.BlockCycles)) }},
+	{key: Wait, heading: "Wait", needsNames: true, open: openWaits},
+	{key: Lock, heading: "Lock", needsNames: true, open: openWaits},
+	{key: Waker, heading: "Waker", open: openWaits},
+	{key: Parallelism, heading: "Parallelism", isNumber: true, open: openParallelism},
+	{key: Variable, heading: "Variable", needsNames: true, open: openAddresses},
+	{key: DataSymbol, heading: "Data Symbol", needsNames: true, open: openAddresses},
+	{key: DataDSO, heading: "Data Object", open: openAddresses},
+	{key: DataCacheLine, heading: "Data Cacheline", open: openAddresses},
 }
 
 // tagKeyOf returns nil for a key whose values are not tags.
@@ -128,7 +146,7 @@ func DefaultKeysFor(format profile.Format) Keys {
 }
 
 // MemoryKeys returns the sort order of a report of memory samples.
-func MemoryKeys() Keys { return Keys{MemoryLevel, Symbol, DSO, Snoop, TLB, Locked} }
+func MemoryKeys() Keys { return Keys{MemoryLevel, Symbol, DSO, DataSymbol, DataDSO, Snoop, TLB, Locked} }
 
 // ParseKey accepts a key by its name or by another that perf has for it.
 func ParseKey(name string) (Key, error) {
@@ -183,4 +201,9 @@ func (k Key) IsAboutData() bool {
 // IsNumber reports whether the key's values are numbers, and not text from the recording.
 func (k Key) IsNumber() bool {
 	return k == Thread || k == ThreadByTID || k == Process || k == CPU || k == SymbolSize || k.IsTag() && tagKeyOf(k).isNumber
+}
+
+// SuitCallers reports whether rows for callers and call graphs are wanted by default. Data has no callers, nor has a lock.
+func (k Keys) SuitCallers() bool {
+	return !k.NeedTypes() && !k.AreAboutAddresses() && !k.AreAboutWaits()
 }

@@ -103,10 +103,11 @@ type Sample struct {
 
 // Data is the memory that a sample used. The zero value is none.
 type Data struct {
-	Use     uint8 // a profile.Use
-	Size    uint16
-	Region  uint32 // 1 plus an index into Manifest.Regions, or 0
-	Address uint64
+	Use       uint8 // a profile.Use
+	Size      uint16
+	Region    uint32 // 1 plus an index into Manifest.Regions, or 0
+	Address   uint64
+	Goroutine uint32
 }
 
 // The bits of a sample's flags. All but the first say that a field follows.

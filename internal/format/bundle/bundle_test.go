@@ -41,6 +41,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		for i := range samples {
 			s := &samples[i]
 			s.Labels %= 2
+			s.Data.Region, s.Data.Use, s.Scheduling = 0, s.Data.Use|1, s.Scheduling|1
 			s.Event, s.Sampler, s.Thread, s.Stack, s.Branches = s.Event%2, s.Sampler%2, 0, 1+s.Stack%2, bytes.Repeat(s.Branches, 24)
 			s.BranchEnds = make([]uint32, 2*len(s.Branches)/24*min(1, len(s.BranchEnds)))
 		}

@@ -243,5 +243,6 @@ func (b *Bundle) readSample(c *indexes, s *Sample) {
 	}
 	if flags&flagData != 0 {
 		s.Data = Data{Use: uint8(c.index(1 << 8)), Size: uint16(c.index(1 << 16)), Region: c.index(1 + len(b.Regions)), Address: c.ULEB()}
+		s.Data.Goroutine = uint32(c.ULEB())
 	}
 }

@@ -109,7 +109,7 @@ func (w *Writer) Sample(s *Sample) error {
 		record = appendNumbers(record, uint64(s.Scheduling), uint64(uint32(s.Woken)))
 	}
 	if flags&flagData != 0 {
-		record = appendNumbers(record, uint64(s.Data.Use), uint64(s.Data.Size), uint64(s.Data.Region), s.Data.Address)
+		record = appendNumbers(record, uint64(s.Data.Use), uint64(s.Data.Size), uint64(s.Data.Region), s.Data.Address, uint64(s.Data.Goroutine))
 	}
 	w.write(record)
 	w.record = record

@@ -24,7 +24,7 @@ func (t *regionTable) store(s *source.Sample) format.Data {
 		return format.Data{}
 	}
 	data := s.DataAddress()
-	return format.Data{Use: uint8(data.Use), Size: data.Size, Region: t.id(data.Region), Address: uint64(data.Address)}
+	return format.Data{Use: uint8(data.Use), Size: data.Size, Region: t.id(data.Region), Address: uint64(data.Address), Goroutine: data.Goroutine}
 }
 
 func (t *regionTable) id(r *profile.Region) uint32 {
@@ -70,7 +70,9 @@ func storedData(s *format.Sample) format.Data {
 }
 
 func (a *attached) dataAddressOf(d format.Data) profile.DataAddress {
-	return profile.DataAddress{Address: addr.Runtime(d.Address), Region: a.regions[d.Region], Size: d.Size, Use: profile.Use(d.Use) & profile.AllUses}
+	return profile.DataAddress{
+		Address: addr.Runtime(d.Address), Region: a.regions[d.Region], Goroutine: d.Goroutine, Size: d.Size, Use: profile.Use(d.Use) & profile.AllUses,
+	}
 }
 
 // DataAddresses implements source.Addresser.

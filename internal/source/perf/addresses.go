@@ -36,6 +36,7 @@ type addressFinder struct {
 	recording *Recording
 	operands  operand.Finder
 	images    map[imagesKey][]image
+	goModules map[profile.ModuleID]bool
 	stack     *profile.Region
 	// The data mappings of the last sample's process.
 	data view
@@ -44,7 +45,8 @@ type addressFinder struct {
 func (r *Recording) newAddressFinder() *addressFinder {
 	return &addressFinder{
 		resolver: newResolver(r.history, r.machine), recording: r,
-		images: map[imagesKey][]image{}, stack: &profile.Region{Kind: profile.StackRegion, Name: stackName},
+		images: map[imagesKey][]image{}, goModules: map[profile.ModuleID]bool{},
+		stack: &profile.Region{Kind: profile.StackRegion, Name: stackName},
 	}
 }
 
@@ -156,7 +158,22 @@ func (f *addressFinder) computedAddress(s *perfdata.Sample) profile.DataAddress 
 	if found.OnStack {
 		data.Region = f.stack
 	}
+	if f.isInGo() {
+		g, _ := f.registers.Get(int(f.registers.Arch().GoRuntime.Goroutine))
+		data.Goroutine = uint32(g >> 3) // its descriptor is aligned, and two that are 32 GiB apart are rare
+	}
 	return data
+}
+
+// isInGo reports whether the sample in hand, whose registers are loaded, is in a Go program.
+func (f *addressFinder) isInGo() bool {
+	id := f.task.view.at(f.registers.PC(), f.now).module
+	isGo, known := f.goModules[id]
+	if !known {
+		isGo = f.history.modules.At(id).IsGo()
+		f.goModules[id] = isGo
+	}
+	return isGo
 }
 
 func (f *addressFinder) regionAt(s *perfdata.Sample, address addr.Runtime, hasRegisters bool) *profile.Region {
@@ -172,22 +189,20 @@ func (f *addressFinder) regionAt(s *perfdata.Sample, address addr.Runtime, hasRe
 		return nil
 	}
 	region := spaces.regions[in.module]
-	if region.Kind == profile.AnonymousRegion && hasRegisters && f.isInOwnStack(s, address, in) {
+	if region.Kind == profile.AnonymousRegion && hasRegisters && f.isInOwnStack(address, in) {
 		return f.stack
 	}
 	return region
 }
 
 // isInOwnStack finds a thread's stack, which to the kernel is memory like any other.
-func (f *addressFinder) isInOwnStack(s *perfdata.Sample, address addr.Runtime, in *region) bool {
+func (f *addressFinder) isInOwnStack(address addr.Runtime, in *region) bool {
 	sp, _ := f.registers.Get(int(f.registers.Arch().StackPointer))
 	const redZone = 128 // the bytes below the stack pointer that a function may use on x86-64
 	if address+redZone < addr.Runtime(sp) || !in.holds(addr.Runtime(sp), f.now) {
 		return false
 	}
-	// Go keeps its stacks among the objects of its heap.
-	user := f.task.view.at(f.registers.PC(), f.now)
-	return len(s.Stack) > 0 && !f.history.modules.At(user.module).IsGo()
+	return !f.isInGo() // Go keeps its stacks among the objects of its heap
 }
 
 // image is where the segments of a binary lie. They include the variables

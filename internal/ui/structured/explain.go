@@ -19,9 +19,9 @@ type Cause struct {
 	Kind  explain.Kind `json:"kind"`
 	Title string       `json:"title"`
 	CauseSite
-	Evidence string `json:"evidence"`
-	Advice   string `json:"advice"`
-	Command  string `json:"command"`
+	Evidence string      `json:"evidence"`
+	Advice   string      `json:"advice"`
+	Command  string      `json:"command"`
 	Sites    []CauseSite `json:"sites"`
 	Callers  []CauseSite `json:"callers"`
 }

@@ -14,6 +14,15 @@ type Tags struct {
 	LocalWeight *uint64 `json:"local_weight,omitempty"`
 	Time        *uint64 `json:"time,omitempty"`
 	Parent      string  `json:"parent,omitempty"`
+
+	Wait          string `json:"wait,omitempty"`
+	Lock          string `json:"lock,omitempty"`
+	Waker         string `json:"waker,omitempty"`
+	Variable      string `json:"variable,omitempty"`
+	DataSymbol    string `json:"symbol_daddr,omitempty"`
+	DataDSO       string `json:"dso_daddr,omitempty"`
+	DataCacheLine string `json:"dcacheline,omitempty"`
+	Parallelism   uint64 `json:"parallelism,omitempty"`
 }
 
 func newTags(tags report.Tags) *Tags {
@@ -42,6 +51,22 @@ func newTags(tags report.Tags) *Tags {
 			out.Parent = tag.Text
 		case report.Latency:
 			out.LocalWeight = &tag.Number
+		case report.Wait:
+			out.Wait = tag.Text
+		case report.Lock:
+			out.Lock = tag.Text
+		case report.Waker:
+			out.Waker = tag.Text
+		case report.Variable:
+			out.Variable = tag.Text
+		case report.DataSymbol:
+			out.DataSymbol = tag.Text
+		case report.DataDSO:
+			out.DataDSO = tag.Text
+		case report.DataCacheLine:
+			out.DataCacheLine = tag.Text
+		case report.Parallelism:
+			out.Parallelism = tag.Number
 		}
 	}
 	return out

@@ -29,6 +29,8 @@ const (
 	Period           Measure = "period"
 	// Figures stands for all the figures that a table has, which may be none.
 	Figures Measure = "figures"
+	// Time is shown only for the events that are read in seconds. It is inclusive where the table has rows for callers.
+	Time Measure = "time"
 )
 
 // Column is a measure, or else a sort key.
@@ -176,6 +178,10 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 		case Overhead:
 			if c.heading = "Overhead"; table.HasChildren {
 				c.heading = "Self"
+			}
+		case Time:
+			if c.heading, c.width = "Time", 10; !query.IsReadInSeconds(&table.Events[0]) || len(table.Events) > 1 {
+				continue
 			}
 		case SampleCount:
 			c.heading, c.width = "Samples", 12
@@ -340,6 +346,12 @@ func (t *tableWriter) appendMeasure(dst []byte, c tableColumn, row *report.Row, 
 		return t.appendHeated(dst, query.Percent(row.Children[column].Period, total.Period), c.width, "%")
 	case Overhead:
 		return t.appendHeated(dst, query.Percent(row.Self[column].Period, total.Period), c.width, "%")
+	case Time:
+		time := row.Self[column].Period
+		if t.table.HasChildren {
+			time = row.Children[column].Period
+		}
+		return appendRight(dst, []byte(nanoseconds(time)), c.width)
 	case SampleCount:
 		return appendNumber(dst, row.Self[column].Samples, 10, c.width)
 	}
