@@ -110,6 +110,9 @@ type StackTable struct {
 	hashed int
 }
 
+// Expect makes room for about that many stacks in a table that is empty. Memory that stays unused is never touched.
+func (t *StackTable) Expect(stacks int) { t.Stacks = make([]Stack, 0, stacks) }
+
 // stackSlot holds enough of the hash to pass over other stacks, and to grow, without reading them.
 type stackSlot struct {
 	hash uint32

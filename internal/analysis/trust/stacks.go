@@ -3,6 +3,7 @@ package trust
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -34,20 +35,25 @@ func (a *assessor) addUpMarks() {
 	for end := range marks {
 		marks[end].end = unwind.End(end)
 	}
-	ofCulprit := map[profile.ModuleID]uint32{}
-	markOf := make([]uint32, len(a.Stacks))
-	for id := 1; id < len(a.Stacks); id++ {
-		stack := a.Stacks[id]
-		markOf[id] = cmp.Or(markOf[stack.Parent], uint32(ends[stack.Location]))
-		if markOf[stack.Parent] != uint32(unwind.NoFramePointer) {
+	ofCulprit := map[profile.ModuleID]uint16{}
+	markOf := make([]uint16, len(a.Stacks))
+	for id, stack := range a.Stacks {
+		if id == int(profile.NoStack) {
 			continue
 		}
-		culprit := a.Locations[stack.Location].Module
-		if ofCulprit[culprit] == 0 {
-			ofCulprit[culprit] = uint32(len(marks))
-			marks = append(marks, marked{end: unwind.NoFramePointer, culprit: culprit})
+		mark := markOf[stack.Parent]
+		switch unwind.End(min(mark, math.MaxUint8)) {
+		case unwind.Complete:
+			mark = uint16(ends[stack.Location])
+		case unwind.NoFramePointer:
+			culprit := a.Locations[stack.Location].Module
+			if ofCulprit[culprit] == 0 && len(marks) < math.MaxUint16 {
+				ofCulprit[culprit] = uint16(len(marks))
+				marks = append(marks, marked{end: unwind.NoFramePointer, culprit: culprit})
+			}
+			mark = cmp.Or(ofCulprit[culprit], math.MaxUint16-1) // beyond so many binaries, the last stands for the rest
 		}
-		markOf[id] = ofCulprit[culprit]
+		markOf[id] = mark
 	}
 	a.EachSample([]profile.EventID{a.event}, func(i int, cost profile.Cost) { marks[markOf[a.Samples.Stack[i]]].cost.Add(cost) })
 	a.marks = marks
@@ -163,5 +169,5 @@ func (a *assessor) checkGoStacks() {
 	}
 	a.add(SwitchedStacks, nil, a.endingIn(unwind.GoSystemStack), "Go's runtime or cgo ran on the system stack, and only that one was copied", remedy, command)
 	a.add(SchedulerStacks, nil, a.endingIn(unwind.GoScheduler), "Go's runtime was scheduling goroutines or growing their stacks, and keeps no link to the one that called it",
-		"no recording has those callers; Go's execution tracer shows why goroutines stop", "")
+		"no recording has those callers, but Go's execution tracer shows where goroutines stop", "")
 }

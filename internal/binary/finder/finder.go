@@ -137,6 +137,17 @@ func (f *Finder) CheckFiles() {
 	}
 }
 
+// ReleasePages gives back the memory behind the open binaries, after a pass over parts that will not be read again.
+func (f *Finder) ReleasePages() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, opened := range f.opened {
+		if file, ok := opened.(*object.File); ok {
+			file.ReleasePages()
+		}
+	}
+}
+
 // closeLater ties a file's life to the Finder's.
 func (f *Finder) closeLater(file io.Closer) {
 	f.mutex.Lock()

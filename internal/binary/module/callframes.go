@@ -33,6 +33,11 @@ func (m *Module) loadCallFrames() *cfi.Table {
 		frame, ok := table.Frame(pc)
 		return cfi.GoFrame(frame), ok
 	}
+	source.EachGoFrame = func(pc addr.ELF, visit func(cfi.GoFrame)) {
+		if table := m.pclntab(); table != nil {
+			table.EachFrame(pc, func(frame object.GoFrame) { visit(cfi.GoFrame(frame)) })
+		}
+	}
 	source.DebugFrame = func() []byte {
 		holder := m.fileWith(hasDebugFrame)
 		if holder == nil {

@@ -7,6 +7,9 @@ import (
 	"github.com/hotlens/hotlens/internal/format/object"
 )
 
+// ReleasePages gives back the memory behind the open binaries. They stay readable.
+func (s *Set) ReleasePages() { s.finder.ReleasePages() }
+
 // Entry returns the address at which the binary starts to run, if it has one.
 func (m *Module) Entry() (addr.ELF, bool) {
 	if file := m.loaded().file; file != nil {

@@ -104,17 +104,20 @@ func (p codePoint) isARM64Stub() bool {
 
 // isBeforeFrameLink reports whether the point is in a prologue that has yet to
 // point x29 at the new frame record. Call frame information does not say.
-func (p codePoint) isBeforeFrameLink() bool {
+func (p codePoint) isBeforeFrameLink() bool { return p.instructionsToFrameLink() > 0 }
+
+// instructionsToFrameLink returns how many have yet to run until x29 is set, or 0 if this is no prologue.
+func (p codePoint) instructionsToFrameLink() int {
 	const longestPrologue = 16
 	for index := range longestPrologue {
 		switch i := p.instruction(index); {
 		case i.isFrameLink():
-			return true
+			return index + 1
 		case i == 0, i.isBranch():
-			return false
+			return 0
 		}
 	}
-	return false
+	return 0
 }
 
 func (p codePoint) arm64Call() (callKind, int32) {

@@ -18,30 +18,48 @@ func (t *Table) goRow(pc addr.ELF) (Row, bool) {
 	if t == nil || t.goFrame == nil {
 		return Row{}, false
 	}
+	var row Row
 	frame, ok := t.goFrame(pc)
-	if !ok {
-		return Row{}, false
+	ok = ok && t.setGoRow(&row, frame)
+	return row, ok
+}
+
+func (t *Table) eachGoRow(pc addr.ELF, visit func(*Row)) {
+	if t == nil || t.eachGoFrame == nil {
+		return
 	}
+	var row Row
+	t.eachGoFrame(pc, func(frame GoFrame) {
+		if t.setGoRow(&row, frame) {
+			visit(&row)
+		}
+	})
+}
+
+// setGoRow sets all that differs between the rows of Go code. It fails for an unknown architecture.
+func (t *Table) setGoRow(row *Row, frame GoFrame) bool {
 	machine := arch.Of(t.machine)
 	if machine == nil {
-		return Row{}, false
+		return false
 	}
-	sp, ra := int(machine.StackPointer), int(machine.ReturnColumn())
 	var pushed int32 // by the call itself
 	if machine.CallPushes() {
 		pushed = int32(machine.WordSize)
 	}
-	row := Row{Range: frame.Range, Function: frame.Function, ReturnRegister: ra, IsGo: true, section: t.eh().section}
-	row.CFA = CFARule{Register: sp, Offset: int64(frame.Size) + int64(pushed)}
-	switch {
+	row.Range, row.Function = frame.Range, frame.Function
+	row.IsGo = true
+	row.section = t.eh().section
+	row.ReturnRegister = int(machine.ReturnColumn())
+	row.CFA = CFARule{Register: int(machine.StackPointer), Offset: int64(frame.Size) + int64(pushed)}
+	switch ra := &row.Registers[row.ReturnRegister]; {
 	case pushed > 0:
-		row.Registers[ra] = Rule{AtOffset, -pushed}
+		*ra = Rule{AtOffset, -pushed}
 	case frame.IsOutermost:
-		row.Registers[ra] = Rule{Kind: Undefined}
+		*ra = Rule{Kind: Undefined}
 	case frame.Size > 0:
-		row.Registers[ra] = Rule{AtOffset, -frame.Size}
+		*ra = Rule{AtOffset, -frame.Size}
 	default:
-		row.Registers[ra] = Rule{Kind: SameValue}
+		*ra = Rule{Kind: SameValue}
 	}
-	return row, true
+	return true
 }

@@ -38,23 +38,27 @@ type Source struct {
 
 	// GoFrame, if set, is asked when neither section has an answer. It must be safe for concurrent use.
 	GoFrame func(pc addr.ELF) (GoFrame, bool)
+	// EachGoFrame is the same for all runs of the function at pc, in order.
+	EachGoFrame func(pc addr.ELF, visit func(GoFrame))
 }
 
 // Table answers questions about a Source. It reads nothing before the first
 // one, and is safe for concurrent use. A nil Table has no entries.
 type Table struct {
-	eh, debug func() *index
-	machine   elf.Machine
-	goFrame   func(pc addr.ELF) (GoFrame, bool)
-	loaded    *Table
+	eh, debug   func() *index
+	machine     elf.Machine
+	goFrame     func(pc addr.ELF) (GoFrame, bool)
+	eachGoFrame func(pc addr.ELF, visit func(GoFrame))
+	loaded      *Table
 }
 
 // New returns the table of a binary.
 func New(source Source) *Table {
 	base := section{machine: source.Machine, order: source.Order, addressSize: source.AddressSize}
 	t := &Table{
-		machine: source.Machine,
-		goFrame: source.GoFrame,
+		machine:     source.Machine,
+		goFrame:     source.GoFrame,
+		eachGoFrame: source.EachGoFrame,
 		eh: sync.OnceValue(func() *index {
 			eh := base
 			eh.data, eh.address = source.EHFrame, source.EHFrameAddr
@@ -73,7 +77,7 @@ func New(source Source) *Table {
 		}),
 	}
 	empty := &index{section: &base}
-	t.loaded = &Table{machine: t.machine, goFrame: t.goFrame, eh: t.eh, debug: func() *index { return empty }}
+	t.loaded = &Table{machine: t.machine, goFrame: t.goFrame, eachGoFrame: t.eachGoFrame, eh: t.eh, debug: func() *index { return empty }}
 	t.loaded.loaded = t.loaded
 	return t
 }
@@ -117,6 +121,20 @@ func (t *Table) Functions() []addr.Range {
 		return ranges
 	}
 	return t.debug().ranges()
+}
+
+// EachRow visits, in order, all rows of the function at pc. That costs little more than finding one of them.
+// A row is valid only during the call, and its Function may end with it.
+func (t *Table) EachRow(pc addr.ELF, visit func(*Row)) {
+	f, ok := t.find(pc)
+	if !ok {
+		t.eachGoRow(pc, visit)
+		return
+	}
+	var p program
+	for p.start(f); p.next(); {
+		visit(&p.row)
+	}
 }
 
 // Row returns the rules in force at pc.

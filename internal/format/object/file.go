@@ -114,6 +114,9 @@ func readHeaders(file io.ReaderAt) (headers *elf.File, err error) {
 // Close unmaps the file.
 func (f *File) Close() error { return f.blob.Close() }
 
+// ReleasePages gives back the memory behind the file's bytes. They stay readable.
+func (f *File) ReleasePages() { f.blob.Release(f.blob.Data) }
+
 // IsOverwritten reports whether the file's bytes may have changed since it was opened, as `cp` over it does.
 func (f *File) IsOverwritten() bool { return f.blob.IsOverwritten(f.Path) }
 

@@ -198,19 +198,26 @@ type GoFrame struct {
 
 // Frame returns the frame at an address. C functions have none.
 func (t *GoTable) Frame(a addr.ELF) (frame GoFrame, ok bool) {
+	var function addr.Range
+	t.EachFrame(a, func(run GoFrame) {
+		function = run.Function
+		if run.Range.Contains(a) {
+			frame, ok = run, true
+		}
+	})
+	frame.Function = function
+	return frame, ok
+}
+
+// EachFrame visits, in order, all runs of the function at an address. The Function of each ends with that run.
+func (t *GoTable) EachFrame(a addr.ELF, visit func(GoFrame)) {
 	function, start, found := t.functionAt(a)
 	if !found || uint64(len(function)) < t.layout.functionSize {
-		return GoFrame{}, false
+		return
 	}
-	frame.IsOutermost = function[t.layout.functionSize-goFlagsFromEnd]&goTopFrame != 0
+	isOutermost := function[t.layout.functionSize-goFlagsFromEnd]&goTopFrame != 0
 	for run := range t.runsOf(t.word(function, goStackTable)) {
 		code := addr.Range{Start: start + addr.ELF(run.start), End: start + addr.ELF(run.end)}
-		frame.Function = addr.Range{Start: start, End: code.End}
-		if code.Contains(a) {
-			frame.Range = code
-			frame.Size = int32(run.value)
-			ok = true
-		}
+		visit(GoFrame{Range: code, Function: addr.Range{Start: start, End: code.End}, Size: int32(run.value), IsOutermost: isOutermost})
 	}
-	return frame, ok
 }

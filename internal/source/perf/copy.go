@@ -115,8 +115,8 @@ func (r *resolver) continueByChain(length repair.Length) bool {
 	// The next entry belongs to the last frame only if the register came through the frames in between unchanged.
 	last := r.frames[len(r.frames)-1]
 	mayHaveChanged := slices.ContainsFunc(r.unwound[matched:len(r.unwound)-1], func(f unwind.Frame) bool {
-		linkage := r.repairer.Linkage(locationOf(f))
-		return linkage != unwind.Unlinked && linkage != unwind.AfterSignal
+		isTrampoline := !f.IsReturn && f.PC != r.unwound[0].PC
+		return !isTrampoline && r.repairer.Linkage(locationOf(f)) != unwind.Unlinked
 	})
 	isBlind := r.repairer.Linkage(last.Location) == unwind.Opaque
 	if (mayHaveChanged || isBlind) && !r.repairer.Calls(beyond[0].Location, last.Location) {

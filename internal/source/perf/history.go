@@ -12,6 +12,7 @@ import (
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source"
+	"github.com/hotlens/hotlens/internal/source/perf/repair"
 )
 
 // versions is the history of a value. The first version also stands for all earlier time.
@@ -50,6 +51,7 @@ func (v versions[T]) at(time uint64) (value T, from, until uint64) {
 type history struct {
 	file      *perfdata.File
 	modules   *module.Set
+	code      *repair.Code
 	kernel    *space
 	processes map[int32]versions[*space]
 	names     map[int32]versions[string]
@@ -66,7 +68,7 @@ type history struct {
 
 func newHistory(ctx context.Context, file *perfdata.File, modules *module.Set) (*history, error) {
 	h := &history{
-		file: file, modules: modules, kernel: &space{parent: &space{}},
+		file: file, modules: modules, code: repair.NewCode(modules), kernel: &space{parent: &space{}},
 		processes: map[int32]versions[*space]{},
 		names:     map[int32]versions[string]{},
 		buildIDs:  map[string]string{},

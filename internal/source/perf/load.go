@@ -47,7 +47,11 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 	}
 	loaders := make([]*loader, parallel.Workers(len(batches)))
 	for i := range loaders {
-		loaders[i] = newLoader(r, p)
+		share := rows / len(loaders)
+		if i == 0 {
+			share = rows // joinTables adds the others' stacks to its own
+		}
+		loaders[i] = newLoader(r, p, share)
 	}
 	var done atomic.Int64
 	parallel.EachOn(len(loaders), len(batches), func(worker, i int) {
@@ -77,6 +81,9 @@ func (r *Recording) finish(p *profile.Profile, loaders []*loader, batches []batc
 		l := loaders[i]
 		l.repaired = l.repairer.Table(&l.locations, &l.stacks)
 	})
+	if slices.ContainsFunc(loaders, func(l *loader) bool { return l.repaired.IsAny() }) {
+		r.history.modules.ReleasePages() // the repair has read code and unwind tables all over them
+	}
 	joinTables(p, loaders)
 	filled := make([]profile.Run, len(batches))
 	parallel.Each(len(batches), func(_, i int) {
@@ -117,17 +124,17 @@ func joinTables(p *profile.Profile, loaders []*loader) {
 		stacks += max(0, len(l.stacks.Stacks)-1)
 	}
 	p.Locations = all.Locations
-	p.Stacks = make([]profile.Stack, stacks)
-	parallel.Each(len(loaders), func(_, i int) {
+	first := loaders[0].stacks.Stacks
+	p.Stacks = slices.Grow(first, stacks-len(first))[:stacks]
+	parallel.Each(len(loaders)-1, func(_, other int) {
+		i := 1 + other
 		l := loaders[i]
 		for id := 1; id < len(l.stacks.Stacks); id++ {
 			stack := l.stacks.Stacks[id]
 			if stack.Parent != profile.NoStack {
 				stack.Parent += l.stackBase
 			}
-			if i > 0 {
-				stack.Location = locationOf[i][stack.Location]
-			}
+			stack.Location = locationOf[i][stack.Location]
 			p.Stacks[l.stackBase+profile.StackID(id)] = stack
 		}
 	})

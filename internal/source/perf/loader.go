@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/source/perf/repair"
 )
 
 // loader fills in the samples of the batches that one worker takes. It interns
@@ -24,20 +25,31 @@ type loader struct {
 	followers [256]perfdata.Follower
 	ids       []profile.LocationID
 
-	repaired  []profile.StackID // the id of each stack after its repair; nil if none was raw
-	stackBase profile.StackID   // what joinTables added to its stacks' ids
+	repaired  repair.Moves
+	stackBase profile.StackID // what joinTables added to its stacks' ids
 }
 
-func newLoader(r *Recording, p *profile.Profile) *loader {
+// stacksPerSample is a little more than a large Go program adds to the table, which is the most that was seen.
+const stacksPerSample = 4
+
+// newLoader returns a loader that expects a number of samples.
+func newLoader(r *Recording, p *profile.Profile, samples int) *loader {
 	// The spare room keeps two workers' totals off one cache line.
 	const spare = 8
-	return &loader{
+	l := &loader{
 		resolver: newResolver(r.history, r.machine),
 		waits:    &r.waits,
 		samples:  &p.Samples,
 		totals:   make([]profile.Cost, len(p.Events), len(p.Events)+spare),
 		start:    forever,
 	}
+	if slices.ContainsFunc(p.Events, func(e profile.Event) bool {
+		return e.Stacks == profile.FramePointers || e.Stacks == profile.BranchRecords
+	}) {
+		l.stacks.Expect(stacksPerSample * samples)
+		repair.Reserve(&l.locations, &l.stacks)
+	}
+	return l
 }
 
 // load stores a batch's samples in its rows, and returns their number.
@@ -178,11 +190,7 @@ func (l *loader) addRoot(id profile.LocationID) {
 
 // renumber gives samples that this loader stored the ids that their stacks have in the profile.
 func (l *loader) renumber(stacks []profile.StackID) {
-	if l.repaired != nil {
-		for i, raw := range stacks {
-			stacks[i] = l.repaired[raw]
-		}
-	}
+	l.repaired.Apply(stacks)
 	if l.stackBase == 0 {
 		return
 	}

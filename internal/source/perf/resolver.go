@@ -53,7 +53,7 @@ func newResolver(h *history, machine func() elf.Machine) *resolver {
 		machine:  machine,
 		kernel:   view{space: h.kernel, unmapped: module.UnknownKernel},
 		nowhere:  view{unmapped: module.UnknownUser},
-		repairer: repair.New(h.modules),
+		repairer: repair.New(h.code),
 	}
 }
 

@@ -183,7 +183,11 @@ func writeFindings(w io.Writer, findings []trust.Finding, verbose bool) {
 		for _, finding := range group {
 			fmt.Fprintf(w, "  %6.2f%% %s: %s.\n", finding.Share, finding.Kind.Consequence(), plain.String(finding.Cause))
 		}
-		fmt.Fprintf(w, "          To mend it, %s:\n          $ %s\n", plain.String(group[0].Remedy), plain.String(group[0].Command))
+		if remedy, command := plain.String(group[0].Remedy), plain.String(group[0].Command); command != "" {
+			fmt.Fprintf(w, "          To mend it, %s:\n          $ %s\n", remedy, command)
+		} else {
+			fmt.Fprintf(w, "          No command mends it: %s.\n", remedy)
+		}
 	}
 	if shown < len(findings) {
 		fmt.Fprintf(w, "  %s below %v%%; -v lists them.\n", counted(len(findings)-shown, "more finding is", "more findings are"), leastPercent)

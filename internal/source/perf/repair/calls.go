@@ -85,18 +85,14 @@ type nameKey struct {
 }
 
 func (r *Repairer) functionNamed(m *module.Module, name string) function {
-	key := nameKey{m, name}
-	f, known := r.named[key]
-	if !known {
+	return r.named.get(nameKey{m, name}, func() function {
 		for other, id := range m.Symbols().Names {
 			if other == name {
-				f = function{m, id}
-				break
+				return function{m, id}
 			}
 		}
-		r.named[key] = f
-	}
-	return f
+		return function{}
+	})
 }
 
 // transfer is a call, or a jump out of a function.
@@ -137,12 +133,11 @@ type body struct {
 }
 
 func (r *Repairer) bodyOf(f function) *body {
-	b := r.bodies[f]
-	if b != nil {
-		return b
-	}
-	b = &body{}
-	r.bodies[f] = b
+	return r.bodies.get(f, func() *body { return r.decodeBody(f) })
+}
+
+func (r *Repairer) decodeBody(f function) *body {
+	b := &body{}
 	if !f.isKnown() || f.module.InKernel {
 		return b
 	}
@@ -196,19 +191,25 @@ func (r *Repairer) callAt(l profile.Location) transfer {
 	return transfer{}
 }
 
-// calledFrom returns the function that the call before a return address went to.
-func (r *Repairer) calledFrom(l profile.Location, program profile.ModuleID) function {
-	if to := r.callAt(l).to; to.isKnown() {
-		return to
+// calledFrom returns the function that the call before a return address went to, if that is known.
+func (r *Repairer) calledFrom(l profile.Location, program profile.ModuleID) (to function, followsCall bool) {
+	if to, ok := r.quickCalledFrom(l); ok {
+		return to, true
+	}
+	point := r.pointAt(l)
+	if !point.FollowsCall() {
+		return function{}, false
 	}
 	// A runtime calls the program's main function through a pointer.
-	if r.pointAt(l).CallsMain() {
-		return r.functionNamed(r.modules.At(program), "main")
+	switch to := r.callAt(l).to; {
+	case to.isKnown():
+		return to, true
+	case point.CallsMain():
+		return r.functionNamed(r.modules.At(program), "main"), true
+	case r.functionAt(l).name() == "runtime.main":
+		return r.functionNamed(r.modules.At(l.Module), "main.main"), true
 	}
-	if r.functionAt(l).name() == "runtime.main" {
-		return r.functionNamed(r.modules.At(l.Module), "main.main")
-	}
-	return function{}
+	return function{}, true
 }
 
 // maxTailCalls bounds the functions that are searched for where a tail call ends up.

@@ -15,7 +15,14 @@ type joint struct {
 	inserted []profile.Location // what then goes between them and the frame, outermost first
 }
 
-const allFrames = math.MaxInt
+const (
+	allFrames   = math.MaxInt
+	maxInserted = 2
+)
+
+func (j joint) isMarked() bool {
+	return len(j.inserted) > 0 && j.inserted[len(j.inserted)-1].Module == module.StackEnds
+}
 
 func inserting(frames ...profile.Location) joint { return joint{inserted: frames} }
 
@@ -29,36 +36,35 @@ func ending(end unwind.End) joint {
 
 type jointKey struct {
 	callee, caller profile.Location
-	root           Root
 }
 
 // join judges two neighbours in a raw stack. The caller may be the root itself.
 func (r *Repairer) join(callee, caller profile.Location, root Root) joint {
-	key := jointKey{callee, caller, root}
-	j, known := r.joints[key]
-	if known {
-		return j
-	}
 	switch _, isLast := rootAt(caller); {
 	case isLast:
-		j = ending(r.whyLast(callee, root))
-	case root.IsBranchRecords:
-		j = r.joinBranchRecords(callee, caller)
-	default:
-		j = r.joinFramePointers(callee, caller, root)
+		return ending(r.whyLast(callee, root))
+	case !root.IsBranchRecords:
+		return r.joinFramePointers(callee, caller, root)
 	}
-	r.joints[key] = j
+	key := jointKey{callee, caller}
+	j, known := r.joints[key]
+	if !known {
+		j = r.joinBranchRecords(callee, caller)
+		r.joints[key] = j
+	}
 	return j
 }
 
 // whyLast says why nothing was recorded beyond a frame.
 func (r *Repairer) whyLast(last profile.Location, root Root) unwind.End {
-	point := r.pointAt(last)
-	if end, ok := point.NaturalEnd(); ok {
-		return end
+	linkage := r.Linkage(last)
+	var natural naturalEnd
+	if linkage != unwind.Opaque {
+		natural = r.naturalEndAt(last)
 	}
-	linkage := point.Linkage()
 	switch {
+	case natural.exists:
+		return natural.end
 	case root.IsBranchRecords && (root.Length == AtLimit || linkage != unwind.Opaque):
 		return unwind.BranchRecordsEnd
 	case root.Length == AtLimit:
@@ -69,71 +75,116 @@ func (r *Repairer) whyLast(last profile.Location, root Root) unwind.End {
 		return unwind.TooDeep
 	case linkage == unwind.Linked:
 		return unwind.Unreadable
-	case linkage == unwind.Unlinked && r.keepsFramePointers(last):
+	case linkage == unwind.Unlinked && natural.callersHaveRecords:
 		return unwind.Complete // the first function of a goroutine, or of the scheduler
 	}
 	return unwind.NoFramePointer
 }
 
-// keepsFramePointers reports whether all functions around a location that make calls have frame records.
-func (r *Repairer) keepsFramePointers(l profile.Location) bool {
-	return r.pointAt(l).IsGo() && arch.Of(r.modules.At(l.Module).Machine()) != arch.I386
+// naturalEnd says whether a frame has no caller by design.
+type naturalEnd struct {
+	end    unwind.End
+	exists bool
+	// callersHaveRecords says that it is Go code, where any function that makes a call has a frame record.
+	callersHaveRecords bool
+}
+
+// endKey is a return address, or else a whole function, since any of its instructions may be sampled.
+type endKey struct {
+	location profile.Location
+	function function
+}
+
+func (r *Repairer) naturalEndAt(l profile.Location) naturalEnd {
+	key := endKey{location: l}
+	if !l.IsReturn {
+		if f := r.functionAt(l); f.isKnown() {
+			key = endKey{function: f}
+		}
+	}
+	return r.ends.get(key, func() (natural naturalEnd) {
+		point := r.pointAt(l)
+		natural.end, natural.exists = point.NaturalEnd()
+		natural.callersHaveRecords = point.IsGo() && r.modules.At(l.Module).Machine() != arch.I386.Machine
+		return natural
+	})
 }
 
 // unlessStart returns j, but a plain end for start-up code, whose callers are neither to be trusted nor missed.
 func (r *Repairer) unlessStart(callee profile.Location, j joint) joint {
-	if end, ok := r.pointAt(callee).NaturalEnd(); ok {
-		return ending(end)
+	if natural := r.naturalEndAt(callee); natural.exists {
+		return ending(natural.end)
 	}
 	return j
 }
 
 func (r *Repairer) joinFramePointers(callee, caller profile.Location, root Root) joint {
 	linkage := r.Linkage(callee)
-	lost := func() joint { return r.unlessStart(callee, ending(unwind.NoFramePointer)) }
 	switch {
 	case linkage == unwind.Opaque:
 		return joint{}
 	case caller.Module == module.UnknownUser:
-		return lost()
+		return r.unlessStart(callee, ending(unwind.NoFramePointer))
 	case linkage == unwind.Linked, caller.IsInferred: // the latter is from the link register
 		return joint{}
-	case !r.pointAt(caller).FollowsCall():
-		return r.joinToPlanted(callee, caller, linkage)
 	}
-
 	// The call before the return address names the function whose frame record the kernel read.
-	owner := r.calledFrom(caller, root.Program)
-	if linkage == unwind.AfterSignal {
+	owner, followsCall := r.calledFrom(caller, root.Program)
+	switch {
+	case !followsCall:
+		return r.joinToPlanted(callee, caller, linkage)
+	case callee.IsReturn && r.pointAt(callee).IsSignalReturn():
 		return r.joinSignal(callee, owner)
 	}
-	f := r.functionAt(callee)
-	if owner == f && linkage == unwind.Undescribed {
+	key := restoredKey{owner, r.functionAt(callee), linkage, callee.IsReturn}
+	j := r.restored.get(key, func() joint { return r.restore(key) })
+	// A gap above a leaf is common, and of all start-up code only main is ever a leaf for long.
+	isGapAboveLeaf := j.dropped == 0 && !callee.IsReturn
+	if j.isMarked() && (!isGapAboveLeaf || key.callee.name() == "main") {
+		return r.unlessStart(callee, j)
+	}
+	return j
+}
+
+// restoredKey describes a callee that has no frame record, under the owner of the record that was read.
+type restoredKey struct {
+	owner, callee function
+	linkage       unwind.Linkage
+	isReturn      bool
+}
+
+// restore returns the frames that the kernel passed over.
+func (r *Repairer) restore(k restoredKey) joint {
+	if k.owner == k.callee && k.linkage == unwind.Undescribed {
 		return joint{} // it has a record after all
 	}
-	if frame, ok := r.directCaller(owner, f); ok {
+	if k.linkage == unwind.Unlinked && !k.isReturn {
+		if frame, ok := r.quickCaller(k.owner, k.callee); ok {
+			return inserting(frame)
+		}
+	}
+	if frame, ok := r.directCaller(k.owner, k.callee); ok {
 		return inserting(frame)
 	}
 	switch {
-	case r.leadsTo(owner, f), linkage == unwind.Undescribed:
+	case r.leadsTo(k.owner, k.callee), k.linkage == unwind.Undescribed:
 		return joint{} // as for a probe at a function's entry, where the kernel adds the caller itself
-	case linkage == unwind.Clobbered:
-		return lost()
+	case k.linkage == unwind.Clobbered:
+		return ending(unwind.NoFramePointer)
 	}
 	// A function with no record that makes calls is built without frame pointers, and so may be its callers.
-	if frame, ok := r.indirectCaller(owner, f); ok && !callee.IsReturn {
+	if frame, ok := r.indirectCaller(k.owner, k.callee); ok && !k.isReturn {
 		return inserting(frame)
 	}
-	if frame, ok := owner.entry(); ok {
-		return r.unlessStart(callee, inserting(frame, Mark(unwind.Gap)))
+	if frame, ok := k.owner.entry(); ok {
+		return inserting(frame, Mark(unwind.Gap))
 	}
-	return r.unlessStart(callee, inserting(Mark(unwind.Gap)))
+	return inserting(Mark(unwind.Gap))
 }
 
 // joinToPlanted judges a next entry that follows no call.
 func (r *Repairer) joinToPlanted(callee, caller profile.Location, linkage unwind.Linkage) joint {
-	_, isBase := r.pointAt(caller).NaturalEnd()
-	isBase = isBase && r.functionAt(caller).name() != "main" || r.Linkage(caller) == unwind.AfterSignal
+	isBase := r.IsStart(caller) && r.functionAt(caller).name() != "main" || r.pointAt(caller).IsSignalReturn()
 	switch {
 	case isBase && linkage == unwind.Undescribed:
 		return joint{}
@@ -164,7 +215,4 @@ func (r *Repairer) joinBranchRecords(callee, caller profile.Location) joint {
 }
 
 // IsStart reports whether a frame has no caller by design.
-func (r *Repairer) IsStart(l profile.Location) bool {
-	_, ok := r.pointAt(l).NaturalEnd()
-	return ok
-}
+func (r *Repairer) IsStart(l profile.Location) bool { return r.naturalEndAt(l).exists }

@@ -126,7 +126,8 @@ func joinUnnamed(precise profile.Location, later []profile.Location) joint {
 // Interrupted returns the frame of the function that the call before a return address
 // went to, or a gap if that is not known.
 func (r *Repairer) Interrupted(caller profile.Location, program profile.ModuleID) profile.Location {
-	if frame, ok := r.calledFrom(caller, program).entry(); ok {
+	called, _ := r.calledFrom(caller, program)
+	if frame, ok := called.entry(); ok {
 		return frame
 	}
 	return Mark(unwind.SkidGap)

@@ -25,30 +25,21 @@ import (
 	"github.com/hotlens/hotlens/internal/source"
 )
 
-// Repairer remembers what it has learnt of the code. Each goroutine needs its own.
+// Repairer repairs stacks. Each goroutine needs its own.
 type Repairer struct {
-	modules  *module.Set
-	linkages map[profile.Location]unwind.Linkage
-	joints   map[jointKey]joint
-	bodies   map[function]*body
-	named    map[nameKey]function
+	*Code
+	recentPages [1 << 12]recentPage
+	joints      map[jointKey]joint // of branch records
 
 	// Buffers that are used again.
+	spans    []unwind.Span
 	decoded  []disasm.Inst
 	repaired []source.Frame
 	later    []profile.Location
 }
 
-// New returns a repairer of stacks in these modules.
-func New(modules *module.Set) *Repairer {
-	return &Repairer{
-		modules:  modules,
-		linkages: map[profile.Location]unwind.Linkage{},
-		joints:   map[jointKey]joint{},
-		bodies:   map[function]*body{},
-		named:    map[nameKey]function{},
-	}
-}
+// New returns a repairer of stacks in that code.
+func New(code *Code) *Repairer { return &Repairer{Code: code, joints: map[jointKey]joint{}} }
 
 // Mark returns the frame that says why a stack ends, or that callers are missing.
 func Mark(end unwind.End) profile.Location {
@@ -135,20 +126,14 @@ func (r *Repairer) Frames(frames []source.Frame) []source.Frame {
 	return frames
 }
 
-// Linkage says what the frame pointer holds at a location.
-func (r *Repairer) Linkage(l profile.Location) unwind.Linkage {
-	linkage, known := r.linkages[l]
-	if !known {
-		linkage = r.pointAt(l).Linkage()
-		r.linkages[l] = linkage
-	}
-	return linkage
+// isExaminable is false also for the kernel, which walks its own stacks by better means.
+func isExaminable(m *module.Module) bool {
+	return !m.InKernel && m.Kind != module.Marker && m.Kind != module.Unknown
 }
 
-// pointAt returns an opaque point for the kernel, which walks its own stacks by better means.
 func (r *Repairer) pointAt(l profile.Location) unwind.Point {
 	m := r.modules.At(l.Module)
-	if m.InKernel || m.Kind == module.Marker || m.Kind == module.Unknown {
+	if !isExaminable(m) {
 		return unwind.Point{}
 	}
 	return unwind.PointAt(m, arch.Of(m.Machine()), l.Offset, l.IsReturn)

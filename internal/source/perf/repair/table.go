@@ -1,50 +1,88 @@
 package repair
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/binary/unwind"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// Table repairs all raw stacks of a table, and returns the id that each stack has from
-// now on. Nothing may be interned in stacks afterwards. It returns nil if none was raw.
+// Moves says which ids the stacks of a table have after their repair. The zero value changes none.
+type Moves struct {
+	// states has, for each stack, the id of its raw root, NoStack if it is not raw, or isMoved and an index into moves.
+	states []profile.StackID
+	moves  []move
+}
+
+const isMoved = 1 << 31
+
+type move struct{ to, root profile.StackID }
+
+func (m *Moves) of(id profile.StackID) move {
+	state := m.states[id]
+	if state&isMoved != 0 {
+		return m.moves[state&^isMoved]
+	}
+	return move{id, state}
+}
+
+func (m *Moves) set(id profile.StackID, to move) {
+	m.states[id] = isMoved | profile.StackID(len(m.moves))
+	m.moves = append(m.moves, to)
+}
+
+// IsAny reports whether there were raw stacks.
+func (m *Moves) IsAny() bool { return m.states != nil }
+
+// Apply replaces the ids of raw stacks with those of the repaired ones.
+func (m *Moves) Apply(ids []profile.StackID) {
+	if !m.IsAny() {
+		return
+	}
+	for i, id := range ids {
+		ids[i] = m.of(id).to
+	}
+}
+
+// Reserve puts the stacks of the marks in tables that are still empty. A stack that
+// gets one of them as its parent can then stay where it is, and so can all of its children.
+func Reserve(locations *profile.LocationTable, stacks *profile.StackTable) {
+	for end := unwind.Cut; end.IsMark(); end++ {
+		stacks.Intern(profile.Stack{Location: locations.Intern(Mark(end))})
+	}
+}
+
+// Table repairs all raw stacks of a table. Nothing may be interned in stacks afterwards.
 //
 // The table is a tree in which a parent comes before its children, so one pass from the
-// front meets each distinct joint once. A stack is changed where it stands, unless it
+// front meets each distinct stack once. A stack is changed where it stands, unless it
 // gets a parent that is new; then it is added again at the end, and its old entry is unused.
-func (r *Repairer) Table(locations *profile.LocationTable, stacks *profile.StackTable) []profile.StackID {
-	t := tableRepair{Repairer: r, locations: locations, stacks: stacks.Stacks, added: map[profile.Stack]profile.StackID{}}
+func (r *Repairer) Table(locations *profile.LocationTable, stacks *profile.StackTable) Moves {
+	t := tableRepair{Repairer: r, locations: locations, stacks: stacks.Stacks}
 	if !t.classify() {
-		return nil
+		return Moves{}
 	}
-	count := len(t.stacks)
-	t.moved = make([]profile.StackID, count)
-	rootOf := make([]profile.StackID, count) // NoStack for a stack that is not raw
-	for id := profile.StackID(1); int(id) < count; id++ {
-		stack := t.stacks[id]
-		t.moved[id] = id
-		rootOf[id] = rootOf[stack.Parent]
-		switch class := t.classes[stack.Location]; {
-		case class == isRoot:
-			rootOf[id] = id
-			t.moved[id] = profile.NoStack
-		case rootOf[id] == profile.NoStack:
-		case class == isPrecise:
-			t.moved[id] = t.moved[stack.Parent]
-		default:
-			t.place(id, t.repairedParent(stack, rootOf[id]))
+	t.states = make([]profile.StackID, len(t.stacks))
+	t.pairs = new([recentPairs]knownPair)
+	states, classes := t.states, t.classes
+	for id, stack := range t.stacks {
+		// Nearly all stacks add a function that has a frame record to a stack that stays as it is.
+		if state := states[stack.Parent]; classes[stack.Location] == isSound && state&isMoved == 0 {
+			states[id] = state
+		} else if id != int(profile.NoStack) {
+			t.repair(profile.StackID(id), stack)
 		}
 	}
 	stacks.Stacks = t.stacks
-	return t.moved
+	return t.Moves
 }
 
 // class is what the pass needs to know of a location, in one byte so that all fit in the cache.
 type class uint8
 
 const (
-	unexamined class = iota // code, whose linkage has not been needed yet
-	isSound                 // code whose joint with any mapped caller needs no repair
+	isSound    class = iota // code whose joint with any mapped caller needs no repair
 	isDoubtful              // other code
 	isUnmapped
 	isRoot
@@ -53,91 +91,141 @@ const (
 
 type tableRepair struct {
 	*Repairer
+	Moves
 	locations *profile.LocationTable
 	classes   []class // of the locations that were there at the start
 	stacks    []profile.Stack
-	moved     []profile.StackID
-	added     map[profile.Stack]profile.StackID
+	pairs     *[recentPairs]knownPair
+}
+
+// pair is a callee and its caller under a root.
+type pair struct{ callee, caller, root profile.LocationID }
+
+// recentPairs is small enough for their table to stay in the CPU's cache. To judge a pair again costs little.
+const recentPairs = 1 << 12
+
+type knownPair struct {
+	pair
+	joint internedJoint
+}
+
+type internedJoint struct {
+	dropped  int
+	inserted [maxInserted]profile.LocationID
+	count    uint8
+	isKnown  bool
 }
 
 // classify reports whether there is any root.
-func (t *tableRepair) classify() (hasRoot bool) {
+func (t *tableRepair) classify() bool {
 	t.classes = make([]class, len(t.locations.Locations))
+	var hasRoot, hasChains bool
 	for id, location := range t.locations.Locations {
-		switch _, ok := rootAt(location); {
+		switch root, ok := rootAt(location); {
 		case ok:
 			t.classes[id] = isRoot
 			hasRoot = true
+			hasChains = hasChains || !root.IsBranchRecords
 		case location == Precise():
 			t.classes[id] = isPrecise
 		case location.Module == module.UnknownUser:
 			t.classes[id] = isUnmapped
 		}
 	}
+	for id, location := range t.locations.Locations {
+		if hasChains && t.classes[id] == isSound {
+			if linkage := t.Linkage(location); linkage != unwind.Linked && linkage != unwind.Opaque {
+				t.classes[id] = isDoubtful
+			}
+		}
+	}
 	return hasRoot
 }
 
-func (t *tableRepair) locationOf(stack profile.StackID) profile.Location {
-	return t.locations.Locations[t.stacks[stack].Location]
-}
-
-// repairedParent returns the callers that a raw stack's innermost frame is to have.
-func (t *tableRepair) repairedParent(stack profile.Stack, rootID profile.StackID) profile.StackID {
-	parent, callerClass := t.moved[stack.Parent], t.classes[t.stacks[stack.Parent].Location]
-	root, _ := rootAt(t.locationOf(rootID))
-	if callerClass <= isDoubtful && !root.IsBranchRecords && t.isSound(stack.Location) {
-		return parent
-	}
-	callee := t.locations.Locations[stack.Location]
-	var j joint
-	if callerClass == isPrecise {
-		t.later = t.later[:0]
-		for id := parent; id != profile.NoStack && len(t.later) < maxSkidFrames; id = t.stacks[id].Parent {
-			t.later = append(t.later, t.locationOf(id))
-		}
-		j = t.joinPrecise(callee, t.later)
-	} else {
-		j = t.join(callee, t.locationOf(stack.Parent), root)
-	}
-	if j.dropped == allFrames {
-		parent = profile.NoStack
-	}
-	for i := 0; i < j.dropped && parent != profile.NoStack; i++ {
-		parent = t.stacks[parent].Parent
-	}
-	for _, location := range j.inserted {
-		parent = t.add(profile.Stack{Parent: parent, Location: t.locations.Intern(location)})
-	}
-	return parent
-}
-
-func (t *tableRepair) isSound(id profile.LocationID) bool {
-	if t.classes[id] == unexamined {
-		t.classes[id] = isDoubtful
-		if linkage := t.pointAt(t.locations.Locations[id]).Linkage(); linkage == unwind.Linked || linkage == unwind.Opaque {
-			t.classes[id] = isSound
-		}
-	}
-	return t.classes[id] == isSound
-}
-
-// place gives a stack a parent.
-func (t *tableRepair) place(id, parent profile.StackID) {
-	if parent < id {
-		t.stacks[id].Parent = parent
+// repair handles a stack that is not plainly sound. It also counts a stack as moved,
+// to where it is, if its children are not plainly sound either.
+func (t *tableRepair) repair(id profile.StackID, stack profile.Stack) {
+	class, parent := t.classes[stack.Location], t.of(stack.Parent)
+	switch {
+	case class == isRoot:
+		t.set(id, move{profile.NoStack, id})
+		return
+	case parent.root == profile.NoStack:
+		return
+	case class == isPrecise:
+		t.set(id, parent)
 		return
 	}
-	t.moved[id] = profile.StackID(len(t.stacks))
-	t.stacks = append(t.stacks, profile.Stack{Parent: parent, Location: t.stacks[id].Location})
+	rootID := t.stacks[parent.root].Location
+	root, _ := rootAt(t.locations.Locations[rootID])
+	callers, caller := parent.to, t.stacks[stack.Parent].Location
+	switch callerClass := t.classes[caller]; {
+	case callerClass == isPrecise:
+		callers = t.apply(callers, t.intern(t.joinPrecise(t.locations.Locations[stack.Location], t.innermost(callers))))
+	case class != isSound || callerClass > isDoubtful || root.IsBranchRecords:
+		callers = t.apply(callers, t.jointOf(pair{stack.Location, caller, rootID}, root))
+	}
+	switch {
+	case callers > id:
+		t.set(id, move{profile.StackID(len(t.stacks)), parent.root})
+		t.stacks = append(t.stacks, profile.Stack{Parent: callers, Location: stack.Location})
+		return
+	case class == isUnmapped || root.IsBranchRecords:
+		t.set(id, move{id, parent.root})
+	default:
+		t.states[id] = parent.root
+	}
+	t.stacks[id].Parent = callers
 }
 
-// add returns the stack of an inferred frame or a mark, which many stacks may share.
-func (t *tableRepair) add(stack profile.Stack) profile.StackID {
-	id, known := t.added[stack]
-	if !known {
-		id = profile.StackID(len(t.stacks))
-		t.stacks = append(t.stacks, stack)
-		t.added[stack] = id
+func (t *tableRepair) jointOf(p pair, root Root) internedJoint {
+	const spread = 1021 // a prime
+	known := &t.pairs[(p.callee+spread*p.caller)%recentPairs]
+	if known.pair != p || !known.joint.isKnown {
+		*known = knownPair{p, t.intern(t.join(t.locations.Locations[p.callee], t.locations.Locations[p.caller], root))}
 	}
-	return id
+	return known.joint
+}
+
+func (t *tableRepair) intern(j joint) internedJoint {
+	interned := internedJoint{dropped: j.dropped, count: uint8(len(j.inserted)), isKnown: true}
+	for i, location := range j.inserted {
+		interned.inserted[i] = t.locations.Intern(location)
+	}
+	return interned
+}
+
+// innermost returns the frames of a stack that a precise address may have to be fitted to.
+func (t *tableRepair) innermost(id profile.StackID) []profile.Location {
+	t.later = t.later[:0]
+	for ; id != profile.NoStack && len(t.later) < maxSkidFrames; id = t.stacks[id].Parent {
+		t.later = append(t.later, t.locations.Locations[t.stacks[id].Location])
+	}
+	return t.later
+}
+
+// apply returns a stack of callers as a joint changes it.
+func (t *tableRepair) apply(callers profile.StackID, j internedJoint) profile.StackID {
+	if j.dropped == allFrames {
+		callers = profile.NoStack
+	}
+	for i := 0; i < j.dropped && callers != profile.NoStack; i++ {
+		callers = t.stacks[callers].Parent
+	}
+	for _, location := range j.inserted[:j.count] {
+		callers = t.add(profile.Stack{Parent: callers, Location: location})
+	}
+	return callers
+}
+
+// add returns the stack of an inferred frame or a mark. To look for an equal one would cost more than it saves.
+func (t *tableRepair) add(stack profile.Stack) profile.StackID {
+	if stack.Parent == profile.NoStack {
+		reserved := t.stacks[1:min(len(t.stacks), int(unwind.NumEnds))]
+		if i := slices.Index(reserved, stack); i >= 0 {
+			return profile.StackID(1 + i)
+		}
+	}
+	t.stacks = append(t.stacks, stack)
+	return profile.StackID(len(t.stacks) - 1)
 }
