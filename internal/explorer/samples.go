@@ -20,13 +20,15 @@ type Contents struct {
 	Sampled []profile.EventID
 	// Modules is by id, and Used those that any stack passes through. Outside a question, only their fields may be read.
 	Modules, Used []*module.Module
+	// Labels has the values of each key.
+	Labels map[string][]string
 }
 
 // Contents loads the samples, and opens no binary unless the filter needs names.
 func (e *Explorer) Contents(ctx context.Context, filter query.Filter) (*Contents, error) {
 	contents, _, err := ask(ctx, e, filter, needsNothing, func(v *query.View) (*Contents, []string, error) {
 		s := v.Recorded()
-		return &Contents{s.Profile, overview.Describe(s.Subject), v.SampledEvents(), s.Modules.All(), s.UsedModules()}, nil, nil
+		return &Contents{s.Profile, overview.Describe(s.Subject), v.SampledEvents(), s.Modules.All(), s.UsedModules(), s.LabelValues()}, nil, nil
 	})
 	return contents, err
 }

@@ -30,8 +30,9 @@ type WhyGiven struct {
 
 // givenCode is what a profile says about a module.
 type givenCode struct {
-	points    [][]Position // innermost first
-	offsets   map[string]addr.Offset
+	points    [][]Position           // innermost first
+	offsets   map[string]addr.Offset // by a text made of the positions
+	key       []byte
 	whyNoCode WhyGiven
 }
 
@@ -48,12 +49,13 @@ func (s *Set) AddGiven(path, buildID string, whyNoCode WhyGiven) *Module {
 // AddPoint returns the offset, in a module from AddGiven, of the point with these positions: at least
 // one, the innermost inlined function first. Like Set.Add, it belongs to loading.
 func (m *Module) AddPoint(positions []Position) addr.Offset {
-	var key []byte
+	key := m.given.key[:0]
 	for _, p := range positions {
 		key = append(binary.AppendUvarint(key, uint64(len(p.Function))), p.Function...)
 		key = append(binary.AppendUvarint(key, uint64(len(p.File))), p.File...)
 		key = binary.AppendVarint(key, int64(p.Line))
 	}
+	m.given.key = key
 	offset, known := m.given.offsets[string(key)]
 	if !known {
 		offset = firstPoint + addr.Offset(len(m.given.points))
@@ -71,28 +73,33 @@ func PointIndex(offset addr.Offset, points int) (int, bool) {
 	return int(offset - firstPoint), uint64(offset-firstPoint) < uint64(points)
 }
 
-// loadGiven sorts the points by function, file and line. Their ranks are their addresses.
+// loadGiven lays the functions out one after another, each with room for its points.
 func (m *Module) loadGiven() *contents {
 	points := m.given.points
-	outermost := func(point int) *Position { return &points[point][len(points[point])-1] }
-	order := make([]int, len(points))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int {
-		x, y := outermost(a), outermost(b)
-		return cmp.Or(cmp.Compare(x.Function, y.Function), cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(a, b))
-	})
-	found := &contents{given: make(givenLines, 1, 1+len(points))} // address 0 means none to some callers
-	addresses := make([]addr.ELF, len(points))
-	for _, point := range order {
-		addresses[point] = addr.ELF(len(found.given))
-		found.given = append(found.given, points[point])
-		name := outermost(point).Function
-		if count := len(found.symbols); count == 0 || found.symbols[count-1].Name != name {
-			found.symbols = append(found.symbols, object.Candidate{Name: name, Start: addresses[point], Type: elf.STT_FUNC})
+	found := &contents{given: make(givenLines, 1+len(points))}
+	symbolOf, byName := make([]int, len(points)), map[string]int{}
+	for i, point := range points {
+		name := point[len(point)-1].Function
+		symbol, known := byName[name]
+		if !known {
+			symbol = len(found.symbols)
+			byName[name] = symbol
+			found.symbols = append(found.symbols, object.Candidate{Name: name, Type: elf.STT_FUNC})
 		}
-		found.symbols[len(found.symbols)-1].Size++
+		symbolOf[i] = symbol
+		found.symbols[symbol].Size++
+	}
+	free := make([]addr.ELF, len(found.symbols)) // by symbol: its next address
+	end := addr.ELF(1)                           // to some callers, address 0 is none
+	for i := range found.symbols {
+		found.symbols[i].Start, free[i] = end, end
+		end += addr.ELF(found.symbols[i].Size)
+	}
+	addresses := make([]addr.ELF, len(points))
+	for i, symbol := range symbolOf {
+		addresses[i] = free[symbol]
+		free[symbol]++
+		found.given[addresses[i]] = points[i]
 	}
 	found.address = func(offset addr.Offset) (addr.ELF, bool) {
 		if point, ok := PointIndex(offset, len(points)); ok {

@@ -19,22 +19,19 @@ import (
 
 // stackReader turns the locations of samples into stacks.
 type stackReader struct {
-	modules  *module.Set
-	summed   *source.Summed
-	moduleOf map[*proto.Mapping]*module.Module // also for nil, which is the mapping of a location with none
-	known    map[use]profile.LocationID
-}
-
-// use tells a location where a sample landed from the same one as a caller.
-type use struct {
-	location *proto.Location
-	isCaller bool
+	modules   *module.Set
+	summed    *source.Summed
+	positions []module.Position
+	moduleOf  map[*proto.Mapping]*module.Module // also for nil, which is the mapping of a location with none
+	// known has two entries for each location: where a sample landed, and as a caller. Each is an id plus 1, or 0.
+	known [][2]profile.LocationID
 }
 
 func newStackReader(p *proto.Profile, modules *module.Set, summed *source.Summed) *stackReader {
-	r := &stackReader{modules: modules, summed: summed, moduleOf: map[*proto.Mapping]*module.Module{}, known: map[use]profile.LocationID{}}
+	r := &stackReader{modules: modules, summed: summed, moduleOf: map[*proto.Mapping]*module.Module{}, known: make([][2]profile.LocationID, len(p.Location))}
 	byMapping := map[*proto.Mapping][]*proto.Location{}
-	for _, location := range p.Location {
+	for i, location := range p.Location {
+		location.ID = uint64(i) // the file's own can be any numbers, and are no longer needed
 		byMapping[location.Mapping] = append(byMapping[location.Mapping], location)
 	}
 	var process []*module.Module
@@ -51,13 +48,11 @@ func newStackReader(p *proto.Profile, modules *module.Set, summed *source.Summed
 func (r *stackReader) read(sample *proto.Sample) profile.StackID {
 	stack := profile.NoStack
 	for depth, location := range slices.Backward(sample.Location) {
-		key := use{location, depth > 0}
-		id, known := r.known[key]
-		if !known {
-			id = r.summed.Location(r.frameOf(key))
-			r.known[key] = id
+		known := &r.known[location.ID][min(depth, 1)]
+		if *known == 0 {
+			*known = 1 + r.summed.Location(r.frameOf(location, depth > 0))
 		}
-		stack = r.summed.Call(stack, id)
+		stack = r.summed.Call(stack, *known-1)
 	}
 	if stack == profile.NoStack {
 		m := r.modules.AddGiven("", "", noBinaryNamed())
@@ -67,17 +62,17 @@ func (r *stackReader) read(sample *proto.Sample) profile.StackID {
 	return stack
 }
 
-func (r *stackReader) frameOf(u use) source.Frame {
-	m := r.moduleOf[u.location.Mapping]
-	frame := source.Frame{Location: profile.Location{Module: m.ID, Offset: addr.Offset(u.location.Address)}, PC: addr.Runtime(u.location.Address)}
+func (r *stackReader) frameOf(location *proto.Location, isCaller bool) source.Frame {
+	m := r.moduleOf[location.Mapping]
+	frame := source.Frame{Location: profile.Location{Module: m.ID, Offset: addr.Offset(location.Address)}, PC: addr.Runtime(location.Address)}
 	if m.Kind == module.Given {
-		if positions := positionsOf(u.location); len(positions) > 0 {
-			frame.Offset = m.AddPoint(positions)
+		if r.positions = appendPositions(r.positions[:0], location); len(r.positions) > 0 {
+			frame.Offset = m.AddPoint(r.positions)
 		}
 		return frame
 	}
-	frame.Offset = fileOffset(u.location)
-	if u.isCaller {
+	frame.Offset = fileOffset(location)
+	if isCaller {
 		// A caller's address lies within its call, so the byte after it serves as a return address.
 		frame.Offset++
 		frame.IsReturn = true
@@ -89,10 +84,13 @@ func fileOffset(l *proto.Location) addr.Offset {
 	return addr.Offset(l.Address - l.Mapping.Start + l.Mapping.Offset)
 }
 
-func positionsOf(location *proto.Location) []module.Position {
-	var positions []module.Position
+func isNamed(line proto.Line) bool {
+	return line.Function != nil && (line.Function.Name != "" || line.Function.SystemName != "")
+}
+
+func appendPositions(positions []module.Position, location *proto.Location) []module.Position {
 	for _, line := range location.Line {
-		if f := line.Function; f != nil && (f.Name != "" || f.SystemName != "") {
+		if f := line.Function; isNamed(line) {
 			positions = append(positions, module.Position{Function: cmp.Or(f.Name, f.SystemName), File: f.Filename, Line: int(max(0, line.Line))})
 		}
 	}
@@ -117,7 +115,7 @@ func (r *stackReader) chooseModule(p *proto.Profile, mapping *proto.Mapping, loc
 	if identity.Kind != module.Binary || strings.HasPrefix(mapping.File, "[") {
 		return given(noBinaryNamed())
 	}
-	named := slices.DeleteFunc(slices.Clone(locations), func(l *proto.Location) bool { return len(positionsOf(l)) == 0 })
+	named := slices.DeleteFunc(slices.Clone(locations), func(l *proto.Location) bool { return !slices.ContainsFunc(l.Line, isNamed) })
 	if len(named) > 0 && !samplesInstructions(p) {
 		return given(module.WhyGiven{
 			Cause:  fmt.Sprintf("a profile of %s measures calls, and not instructions that ran", p.PeriodType.Type),

@@ -1,7 +1,6 @@
 package plain
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/profile"
@@ -20,14 +19,14 @@ func Amount(period uint64, unit profile.Unit) string {
 
 func inMultiples(amount, step uint64, names ...string) string {
 	if amount < step {
-		return fmt.Sprintf("%d %s", amount, names[0])
+		return strconv.FormatUint(amount, 10) + " " + names[0]
 	}
 	value := float64(amount)
 	for value >= float64(step) && len(names) > 1 {
 		value /= float64(step)
 		names = names[1:]
 	}
-	return fmt.Sprintf("%.2f %s", value, names[0])
+	return strconv.FormatFloat(value, 'f', 2, 64) + " " + names[0]
 }
 
 // Period writes an event's period. That of a recording stays the bare number that perf prints.

@@ -25,7 +25,7 @@ func TestPage(t *testing.T) {
 		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "filtering": filterViews,
 		"from a field to its code": followField, "flame graph": zoomFlame, "trees": expandTrees, "hostile names": keepNamesText,
 		"empty and failed": explainNothing, "offline": workOffline, "comparing": compareRecordings,
-		"stack filters": filterStacks,
+		"stack filters": filterStacks, "a heap profile": browseHeapProfile,
 	} {
 		t.Run(name, func(t *testing.T) { part(browser{t, tab}) })
 	}

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
@@ -130,6 +131,13 @@ func (s *Site) parse(ctx context.Context, parameters url.Values) (*request, erro
 	}
 	if err := r.applyStackFilters(); err != nil {
 		return nil, err
+	}
+	if r.Has("label") {
+		label, err := query.ParseLabel(r.Get("label"))
+		if err != nil {
+			return nil, err
+		}
+		r.filter.Labels = []profile.Label{label}
 	}
 	if r.Has("time") {
 		chosen, err := s.parseRange(r.Get("time"))

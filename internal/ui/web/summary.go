@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type recordingAnswer struct {
 	Inlined   bool    `json:"inlined"`
 	Mine      bool    `json:"mine"`
 	Collapsed bool    `json:"collapsed"`
+	// Labels are those to choose from, as KEY=VALUE.
+	Labels []string `json:"labels,omitempty"`
 	// Flags is the part of the command line that the page cannot widen.
 	Flags []string `json:"flags,omitempty"`
 }
@@ -32,6 +35,7 @@ type event struct {
 	Total     cost   `json:"total"`
 	HasStacks bool   `json:"has_stacks"`
 	IsTime    bool   `json:"is_time"`
+	IsBytes   bool   `json:"is_bytes"`
 	IsWait    bool   `json:"is_wait"`
 }
 
@@ -43,19 +47,39 @@ func (s *Site) describe(r *request) (any, error) {
 	first := subject.Sampled[0]
 	answer := recordingAnswer{Name: subject.Header.Name, Event: subject.Events[first].Name, Inlined: !r.filter.NoInline, Flags: flagsOf(&r.filter)}
 	answer.Mine, answer.Collapsed = r.filter.Mine, r.filter.CollapseRecursion
+	if len(s.options.Filter.Labels) == 0 {
+		answer.Labels = labelChoices(subject.Labels)
+	}
 	if s.comparison != nil {
 		answer.Before = s.options.Runs.Before[0].Header().Name
 	}
 	for id, e := range subject.Events {
 		if !e.Total.IsZero() || id == int(first) {
-			answer.Events = append(answer.Events, event{e.Name, costOf(e.Total), e.HasStacks, e.IsTime, e.IsInterval})
+			answer.Events = append(answer.Events, event{e.Name, costOf(e.Total), e.HasStacks, e.Unit == profile.Nanoseconds, e.Unit == profile.Bytes, e.IsInterval})
 		}
 	}
 	return answer, nil
 }
 
+// labelChoices leaves out a key with more values than a menu can show, such as the id of a request.
+func labelChoices(values map[string][]string) (choices []string) {
+	const mostValues = 200
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if len(values[key]) > mostValues || strings.Contains(key, "=") {
+			continue
+		}
+		for _, value := range values[key] {
+			choices = append(choices, key+"="+value)
+		}
+	}
+	return choices
+}
+
 func flagsOf(f *query.Filter) []string {
 	flags := slices.Concat(flag("comms", f.Comms), flag("pid", f.PIDs), flag("tid", f.TIDs), flag("cpu", f.CPUs), flag("dsos", f.DSOs), flag("symbols", f.Symbols))
+	for _, label := range f.Labels {
+		flags = append(flags, "--label "+label.Key+"="+label.Value)
+	}
 	if len(f.Times) > 0 {
 		flags = append(flags, "--time")
 	}

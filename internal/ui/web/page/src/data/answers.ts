@@ -255,6 +255,7 @@ export interface Recording {
   inlined: boolean;
   mine: boolean;
   collapsed: boolean;
+  labels?: string[];
   flags?: string[];
 }
 
@@ -288,6 +289,7 @@ export interface SampledEvent {
   total: Cost;
   has_stacks: boolean;
   is_time: boolean;
+  is_bytes: boolean;
   is_wait: boolean;
 }
 

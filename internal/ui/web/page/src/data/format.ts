@@ -26,11 +26,25 @@ export function duration(ns: number, resolution = ns / 100): string {
   return ns === 0 ? "0" : `${(ns / size).toFixed(decimals)} ${unit}`;
 }
 
-export const period = (value: number, event?: SampledEvent) =>
-  event?.is_time ? duration(Math.round(value)) : count(Math.round(value));
+const BYTE_UNITS = [
+  [2 ** 40, "TiB"],
+  [2 ** 30, "GiB"],
+  [2 ** 20, "MiB"],
+  [2 ** 10, "KiB"],
+] as const;
+
+function memory(n: number): string {
+  const found = BYTE_UNITS.find(([size]) => Math.abs(n) >= size);
+  return found ? `${(n / found[0]).toFixed(2)} ${found[1]}` : `${n} B`;
+}
+
+export function period(value: number, event?: SampledEvent): string {
+  if (event?.is_bytes) return memory(Math.round(value));
+  return event?.is_time ? duration(Math.round(value)) : count(Math.round(value));
+}
 
 export const amount = (cost: Cost, event?: SampledEvent) =>
-  `${counted(cost[0], "sample")} · ${period(cost[1], event)}${event?.is_time ? "" : " events"}`;
+  `${counted(cost[0], "sample")} · ${period(cost[1], event)}${event?.is_time || event?.is_bytes ? "" : " events"}`;
 
 export const bytes = (n: number) => (n < 10240 ? `${n} B` : `${Math.round(n / 1024)} KiB`);
 export const greatest = (costs: (Cost | undefined)[]) =>

@@ -35,6 +35,20 @@ export function FilterBar() {
           </option>
         ))}
       </select>
+      {source.live && recording.labels && (
+        <select
+          aria-label="Label"
+          value={route.label ?? ""}
+          onChange={({ currentTarget: { value } }) => go({ label: value || undefined })}
+        >
+          <option value="">Any label</option>
+          {recording.labels.map((label) => (
+            <option key={label} value={label}>
+              {label}
+            </option>
+          ))}
+        </select>
+      )}
       {recording.flags
         ?.filter((flag) => !isReplaced(route, flag))
         .map((flag) => (
