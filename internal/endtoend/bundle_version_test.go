@@ -10,8 +10,8 @@ import (
 // Bundles store these constants by value. The numbers are those of docs/sharing.md.
 func TestTheNumbersInBundlesNeverChange(t *testing.T) {
 	equal(t, "kinds of module", []module.Kind{
-		module.Unknown, module.Binary, module.VDSO, module.JIT, module.Kernel, module.KernelModule, module.Generated, module.Marker, module.JITDump,
-	}, []module.Kind{0, 1, 2, 3, 4, 5, 6, 7, 8})
+		module.Unknown, module.Binary, module.VDSO, module.JIT, module.Kernel, module.KernelModule, module.Generated, module.Marker, module.JITDump, module.Given,
+	}, []module.Kind{0, 1, 2, 3, 4, 5, 6, 7, 8, 9})
 	equal(t, "kinds of problem", []module.ProblemKind{module.Missing, module.WrongBuild, module.Unreadable, module.Changed, module.Reused}, []module.ProblemKind{0, 1, 2, 3, 4})
 	equal(t, "ends of stacks", []unwind.End{unwind.Cut, unwind.MissingBinary, unwind.NoUnwindInfo, unwind.BadFrame}, []unwind.End{1, 2, 3, 4})
 }

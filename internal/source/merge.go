@@ -19,7 +19,7 @@ type merged struct {
 }
 
 // Merge joins sources that share a set of modules. Events of one name are one,
-// and the machine is described as the first source has it.
+// and the machine is described as the first recording has it.
 func Merge(parts []Source) (Source, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
@@ -42,7 +42,12 @@ func Merge(parts []Source) (Source, error) {
 
 func (m *merged) addHeader(other *profile.Header) error {
 	h := &m.Header
-	if other.BigEndian != h.BigEndian {
+	if h.Format != profile.PerfData && other.Format == profile.PerfData {
+		// Only a recording describes its machine.
+		h.Format, h.Machine = other.Format, other.Machine
+		h.Recorder, h.CommandLine = other.Recorder, other.CommandLine
+	}
+	if other.Format == profile.PerfData && other.BigEndian != h.BigEndian {
 		return fmt.Errorf("%s and %s come from machines of different byte order, and cannot be merged; export each by itself", h.Name, other.Name)
 	}
 	h.Name += " + " + other.Name

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -249,7 +250,8 @@ func (f *whereFinder) describe(place query.Place, entry *query.Entry, shown bool
 	if f.bySymbol || lineless {
 		result.Symbol = result.frame
 	}
-	if (f.byOffset || lineless) && entry.Frame.Kind != query.Source {
+	hasOffsets := entry.Frame.Kind != query.Source && place.Module.Kind != module.Given
+	if (f.byOffset || lineless) && hasOffsets {
 		// This wraps around in a cold part that lies before its function, and is shown as negative.
 		result.Offset = uint64(place.Address - entry.Frame.Address)
 	}

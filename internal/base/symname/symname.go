@@ -85,7 +85,9 @@ func splitSuffix(symbol string) (core, suffix string) {
 
 // WithoutClone returns the function that a compiler's clone was made from:
 // f for f.constprop.0.isra.0. Dots that belong to the name, as in Go, stay.
+// Go's linker adds .abi0 to an assembly function, and Go's own profiles leave it out, so that goes too.
 func WithoutClone(name string) string {
+	name = strings.TrimSuffix(name, ".abi0")
 	end := len(name)
 	for _, marker := range [...]string{".constprop", ".isra", ".part", ".cold", ".lto_priv", ".localalias", ".llvm", ".__uniq", ".specialized"} {
 		for from := 0; ; {

@@ -40,6 +40,7 @@ func TestDemangle(t *testing.T) {
 
 func TestWithoutClone(t *testing.T) {
 	check(t, symname.WithoutClone, map[string]string{
+		"runtime.futex.abi0":   "runtime.futex",
 		"f.constprop.0.isra.0": "f", "f.part.3.cold": "f", "f.cold": "f", "f.lto_priv.12": "f",
 		"main.partition": "main.partition", "pkg.coldStart": "pkg.coldStart", "main.f.func1": "main.f.func1",
 	})

@@ -150,7 +150,7 @@ func explainForeign(name string, data []byte) error {
 	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
 	switch {
 	case len(data) == 0:
-		return fmt.Errorf("%s is empty, so perf record wrote nothing; look at perf's own message and at the free disk space, and record again", name)
+		return fmt.Errorf("%s is empty, so the profiler wrote nothing; look at its own message and at the free disk space, and record again", name)
 	case has("PERFFILE") || has("ELIFFREP"):
 		return fmt.Errorf("%s is in the format of perf before 2012 (PERFFILE), which is not supported; record again with a newer perf", name)
 	case has("\x7fELF"):

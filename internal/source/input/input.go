@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/binary/module"
 	format "github.com/hotlens/hotlens/internal/format/bundle"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source"
 	"github.com/hotlens/hotlens/internal/source/bundle"
 )
@@ -70,7 +71,11 @@ func (o *Opened) open(ctx context.Context, inputs []Input, files module.Options)
 			return err
 		}
 	}
-	o.Modules = o.parts[0].newModules(files)
+	first := *o.parts[0]
+	if i := slices.IndexFunc(o.parts, func(p *part) bool { return p.header.Format == profile.PerfData }); i > 0 {
+		first.header = o.parts[i].header // only a recording describes its machine
+	}
+	o.Modules = first.newModules(files)
 	sources := make([]source.Source, len(o.parts))
 	for i, p := range o.parts {
 		if sources[i], err = p.attach(ctx, o.Modules); err != nil {

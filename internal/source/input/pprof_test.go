@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -108,5 +109,9 @@ func TestBadPprofProfilesAreRefused(t *testing.T) {
 	wantRefusal(t, changed(func(p *proto.Profile) { p.Sample[0].Value[1] = math.MaxInt64 }), "add up to more than")
 	wantRefusal(t, changed(func(p *proto.Profile) { p.Sample[0].Value = nil }), "damaged pprof profile")
 	wantRefusal(t, changed(func(p *proto.Profile) { p.Location = p.Location[1:] }), "damaged pprof profile")
+	wantRefusal(t, changed(func(p *proto.Profile) {
+		p.Function[0].Name = strings.Repeat("x", 100_000)
+		p.Location[0].Line = slices.Repeat(p.Location[0].Line, 4000)
+	}), "repeats longer names")
 	wantRefusal(t, append(whole, bytes.Repeat([]byte{0x12, 0}, 4_000_001)...), "beyond the limit")
 }

@@ -14,22 +14,33 @@ import (
 	"github.com/hotlens/hotlens/internal/source"
 )
 
-// The library holds a whole profile in memory, at up to 200 bytes for each sample,
-// location or function however small it is in the file. These limits bound that.
+// The library holds a whole profile in memory, at up to 200 bytes for each sample, location or function
+// and 32 for each of their labels and lines, however small these are in the file. These limits bound that.
 const (
-	maxSize    = 256 << 20 // unpacked
-	maxEntries = 4_000_000
+	maxSize        = 256 << 20 // unpacked
+	maxEntries     = 4_000_000
+	maxInnerFields = 32_000_000
 )
 
-// The wire types of protocol buffers that profile.proto uses, and its last field.
+// Locations and labels only refer to their names, so a small file could have long ones read without end.
+// All references together may come to textAllowance plus maxTextPerByte times the file's size.
+const (
+	textAllowance  = 256 << 20
+	maxTextPerByte = 100
+)
+
+// The wire types of protocol buffers that profile.proto uses, and some of its fields.
 const (
 	wireNumber = 0
 	wireBytes  = 2
-	lastField  = 15
+
+	sampleField, locationField = 2, 4
+	lastField                  = 15
 )
 
-// countFields walks the outermost fields of a profile.proto, up to the first that is none or is cut.
-func countFields(data []byte) (count int, isCut bool) {
+// countFields walks the fields of a message, up to the first that is none or is cut.
+// It passes those that have a length to visit.
+func countFields(data []byte, visit func(field byte, contents []byte)) (count int, isCut bool) {
 	for len(data) > 0 {
 		field, wireType := data[0]>>3, data[0]&7
 		if field == 0 || field > lastField || wireType != wireNumber && wireType != wireBytes {
@@ -44,11 +55,47 @@ func countFields(data []byte) (count int, isCut bool) {
 			if value > uint64(len(data)) {
 				return count, true
 			}
+			visit(field, data[:value])
 			data = data[value:]
 		}
 		count++
 	}
 	return count, true
+}
+
+func skip(byte, []byte) {}
+
+func isWithinLimits(data []byte) bool {
+	inner := 0
+	entries, _ := countFields(data, func(field byte, contents []byte) {
+		if field == sampleField || field == locationField {
+			count, _ := countFields(contents, skip)
+			inner += count
+		}
+	})
+	return len(data) <= maxSize && entries <= maxEntries && inner <= maxInnerFields
+}
+
+// referredText adds up the lengths of the names that locations and labels refer to.
+func referredText(p *proto.Profile) (size int64) {
+	for _, location := range p.Location {
+		for _, line := range location.Line {
+			if f := line.Function; f != nil {
+				size += int64(len(f.Name) + len(f.SystemName) + len(f.Filename))
+			}
+		}
+	}
+	for _, sample := range p.Sample {
+		for key, values := range sample.Label {
+			for _, value := range values {
+				size += int64(len(key) + len(value))
+			}
+		}
+		for key := range sample.NumLabel {
+			size += int64(len(key))
+		}
+	}
+	return size
 }
 
 // Is reports whether a file that starts with these bytes, once unpacked, is a pprof profile. The format
@@ -59,7 +106,7 @@ func Is(start []byte) bool {
 		// A file that is damaged further on should still be told that it is a damaged profile.
 		convincingFields = 8
 	)
-	count, isCut := countFields(start)
+	count, isCut := countFields(start, skip)
 	hasShape := count >= convincingFields || count >= leastFields && isCut
 	isBinary := slices.ContainsFunc(start, func(b byte) bool { return b < '\t' })
 	return hasShape && isBinary
@@ -75,13 +122,13 @@ func decode(name string, input io.Reader) (*proto.Profile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if count, _ := countFields(data); len(data) > maxSize || count > maxEntries {
+	if !isWithinLimits(data) {
 		return nil, fmt.Errorf("%s is a pprof profile beyond the limit of %d MiB or %d entries; make a smaller one, as with `go tool pprof -proto -focus REGEXP`",
 			name, maxSize>>20, maxEntries)
 	}
 	p, err := proto.ParseUncompressed(data)
 	if err == nil {
-		err = check(p)
+		err = check(p, len(data))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is a damaged pprof profile: %w; copy or record it again", name, err)
@@ -89,7 +136,7 @@ func decode(name string, input io.Reader) (*proto.Profile, error) {
 	return p, nil
 }
 
-func check(p *proto.Profile) error {
+func check(p *proto.Profile, size int) error {
 	if len(p.SampleType) == 0 || len(p.SampleType) > math.MaxUint16 {
 		return fmt.Errorf("it has %d sample types", len(p.SampleType))
 	}
@@ -100,6 +147,9 @@ func check(p *proto.Profile) error {
 		if len(sample.Location) > source.MaxDepth {
 			return errors.New("a stack is deeper than 65,535 frames")
 		}
+	}
+	if referredText(p) > textAllowance+maxTextPerByte*int64(size) {
+		return errors.New("it repeats longer names than a real profile does")
 	}
 	// A profile can name frames that are not to be shown, such as those within its allocator.
 	return p.RemoveUninteresting()

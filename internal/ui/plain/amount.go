@@ -29,6 +29,17 @@ func inMultiples(amount, step uint64, names ...string) string {
 	return strconv.FormatFloat(value, 'f', 2, 64) + " " + names[0]
 }
 
+// PeriodHeading is the title of a column of self cost that Period writes.
+func PeriodHeading(event *profile.Event) string {
+	switch {
+	case event.IsImported() && event.Unit == profile.Nanoseconds:
+		return "Self time"
+	case event.IsImported() && event.Unit == profile.Bytes:
+		return "Self bytes"
+	}
+	return "Period"
+}
+
 // Period writes an event's period. That of a recording stays the bare number that perf prints.
 func Period(period uint64, event *profile.Event) string {
 	if !event.IsImported() {

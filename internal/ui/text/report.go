@@ -186,7 +186,7 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 		case SampleCount:
 			c.heading, c.width = "Samples", 12
 		case Period:
-			c.heading, c.width = "Period", 12
+			c.heading, c.width = plain.PeriodHeading(&table.Events[0]), 12
 			for _, event := range table.Events {
 				c.width = max(c.width, len(strconv.FormatUint(event.Total.Period, 10))+1)
 			}

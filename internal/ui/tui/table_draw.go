@@ -79,7 +79,7 @@ func (v *tableView) naturalColumns() []column {
 			case c.Measure == text.SampleCount:
 				title, width = "Samples", 1+max(len("Samples"), digits(event.Total.Samples))
 			case c.Measure == text.Period:
-				title, width = "Period", 1+max(len("Period"), periodWidth(&event))
+				title, width = plain.PeriodHeading(&event), 1+max(len("Period"), periodWidth(&event))
 			case v.table.HasChildren:
 				title = "Self"
 			}
