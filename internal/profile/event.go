@@ -11,7 +11,6 @@ type Event struct {
 	Leader    EventID // the first event of its group; itself if it has none
 	GroupName string  // on the leader of a group
 	Unit      Unit
-	IsTime    bool // Unit is Nanoseconds
 	// IsInterval tells that each sample starts at its time and lasts for its period.
 	IsInterval   bool
 	IsTracepoint bool

@@ -50,7 +50,7 @@ type PerfEvent struct {
 // period is what one sample stands for, or 0 if that is not known.
 func ImportedEvent(id profile.EventID, name string, unit profile.Unit, period uint64) profile.Event {
 	return profile.Event{
-		Name: name, Leader: id, Unit: unit, IsTime: unit == profile.Nanoseconds,
+		Name: name, Leader: id, Unit: unit,
 		HasStacks: true, HasEntryCallers: true,
 		Sampling: profile.Sampling{FixedPeriod: period, Stacks: profile.GivenStacks},
 	}

@@ -43,7 +43,7 @@ func samplesOf(file *perfdata.File) (samples []perftest.Sample) {
 			sample := perftest.Sample{
 				Event: s.Event.Index, Mode: s.Mode, PID: s.PID, TID: s.TID, CPU: uint32(s.CPU), IP: uint64(s.IP), Address: uint64(s.Address), Period: s.Period,
 				Chain: slices.Concat(words(file, s.Chain), words(file, s.DeferredChain)), Raw: slices.Clone(s.Raw), ABI: s.RegistersABI,
-				Registers: words(file, s.Registers), Stack: slices.Clone(s.Stack), Weight: s.Weight, DataSource: uint64(s.DataSource),
+				Registers: words(file, s.Registers), Stack: slices.Clone(s.Stack), Weight: s.Weight, DataSource: s.DataSource,
 			}
 			for entry := range slices.Chunk(s.Branches, perfdata.BranchSize) {
 				sample.Branches = append(sample.Branches, [3]uint64(words(file, entry)))

@@ -59,7 +59,7 @@ func DescribeEvent(name string, attr, leader *perfdata.Attr) profile.Event {
 		Sampling:        profile.Sampling{Precision: attr.Precision(), MaxStack: attr.MaxStack},
 	}
 	if attr.IsClock() || name == profile.OffCPUEvent {
-		event.Unit, event.IsTime = profile.Nanoseconds, true
+		event.Unit = profile.Nanoseconds
 	}
 	event.IsRedundant = event.IsTracepoint && slices.Contains([]string{profile.WakersEvent, profile.WakeupsEvent, profile.ThreadIDsEvent}, name)
 	if attr.Flags.Has(perfdata.FlagFrequency) {

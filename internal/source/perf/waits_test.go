@@ -244,7 +244,7 @@ func TestNewerPerfPutsAWaitInTheRawField(t *testing.T) {
 		r := perftest.New(event)
 		r.BigEndian = bigEndian
 		r.Map(7, 0x1000, 0x1000, 0, "/program")
-		raw := r.Encode(nil, int32(7), int32(8), uint64(3e9), uint64(3), uint64(perfdata.ContextUser), uint64(0x1010), uint64(0x1020), uint32(0))
+		raw := r.Encode(nil, int32(7), int32(8), uint64(3e9), uint64(3), perfdata.ContextUser, uint64(0x1010), uint64(0x1020), uint32(0))
 		r.Sample(perftest.Sample{Mode: perfdata.ModeKernel, IP: 1 << 63, Raw: raw})
 		r.Sample(perftest.Sample{Raw: raw[:20]})
 		_, p := read(t, r)

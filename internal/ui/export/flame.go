@@ -65,11 +65,12 @@ func SVG(w io.Writer, stacks *calltree.Named, byPeriod bool, title string) error
 		total.Add(thread.Tree.Total[calltree.Root])
 	}
 	describe := func(cost profile.Cost) string {
-		if !byPeriod {
+		switch {
+		case !byPeriod:
 			return fmt.Sprintf("%d samples", cost.Samples)
-		} else if stacks.Event.Unit == profile.Bytes {
+		case stacks.Event.Unit == profile.Bytes:
 			return fmt.Sprintf("%s in %d samples", plain.Amount(cost.Period, profile.Bytes), cost.Samples)
-		} else if stacks.Event.Unit == profile.Nanoseconds {
+		case stacks.Event.Unit == profile.Nanoseconds:
 			return fmt.Sprintf("%.3f ms in %d samples", float64(cost.Period)/1e6, cost.Samples)
 		}
 		return fmt.Sprintf("%d events in %d samples", cost.Period, cost.Samples)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -81,7 +82,7 @@ func measuresWork(event *profile.Event) bool {
 // selectableName suits Parca and Pyroscope. They join a profile's types with colons into the name
 // of a metric, which can hold only letters, digits and underscores besides.
 func selectableName(name string) string {
-	isOther := func(r rune) bool { return !(r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9') }
+	isOther := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	return cmp.Or(strings.Join(strings.FieldsFunc(name, isOther), "_"), "event")
 }
 
