@@ -62,7 +62,7 @@ func (a *app) openKeyboard() (keyboard, error) {
 func (f *reportFlags) browse(recording *explorer.Explorer) error {
 	columns, keys := f.columns(recording.Header().Format)
 	options := tui.Options{
-		Filter: f.filter(), Columns: columns, GraphValue: f.graph.value,
+		Start: f.start, Filter: f.filter(), Columns: columns, GraphValue: f.graph.value,
 		Report:  f.options(columns, keys),
 		Listing: listing.Options{Source: true, Grouped: f.group.or(true)},
 	}

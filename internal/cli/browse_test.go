@@ -69,6 +69,8 @@ func (t terminal) awaitRestored() {
 func TestBrowserOnATerminal(t *testing.T) {
 	screen := newTerminal(t)
 	screen.run("hotlens demo; echo status=$?")
+	screen.await("Strided access")
+	screen.press("q")
 	screen.await("q quit")
 	screen.press("c", "a")
 	screen.await("cmpb")
@@ -104,7 +106,7 @@ func TestSignalsRestoreTheTerminal(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			screen := newTerminal(t)
 			screen.run("sh -c 'echo $$ > pid; exec hotlens demo'; echo status=$?")
-			screen.await("q quit")
+			screen.await("q back")
 			written, _ := os.ReadFile(filepath.Join(screen.folder, "pid"))
 			pid, err := strconv.Atoi(strings.TrimSpace(string(written)))
 			if err != nil {

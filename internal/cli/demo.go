@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/ui/tui"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -17,6 +18,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Long: `Try hotlens on a real recording of a small C program, which is built in together
 with its binary and source. Every reading command opens it when given --demo.`,
 		Example: `  hotlens demo
+  hotlens explain --demo
   hotlens annotate --demo line_total`,
 		Args: noArguments,
 	}
@@ -26,6 +28,7 @@ with its binary and source. Every reading command opens it when given --demo.`,
 		// The demo is the ordinary commands with their default flags.
 		reporting, annotating := newReportFlags(a, &cobra.Command{}), newAnnotateFlags(a, &cobra.Command{})
 		if reporting.demo = true; screen.browses(a, command) {
+			reporting.start = tui.AtFindings
 			return reporting.run(reporting.browse)
 		}
 		reporting.graph.form = ""
@@ -41,12 +44,15 @@ func (a *app) showDemo(recording *explorer.Explorer, reporting *reportFlags, ann
 	}
 	annotating.symbol = hottest.Rows[0].Symbol.Name()
 	annotating.types.inCode = true
+	explaining := newExplainFlags(a, &cobra.Command{})
+	explaining.demo = true
 	layouts := newAnnotateFlags(a, &cobra.Command{})
 	layouts.types.layouts, layouts.limit = true, 10
 	for _, step := range [...]struct {
 		typed string
 		show  func(*explorer.Explorer) error
 	}{
+		{"explain --demo", explaining.show},
 		{"report --demo -g none", reporting.show},
 		{"annotate --demo --code-with-type " + annotating.symbol, annotating.show},
 		{"annotate --demo --data-type --percent-limit 10", layouts.show},

@@ -12,6 +12,7 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 	"github.com/hotlens/hotlens/internal/ui/text"
+	"github.com/hotlens/hotlens/internal/ui/tui"
 )
 
 // The values of --format.
@@ -23,6 +24,7 @@ const (
 
 type reportFlags struct {
 	*reading
+	start              tui.Start // of the terminal browser
 	modes              reportModes
 	sort, fields       []text.Column
 	graph              graphFlag

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/loop"
 )
 
@@ -19,8 +20,6 @@ func divisionKind() kind {
 }
 
 func findDivision(q *inquiry) {
-	// A division that has this share of a loop sets its pace: the rest mostly waits for it too.
-	const setsThePace = 33
 	var all []suspicion
 	for _, f := range q.hotFunctions() {
 		dividing := f.hits.where(func(h *hit) bool { return isChangeable(h) && f.loops.Form(f.blamed[h]).Divides })
@@ -29,16 +28,14 @@ func findDivision(q *inquiry) {
 				continue
 			}
 			// A load that can miss the cache would explain the samples as well.
-			unsure := l.accesses(func(a loop.Access) bool { return a.Pattern >= loop.RunTimeStride || a.Spacing >= q.CacheLine() })
-			culprits, share := l.blamedOn(slices.DeleteFunc(slices.Clone(l.Divisions), func(i int) bool { return slices.Contains(unsure, i) }))
-			if share >= setsThePace && len(l.Calls) == 0 {
-				all = append(all, suspicion{l.hits, divisionVerdict(f, culprits, fmt.Sprintf("%.0f%% of the loop's time", share))})
-				unsure = l.Divisions
+			settled := l.accesses(func(a loop.Access) bool { return a.Pattern >= loop.RunTimeStride || a.Spacing >= q.CacheLine() })
+			if v := judgeDivisions(l, settled); v != nil {
+				all, settled = append(all, suspicion{l.hits, *v}), l.Divisions
 			}
-			dividing = dividing.where(func(h *hit) bool { return !slices.Contains(unsure, f.blamed[h]) })
+			dividing = dividing.where(func(h *hit) bool { return !slices.Contains(settled, f.blamed[h]) })
 		}
 		for _, g := range byLine(dividing, func(h *hit) *frame { return h.site }) {
-			all = append(all, suspicion{g.hits, divisionVerdict(f, g.hits, "The time")})
+			all = append(all, suspicion{g.hits, divisionVerdict(f, g.hits, "The time is spent waiting for %s")})
 		}
 	}
 	for _, g := range byLine(q.unclaimedIn(Division), func(h *hit) *frame { return h.site }) {
@@ -51,10 +48,42 @@ func findDivision(q *inquiry) {
 	q.reportByLine(all)
 }
 
-func divisionVerdict(f *hotFunction, culprits hits, subject string) verdict {
+// judgeDivisions returns a verdict on the whole loop, if its divisions set its pace. Their
+// samples spill over to the instructions that use the result, which all become ready at once.
+func judgeDivisions(l *hotLoop, unsure []int) *verdict {
+	const leastOwn, leastWithUsers = 20, 60 // per cent of the loop
+	divisions := slices.DeleteFunc(slices.Clone(l.Divisions), func(i int) bool { return slices.Contains(unsure, i) })
+	culprits, own := l.blamedOn(divisions)
+	if own < leastOwn {
+		return nil
+	}
+	waiting := slices.Clone(divisions)
+	var results disasm.RegSet
+	var flagsHaveResult bool
+	for _, i := range l.path() {
+		in, form := &l.Insts[i], l.loops.Form(i)
+		usesResult := form.Reads&results != 0 || form.ReadsFlags && flagsHaveResult
+		if usesResult && !slices.Contains(unsure, i) {
+			waiting = append(waiting, i)
+		}
+		hasResult := usesResult || slices.Contains(divisions, i)
+		if results = assign(results, in.Writes, hasResult); form.WritesFlags {
+			flagsHaveResult = hasResult
+		}
+	}
+	_, share := l.blamedOn(waiting)
+	if own < majority && share < leastWithUsers {
+		return nil
+	}
+	v := divisionVerdict(l.hotFunction, culprits, fmt.Sprintf("%.0f", share)+"%% of the loop's time is spent on the result of %s")
+	return &v
+}
+
+// divisionVerdict takes the start of the evidence, as a format with a place for the instruction.
+func divisionVerdict(f *hotFunction, culprits hits, format string) verdict {
 	i := f.dearest(culprits)
 	v := verdict{kind: Division, title: "Division", culprits: culprits}
-	v.evidence = fmt.Sprintf("%s is spent waiting for %s, which takes several times as long as a multiplication.", subject, f.quote(i))
+	v.evidence = fmt.Sprintf(format, f.quote(i)) + ", which takes several times as long as a multiplication."
 	switch {
 	case strings.Contains(f.mnemonic(i), "sqrt"):
 		v.title = "Square root"

@@ -61,8 +61,9 @@ type Site struct {
 	Text     string // of the line, if its file is at hand and unchanged
 	Cost     profile.Cost
 	Percent  float64
-	// Spot is its dearest instruction. Its Module is nil if the code cannot be listed.
+	// Spot is its dearest instruction, and Host the machine function that holds it. Host is nil if the code cannot be listed.
 	Spot listing.Spot
+	Host *query.Frame
 }
 
 // Build explains the view's main event.

@@ -16,10 +16,19 @@ func pointerChaseKind() kind {
 
 func findPointerChase(q *inquiry) {
 	q.examineLoops(func(l *hotLoop) *verdict {
-		if v := judgeLinks(l); v != nil {
-			return q.withContainerRemedy(v)
+		v := judgeLinks(l)
+		if v != nil && q.namesContainer(v) {
+			return v
 		}
-		return judgePointerArray(l)
+		if v == nil {
+			v = judgePointerArray(l)
+		}
+		if v != nil {
+			if data := q.touchedBy(l.hotFunction, v.culprits); data.Type != nil {
+				v.evidence += fmt.Sprintf(" The loop waits for %s.", data)
+			}
+		}
+		return v
 	})
 }
 
@@ -135,8 +144,8 @@ func (l *hotLoop) throughArray(a loop.Access) indirection {
 	return noPointerArray
 }
 
-// withContainerRemedy names the better container, if the links are those of a standard one.
-func (q *inquiry) withContainerRemedy(v *verdict) *verdict {
+// namesContainer advises a better container, and reports whether the links are those of a standard one.
+func (q *inquiry) namesContainer(v *verdict) bool {
 	for _, container := range [...]struct {
 		functions names
 		remedy    string
@@ -151,8 +160,8 @@ func (q *inquiry) withContainerRemedy(v *verdict) *verdict {
 	} {
 		if len(q.through(v.culprits, container.functions)) > 0 {
 			v.advice = remedy{general: container.remedy}
-			break
+			return true
 		}
 	}
-	return v
+	return false
 }

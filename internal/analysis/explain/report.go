@@ -55,7 +55,7 @@ func (q *inquiry) report(claimed hits, v verdict) {
 		finding.Callers = q.dearestSites(dearestLine(culprits), q.stacks.callerOf)
 	}
 	if finding.Command == nil {
-		finding.Command = q.commandFor(finding.Sites)
+		finding.Command = commandFor(finding.Sites)
 	}
 	q.findings = append(q.findings, finding)
 }
@@ -110,12 +110,13 @@ func (q *inquiry) dearestSites(all hits, frameOf func(*hit) *frame) (sites []Sit
 			Function: g.key.function.Frame, File: strings.Clone(g.key.file), Line: g.key.number,
 			Cost: g.cost, Percent: query.Percent(g.cost.Period, q.total.Period),
 		}
-		if codeKeyOf(at.Place).module != nil && at.Module.CheckCode(at.Address) == nil {
-			site.Spot = listing.Spot{Module: at.Module, Address: at.Address}
+		if c := q.codeAt(at.Place); c != nil && c.indexOf(at.Address) >= 0 {
+			site.Spot = listing.Spot{Module: at.Module, Address: c.Insts[c.indexOf(at.Address)].Addr}
+			site.Host = q.SymbolFrame(c.module, c.symbol)
 		}
 		if site.Line > 0 {
 			if source := at.Module.Source(site.File, at.Address); source != nil && !source.Changed && site.Line <= len(source.Lines) {
-				site.Text = strings.TrimSpace(source.Lines[site.Line-1])
+				site.Text = strings.Join(strings.Fields(source.Lines[site.Line-1]), " ")
 			}
 		}
 		sites = append(sites, site)
@@ -123,18 +124,16 @@ func (q *inquiry) dearestSites(all hits, frameOf func(*hit) *frame) (sites []Sit
 	return sites
 }
 
-func (q *inquiry) commandFor(sites []Site) []string {
-	if len(sites) == 0 || sites[0].Spot.Module == nil {
-		return []string{"report", "--top", "20"}
+func commandFor(sites []Site) []string {
+	if len(sites) == 0 || sites[0].Host == nil {
+		return []string{"report", "-g", "none", "--no-children", "--top", "20"}
 	}
-	// The listing must be that of the machine function, where an inlined one has its loop around it.
-	spot := sites[0].Spot
-	place := query.Place{Module: spot.Module, Address: spot.Address, Symbol: spot.Module.Symbols().Lookup(spot.Address), Found: true}
-	name := q.AppendSymbols(nil, place)[0].Name()
-	if len(name) > longestName {
-		return []string{"annotate", "--dsos", spot.Module.Name, fmt.Sprintf("%#x", uint64(spot.Address))}
+	// The listing is that of the machine function, where an inlined one has its loop around it.
+	host := sites[0].Host
+	if len(host.Name()) > longestName {
+		return []string{"annotate", "--dsos", host.Module.Name, fmt.Sprintf("%#x", uint64(host.Address))}
 	}
-	return []string{"annotate", name}
+	return []string{"annotate", host.Name()}
 }
 
 // languageOf returns the language of the dearest site, or else that of the code that ran.

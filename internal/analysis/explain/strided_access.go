@@ -11,18 +11,16 @@ import (
 const StridedAccess Kind = "strided_access"
 
 func stridedAccessKind() kind {
-	return kind{name: StridedAccess, needsTime: true, find: func(q *inquiry) {
-		q.examineLoops(func(l *hotLoop) *verdict { return judgeStrides(l, q.CacheLine()) })
-	}}
+	return kind{name: StridedAccess, needsTime: true, find: func(q *inquiry) { q.examineLoops(q.judgeStrides) }}
 }
 
-func judgeStrides(l *hotLoop, cacheLine int64) *verdict {
+func (q *inquiry) judgeStrides(l *hotLoop) *verdict {
 	// The outer loop of a walk by rows has a long stride too, and is as it should be.
 	if l.loops.Loops[l.id].HasInner {
 		return nil
 	}
 	culprits, share := l.blamedOn(l.accesses(func(a loop.Access) bool {
-		wastesLines := a.Pattern == loop.Stride && a.Spacing >= cacheLine && l.isSparse(a)
+		wastesLines := a.Pattern == loop.Stride && a.Spacing >= q.CacheLine() && l.isSparse(a)
 		return wastesLines || a.Pattern == loop.RunTimeStride || l.throughArray(a) == toColumn
 	}))
 	if share < majority {
@@ -31,24 +29,27 @@ func judgeStrides(l *hotLoop, cacheLine int64) *verdict {
 	access := l.accessAt(l.dearest(culprits))
 	v := &verdict{kind: StridedAccess, title: "Strided access", culprits: culprits}
 	v.evidence = fmt.Sprintf("%.0f%% of the loop's time is at accesses such as %s", share, l.quote(access.Inst))
-	const (
-		swapLoops = "Swap the loops so that the inner one walks along a row, or work on tiles that fit the cache."
-		// From this size on, an element is more likely a row than a struct.
-		rowSize = 1024
-	)
-	switch size := l.Insts[access.Inst].Mem.Size; {
-	case access.Pattern == loop.Indirect:
+	const swapLoops = "Swap the loops so that the inner one walks along a row, or work on tiles that fit the cache."
+	switch access.Pattern {
+	case loop.Indirect:
 		v.evidence += ", which takes the same element of a different row each time."
 		v.advice.general = swapLoops
-	case access.Pattern == loop.RunTimeStride:
-		v.evidence += ", which moves on by a stride that is only known at run time. So much waiting means that the stride is long."
+		return v
+	case loop.RunTimeStride:
+		v.evidence += ", whose stride is only known at run time. So much waiting suggests that it is long."
+		v.advice.general = "If the loop walks down a column, swap the loops so that the inner one walks along a row. Otherwise work on one cache-sized part of the array at a time."
+		return v
+	}
+	v.evidence += fmt.Sprintf(", which moves on by %d bytes each time, and so fetches a cache line for %s.", access.Spacing, counted(int(l.Insts[access.Inst].Mem.Size), "byte"))
+	switch data := q.touchedBy(l.hotFunction, culprits); {
+	case data.Type != nil && data.Size == access.Spacing:
+		v.evidence += fmt.Sprintf(" The loop waits for %s.", data)
+		v.advice.general = "Keep the fields that this loop needs in an array of their own, or move the others out of the struct."
+		v.command = []string{"annotate", "--data-type=" + data.Name}
+	case data.isKnown:
 		v.advice.general = swapLoops
-	case access.Spacing >= rowSize:
-		v.evidence += fmt.Sprintf(", which uses %d bytes in every %d. Each fetches a cache line of its own.", size, access.Spacing)
-		v.advice.general = swapLoops + " If the elements are structs, give this field an array of its own."
 	default:
-		v.evidence += fmt.Sprintf(", which uses %d bytes in every %d. Each fetches a cache line of its own.", size, access.Spacing)
-		v.advice.general = "Give the fields that this loop needs an array of their own, or move the others out of the struct. If the elements are rows, swap the loops."
+		v.advice.general = swapLoops + " If the elements are structs, keep this field in an array of its own."
 	}
 	return v
 }

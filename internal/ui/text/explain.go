@@ -80,7 +80,7 @@ func appendFinding(page []byte, number int, f *explain.Finding, adviceWasGiven b
 		page = append(options.paint(page, blue, SiteName(&site)), '\n')
 		if i == 0 && site.Text != "" {
 			const indent = "             "
-			page = fmt.Appendf(page, "%s%s\n", indent, cut(plain.String(strings.Join(strings.Fields(site.Text), " ")), pageWidth-len(indent)))
+			page = fmt.Appendf(page, "%s%s\n", indent, cut(plain.String(site.Text), pageWidth-len(indent)))
 		}
 	}
 	if len(f.Callers) > 0 {

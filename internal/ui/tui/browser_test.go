@@ -82,7 +82,7 @@ func TestWithoutColour(t *testing.T) {
 }
 
 func TestOutsideTextIsHarmless(t *testing.T) {
-	s := start(t, openCalls(t), usual()).keys("s end enter").shows(`\x1b]0;x\x07\u202e世界`)
+	s := start(t, openCalls(t), usual()).keys("x down enter q q s end enter").shows(`\x1b]0;x\x07\u202e世界`)
 	start(t, s.recording, annotating("caller")).keys("> >").shows(`[31m is an escape`)
 }
 

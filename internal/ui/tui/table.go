@@ -162,6 +162,7 @@ func (v *tableView) bindings() []binding {
 	return []binding{
 		on("enter +", "Open or close callers and callees; without stacks, annotate", v.toggle).hinted(enter),
 		annotate,
+		on("x", "Explain why it is slow, and what to try", func() { b.openFindings(v.state.zoomed().Filter) }).hinted("explain"),
 		on("esc", "Undo the search or the last zoom", v.zoomOut).hinted(undo),
 		on("/", "Show only the rows that have a text", v.search).hinted("search"),
 		on("tab", "Switch to the next event", func() { v.switchEvent(1) }).hinted(b.eventHint()),

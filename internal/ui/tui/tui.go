@@ -33,6 +33,7 @@ const (
 	AtCode             // of Listing.Symbol; without one, of the first row, over the table
 	AtTypes            // that Types describes
 	AtComparison       // that Comparison answers
+	AtFindings         // over the table
 )
 
 // Options are the browser's first state.
@@ -103,6 +104,8 @@ func New(ctx context.Context, recording *explorer.Explorer, options Options) (*B
 	switch options.Start {
 	case AtInfo:
 		b.showInfo(table.state.options.Filter)
+	case AtFindings:
+		b.openFindings(table.state.zoomed().Filter)
 	case AtCode:
 		table.annotate()
 	}

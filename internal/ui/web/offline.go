@@ -131,7 +131,11 @@ func (b *answerBook) addEvent(common url.Values) error {
 	if err != nil {
 		return err
 	}
-	ids = append(ids, touching...)
+	found, err := b.add(ask("findings", common))
+	if err != nil {
+		return err
+	}
+	ids = slices.Concat(ids, touching, found[0].(findingsAnswer).functions())
 	slices.Sort(ids)
 	var details []question
 	for _, id := range slices.Compact(ids) {

@@ -81,7 +81,7 @@ var errNoSuchQuestion = errors.New("there is no such page; reload it")
 
 func (s *Site) questions() map[string]func(*request) (any, error) {
 	return map[string]func(*request) (any, error){
-		"recording": s.describe, "trust": s.trust, "timeline": s.timeline, "functions": s.functions,
+		"recording": s.describe, "trust": s.trust, "findings": s.findings, "timeline": s.timeline, "functions": s.functions,
 		"tree": s.tree, "matches": s.matches, "code": s.code, "types": s.types, "type": s.layout,
 		"changes": s.changes, "changed-lines": s.changedLines, "changed-tree": s.changedTree,
 	}

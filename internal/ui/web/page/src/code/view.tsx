@@ -38,7 +38,10 @@ function useSelection(listing: Listing) {
   const { instructions, focus, sites } = listing.code;
   const chosen = listing.instructionAt(at);
   const isLine = line !== undefined && sites[Number(line)] !== undefined;
-  const site = isLine ? Number(line) : ((chosen ?? instructions[focus])?.site ?? -1);
+  const innermost = (chosen ?? instructions[focus])?.site ?? -1;
+  // A finding names its line as L12: of the lines that the instruction was inlined at, the one with that number.
+  const numbered = listing.chain(innermost).find((outer) => line === `L${listing.site(outer).line}`);
+  const site = isLine ? Number(line) : (numbered ?? innermost);
   const ofLine = useMemo(() => listing.instructionsOf(site), [listing, site]);
   const found = useMemo(() => {
     const text = search?.toLowerCase();

@@ -33,6 +33,25 @@ export interface Callee {
   cost: Cost;
 }
 
+/** web.cause */
+export interface Cause {
+  title: string;
+  percent: number;
+  evidence: string;
+  advice: string;
+  lines: CauseLine[];
+}
+
+/** web.causeLine */
+export interface CauseLine {
+  name: string;
+  number: number;
+  text: string;
+  percent: number;
+  fn?: string;
+  at?: string;
+}
+
 /** structured.Change */
 export interface Change {
   before: number;
@@ -137,6 +156,12 @@ export interface Finding extends Self {
   cause: string;
   remedy: string;
   command?: string;
+}
+
+/** web.findingsAnswer */
+export interface Findings {
+  causes: Cause[];
+  limits: string[];
 }
 
 /** web.frame */
@@ -392,6 +417,7 @@ export interface Answers {
   "changed-tree": ChangedTree;
   "changes": Changes;
   "code": Code;
+  "findings": Findings;
   "functions": Functions;
   "matches": Cost;
   "recording": Recording;

@@ -3,6 +3,7 @@ import { type Asked, useAnswer, useEvent, useFiltered } from "../data/ask";
 import { amount, count, counted, duration, NO_COST, sum } from "../data/format";
 import { filterOf, useRoute } from "../data/route";
 import { Bar, Choice, Panel, Search } from "../parts/controls";
+import { Findings } from "../parts/findings";
 import { FunctionList } from "../parts/functions";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
 import { HottestTypes } from "../types/view";
@@ -21,28 +22,31 @@ export function Summary() {
   ];
   return (
     <div class="summary">
-      <Panel
-        title="Hottest functions"
-        name="hottest"
-        tools={
-          <>
-            <span class="muted shown">{functions.answer && amount(functions.answer.shown, event)}</span>
-            <span class="spacer" />
-            <Choice name="order" options={orders} />
-            <Search label="Find a function" />
-          </>
-        }
-      >
-        <Loaded asked={functions}>
-          {(answer) =>
-            answer.count === 0 && order === "inlined" && !search ? (
-              <Notice title="No inlined function has samples here">They show for binaries that have debug information.</Notice>
-            ) : (
-              <FunctionList functions={answer} selected={fn} linked />
-            )
+      <div class="leading">
+        <Findings filter={filter} />
+        <Panel
+          title="Hottest functions"
+          name="hottest"
+          tools={
+            <>
+              <span class="muted shown">{functions.answer && amount(functions.answer.shown, event)}</span>
+              <span class="spacer" />
+              <Choice name="order" options={orders} />
+              <Search label="Find a function" />
+            </>
           }
-        </Loaded>
-      </Panel>
+        >
+          <Loaded asked={functions}>
+            {(answer) =>
+              answer.count === 0 && order === "inlined" && !search ? (
+                <Notice title="No inlined function has samples here">They show for binaries that have debug information.</Notice>
+              ) : (
+                <FunctionList functions={answer} selected={fn} linked />
+              )
+            }
+          </Loaded>
+        </Panel>
+      </div>
       <div class="side">
         {(functions.answer || functions.error) && <HottestTypes filter={filter} />}
         <TrustPanel asked={trust} />
