@@ -84,10 +84,10 @@ func newRandomStruct(random *rand.Rand, number int) randomStruct {
 	s := randomStruct{name: fmt.Sprint("s", number)}
 	for i := range 6 + random.IntN(14) {
 		scalar := pick(random, []string{"char", "short", "int", "long"})
-		switch kind := random.IntN(6); {
-		case kind == 0:
+		switch random.IntN(6) {
+		case 0:
 			s.types = append(s.types, fmt.Sprintf("%s[%d]", scalar, 1+random.IntN(12)))
-		case kind == 1:
+		case 1:
 			s.types = append(s.types, pick(random, []string{"struct pair", "long double", "void *"}))
 		default:
 			s.types = append(s.types, scalar)
