@@ -277,6 +277,24 @@ func TestDiffByAKeyOfEachSample(t *testing.T) {
 	equal(t, "rows", len(rows), 2)
 }
 
+func TestDiffChargesAWaitToTheCodeThatWaits(t *testing.T) {
+	record := func(inCaller uint64) string {
+		waits := perftest.Clock(perfdata.SampleCallchain)
+		waits.Name = "offcpu-time"
+		f := load(t, "bfd", waits)
+		const scheduler = 0xffff_ffff_8100_1000
+		f.MapKernel(0xffff_ffff_8100_0000, 1<<20, 0xffff_ffff_8100_0000, "[kernel.kallsyms]_text")
+		for function, length := range map[string]uint64{"caller": inCaller, "heavy": 1000} {
+			chain := []uint64{perfdata.ContextKernel, scheduler, perfdata.ContextUser, f.at(function, ""), f.after("_start", callOf(function))}
+			for range 500 {
+				f.Sample(perftest.Sample{Mode: perfdata.ModeKernel, IP: scheduler, Chain: chain, Period: length})
+			}
+		}
+		return f.write()
+	}
+	equal(t, "waits", compare(t, record(4000), record(1000)).explanation(), "better, caller 2e+06 500000")
+}
+
 func TestDiffNeverSavesMoreThanEverything(t *testing.T) {
 	record := func(periods ...uint64) string {
 		f := load(t, "bfd")
