@@ -64,14 +64,16 @@ type Finder struct {
 	allKernelCode *Locator
 
 	// Each of these is computed on first use.
-	kallsyms    func() KernelSymbols
-	core        func() *object.Core
-	debuginfod  func() *debuginfod.Client
-	index       func() sealedIndex
-	filesByName func() map[string][]string // below the search paths
-	filesByID   func() map[string][]string
-	tarball     func() string
-	sealedFiles sync.Map // a name to its *mmap.Lazy[sealedFile]
+	kallsyms       func() KernelSymbols
+	core           func() *object.Core
+	debuginfod     func() *debuginfod.Client
+	index          func() sealedIndex
+	filesByName    func() map[string][]string // below the search paths
+	filesByID      func() map[string][]string
+	tarball        func() string
+	rustToolchains func() []installation
+	goToolchains   func() []installation
+	sealedFiles    sync.Map // a name to its *mmap.Lazy[sealedFile]
 
 	mutex  sync.Mutex // guards opened, and each Locator's answers
 	opened []io.Closer
@@ -90,6 +92,8 @@ func New(options Options, origin Origin) *Finder {
 	f.index = sync.OnceValue(func() sealedIndex { return readIndex(options.Sealed) })
 	f.filesByName = sync.OnceValue(f.walkSearchPaths)
 	f.filesByID = sync.OnceValue(f.readBuildIDs)
+	f.rustToolchains = sync.OnceValue(listRustToolchains)
+	f.goToolchains = sync.OnceValue(listGoToolchains)
 	f.tarball = sync.OnceValue(f.findTarball)
 	return f
 }

@@ -17,6 +17,7 @@ type SourceClues struct {
 	// BuiltFile is the file whose time says when the code was made.
 	BuiltFile string
 	BuildID   string
+	Go        GoBuild
 }
 
 const (
@@ -51,8 +52,10 @@ func (l *Locator) findSource(file string, clues SourceClues) Found {
 			break // an older file further on is no likelier to be the right one
 		}
 	}
-	for name := range pathsIn(f.newSearch().fetchedSource(file, clues)) {
-		if text := f.readSource(name); text != nil {
+	for name := range pathsIn(f.published(file, clues.Go), f.newSearch().fetchedSource(file, clues)) {
+		text := f.readSource(name)
+		// The very file that was just found changed has been edited since it was published.
+		if text != nil && name != changed.Path && (!clues.hasChecksum() || matchesChecksum(text, clues.Checksum)) {
 			return Found{Path: name, Data: text}
 		}
 	}
@@ -65,7 +68,7 @@ func (f *Finder) isUnchanged(name string, text []byte, clues SourceClues) bool {
 	if clues.hasChecksum() {
 		return matchesChecksum(text, clues.Checksum)
 	}
-	return !f.isNewer(name, clues.BuiltFile)
+	return !f.isNewer(name, clues.BuiltFile) && !f.isOfAnotherGo(name, clues.Go)
 }
 
 func (s *search) fetchedSource(file string, clues SourceClues) place {

@@ -37,6 +37,7 @@ type Module struct {
 	debugInfo  mmap.Lazy[*dwarf.Data]
 	callFrames mmap.Lazy[*cfi.Table]
 	resolvers  mmap.Lazy[map[object.SymbolID][]object.SymbolID]
+	goBuild    mmap.Lazy[finder.GoBuild]
 	exports    mmap.Lazy[map[string]object.Export]
 }
 

@@ -3,6 +3,7 @@ package module
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -45,6 +46,7 @@ func (m *Module) Source(file string, at addr.ELF) *Source {
 
 func (m *Module) sourceClues(file string, at addr.ELF) finder.SourceClues {
 	clues := finder.SourceClues{BuildID: m.rawBuildID(), BuiltFile: cmp.Or(m.DebugInfoAt(), m.FoundAt())}
+	clues.Go = m.goBuild.Get(m.readGoBuild)
 	if m.Kind == JITDump || m.IsInjected() {
 		clues.BuiltFile = m.set.Recording() // the code was made while it was recorded
 	}
@@ -52,6 +54,22 @@ func (m *Module) sourceClues(file string, at addr.ELF) finder.SourceClues {
 		clues.Checksum, _ = data.FileChecksum(at, file)
 	}
 	return clues
+}
+
+func (m *Module) readGoBuild() finder.GoBuild {
+	file := m.loaded().file
+	if file == nil || file.GoVersion() == "" {
+		return finder.GoBuild{}
+	}
+	build := finder.GoBuild{Version: file.GoVersion()}
+	// A function that every Go program has shows where the standard library lay.
+	table := m.Symbols()
+	if id := slices.IndexFunc(table.Symbols, func(s object.Symbol) bool { return s.Name == "runtime.main" }); id >= 0 {
+		if source, _, _ := m.Line(table.Symbols[id].Start); path.IsAbs(source) {
+			build.Root = path.Dir(path.Dir(source))
+		}
+	}
+	return build
 }
 
 func splitLines(text string) []string {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"sort"
+	"strings"
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -220,4 +221,21 @@ func (t *GoTable) EachFrame(a addr.ELF, visit func(GoFrame)) {
 		code := addr.Range{Start: start + addr.ELF(run.start), End: start + addr.ELF(run.end)}
 		visit(GoFrame{Range: code, Function: addr.Range{Start: start, End: code.End}, Size: int32(run.value), IsOutermost: isOutermost})
 	}
+}
+
+// GoVersion returns the version of the Go toolchain that built the file, such as go1.26.1, or "".
+// debug/buildinfo would parse the ELF headers again, and may panic on damaged ones.
+func (f *File) GoVersion() string {
+	const magic, headerSize = "\xff Go buildinf:", 32
+	data, _ := f.Section(".go.buildinfo") // a damaged one has no version
+	if !bytes.HasPrefix(data, []byte(magic)) {
+		return ""
+	}
+	c := wire.NewCursor(data, f.Order)
+	c.MoveTo(headerSize)
+	version := string(c.Bytes(c.ULEB()))
+	// Experiments that were turned on follow the version.
+	version, _, _ = strings.Cut(version, " ")
+	version, _, _ = strings.Cut(version, "-X:")
+	return version
 }
