@@ -82,7 +82,7 @@ func (a *assessor) checkFolding(m *module.Module) {
 		cause += fmt.Sprintf(", and %d more functions of %s have others' code", len(folded)-1, m.Name)
 	}
 	a.add(FoldedFunctions, m, total, cause,
-		"its callers show which one ran; to keep them apart, link with --icf=none, and compile with gcc's -fno-ipa-icf or a nightly rustc's -Z merge-functions=disabled",
+		"build without folding (the linker's --icf=none, gcc's -fno-ipa-icf, a nightly rustc's -Z merge-functions=disabled), or see by the callers which one ran",
 		a.showCallers("--symbols", frame.Linked))
 }
 
