@@ -99,6 +99,7 @@ func (f *annotateFlags) browse(recording *explorer.Explorer) error {
 
 func (r *reading) runBrowser(recording *explorer.Explorer, options tui.Options) error {
 	options.Color, options.Quiet, options.Progress = r.style().Color, r.quiet, r.meter.unfinished
+	options.Live = r.live
 	browser, warnings, err := tui.New(r.ctx, recording, options)
 	if err != nil {
 		r.warn(warnings)

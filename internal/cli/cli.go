@@ -121,7 +121,7 @@ source line, instruction and struct field. With no command, it is report.`
 	// The flags of report work here too, but would bury the list of commands.
 	hideFlags(root, "input")
 	root.AddCommand(a.explainCommand(), a.waitsCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
-		a.webCommand(), a.recordCommand(), a.diffCommand(), a.demoCommand())
+		a.webCommand(), a.recordCommand(), a.topCommand(), a.diffCommand(), a.demoCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
+	"github.com/hotlens/hotlens/internal/ui/tui"
 )
 
 const defaultInput = "perf.data"
@@ -30,6 +32,10 @@ type reading struct {
 	top              int
 	color            string
 	quiet, verbose   bool
+
+	// These two are for top.
+	live   *tui.Live
+	warned map[string]bool // if set, what is in it is not said again
 
 	leftWorkBehind bool // the user quit the browser during a slow question
 }
@@ -169,6 +175,14 @@ func (r *reading) warn(warnings []string) {
 	}
 	r.meter.stop()
 	for _, warning := range warnings {
+		if r.warned != nil {
+			// The shares in a warning change with each update.
+			gist := strings.Trim(warning, "0123456789.%")
+			if r.warned[gist] {
+				continue
+			}
+			r.warned[gist] = true
+		}
 		fmt.Fprintf(r.Err, "hotlens: warning: %s\n", plain.String(warning))
 	}
 }

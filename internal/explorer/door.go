@@ -1,6 +1,7 @@
 package explorer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -22,6 +23,7 @@ type door struct {
 
 	mutex     sync.Mutex // orders a question's entry and the end of the lifetime
 	questions sync.WaitGroup
+	turns     sync.RWMutex // questions share it; see passAlone
 	faulted   atomic.Bool
 
 	closing  sync.Once
@@ -40,6 +42,8 @@ func (d *door) pass(ctx context.Context, work func(context.Context)) error {
 		return err
 	}
 	defer d.questions.Done()
+	d.turns.RLock()
+	defer d.turns.RUnlock()
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(d.lifetime, cancel)()
@@ -49,6 +53,27 @@ func (d *door) pass(ctx context.Context, work func(context.Context)) error {
 		d.faulted.Store(true)
 	}
 	return d.refusal(ctx)
+}
+
+// passAlone runs work while no question does. It is let in after a fault too, and says whether it has mended that.
+func (d *door) passAlone(ctx context.Context, work func(faulted bool) (mended bool, err error)) (err error) {
+	d.mutex.Lock()
+	if d.lifetime.Err() != nil {
+		d.mutex.Unlock()
+		return ErrClosed
+	}
+	d.questions.Add(1)
+	d.mutex.Unlock()
+	defer d.questions.Done()
+	d.turns.Lock()
+	defer d.turns.Unlock()
+	var mended bool
+	if mmap.Guard(func() { mended, err = work(d.faulted.Load()) }) != nil {
+		d.faulted.Store(true)
+	} else if mended {
+		d.faulted.Store(false)
+	}
+	return cmp.Or(err, d.refusal(ctx))
 }
 
 func (d *door) enter(ctx context.Context) error {

@@ -25,6 +25,7 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/source"
 	"github.com/hotlens/hotlens/internal/source/input"
+	"github.com/hotlens/hotlens/internal/source/live"
 )
 
 // Options say what to open, and where its binaries are.
@@ -50,6 +51,9 @@ type Explorer struct {
 	namer        *query.Namer
 	progress     progress.Func
 	anticipation *anticipation
+
+	window *live.Window // nil unless it is live
+	naming query.Naming
 
 	// The samples are loaded by the first question that needs them.
 	loaded, branches recent.Cache[struct{}, *query.Subject]
@@ -110,7 +114,9 @@ func (e *Explorer) subject(ctx context.Context, n need) (*query.Subject, error) 
 		if err != nil {
 			return nil, err
 		}
-		if loaded.Samples.Len() == 0 {
+		if loaded.Samples.Len() == 0 && e.window != nil {
+			loaded.Header.Warnings = append(loaded.Header.Warnings, "there are no samples from the last seconds: what is watched is not running, but waits")
+		} else if loaded.Samples.Len() == 0 {
 			loaded.Header.Warnings = append(loaded.Header.Warnings, explainNoSamples(&loaded.Header))
 		}
 		subject := query.NewSubject(loaded, e.modules, e.namer)

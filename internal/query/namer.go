@@ -42,6 +42,11 @@ func NewNamer(modules *module.Set, naming Naming) *Namer {
 	return &Namer{naming: naming, symbols: make([]symbolFrames, len(modules.All())), others: map[frameKey]*Frame{}, points: map[framePoint]*Frame{}}
 }
 
+// Grow makes room for the modules that have been added since. Nothing else may use the namer meanwhile.
+func (n *Namer) Grow(modules *module.Set) {
+	n.symbols = append(n.symbols, make([]symbolFrames, len(modules.All())-len(n.symbols))...)
+}
+
 // Display returns a linker symbol as it is shown.
 func (n *Namer) Display(linked string) string { return strings.Clone(n.naming.Show(linked)) }
 

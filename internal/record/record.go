@@ -16,7 +16,7 @@ import (
 // Options say what to record, and how. A zero field asks for the best that the machine allows.
 type Options struct {
 	Output string
-	// Pipe, if set, is written to instead, and Output only names it.
+	// Pipe, if set, is written to instead, and Output only names it. The first write is the header, and each later one whole records.
 	Pipe io.Writer
 
 	// Command is run, and ends the recording. It is what is sampled unless a target below is set.

@@ -61,6 +61,11 @@ func Read(ctx context.Context, name string, input io.Reader, report progress.Fun
 	return index(ctx, name, blob, stored, report, func(*File) []string { return nil })
 }
 
+// Parse is Read for a recording that is in memory, and stays there.
+func Parse(ctx context.Context, name string, data []byte) (*File, error) {
+	return index(ctx, name, mmap.InMemory(data), int64(len(data)), nil, func(*File) []string { return nil })
+}
+
 func explainOpen(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

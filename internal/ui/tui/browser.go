@@ -44,6 +44,8 @@ type Browser struct {
 	options   Options
 	events    []string // the values of Filter.Event to switch among
 
+	live liveState
+
 	views  []view
 	menu   *menu   // over the top view, or nil
 	prompt *prompt // in the last line, or nil
@@ -65,7 +67,7 @@ type Browser struct {
 }
 
 // Init asks whether the terminal is light or dark.
-func (b *Browser) Init() tea.Cmd { return tea.RequestBackgroundColor }
+func (b *Browser) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, b.awaitUpdate()) }
 
 // Update handles a message and redraws.
 func (b *Browser) Update(message tea.Msg) (tea.Model, tea.Cmd) {
@@ -102,6 +104,8 @@ func (b *Browser) handle(message tea.Msg) {
 		}
 	case answer:
 		b.receive(message)
+	case update:
+		b.takeUpdate(message)
 	case tick:
 		b.keepWaiting(message)
 	case Signaled:
@@ -145,7 +149,7 @@ func (b *Browser) bindings() []binding {
 	if len(b.views) == 1 {
 		leave = "quit"
 	}
-	return slices.Concat(top.bindings(), top.base().movements(), []binding{
+	return slices.Concat(b.liveBindings(), top.bindings(), top.base().movements(), []binding{
 		on("w", "Read the warnings", b.showWarnings),
 		on("h f1 ?", "Show the keys", b.showHelp).hinted("help"),
 		on("q", "Go back, or quit from the first view", b.leave).hinted(leave),

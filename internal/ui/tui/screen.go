@@ -141,7 +141,7 @@ func (b *Browser) title() line {
 			trail.add(normal, " › ").join(styled(normal, name).clipped(b.width / 4))
 		}
 	}
-	facts.add(normal, top.facts+" ")
+	facts.add(normal, b.liveFact()+top.facts+" ")
 	if count := len(top.warnings); count > 0 {
 		facts.addf(strong, "· %s ", counted(count, "warning"))
 	}
@@ -201,7 +201,7 @@ func (b *Browser) banner() []line {
 // footer returns one line, or more for a long notice.
 func (b *Browser) footer() []line {
 	switch {
-	case b.waiting != nil && b.waiting.ticks > 0:
+	case b.waiting != nil && b.waiting.isShown():
 		return []line{b.waitingLine()}
 	case b.prompt != nil:
 		typed := styled(accent, " "+b.prompt.label)

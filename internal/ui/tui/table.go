@@ -91,6 +91,10 @@ func (v *tableView) show(state tableState, table *report.Table, warnings []strin
 	if selected := v.selected(); selected != nil && state.options.Children == v.state.options.Children {
 		before = selected.row
 	}
+	if live := v.browser.options.Live; live != nil {
+		warnings = append(live.Warnings(), warnings...)
+		defer v.stayInPlace(v.cursor, v.top, state.options.Keys.String() == v.state.options.Keys.String())
+	}
 	v.state, v.table, v.warnings, v.trees = state, table, warnings, nil
 	v.rows = make([]node, len(table.Rows))
 	for i, row := range table.Rows {

@@ -58,6 +58,8 @@ type Options struct {
 	Diff       diff.Options
 	Trim       diff.Trim
 
+	Live *Live // nil for a recording
+
 	Color bool
 	Quiet bool // warnings are shown only on request
 	// Progress, if set, describes what a slow question is waiting for, or returns "".

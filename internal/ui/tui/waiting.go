@@ -16,6 +16,8 @@ type question struct {
 	// work must not touch a view. What it returns is called in the browser's goroutine, and may.
 	work  func(context.Context) (apply func(), err error)
 	ticks int
+	// isUpdate marks the work of a live browser, which the user has not asked for and cannot give up.
+	isUpdate bool
 
 	ctx    context.Context
 	giveUp context.CancelFunc
@@ -46,6 +48,11 @@ func (b *Browser) work(q *question) answer {
 	return answer{q, apply, err}
 }
 
+// isShown reports whether the screen says that it waits. An update gets a second, so that the last line does not flicker.
+func (q *question) isShown() bool {
+	return q.ticks > 0 && (!q.isUpdate || time.Duration(q.ticks)*tickInterval >= time.Second)
+}
+
 func (q *question) nextTick() tea.Cmd {
 	return tea.Tick(tickInterval, func(time.Time) tea.Msg { return tick{q} })
 }
@@ -67,7 +74,7 @@ func (b *Browser) keepWaiting(t tick) {
 
 func (b *Browser) receive(a answer) {
 	// No later question would be answered.
-	if errors.Is(a.err, explorer.ErrChanged) {
+	if errors.Is(a.err, explorer.ErrChanged) && !b.survives(a.err) {
 		b.end(a.err)
 	}
 	if a.question != b.waiting {
@@ -90,7 +97,7 @@ func (b *Browser) receive(a answer) {
 // pressWhileWaiting keeps keys for the view to come. Once the screen shows
 // that it is waiting, q and Esc give up instead.
 func (b *Browser) pressWhileWaiting(key tea.KeyPressMsg) {
-	if b.waiting.ticks > 0 && slices.Contains([]string{"q", "esc"}, key.String()) {
+	if b.waiting.ticks > 0 && !b.waiting.isUpdate && slices.Contains([]string{"q", "esc"}, key.String()) {
 		b.waiting.giveUp()
 		b.waiting, b.typedAhead = nil, nil
 		return
@@ -104,6 +111,9 @@ func (b *Browser) waitingLine() (l line) {
 	if b.options.Progress != nil {
 		l.add(normal, " "+b.options.Progress())
 	}
-	l.addf(faint, " %.1f s  ", (time.Duration(b.waiting.ticks)*tickInterval).Seconds()).add(keyName, "Esc").add(faint, " cancel")
+	l.addf(faint, " %.1f s  ", (time.Duration(b.waiting.ticks) * tickInterval).Seconds())
+	if !b.waiting.isUpdate {
+		l.add(keyName, "Esc").add(faint, " cancel")
+	}
 	return l
 }
