@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/timing"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/structured"
@@ -27,6 +29,8 @@ type annotateFlags struct {
 	percentType     string
 	format          string
 	samples, period bool
+	hot, timings    bool
+	cpuModel        string
 	screen          screenFlags
 	look            text.AnnotateOptions
 	types           typeFlags
@@ -41,6 +45,7 @@ func (a *app) annotateCommand() *cobra.Command {
 SYMBOL is a function, an assembler label, an address such as 0x1180, or a function
 that exists only inlined. With none, every sampled function is shown, hottest first.`,
 		Example: `  hotlens annotate parse_line             # source, instructions, and the cost of each call
+  hotlens annotate --hot                  # only the loops and blocks that hold the cost
   hotlens annotate hash --copy 2          # one copy of an inlined function
   hotlens annotate -M intel --asm-raw f   # Intel syntax, with the bytes
   hotlens annotate --percent-limit 5      # every function with 5% or more
@@ -81,6 +86,14 @@ func newAnnotateFlags(a *app, command *cobra.Command) *annotateFlags {
 	flags.BoolVarP(&f.samples, "show-nr-samples", "n", false, "show numbers of samples, not percentages")
 	flags.BoolVar(&f.period, "show-total-period", false, "show sums of periods, not percentages")
 	percentFlag(flags, &f.limit, "percent-limit", "leave out functions below this `PERCENT`")
+	flags.BoolVar(&f.hot, "hot", false, "show only the functions, loops and blocks that hold the cost")
+	flags.BoolVar(&f.timings, "timings", false, "show the latency and throughput of each instruction")
+	flags.Func("cpu-model", "estimate cycles for the core with this `NAME`, such as skylake, znver3 or neoverse-n1 (default: the recording's)", func(name string) error {
+		f.cpuModel = name
+		_, err := timing.Load(name)
+		return err
+	})
+	completeWith(command, "cpu-model", cobra.FixedCompletions(timing.Names(nil), cobra.ShellCompDirectiveNoFileComp))
 	f.screen.define(command)
 	flags.BoolVar(&f.screen.stdio, "stdio2", false, "the same as --stdio")
 	f.types.define(command)
@@ -97,6 +110,10 @@ func (f *annotateFlags) options() listing.Options {
 	options := listing.Options{
 		Symbol: f.symbol, Copy: f.copy, Top: f.top, Limit: f.limit,
 		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Types: f.types.inCode,
+		Hot: f.hot, CPUModel: f.cpuModel,
+	}
+	if f.timings {
+		options.Latencies = listing.AllLatencies
 	}
 	if f.syntax == "intel" {
 		options.Syntax = disasm.Intel
@@ -126,7 +143,7 @@ func (f *annotateFlags) show(recording *explorer.Explorer) error {
 // print returns the warnings that came to light while it ran.
 func (f *annotateFlags) print(result *listing.Listing, warnings []string) (later []string, err error) {
 	switch {
-	case result.Len() == 0 && f.limit == 0:
+	case result.Len() == 0 && f.limit == 0 && !f.hot:
 		return nil, errors.New("no sample lies in a function that has a name, so there is nothing to annotate; `hotlens info` says what is missing")
 	case f.format == formatJSON:
 		later, err = structured.WriteListing(f.out, result, warnings, structured.Detail{Bytes: f.look.RawBytes, Explanations: f.verbose})
@@ -134,7 +151,9 @@ func (f *annotateFlags) print(result *listing.Listing, warnings []string) (later
 		f.look.Style, f.look.Unit, f.look.Explain = f.style(), f.unit(), f.verbose
 		later, err = text.Annotate(f.out, result, f.look)
 	}
-	if err == nil && result.Len() == 0 {
+	if err == nil && result.Len() == 0 && f.hot && f.symbol == "" && f.limit <= listing.HotPercent {
+		later = append(later, fmt.Sprintf("no function with a name has %d%% of the cost; name one, or leave out --hot", listing.HotPercent))
+	} else if err == nil && result.Len() == 0 {
 		later = append(later, "no function reaches --percent-limit; lower it")
 	}
 	return later, err

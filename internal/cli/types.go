@@ -59,7 +59,7 @@ func (s skidFlag) Set(name string) error {
 }
 
 func defineSkid(command *cobra.Command, skid *query.Skid) {
-	command.Flags().Var(skidFlag{skid}, "skid", "charge data cost to the instruction before a sample; auto does so if the sample is imprecise")
+	command.Flags().Var(skidFlag{skid}, "skid", "blame the instruction before a sample, and its data; auto does so if the sample is imprecise")
 	completeWith(command, "skid", cobra.FixedCompletions(skidNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 

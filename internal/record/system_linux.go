@@ -83,13 +83,21 @@ func (s system) corePMUs() []string {
 	return slices.DeleteFunc(s.list(pmuFolder), func(pmu string) bool { return len(s.cpus(pmuFolder, pmu, "cpus")) == 0 })
 }
 
+// cpuID names the kind of CPU as perf does, or returns "".
+func (s system) cpuID() string {
+	if vendor := s.field("proc/cpuinfo", "vendor_id"); vendor != "" {
+		return strings.Join([]string{vendor, s.field("proc/cpuinfo", "cpu family"), s.field("proc/cpuinfo", "model"), s.field("proc/cpuinfo", "stepping")}, ",")
+	}
+	return s.text("sys/devices/system/cpu/cpu0/regs/identification/midr_el1")
+}
+
 func (s system) describe(o *Options) *perfdata.Description {
 	var host unix.Utsname
 	_ = unix.Uname(&host) // it fails only on a bad pointer
 	d := &perfdata.Description{PMUs: map[string]uint32{}, Header: perfdata.Header{
 		Hostname: unix.ByteSliceToString(host.Nodename[:]), KernelRelease: unix.ByteSliceToString(host.Release[:]),
 		Arch: unix.ByteSliceToString(host.Machine[:]), PerfVersion: "hotlens " + o.Version, CommandLine: o.CommandLine,
-		CPUName: s.field("proc/cpuinfo", "model name"), CPUs: len(s.onlineCPUs()),
+		CPUName: s.field("proc/cpuinfo", "model name"), CPUID: s.cpuID(), CPUs: len(s.onlineCPUs()),
 	}}
 	d.PossibleCPUs = 1 + slices.Max(slices.Concat([]int{0}, s.onlineCPUs(), s.cpus("sys/devices/system/cpu/present")))
 	d.MemoryKiB, _ = strconv.ParseUint(strings.TrimSuffix(s.field("proc/meminfo", "MemTotal"), " kB"), 10, 64)

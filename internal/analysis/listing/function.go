@@ -74,8 +74,30 @@ func (r *Reader) Function(i int) *Function {
 	}
 	b.chargeSelf()
 	b.chargeVisits()
+	b.followFlow()
+	b.placeTimings()
 	b.chooseFocus()
+	if r.listing.options.Hot {
+		b.keepHot()
+	}
 	return b.Function
+}
+
+// followFlow adds all that takes a control-flow graph: blame, loops, and which blocks are hot.
+func (b *functionBuilder) followFlow() {
+	var hosts []*host
+	var loops [][]*Loop
+	for _, frame := range b.target.hosts() {
+		if h := b.readHost(frame); h != nil {
+			b.blame(h, b.listing.landings[frame])
+			hosts, loops = append(hosts, h), append(loops, b.placeLoops(h))
+		}
+	}
+	b.chargeLoops()
+	for i, h := range hosts {
+		b.describeLoops(h, loops[i])
+		b.markHot(h, loops[i])
+	}
 }
 
 func (b *functionBuilder) decode() {
@@ -197,9 +219,10 @@ func (b *functionBuilder) chooseFocus() {
 		b.Focus = at
 		return
 	}
+	var most Costs
 	for i := range b.Instructions {
-		if costs := b.Instructions[i].Children; costs != nil && costs.compare(b.Instructions[b.Focus].Children) < 0 {
-			b.Focus = i
+		if heat := b.Instructions[i].Heat(); heat.compare(most) < 0 {
+			b.Focus, most = i, heat
 		}
 	}
 }

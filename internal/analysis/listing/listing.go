@@ -10,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/timing"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -27,6 +28,11 @@ type Options struct {
 	Top     int     // if positive, the most functions
 	Types   bool    // say what data each instruction accesses
 	Syntax  disasm.Syntax
+	// Hot keeps only the blocks and loops that hold the cost, and with no Symbol only such functions.
+	Hot bool
+	// CPUModel names the timing model. If it is empty, the recording's CPU chooses one.
+	CPUModel  string
+	Latencies Latencies
 }
 
 // Listing is a set of functions, the hottest first. Each is decoded only when it
@@ -34,11 +40,13 @@ type Options struct {
 type Listing struct {
 	Summary
 
-	view    *query.View
-	events  []profile.EventID // the columns
-	options Options
-	targets []*target
-	data    map[instructionKey]dataCharge
+	view     *query.View
+	events   []profile.EventID // the columns
+	options  Options
+	targets  []*target
+	data     map[instructionKey]dataCharge
+	landings map[*query.Frame]map[addr.ELF]*landing // by machine function
+	model    *timing.Model                          // or nil
 }
 
 // Summary is what is known of a listing without decoding any function.
@@ -50,6 +58,9 @@ type Summary struct {
 	HasTypes  bool
 	// MovesData tells that data cost is charged to the instruction before each imprecise sample.
 	MovesData bool
+	// MovesCode tells that some samples are imprecise, so that blamed cost differs from own cost.
+	MovesCode bool
+	Model     Model
 	Warnings  []string
 }
 
@@ -89,9 +100,13 @@ type Function struct {
 	Frame          *query.Frame // of kind query.Source for an inlined function
 	Address        addr.ELF
 	Self, Children Costs
-	Instructions   []Instruction
-	Lines          []*Line // by file and number
-	Copies         []*Copy // of an inlined function, by host and line
+	// Blamed is the cost that its instructions are blamed for. It differs from Self only for an inlined function.
+	Blamed       Costs
+	Instructions []Instruction
+	SkippedAtEnd int     // instructions that Options.Hot left out after the last
+	Loops        []*Loop // each before those inside it
+	Lines        []*Line // by file and number
+	Copies       []*Copy // of an inlined function, by host and line
 	// Focus is the index of the instruction to open at: the label that was asked for, or else the hottest.
 	Focus int
 	// WhyNoLines is set if source was asked for, and there are no Lines.
@@ -105,12 +120,16 @@ type Instruction struct {
 	Bytes          []byte
 	Text           string
 	Self, Children Costs
+	// Blamed is Self after skid correction: an imprecise sample counts for the instruction that ran before it.
+	Blamed Costs
+	Loop   *Loop // the innermost that holds it, or nil
 	// Frames is the inline chain, innermost first. Neighbours with equal chains share the slice.
 	Frames []Frame
 	// Jump is where a branch within the function goes, or 0.
 	Jump         addr.ELF
 	IsJumpTarget bool
-	*Notes       // nil if there are none
+	IsHot        bool // it lies in a hot block, or in a small hot loop
+	*Notes            // nil if there are none
 }
 
 // Notes are the properties that few instructions have.
@@ -120,6 +139,28 @@ type Notes struct {
 	Target  *Target
 	Callees []Callee // the costliest first
 	Data    *Data    // on every access, if types were asked for
+	Link    *Link    // if it lies on the chain of its loop
+	Timing  *Timing  // if latencies were asked for, and the model knows it
+	Skipped int      // instructions that Options.Hot left out before it
+}
+
+// Link is an instruction's part in the chain that one iteration of a loop hands to the next.
+type Link struct{ Cycles int }
+
+// HotLink returns the instruction's part in the chain of a hot loop, or nil.
+func (i *Instruction) HotLink() *Link {
+	if i.Notes == nil || i.Link == nil || !i.Loop.IsHot {
+		return nil
+	}
+	return i.Link
+}
+
+// StartsHotLoop returns the hot loop whose header the instruction is, or nil.
+func (i *Instruction) StartsHotLoop() *Loop {
+	if i.Loop == nil || i.Loop.Address != i.Address || !i.Loop.IsHot {
+		return nil
+	}
+	return i.Loop
 }
 
 // Frame is one source function of an inline chain.
@@ -135,7 +176,9 @@ type Line struct {
 	// Self is the cost of its own instructions, Inlined that of code inlined at
 	// it, and Children all of that with the cost of its calls.
 	Self, Inlined, Children Costs
-	Source                  *module.Source // nil if the file was not found
+	// Blamed and BlamedInlined are Self and Inlined after skid correction.
+	Blamed, BlamedInlined Costs
+	Source                *module.Source // nil if the file was not found
 }
 
 // Text returns the line's source, if it is at hand.
@@ -183,6 +226,9 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 	if err := checkArchitecture(v.Subject); err != nil {
 		return nil, err
 	}
+	if options.Hot && options.Symbol == "" {
+		options.Limit = max(options.Limit, HotPercent)
+	}
 	events := v.MainGroup()
 	if !options.Grouped {
 		events = events[:1]
@@ -198,7 +244,8 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 		l.Events = append(l.Events, event)
 	}
 	var err error
-	if l.targets, err = choose(&options, &gatherer{View: v, events: events, selection: selection}); err != nil {
+	g := &gatherer{View: v, events: events, selection: selection}
+	if l.targets, err = choose(&options, g); err != nil {
 		return nil, err
 	}
 	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return len(t.ranges) == 0 || !l.reachesLimit(t) })
@@ -213,6 +260,10 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 	}
 	for _, t := range l.targets {
 		l.Functions = append(l.Functions, t.frame)
+	}
+	l.gatherLandings(g)
+	if err := l.chooseModel(); err != nil {
+		return nil, err
 	}
 	if options.Types {
 		l.chargeData()

@@ -2,16 +2,17 @@ package listing
 
 import "slices"
 
-// InstructionsByCost returns the indexes of the instructions that have any cost,
-// the one with most inclusive cost first.
+// InstructionsByCost returns the indexes of the instructions that have any Heat, the hottest first.
 func (f *Function) InstructionsByCost() []int {
 	var hot []int
+	heat := map[int]Costs{}
 	for i := range f.Instructions {
-		if f.Instructions[i].Children != nil {
+		if costs := f.Instructions[i].Heat(); costs.compare(nil) != 0 {
 			hot = append(hot, i)
+			heat[i] = costs
 		}
 	}
-	slices.SortStableFunc(hot, func(a, b int) int { return f.Instructions[a].Children.compare(f.Instructions[b].Children) })
+	slices.SortStableFunc(hot, func(a, b int) int { return heat[a].compare(heat[b]) })
 	return hot
 }
 

@@ -20,6 +20,7 @@ type Scope struct {
 type Site struct {
 	Line                    *Line
 	Self, Inlined, Children Costs    // as those of a Line
+	Blamed                  Costs    // of its own code and of that inlined at it
 	Calls                   []*Scope // inlined here
 	Caller                  *Site    // nil in the function listed
 }
@@ -30,12 +31,15 @@ type Nesting struct {
 	SiteOf []*Site  // by instruction, the innermost; nil where there is no line
 }
 
-// Nest arranges the i-th function, as a Reader built it.
+// Nest arranges the i-th function, as a Reader built it without Options.Hot.
 func (l *Listing) Nest(i int, f *Function) *Nesting {
 	n := &Nesting{SiteOf: make([]*Site, len(f.Instructions))}
 	n.place(f)
 	var each once
 	for at := range f.Instructions {
+		for site := n.SiteOf[at]; site != nil && f.Instructions[at].Blamed != nil; site = site.Caller {
+			site.Blamed.add(f.Instructions[at].Blamed)
+		}
 		if site, self := n.SiteOf[at], f.Instructions[at].Self; site != nil && self != nil {
 			site.Self.add(self)
 			for site = site.Caller; site != nil; site = site.Caller {

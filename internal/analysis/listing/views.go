@@ -50,10 +50,10 @@ func (u Unit) Base() string {
 	return scope + count
 }
 
-// LinesByCost returns the function's lines, the one with most cost of its own first.
+// LinesByCost returns the function's lines, the one that is blamed for most first.
 func (f *Function) LinesByCost() []*Line {
 	return slices.SortedStableFunc(slices.Values(f.Lines), func(a, b *Line) int {
-		return cmp.Or(a.Self.compare(b.Self), a.Children.compare(b.Children))
+		return cmp.Or(a.Blamed.compare(b.Blamed), a.Self.compare(b.Self), a.Children.compare(b.Children))
 	})
 }
 

@@ -40,6 +40,9 @@ func (w *Writer) features(d *Description) map[int][]byte {
 		featureCommandLine: pack(nil, uint32(len(d.CommandLine))),
 		featurePMUs:        pack(nil, uint32(len(d.PMUs))),
 	}
+	if d.CPUID != "" {
+		features[featureCPUID] = packString(nil, d.CPUID)
+	}
 	for _, word := range d.CommandLine {
 		features[featureCommandLine] = packString(features[featureCommandLine], word)
 	}

@@ -16,10 +16,11 @@ type iteration struct {
 	// nodes starts with one of kind atHeader for each location, so that a location is also a node.
 	nodes     []node
 	zero      value
-	addresses map[int]value // of each access
-	loads     map[int]int32 // the node that each instruction loads, unless that is from a cell
-	state     []value       // of each location, while an instruction runs
-	atEnd     []value       // of each location, when the next iteration starts
+	addresses map[int]value  // of each access
+	loads     map[int]int32  // the node that each instruction loads, unless that is from a cell
+	state     []value        // of each location, while an instruction runs
+	writesOf  map[int]writes // by loop, once asked for
+	atEnd     []value        // of each location, when the next iteration starts
 }
 
 // value is a node plus a constant.
@@ -52,7 +53,7 @@ type node struct {
 }
 
 func (f *Function) runIteration(loop int, body []int32) *iteration {
-	it := &iteration{Function: f, cells: f.findCells(body), addresses: map[int]value{}, loads: map[int]int32{}}
+	it := &iteration{Function: f, cells: f.findCells(body), addresses: map[int]value{}, loads: map[int]int32{}, writesOf: map[int]writes{}}
 	start := make([]value, it.cells.count())
 	for location := range start {
 		start[location] = it.add(atHeader)
@@ -63,7 +64,7 @@ func (f *Function) runIteration(loop int, body []int32) *iteration {
 		it.state = start
 		if n > 0 {
 			it.state = it.join(f.dominators.Vertices[v].Preds, after)
-			it.forgetCycle(v, loop, body)
+			it.forgetCycle(v, loop)
 		}
 		for i, end := f.span(v); i < end; i++ {
 			it.run(i)
@@ -96,25 +97,40 @@ func (it *iteration) join(preds []int32, after map[int32][]value) []value {
 	return state
 }
 
+// writes is the locations that some blocks write.
+type writes struct {
+	registers disasm.RegSet
+	cells     []int
+}
+
 // forgetCycle makes unknown all that changes round an inner loop, if one starts at a vertex.
-func (it *iteration) forgetCycle(v int32, loop int, body []int32) {
+func (it *iteration) forgetCycle(v int32, loop int) {
 	vertices := it.dominators.Vertices
 	if !slices.ContainsFunc(vertices[v].Preds, func(pred int32) bool { return vertices[pred].Rank >= vertices[v].Rank }) {
 		return
 	}
 	// A cycle with two entries is no natural loop, and may span the whole body.
-	if inner := it.Innermost(v); inner != loop && it.Loops[inner].Header == v {
-		body = it.body(inner)
+	if inner := it.Innermost(v); it.Loops[inner].Header == v {
+		loop = inner
 	}
-	changed := it.add(unknown)
-	it.set(it.written(body), changed)
-	for _, v := range body {
-		for i, end := it.span(v); i < end; i++ {
-			m := &it.Graph.Insts[i].Mem
-			if cell, ok := it.cells.at(m); ok && m.Is(disasm.MemWrite) {
-				it.state[cell] = changed
+	w, known := it.writesOf[loop]
+	if !known {
+		body := it.body(loop)
+		w.registers = it.written(body)
+		for _, v := range body {
+			for i, end := it.span(v); i < end; i++ {
+				m := &it.Graph.Insts[i].Mem
+				if cell, ok := it.cells.at(m); ok && m.Is(disasm.MemWrite) && !slices.Contains(w.cells, cell) {
+					w.cells = append(w.cells, cell)
+				}
 			}
 		}
+		it.writesOf[loop] = w
+	}
+	changed := it.add(unknown)
+	it.set(w.registers, changed)
+	for _, cell := range w.cells {
+		it.state[cell] = changed
 	}
 }
 

@@ -24,6 +24,8 @@ func (f *Form) describeX86(in *disasm.Inst, text string) {
 	bare := strings.TrimPrefix(name, "v")
 	f.Key = strings.TrimSpace(name + " " + strings.Join(kinds, ","))
 	switch last := len(operands) - 1; {
+	case in.Op == disasm.OpNop && (name == "nop" || f.Key == "xchg r16,r16"):
+		f.Key = "nop" // Padding of any length only takes its turn.
 	case in.Mem.Is(disasm.MemAtomic):
 		f.Key += " locked"
 	case name == "lea" && isComplexAddress(&in.Mem):

@@ -16,6 +16,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hotlens/hotlens/internal/machine/arch"
 )
@@ -67,14 +68,25 @@ type PortSet uint64
 // Len returns the number of ports in the set.
 func (s PortSet) Len() int { return bits.OnesCount64(uint64(s)) }
 
-// Load reads the model of a core, by LLVM's name. That takes some milliseconds, so callers keep it.
-func Load(name string) (*Model, error) {
-	all := Cores()
-	i := slices.IndexFunc(all, func(c Core) bool { return strings.EqualFold(c.Name, name) })
-	if i < 0 {
-		return nil, fmt.Errorf("there is no timing model named %q; choose from %s", name, strings.Join(Names(nil), ", "))
+// loaders reads each model once, when it is first asked for.
+var loaders = sync.OnceValue(func() map[string]func() (*Model, error) {
+	byName := map[string]func() (*Model, error){}
+	for _, core := range Cores() {
+		byName[core.Name] = sync.OnceValues(core.read)
 	}
-	m := &Model{Name: all[i].Name, Arch: all[i].Arch, Like: all[i].Like}
+	return byName
+})
+
+// Load returns the model of a core, by LLVM's name.
+func Load(name string) (*Model, error) {
+	if load := loaders()[strings.ToLower(name)]; load != nil {
+		return load()
+	}
+	return nil, fmt.Errorf("there is no timing model named %q; choose from %s", name, strings.Join(Names(nil), ", "))
+}
+
+func (c Core) read() (*Model, error) {
+	m := &Model{Name: c.Name, Arch: c.Arch, Like: c.Like}
 	if err := readTable(m.Arch.Name, &m.keys); err != nil {
 		return nil, err
 	}

@@ -154,7 +154,7 @@ func TestRealCodeAgreesWithLLVM(t *testing.T) {
 			}
 			t.Logf("of %d instructions, %d differ and %d are missing", len(texts), len(wrong), len(missing))
 			// LLVM has no times for system instructions, nor on this Arm core for atomics and memory tags.
-			if len(texts) < 500 || len(wrong) > len(texts)*5/100 || len(missing) > len(texts)*5/100 {
+			if len(texts) < 500 || len(wrong) > len(texts)*3/100 || len(missing) > len(texts)*5/100 {
 				t.Errorf("wrong: %s\nmissing: %q", wrong, missing)
 			}
 		})

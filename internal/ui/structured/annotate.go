@@ -15,7 +15,9 @@ type ListingHead struct {
 	Version int    `json:"version"`
 	Event   string `json:"event"`
 	Self
-	Skid bool `json:"skid_corrected,omitempty"`
+	Skid     bool   `json:"skid_corrected,omitempty"`
+	Model    string `json:"cpu_model,omitempty"`
+	Fallback string `json:"cpu_model_fallback,omitempty"`
 }
 
 // Function is an entry of `hotlens annotate`.
@@ -30,6 +32,7 @@ type Function struct {
 	Instructions []Instruction `json:"instructions"`
 	Lines        []Line        `json:"lines,omitempty"`
 	Copies       []Copy        `json:"copies,omitempty"`
+	Loops        []Loop        `json:"loops,omitempty"`
 }
 
 // Instruction is one instruction of a function.
@@ -39,6 +42,10 @@ type Instruction struct {
 	Bytes   string `json:"bytes,omitempty"`
 	Text    string `json:"text"`
 	Costs
+	Blame
+	*Timing
+	Loop    string   `json:"loop,omitempty"`
+	Skipped int      `json:"skipped_before,omitempty"`
 	Label   string   `json:"label,omitempty"`
 	Part    string   `json:"part,omitempty"`
 	Copy    int      `json:"copy,omitempty"`
@@ -78,6 +85,8 @@ type Line struct {
 	Costs
 	InlinedSamples uint64 `json:"inlined_samples"`
 	InlinedPeriod  uint64 `json:"inlined_period"`
+	Blame
+	BlamedInlinedSamples uint64 `json:"blamed_inlined_samples"`
 }
 
 // Copy is a call site of an inlined function.
@@ -95,7 +104,7 @@ type Detail struct{ Bytes, Explanations bool }
 // WriteListing streams the document of `hotlens annotate`, and returns the
 // warnings that arose on the way. Those are why its warnings come last.
 func WriteListing(w io.Writer, l *listing.Listing, warnings []string, detail Detail) ([]string, error) {
-	head := appendJSON(nil, ListingHead{Version, l.Events[0].Name, Self(l.Events[0].Total), l.MovesData})
+	head := appendJSON(nil, ListingHead{Version, l.Events[0].Name, Self(l.Events[0].Total), l.MovesData, l.Model.Name, l.Model.Fallback})
 	if _, err := fmt.Fprintf(w, `%s,"functions":[`, head[:len(head)-1]); err != nil {
 		return nil, err
 	}
@@ -126,7 +135,13 @@ func NewFunction(f *listing.Function, detail Detail) Function {
 	}
 	for _, line := range f.Lines {
 		inlined := line.Inlined.At(0)
-		out.Lines = append(out.Lines, Line{line.File, line.Number, costs(line.Self.At(0), line.Children.At(0)), inlined.Samples, inlined.Period})
+		out.Lines = append(out.Lines, Line{
+			line.File, line.Number, costs(line.Self.At(0), line.Children.At(0)), inlined.Samples, inlined.Period,
+			blame(line.Blamed), line.BlamedInlined.At(0).Samples,
+		})
+	}
+	for _, l := range f.Loops {
+		out.Loops = append(out.Loops, newLoop(l))
 	}
 	for _, c := range f.Copies {
 		out.Copies = append(out.Copies, Copy{c.Number, c.Host.Name(), c.File, c.Line, costs(c.Self.At(0), c.Children.At(0))})
@@ -137,6 +152,10 @@ func NewFunction(f *listing.Function, detail Detail) Function {
 func newInstruction(in *listing.Instruction, detail Detail) Instruction {
 	out := Instruction{
 		Address: hexAddress(in.Address), Size: len(in.Bytes), Text: in.Text, Costs: costs(in.Self.At(0), in.Children.At(0)), Jump: optionalAddress(in.Jump),
+		Blame: blame(in.Blamed),
+	}
+	if in.Loop != nil {
+		out.Loop = hexAddress(in.Loop.Address)
 	}
 	if detail.Bytes {
 		out.Bytes = hex.EncodeToString(in.Bytes)
@@ -153,6 +172,10 @@ func newInstruction(in *listing.Instruction, detail Detail) Instruction {
 		out.Label = in.Starts.Name()
 	default:
 		out.Part = in.Starts.Name()
+	}
+	out.Skipped = in.Skipped
+	if in.Timing != nil {
+		out.Timing = &Timing{in.Timing.Latency, hundredths(in.Timing.Throughput)}
 	}
 	if in.Copy != nil {
 		out.Copy = in.Copy.Number

@@ -62,6 +62,7 @@ func (f *functionWriter) write() {
 	}
 	f.writeCopies()
 	f.writeHotLines()
+	f.writeLoops()
 	f.writeHeading()
 	var shown []listing.Frame
 	for i := range f.Instructions {
@@ -69,10 +70,12 @@ func (f *functionWriter) write() {
 		if instruction.Notes != nil && f.writeSectionStart(instruction) {
 			shown = nil
 		}
+		f.writeLoopStart(instruction)
 		f.writeSource(instruction.Frames, shown)
 		shown = instruction.Frames
 		f.writeInstruction(instruction)
 	}
+	f.writeSkipped(f.SkippedAtEnd)
 	f.out = append(f.out, '\n')
 }
 
@@ -153,8 +156,9 @@ func (f *functionWriter) writeSymbolLine(address uint64, name string) {
 	f.out = append(f.paint(f.out, bold, name), ">:\n"...)
 }
 
-// writeSectionStart reports whether a label or a copy starts at the instruction.
+// writeSectionStart reports whether a label or a copy starts at the instruction, or a gap ends there.
 func (f *functionWriter) writeSectionStart(instruction *listing.Instruction) bool {
+	f.writeSkipped(instruction.Skipped)
 	if c := instruction.Copy; c != nil {
 		f.out = append(f.out, f.blank+"\n"+f.blank+"  "...)
 		f.out = append(f.paint(f.out, bold, fmt.Sprintf("%s, copy %d: in %s at %s", f.short(f.Frame.Name()), c.Number, f.short(c.Host.Name()), f.position(c.File, c.Line))), '\n')
@@ -163,7 +167,7 @@ func (f *functionWriter) writeSectionStart(instruction *listing.Instruction) boo
 		f.out = append(f.out, f.blank+"\n"...)
 		f.writeSymbolLine(uint64(instruction.Address), instruction.Starts.Name())
 	}
-	return instruction.Copy != nil || instruction.Starts != nil
+	return instruction.Copy != nil || instruction.Starts != nil || instruction.Skipped > 0
 }
 
 // longestName is the length, in bytes, above which a name that is repeated loses template arguments.
@@ -246,11 +250,16 @@ func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
 	} else {
 		f.out = append(f.out, ":    "...)
 	}
+	if instruction.HotLink() != nil {
+		f.out[len(f.out)-2] = '*'
+	}
 	if f.RawBytes {
 		const usualBytes = 10
 		f.out = appendLeft(f.out, fmt.Sprintf("% x ", instruction.Bytes), 3*usualBytes)
 	}
+	textStart := len(f.out)
 	f.out = plain.Append(f.out, f.shortText(instruction.Text))
+	f.appendRemarks(instruction, textStart)
 	if f.LineNotes && len(instruction.Frames) > 0 && f.isWarm(instruction.Self, f.Self) {
 		f.out = f.paint(f.out, magenta, " // "+f.position(instruction.Frames[0].Line.File, instruction.Frames[0].Line.Number))
 	}

@@ -28,13 +28,17 @@ func (f *functionWriter) writeCopies() {
 // writeHotLines lists the source lines that matter, with all that each is answerable for.
 func (f *functionWriter) writeHotLines() {
 	lines := slices.DeleteFunc(f.LinesByCost(), func(line *listing.Line) bool {
-		return !f.isWarm(line.Self, f.Self) && !f.isWarm(line.Children, f.Children)
+		return !f.isWarm(line.Self, f.Self) && !f.isWarm(line.Children, f.Children) && !f.isWarm(line.Blamed, f.Blamed)
 	})
 	if len(lines) == 0 {
 		return
 	}
 	f.out = fmt.Appendf(f.out, "Sorted summary for file %s, function %s\n%s", plain.String(f.Frame.Module.Path), plain.String(f.short(f.Frame.Name())), summaryRule)
-	f.appendColumnTitles(slices.Insert(f.costTitles(), 1, "Inlined")...)
+	titles := slices.Insert(f.costTitles(), 1, "Inlined")
+	if f.listing.MovesCode {
+		titles = append(titles, "Blamed")
+	}
+	f.appendColumnTitles(titles...)
 	f.out = append(f.out, " :  Line\n"...)
 	width := 0
 	for _, line := range lines {
@@ -46,6 +50,9 @@ func (f *functionWriter) writeHotLines() {
 		if f.listing.HasStacks {
 			f.appendColumns(line.Children, f.Children, f.width+1)
 		}
+		if f.listing.MovesCode {
+			f.appendColumns(line.Blamed, f.Blamed, f.width+1)
+		}
 		position := f.position(line.File, line.Number)
 		f.out = f.paint(append(f.out, " :  "...), magenta, position)
 		if _, hasText := line.Text(); hasText {
@@ -53,6 +60,9 @@ func (f *functionWriter) writeHotLines() {
 		}
 		f.appendLineText(line)
 		f.out = append(f.out, '\n')
+	}
+	if f.listing.MovesCode {
+		f.out = append(f.out, "Sorted by Blamed: "+BlameNote+".\n"...)
 	}
 	f.out = append(f.out, '\n')
 }

@@ -108,8 +108,13 @@ func (v *codeView) goTo(instruction int) {
 // reload asks again with other options, and stays at the selected instruction. then may be nil.
 func (v *codeView) reload(request codeRequest, then func()) {
 	v.browser.askCode(request, v.name, func(found code) {
-		at, above, same := v.selected(), v.cursor-v.top, found.Frame == v.Frame
-		if v.show(found); same && at >= 0 && at < len(v.rowOf) {
+		var address addr.ELF
+		if v.selected() >= 0 && found.Frame == v.Frame {
+			address = v.Instructions[v.selected()].Address
+		}
+		above := v.cursor - v.top
+		v.show(found)
+		if at, isListed := v.byAddress[address]; isListed && address != 0 {
 			v.moveTo(v.rowOf[at])
 			v.top, v.centring, v.rank = v.cursor-above, false, -1
 		}
@@ -132,13 +137,16 @@ func (v *codeView) bindings() []binding {
 		on("enter right", "Follow a call, a jump or a typed access; on an inlined line, list the copies of its function", v.follow).hinted(string(v.lead())),
 		on("tab", "Go to the next hottest instruction", func() { v.cycle(1) }).hinted("next hot"),
 		on("shift+tab", "Go to the previous one", func() { v.cycle(-1) }),
-		on("H", "Go to the hottest instruction", func() { v.rank = -1; v.cycle(1) }),
+		on("H", "Go to the hottest instruction, by blamed cost", func() { v.rank = -1; v.cycle(1) }),
 		on("]", "Show the next function of this name", func() { v.switchFunction(1) }).hinted(others),
 		on("[", "Show the previous one", func() { v.switchFunction(-1) }),
 		on("s", "Show or hide source", v.toggleSource).hinted("source"),
 		on("T", "Show or hide the type and field of each access", v.toggleTypes).hinted("types"),
 		on("d", "Show the layout of the data that the instruction touches", v.openLayout),
 		on("S", "List the hot source lines", v.offerLines).hinted("lines"),
+		on("L", "List the loops, with their cycles an iteration", v.offerLoops),
+		on("z", "Show only the hot loops and blocks, or all code", v.toggleHot),
+		on("y", "Show or hide the latency of each instruction", v.toggleLatencies),
 		on("C", "List the copies of an inlined function", v.offerCopies),
 	}, v.finder.bindings(), b.unitBindings(), []binding{
 		on("e", "Switch to the next event", v.switchEvent).hinted(b.eventHint()),

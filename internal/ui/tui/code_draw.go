@@ -10,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/ui/plain"
+	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
 type rowKind uint8
@@ -19,6 +20,8 @@ const (
 	sourceRow
 	labelRow
 	copyRow
+	loopRow
+	gapRow // instructions that are left out
 )
 
 // codeRow is an instruction, or a line that leads up to one.
@@ -45,11 +48,17 @@ func (v *codeView) layOut() {
 	var shown []listing.Frame
 	for i := range v.Instructions {
 		instruction := &v.Instructions[i]
+		if instruction.Notes != nil && instruction.Skipped > 0 {
+			v.rows, shown = append(v.rows, codeRow{kind: gapRow, instruction: i}), nil
+		}
 		if instruction.Notes != nil && instruction.Copy != nil {
 			v.rows, shown = append(v.rows, codeRow{kind: copyRow, instruction: i}), nil
 		}
 		if instruction.Notes != nil && instruction.Starts != nil {
 			v.rows, shown = append(v.rows, codeRow{kind: labelRow, instruction: i}), nil
+		}
+		if instruction.StartsHotLoop() != nil {
+			v.rows = append(v.rows, codeRow{kind: loopRow, instruction: i})
 		}
 		for depth := listing.SharedDepth(instruction.Frames, shown); v.withSource && depth < len(instruction.Frames); depth++ {
 			v.rows = append(v.rows, codeRow{sourceRow, i, depth})
@@ -97,6 +106,9 @@ func (v *codeView) arrange(width int) (l line) {
 	if l.addRight(heading, "Self", columns); v.listing.HasStacks {
 		l.addRight(heading, "Total", columns)
 	}
+	if v.showsBlame() {
+		l.addRight(heading, "Blamed", columns)
+	}
 	if v.listing.HasTypes {
 		l.addRight(heading, "Data", columns)
 	}
@@ -105,6 +117,9 @@ func (v *codeView) arrange(width int) (l line) {
 	if count := v.listing.Len(); count > 1 {
 		where.addf(strong, " · %d of %d", v.request.index+1, count)
 	}
+	if v.request.options.Hot {
+		where.add(faint, " · hot code only")
+	}
 	if len(v.Copies) > 0 {
 		where.addf(faint, " · inlined at %s", counted(len(v.Copies), "place"))
 	}
@@ -112,6 +127,17 @@ func (v *codeView) arrange(width int) (l line) {
 		where.add(faint, " · source not found")
 	}
 	return spread(l, where, width)
+}
+
+// showsBlame leaves that column out where it would crowd the code, or say what the column of data says.
+// The bar beside each instruction shows its blame in any case.
+func (v *codeView) showsBlame() bool {
+	const roomForCode = 64
+	columns := 2
+	if v.listing.HasStacks {
+		columns++
+	}
+	return v.listing.MovesCode && !v.listing.HasTypes && v.width-columns*v.costWidth*len(v.listing.Events) >= roomForCode
 }
 
 // addressDigits leaves out the start that long addresses share, as the kernel's do,
@@ -150,7 +176,7 @@ func (v *codeView) costColumns(self, children listing.Costs) (l line) {
 
 // share is the percentage that gives an instruction its heat.
 func (v *codeView) share(instruction *listing.Instruction) float64 {
-	return v.browser.unit().Percent(instruction.Children.At(0), v.Children.At(0), v.listing.Events[0].Total)
+	return v.browser.unit().Percent(instruction.Heat().At(0), v.Children.At(0), v.listing.Events[0].Total)
 }
 
 func (v *codeView) eachHotRow(visit func(row int, percent float64)) {
@@ -169,6 +195,9 @@ func (v *codeView) row(index int) line {
 		costs = instruction
 	}
 	l := v.costColumns(costs.Self, costs.Children)
+	if v.showsBlame() {
+		v.addCosts(&l, costs.Blamed, v.Blamed)
+	}
 	if v.listing.HasTypes {
 		v.addCosts(&l, costs.DataCost(), v.Self)
 	}
@@ -206,12 +235,20 @@ func (v *codeView) content(row codeRow, room int) (text, note line) {
 		return styled(accent, instruction.Starts.Name()+":"), note
 	case copyRow:
 		return styled(accent, v.describeCopy(instruction.Copy)+":"), note
+	case loopRow:
+		return v.loopContent(instruction.Loop, room)
+	case gapRow:
+		return styled(faint, skippedText(instruction.Skipped)), note
 	case sourceRow:
 		return v.sourceContent(row, room)
 	}
 	text = v.instructionText(instruction)
+	note = timingNote(instruction)
+	if note.width > 0 && (dataOf(instruction) != nil || v.browser.options.Code.LineNotes) {
+		note.add(normal, "  ")
+	}
 	if data := dataOf(instruction); data != nil {
-		return text, dataNote(data, room-text.width-columnGap)
+		return text, *note.join(dataNote(data, room-text.width-note.width-columnGap))
 	}
 	if frames := instruction.Frames; v.browser.options.Code.LineNotes && len(frames) > 0 && heat(v.share(instruction)) >= mild {
 		note.add(faint, v.browser.position(frames[0].Line.File, frames[0].Line.Number))
@@ -268,6 +305,8 @@ func (v *codeView) instructionText(instruction *listing.Instruction) (l line) {
 		direction = "↓ "
 	case isCall(instruction):
 		direction, look = "→ ", strong
+	case instruction.HotLink() != nil:
+		direction = "┃ "
 	}
 	if degree := heat(v.share(instruction)); degree >= warm {
 		look = degree
@@ -297,16 +336,27 @@ func (v *codeView) searchText(index int) string {
 func (v *codeView) detail() (l line) {
 	row := v.rows[v.cursor]
 	instruction := &v.Instructions[row.instruction]
+	if row.kind == loopRow {
+		return styled(normal, text.LoopBody(instruction.Loop))
+	}
 	if row.kind == sourceRow {
 		at := v.frameOf(row).Line
 		l.add(strong, v.browser.position(at.File, at.Number)).addf(normal, " has %s, %d in code inlined at it", counted(at.Self.At(0).Samples, "sample"), at.Inlined.At(0).Samples)
 		if v.listing.HasStacks {
 			l.addf(normal, ", %d in all", at.Children.At(0).Samples)
 		}
+		if v.listing.MovesCode {
+			l.addf(normal, "; blamed for %d", at.Blamed.At(0).Samples)
+		}
 		return l
 	}
 	if rank := slices.Index(v.hot, row.instruction); rank >= 0 {
-		l.addf(normal, "#%d of %d", rank+1, len(v.hot)).add(faint, " · ").add(normal, counted(instruction.Children.At(0).Samples, "sample"))
+		l.addf(normal, "#%d of %d", rank+1, len(v.hot)).add(faint, " · ").add(normal, counted(instruction.Heat().At(0).Samples, "sample"))
+		if v.listing.MovesCode && instruction.Blamed != nil {
+			l.add(normal, " by blame")
+		}
+	} else if instruction.Self != nil {
+		l.add(faint, "its samples are blamed on the instruction before")
 	} else {
 		l.add(faint, "no samples")
 	}

@@ -7,7 +7,7 @@ import (
 
 func TestListingOpensAtTheHottestCallAndFollowsIt(t *testing.T) {
 	s := start(t, openDemo(t), annotating("main")).selects("92.69 * call * <revenue>").shows("audit:", "total += revenue(book")
-	s.keys("enter").shows("main › revenue").selects("4010c3 * je")
+	s.keys("enter").shows("main › revenue").selects("4010c0 * cmpb")
 	s.keys("left").selects("<revenue>").keys("left").shows("q quits")
 	if s.keys("q"); !s.ended {
 		t.Error("q did not quit from the first view")
@@ -34,10 +34,19 @@ func TestNamesakesStayApart(t *testing.T) {
 
 func TestJumps(t *testing.T) {
 	s := start(t, openDemo(t), annotating("revenue")).keys("s H").shows("4010c0 ╭──▸", "4010c3 │╭── ↓ je 4010ee")
-	s.keys("enter").selects("4010ee * ╰─▸ add")
+	s.keys("down enter").selects("4010ee * ╰─▸ add")
 	s.keys("down down enter").selects("4010c0")
 	s.keys("left").selects("4010f8 * ↑ jne").keys("q").selects("4010c3")
 	s.keys("j").lacks("╭", "▸")
+}
+
+func TestLoopsHotCodeAndLatencies(t *testing.T) {
+	s := start(t, openDemo(t), annotating("main")).keys("s")
+	s.keys("L").shows("icelake-server", "loop at orders.c:46", "loop at orders.c:51 * cycles").keys("down enter").selects("401040")
+	s.keys("up").shows("scalar; accesses: 2 with stride 256")
+	s.keys("down y").selects("401040 * latency 1").shows("Cycles are estimates")
+	s.keys("y z").selects("401040").shows("2 instructions with little cost", "hot code only").lacks("latency")
+	s.keys("z").selects("401040").lacks("little cost")
 }
 
 func TestHotLinesCycle(t *testing.T) {
@@ -88,7 +97,7 @@ func TestUnknownSymbolFailsBeforeTheScreenIsTaken(t *testing.T) {
 }
 
 func TestHugeFunction(t *testing.T) {
-	s := start(t, openCalls(t), annotating("huge")).selects("100.00 * 20f4 * nop")
+	s := start(t, openCalls(t), annotating("huge")).shows("100.00 * 20f4 * nop").selects("20fd * jne")
 	s.keys("end").selects("4352 * jne 4349").keys("home").selects("2e0").shows("■")
 }
 

@@ -131,13 +131,13 @@ func (v *codeView) offerCallees(instruction *listing.Instruction) {
 
 func (v *codeView) offerLines() {
 	var items []menuItem
-	lines := slices.DeleteFunc(v.LinesByCost(), func(l *listing.Line) bool { return l.Children == nil })
+	lines := slices.DeleteFunc(v.LinesByCost(), func(l *listing.Line) bool { return l.Children == nil && l.Blamed == nil && l.BlamedInlined == nil })
 	width := 0
 	for _, l := range lines {
 		width = max(width, cells(v.browser.position(l.File, l.Number)))
 	}
 	for _, l := range lines {
-		label := v.costColumns(l.Self, l.Children)
+		label := v.costColumns(l.Blamed, l.Children)
 		text, _ := l.Text()
 		label.add(normal, "  ").addColumn(styled(faint, v.browser.position(l.File, l.Number)), width+columnGap).add(source, sourceText(text))
 		items = append(items, menuItem{label, func() {
@@ -153,7 +153,7 @@ func (v *codeView) offerLines() {
 		v.browser.say("No source line is known to have cost here")
 		return
 	}
-	v.browser.offer("Source lines by own cost", items)
+	v.browser.offer("Source lines by blamed cost", items)
 }
 
 func (v *codeView) offerCopies() {

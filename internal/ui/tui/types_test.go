@@ -5,15 +5,15 @@ import "testing"
 func TestFromAnInstructionToItsFieldAndBack(t *testing.T) {
 	s := start(t, openDemo(t), annotating("revenue")).lacks("cmpb * open")
 	// The samples land on the jump, and their data cost belongs to the compare before it.
-	s.keys("T").selects("51.75 51.75 * je").shows("51.75 * cmpb * open", "0x48(%rdi) * quantity", "0xb8(%rdi) * cents")
+	s.keys("T").selects("51.75 * cmpb * open").shows("51.75 51.75 * je", "0x48(%rdi) * quantity", "0xb8(%rdi) * cents")
 	s.find("movslq").keys("enter").shows("revenue › struct order").selects("0x48 4 int quantity")
 	s.keys("enter").selects("read revenue+0x15 line_total orders.c:24")
 	s.keys("enter").selects("4010c5 * movslq").keys("q q q").selects("movslq")
 }
 
 func TestTypesAreFoundOnRequest(t *testing.T) {
-	s := start(t, openDemo(t), annotating("revenue")).keys("d").shows("uses no memory")
-	start(t, s.recording, annotating("revenue")).keys("up d").selects("_Bool open")
+	s := start(t, openDemo(t), annotating("revenue")).keys("down d").shows("uses no memory")
+	start(t, s.recording, annotating("revenue")).keys("d").selects("_Bool open")
 }
 
 func TestTypeBrowser(t *testing.T) {

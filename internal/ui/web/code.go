@@ -9,14 +9,21 @@ import (
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/ui/plain"
+	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
 type codeAnswer struct {
 	frame
-	Base         cost          `json:"base"`
-	Self         cost          `json:"self"`
-	Total        cost          `json:"total"`
-	Focus        int           `json:"focus"` // the instruction to open at
+	Base   cost `json:"base"`
+	Self   cost `json:"self"`
+	Total  cost `json:"total"`
+	Blamed cost `json:"blamed"`
+	// Blame says what blamed cost is. It is empty if all samples are precise.
+	Blame        string        `json:"blame"`
+	Model        string        `json:"model"`   // what the cycles are estimates for
+	Loops        []codeLoop    `json:"loops"`   // those with samples
+	Hottest      []int         `json:"hottest"` // instructions, by blamed cost with that of calls
+	Focus        int           `json:"focus"`   // the instruction to open at
 	Instructions []instruction `json:"instructions"`
 	Scopes       []scope       `json:"scopes"`
 	Sites        []site        `json:"sites"`
@@ -35,12 +42,28 @@ type instruction struct {
 	Site        int32    `json:"site"` // into Sites, or -1
 	Self        cost     `json:"self,omitzero"`
 	Total       cost     `json:"total,omitzero"`
+	Blamed      cost     `json:"blamed,omitzero"`
+	IsHot       bool     `json:"is_hot,omitempty"`
+	Link        string   `json:"link,omitempty"` // its part in the chain of its loop
+	Timing      string   `json:"timing,omitempty"`
 	Starts      string   `json:"starts,omitempty"` // a label or a cold part
 	Copy        int      `json:"copy,omitempty"`   // the one that starts or resumes here
 	Jump        string   `json:"jump,omitempty"`
 	Destination string   `json:"destination,omitempty"` // the id of the code that a call leads to
 	Callees     []callee `json:"callees,omitempty"`
 	Data        *access  `json:"data,omitempty"`
+}
+
+type codeLoop struct {
+	Address string `json:"address"`
+	Depth   int    `json:"depth"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Self    cost   `json:"self"`
+	Total   cost   `json:"total"`
+	IsHot   bool   `json:"is_hot,omitempty"`
+	Speed   string `json:"speed"`
+	Body    string `json:"body"`
 }
 
 type callee struct {
@@ -76,13 +99,17 @@ func (s *Site) code(r *request) (any, error) {
 		return nil, err
 	}
 	r.filter.NoInline = r.filter.NoInline && spot.Inlined == nil
-	options := listing.Options{Source: true, Types: true, Copy: r.count("copy", 0, math.MaxInt32)}
+	options := listing.Options{Source: true, Types: true, Latencies: listing.HotLatencies, Copy: r.count("copy", 0, math.MaxInt32)}
 	code, warnings, err := s.recording.Code(r.ctx, r.filter, explorer.CodeRequest{Options: options, Spot: spot, FindInlined: true, Nested: true})
 	if err != nil {
 		return nil, err
 	}
 	answer := s.newCode(code.Function, code.Nesting)
 	answer.Base, answer.Called, answer.Warnings = costOf(code.Listing.Events[0].Total), []frame{}, orEmpty(warnings)
+	answer.Model = text.ModelNote(code.Listing.Model)
+	if code.Listing.MovesCode {
+		answer.Blame = text.BlameNote
+	}
 	for i, other := range code.Listing.Functions {
 		if i != code.Index {
 			answer.Called = append(answer.Called, s.frames.describe(other))
@@ -94,6 +121,7 @@ func (s *Site) code(r *request) (any, error) {
 func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswer {
 	answer := &codeAnswer{
 		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus,
+		Blamed: costOf(f.Blamed.At(0)), Loops: newLoops(f.Loops), Hottest: orEmpty(f.InstructionsByCost()),
 		Instructions: make([]instruction, len(f.Instructions)),
 		Copies: each(f.Copies, func(c *listing.Copy) inlinedCopy {
 			return inlinedCopy{c.Number, s.frames.describe(c.Host), c.File, c.Line, costOf(c.Self.At(0)), costOf(c.Children.At(0))}
@@ -114,8 +142,27 @@ func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswe
 	return answer
 }
 
+func newLoops(loops []*listing.Loop) []codeLoop {
+	sampled := []codeLoop{}
+	for _, l := range loops {
+		if l.Body == nil {
+			continue
+		}
+		to := codeLoop{
+			Address: addressText(l.Address), Depth: l.Depth, Self: costOf(l.Self.At(0)), Total: costOf(l.Children.At(0)),
+			IsHot: l.IsHot, Speed: text.LoopSpeed(l), Body: text.LoopBody(l),
+		}
+		if l.Line != nil {
+			to.File, to.Line = l.Line.File, l.Line.Number
+		}
+		sampled = append(sampled, to)
+	}
+	return sampled
+}
+
 func newInstruction(from *listing.Instruction) instruction {
 	to := instruction{Address: addressText(from.Address), Text: plain.String(from.Text), Self: costOf(from.Self.At(0)), Total: costOf(from.Children.At(0))}
+	to.Blamed, to.IsHot = costOf(from.Blamed.At(0)), from.IsHot
 	if from.Jump != 0 {
 		to.Jump = addressText(from.Jump)
 	}
@@ -124,6 +171,12 @@ func newInstruction(from *listing.Instruction) instruction {
 	}
 	if from.Notes == nil {
 		return to
+	}
+	if link := from.HotLink(); link != nil {
+		to.Link = text.LinkText(link)
+	}
+	if from.Timing != nil {
+		to.Timing = text.TimingText(from.Timing)
 	}
 	if from.Starts != nil {
 		to.Starts = nameOf(from.Starts)

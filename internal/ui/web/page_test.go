@@ -25,7 +25,7 @@ func TestPage(t *testing.T) {
 		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "filtering": filterViews,
 		"from a field to its code": followField, "flame graph": zoomFlame, "trees": expandTrees, "hostile names": keepNamesText,
 		"empty and failed": explainNothing, "offline": workOffline, "comparing": compareRecordings,
-		"stack filters": filterStacks, "a heap profile": browseHeapProfile,
+		"stack filters": filterStacks, "a heap profile": browseHeapProfile, "loops": showLoops,
 	} {
 		t.Run(name, func(t *testing.T) { part(browser{t, tab}) })
 	}
@@ -46,6 +46,7 @@ func followCall(b browser) {
 	b.sees(selectedInstruction, "<revenue>")
 	b.press(kb.Enter)
 	b.sees(".code h2", "revenue")
+	b.press(kb.ArrowDown) // off the head of the loop, whose arrow is drawn as selected
 	b.sees(".arrows .loop[d^=M]", "")
 	b.click(".assembly a.jump", "jne")
 	b.sees(selectedInstruction, "cmpb $0x0,(%rdi)")
@@ -55,6 +56,20 @@ func followCall(b browser) {
 	b.sees(".code h2", "main")
 	b.back()
 	b.sees("h2", "Hottest functions")
+}
+
+func showLoops(b browser) {
+	b.loadDemo("")
+	b.click(".hottest a", "revenue")
+	b.sees(selectedInstruction, "cmpb") // The samples land on the jump after it.
+	b.sees(".loops", "3 with stride 256")
+	b.sees(".assembly", "test")
+	b.lacks(".assembly .note", "latency")
+	b.click(".loops a", "Show latencies")
+	b.sees(".assembly .note", "latency 5")
+	b.click(".choice a", "Hot")
+	b.sees(".assembly .label", "5 instructions with little cost")
+	b.lacks(".assembly .address", "4010b0")
 }
 
 func linkLine(b browser) {

@@ -22,6 +22,7 @@ type site struct {
 	Self    cost  `json:"self,omitzero"`
 	Inlined cost  `json:"inlined,omitzero"`
 	Total   cost  `json:"total,omitzero"`
+	Blamed  cost  `json:"blamed,omitzero"` // with the code inlined there
 }
 
 // file holds the parts of a source file that lie around the function's lines.
@@ -52,6 +53,7 @@ func (s *Site) flatten(answer *codeAnswer, nesting *listing.Nesting) map[*listin
 			indexOf[at], numbers[in], pending = int32(len(answer.Sites)), append(numbers[in], at.Line.Number), append(pending, at.Calls...)
 			answer.Sites = append(answer.Sites, site{
 				len(answer.Scopes), files.ID(in), at.Line.Number, costOf(at.Self.At(0)), costOf(at.Inlined.At(0)), costOf(at.Children.At(0)),
+				costOf(at.Blamed.At(0)),
 			})
 		}
 		answer.Scopes = append(answer.Scopes, scope{frames.ID(pending[0].Function), indexOf[pending[0].Sites[0].Caller]})

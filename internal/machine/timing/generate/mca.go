@@ -137,30 +137,54 @@ func portGroups(ports []string, pressures map[string][]float64) []timing.PortSet
 	return slices.SortedFunc(maps.Keys(found), func(a, b timing.PortSet) int { return cmp.Or(b.Len()-a.Len(), cmp.Compare(a, b)) })
 }
 
-// usesOf explains the pressure on each port as whole cycles on groups, the largest that fit, and leaves the rest on single ports.
+// usesOf explains the pressure on each port as whole cycles on groups, the largest that will do, and on single ports.
 func usesOf(pressure []float64, groups []timing.PortSet) []timing.Use {
-	var uses []timing.Use
-	left := slices.Clone(pressure)
-	for _, group := range groups {
-		least := math.Inf(1)
+	const maxTries = 10_000 // A microcoded instruction has too many ways. It keeps the first, with fractions on single ports.
+	var first []timing.Use
+	tries := 0
+	var search func(left []float64, groups []timing.PortSet, uses []timing.Use) []timing.Use
+	search = func(left []float64, groups []timing.PortSet, uses []timing.Use) []timing.Use {
+		if len(groups) == 0 {
+			uses, isWhole := withSinglePorts(uses, left)
+			if tries == 0 {
+				first = uses
+			}
+			tries++
+			if isWhole {
+				return uses
+			}
+			return nil
+		}
+		group, least := groups[0], math.Inf(1)
 		for i := range left {
 			if group>>i&1 != 0 {
 				least = min(least, left[i])
 			}
 		}
-		cycles := math.Floor(least*float64(group.Len()) + tolerance)
-		if cycles < 1 {
-			continue
+		for cycles := math.Floor(least*float64(group.Len()) + tolerance); cycles >= 1 && tries < maxTries; cycles-- {
+			rest := slices.Clone(left)
+			for i := range rest {
+				rest[i] -= float64(group>>i&1) * cycles / float64(group.Len())
+			}
+			if found := search(rest, groups[1:], append(slices.Clip(uses), timing.Use{Ports: group, Cycles: cycles})); found != nil {
+				return found
+			}
 		}
-		uses = append(uses, timing.Use{Ports: group, Cycles: cycles})
-		for i := range left {
-			left[i] -= float64(group>>i&1) * cycles / float64(group.Len())
-		}
+		return search(left, groups[1:], uses)
 	}
+	if found := search(pressure, groups, nil); found != nil {
+		return found
+	}
+	return first
+}
+
+func withSinglePorts(uses []timing.Use, left []float64) (all []timing.Use, isWhole bool) {
+	all, isWhole = slices.Clone(uses), true
 	for i, cycles := range left {
 		if cycles > tolerance {
-			uses = append(uses, timing.Use{Ports: 1 << i, Cycles: math.Round(100*cycles) / 100})
+			all = append(all, timing.Use{Ports: 1 << i, Cycles: math.Round(100*cycles) / 100})
+			isWhole = isWhole && math.Abs(cycles-math.Round(cycles)) < tolerance
 		}
 	}
-	return uses
+	return all, isWhole
 }

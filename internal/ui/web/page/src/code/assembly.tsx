@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Access, Instruction } from "../data/answers";
 import { classes, hex, NO_COST } from "../data/format";
-import { amend, here, view, visit } from "../data/route";
+import { amend, here, useRoute, view, visit } from "../data/route";
 import { List } from "../parts/list";
 import { Arrows, routeJumps } from "./arrows";
 import { CostCells, CostHeadings, figureOf, heatOf, Minimap, type Scale } from "./heat";
@@ -34,6 +34,7 @@ interface Props {
 }
 
 export function Assembly({ listing, scale, selected, linked }: Props) {
+  const { timings } = useRoute();
   const jumps = useMemo(() => routeJumps(listing), [listing]);
   const selectedRow = listing.rowAt.get(selected?.address ?? "") ?? -1;
   // The selection goes into the address first, so that Back returns to it.
@@ -54,12 +55,17 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
   });
   const marks = useMemo(
     () =>
-      [...new Set([...listing.hottest, ...linked])].map((instruction) => ({
-        row: listing.rowAt.get(instruction.address) ?? 0,
-        heat: heatOf(instruction.total ?? NO_COST, listing.instructionPeak.total),
-        linked: linked.has(instruction),
-        select: () => selectInstruction(instruction),
-      })),
+      [...new Set([...listing.hottest, ...linked])]
+        .filter(({ address }) => listing.rowAt.has(address))
+        .map((instruction) => ({
+          row: listing.rowAt.get(instruction.address) ?? 0,
+          heat: Math.max(
+            heatOf(instruction.blamed ?? NO_COST, listing.instructionPeak.total),
+            instruction.callees ? heatOf(instruction.total ?? NO_COST, listing.instructionPeak.total) : 0,
+          ),
+          linked: linked.has(instruction),
+          select: () => selectInstruction(instruction),
+        })),
     [listing, linked],
   );
   const digits = useMemo(
@@ -67,7 +73,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
     [listing],
   );
   return (
-    <div class={classes("pane assembly", scale.hasStacks && "stacks")} style={{ "--digits": digits }}>
+    <div class={classes("pane assembly", scale.hasStacks && "stacks", scale.blame && "blame")} style={{ "--digits": digits }}>
       <CostHeadings scale={scale} title="Instructions" />
       <List
         label="Instructions"
@@ -91,9 +97,9 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
           const text = drawPieces(highlightInstruction(instruction.jump ? withoutOwnName(instruction.text) : instruction.text));
           return (
             <>
-              <CostCells self={instruction.self} total={instruction.total} scale={scale} />
+              <CostCells self={instruction.self} total={instruction.total} blamed={instruction.blamed} scale={scale} />
               <span class="address">{address.slice(2)}</span>
-              <span class="text">
+              <span class={classes("text", instruction.link && "link")}>
                 {onward(instruction) ? (
                   <a class={instruction.destination ? "call" : "jump"} {...link(instruction, onward)}>
                     {text}
@@ -102,6 +108,12 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   text
                 )}
               </span>
+              {instruction.link && (
+                <span class="note link" title="The next iteration waits for this instruction, which adds these cycles">
+                  {instruction.link}
+                </span>
+              )}
+              {timings && instruction.timing && <span class="note">{instruction.timing}</span>}
               {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.name).join(", ")}</span>}
               {data?.type_id && (
                 <a class={classes("access", data.cost && "charged")} {...link(instruction, typeAddressOf)}>

@@ -17,6 +17,8 @@ export interface Scale {
   peak: Peak;
   inSamples: boolean;
   hasStacks: boolean;
+  /** If samples are imprecise: what blamed cost is, and what its percentages are of. */
+  blame?: { note: string; base: Cost };
 }
 
 /** From 0 to 1. The root keeps small costs visible beside a large one. */
@@ -38,11 +40,12 @@ function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; qui
   );
 }
 
-export function CostCells({ self, total, scale }: { self?: Cost; total?: Cost; scale: Scale }) {
+export function CostCells({ self, total, blamed, scale }: { self?: Cost; total?: Cost; blamed?: Cost; scale: Scale }) {
   return (
     <>
       {scale.hasStacks && <Heat cost={total} scale={scale} quiet />}
       <Heat cost={self} scale={scale} />
+      {scale.blame && <Heat cost={blamed} scale={{ ...scale, selfBase: scale.blame.base }} />}
     </>
   );
 }
@@ -58,6 +61,11 @@ export function CostHeadings({ scale, title }: { scale: Scale; title: string }) 
       <span class="heat" title="What landed here or in code inlined here; within a function, as a share of its self cost">
         Self
       </span>
+      {scale.blame && (
+        <span class="heat" title={`Self, but ${scale.blame.note}. The hottest instruction is chosen by this`}>
+          Blamed
+        </span>
+      )}
       <span class="title">{title}</span>
     </div>
   );

@@ -1,5 +1,5 @@
-import type { Code, Frame, Instruction, Site, SourceFile } from "../data/answers";
-import { greatest, NO_COST, sum } from "../data/format";
+import type { Code, CodeLoop, Frame, Instruction, Site, SourceFile } from "../data/answers";
+import { baseName, counted, greatest, sum } from "../data/format";
 import type { Peak } from "./heat";
 import { highlight, type Piece } from "./highlight";
 
@@ -17,12 +17,14 @@ export type SourceRow = { depth: number } & (
   | { kind: "gap" }
 );
 
+export const nameOfLoop = ({ address, file, line }: CodeLoop) => (file ? `loop at ${baseName(file)}:${line}` : `loop ${address}`);
+
 /** A function arranged for drawing. */
 export class Listing {
   readonly assembly: AssemblyRow[] = [];
   /** The index of an instruction's row, by its address. */
   readonly rowAt = new Map<string, number>();
-  /** The instructions that have any cost, the hottest first. */
+  /** The instructions that have any cost, the hottest first: by what they are blamed for, and what they call. */
   readonly hottest: Instruction[];
   readonly linePeak: Peak;
   readonly instructionPeak: Peak;
@@ -33,6 +35,7 @@ export class Listing {
   constructor(
     readonly code: Code,
     private readonly coloured: Map<string, Piece[][]>,
+    onlyHot = false,
   ) {
     const add = (groups: Map<number, number[]>, key: number, item: number) =>
       groups.get(key)?.push(item) ?? groups.set(key, [item]);
@@ -47,15 +50,31 @@ export class Listing {
       total: greatest(code.instructions.map((i) => i.total)),
     };
     const hosts = new Map(code.copies.map((copy) => [copy.number, copy.host.name]));
-    for (const instruction of code.instructions) {
-      const { copy, starts } = instruction;
-      for (const heading of [copy && `copy ${copy}, in ${hosts.get(copy)}`, starts && `${starts}:`]) {
+    const loops = new Map(code.loops.filter((loop) => loop.is_hot).map((loop) => [loop.address, loop]));
+    let skipped = 0;
+    let copy: number | undefined; // whose heading is still to be shown
+    for (const [i, instruction] of code.instructions.entries()) {
+      copy = instruction.copy ?? copy;
+      if (onlyHot && !instruction.is_hot && i !== code.focus) {
+        skipped++;
+        continue;
+      }
+      const { starts, address } = instruction;
+      const loop = loops.get(address);
+      for (const heading of [
+        skipped && `⋯ ${counted(skipped, "instruction")} with little cost`,
+        copy && `copy ${copy}, in ${hosts.get(copy)}`,
+        starts && `${starts}:`,
+        loop && nameOfLoop(loop),
+      ]) {
         if (heading) this.assembly.push({ index: this.assembly.length, instruction, heading });
       }
+      skipped = 0;
+      copy = undefined;
       this.rowAt.set(instruction.address, this.assembly.length);
       this.assembly.push({ index: this.assembly.length, instruction });
     }
-    this.hottest = code.instructions.filter((i) => i.total).sort((a, b) => (b.total ?? NO_COST)[1] - (a.total ?? NO_COST)[1]);
+    this.hottest = code.hottest.flatMap((i) => this.instructionAt(code.instructions[i]?.address) ?? []);
   }
 
   instructionAt(address?: string): Instruction | undefined {

@@ -55,7 +55,12 @@ export function Source({ listing, scale, selected }: { listing: Listing; scale: 
           const site = index === undefined ? undefined : listing.site(index);
           return (
             <>
-              <CostCells self={sum(site?.self, site?.inlined)} total={site?.total ?? NO_COST} scale={scale} />
+              <CostCells
+                self={sum(site?.self, site?.inlined)}
+                total={site?.total ?? NO_COST}
+                blamed={site?.blamed}
+                scale={scale}
+              />
               <span class="indent" style={{ "--depth": row.depth }} />
               {row.kind === "gap" && <span class="number">⋯</span>}
               {row.kind === "heading" && <Heading listing={listing} row={row} />}

@@ -9,6 +9,7 @@ import { onKey } from "../parts/viewport";
 import { Assembly, describeAccess, selectInstruction } from "./assembly";
 import type { Scale } from "./heat";
 import type { Piece } from "./highlight";
+import { Loops } from "./loops";
 import { Listing } from "./model";
 import { Source } from "./source";
 
@@ -47,17 +48,17 @@ function useSelection(listing: Listing) {
     const text = search?.toLowerCase();
     const matches = (i: Instruction) =>
       `${i.address} ${i.text} ${i.data?.type ? describeAccess(i.data) : ""}`.toLowerCase().includes(text ?? "");
-    return text ? new Set(instructions.filter(matches)) : undefined;
-  }, [instructions, search]);
+    return text ? new Set(instructions.filter((i) => listing.rowAt.has(i.address) && matches(i))) : undefined;
+  }, [listing, instructions, search]);
   const instruction = chosen ?? (isLine ? (listing.hottest.find((i) => ofLine.has(i)) ?? [...ofLine][0]) : instructions[focus]);
   return { site, instruction, found, linked: found ?? ofLine };
 }
 
 function Annotated({ code }: { code: Code }) {
-  const { unit } = useRoute();
+  const { unit, hot } = useRoute();
   const hasStacks = useEvent()?.has_stacks ?? false;
   const coloured = useMemo(() => new Map<string, Piece[][]>(), [code.id]);
-  const listing = useMemo(() => new Listing(code, coloured), [code, coloured]);
+  const listing = useMemo(() => new Listing(code, coloured, hot !== undefined), [code, coloured, hot]);
   const { site, instruction, found, linked } = useSelection(listing);
   const scale: Scale = {
     selfBase: unit ? code.base : code.self,
@@ -65,6 +66,7 @@ function Annotated({ code }: { code: Code }) {
     peak: listing.instructionPeak,
     inSamples: unit === "samples",
     hasStacks,
+    blame: code.blame ? { note: code.blame, base: unit ? code.base : code.blamed } : undefined,
   };
 
   const step = (list: Instruction[], by: number) =>
@@ -100,12 +102,20 @@ function Annotated({ code }: { code: Code }) {
           <FrameLinks frame={code} />
           <span class="spacer" />
           {found && <span class="matches">{counted(found.size, "match", "matches")}</span>}
+          <Choice
+            name="hot"
+            options={[
+              [undefined, "All code"],
+              ["1", "Hot"],
+            ]}
+          />
           <Choice name="unit" options={units} />
           <Search label="Find an instruction" onEnter={(backwards) => next(backwards ? -1 : 1)} />
         </>
       }
     >
       <Warnings list={code.warnings} />
+      {code.loops.some((loop) => loop.is_hot) && <Loops code={code} scale={scale} />}
       {code.copies.length > 0 && <Copies code={code} />}
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it takes the keys that the lists within it pass on */}
       <div class="panes" onKeyDown={(event) => onKey(event, keys)}>
@@ -155,7 +165,7 @@ function Copies({ code }: { code: Code }) {
 function Details({ listing, instruction }: { listing: Listing; instruction: Instruction }) {
   const MOST_CALLEES = 5;
   const event = useEvent();
-  const { data, callees, total } = instruction;
+  const { data, callees, total, blamed, timing } = instruction;
   const places = listing.chain(instruction.site).map((index) => {
     const { scope, file, line } = listing.site(index);
     return `${listing.frameOf(scope)?.name} ${baseName(listing.file(file).path)}:${line}`;
@@ -164,6 +174,8 @@ function Details({ listing, instruction }: { listing: Listing; instruction: Inst
     <footer aria-live="polite">
       <b>{instruction.address}</b>
       <span>{total ? amount(total, event) : "no samples"}</span>
+      {listing.code.blame && blamed && <span>blamed for {amount(blamed, event)}</span>}
+      {timing && <span class="muted">{timing}</span>}
       {data && (
         <span>
           {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason})`}

@@ -93,6 +93,11 @@ export interface Code extends Frame {
   base: Cost;
   self: Cost;
   total: Cost;
+  blamed: Cost;
+  blame: string;
+  model: string;
+  loops: CodeLoop[];
+  hottest: number[];
   focus: number;
   instructions: Instruction[];
   scopes: Scope[];
@@ -102,6 +107,19 @@ export interface Code extends Frame {
   copies: InlinedCopy[];
   called: Frame[];
   warnings: string[];
+}
+
+/** web.codeLoop */
+export interface CodeLoop {
+  address: string;
+  depth: number;
+  file?: string;
+  line?: number;
+  self: Cost;
+  total: Cost;
+  is_hot?: boolean;
+  speed: string;
+  body: string;
 }
 
 /** structured.DiffAnnotation */
@@ -226,6 +244,10 @@ export interface Instruction {
   site: number;
   self?: Cost;
   total?: Cost;
+  blamed?: Cost;
+  is_hot?: boolean;
+  link?: string;
+  timing?: string;
   starts?: string;
   copy?: number;
   jump?: string;
@@ -338,6 +360,7 @@ export interface Site {
   self?: Cost;
   inlined?: Cost;
   total?: Cost;
+  blamed?: Cost;
 }
 
 /** web.file */

@@ -7,7 +7,7 @@ import { definedPairs, type Params } from "./source";
 export type Route = Params;
 
 const FILTER = ["event", "time", "comm", "pid", "tid", "label", "inline", "keep", "ignore", "hide", "from", "mine", "collapse"];
-const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "unit", "fn", "type"];
+const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "unit", "hot", "timings", "fn", "type"];
 // Browsers ignore a page that rewrites its address on every repeat of a held key.
 const WRITE_INTERVAL_MS = 100;
 

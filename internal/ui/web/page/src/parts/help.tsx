@@ -25,7 +25,7 @@ const KEYS: [where: string, keys: [string, string][]][] = [
     "Code",
     [
       ["Enter →", "Follow a call or a jump; expand an inlined call"],
-      ["H", "Go to the hottest instruction"],
+      ["H", "Go to the hottest instruction, by blamed cost"],
       ["] [", "Go to the next colder or hotter one"],
       ["n N", "Go to the next match, or the line's next instructions"],
       ["T", "Open the type that the instruction touches"],

@@ -1,0 +1,173 @@
+package listing
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/machine/loop"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// landing is the samples at one address, apart by whether they are blamed on the instruction before.
+type landing struct{ exact, late Costs }
+
+// gatherLandings finds the samples of each machine function that has listed code. For an inlined function
+// that is more than its own samples, since one that lands just after its code was caused by that code.
+func (l *Listing) gatherLandings(g *gatherer) {
+	v := l.view
+	l.landings = map[*query.Frame]map[addr.ELF]*landing{}
+	for _, t := range l.targets {
+		for _, host := range t.hosts() {
+			l.landings[host] = map[addr.ELF]*landing{}
+		}
+	}
+	// A bucket's Group is 1 if its samples are exact. Nearly every recording has only one kind.
+	const exactGroup = 1
+	selection, allExact := g.selection, v.Filter.Skid == query.SkidOff
+	if v.Filter.Skid == query.SkidAuto && slices.Contains(v.Samples.Exact, true) {
+		if allExact = !slices.Contains(v.Samples.Exact, false); !allExact {
+			selection = v.AnyLanding().Select(l.events, &query.Grouping{BySample: func(sample int) uint64 {
+				if v.Samples.Exact[sample] {
+					return exactGroup
+				}
+				return 0
+			}})
+		}
+	}
+	places := v.Places()
+	byLocation := make([]profile.Cost, len(places))
+	for _, bucket := range selection.Buckets {
+		clear(byLocation)
+		for _, weighted := range bucket.Stacks {
+			byLocation[v.Leaf(weighted.Stack)].Add(weighted.Cost)
+		}
+		for location, cost := range byLocation {
+			place := places[location]
+			if cost.IsZero() || place.Symbol == object.NoSymbol || g.onlyShown && !v.Shows(profile.LocationID(location)) {
+				continue
+			}
+			if ofHost := l.landings[v.SymbolFrame(place.Module, place.Function())]; ofHost != nil {
+				if ofHost[place.Address] == nil {
+					ofHost[place.Address] = &landing{}
+				}
+				costs := &ofHost[place.Address].exact
+				if !allExact && bucket.Group != exactGroup {
+					costs, l.MovesCode = &ofHost[place.Address].late, true
+				}
+				if *costs == nil {
+					*costs = make(Costs, len(l.events))
+				}
+				(*costs)[slices.Index(l.events, bucket.Event)].Add(cost)
+			}
+		}
+	}
+}
+
+// hosts returns the machine functions that hold a target's code.
+func (t *target) hosts() []*query.Frame {
+	if t.copies == nil {
+		return []*query.Frame{t.frame}
+	}
+	var hosts []*query.Frame
+	for _, c := range t.copies { // They are sorted by host.
+		if c.ranges != nil && (hosts == nil || hosts[len(hosts)-1] != c.site.host) {
+			hosts = append(hosts, c.site.host)
+		}
+	}
+	return hosts
+}
+
+// host is a machine function of which some or all is listed.
+type host struct {
+	*loop.Function
+	listed  []int    // for each of its instructions, the position in the listing, or -1
+	samples []uint64 // for each, those of the first event that it is blamed for
+}
+
+// readHost returns nil if the function's code is not at hand.
+func (b *functionBuilder) readHost(frame *query.Frame) *host {
+	h := &host{}
+	if b.target.copies == nil {
+		h.Function = query.FindLoops(b.module, b.decoded, b.Address)
+	} else if frame.Symbol != object.NoSymbol {
+		h.Function = query.DecodeLoops(b.module, frame.Symbol, slices.Sorted(maps.Keys(b.listing.landings[frame])))
+	}
+	if h.Function == nil {
+		return nil
+	}
+	h.listed, h.samples = make([]int, len(h.Graph.Insts)), make([]uint64, len(h.Graph.Insts))
+	next := 0
+	for i := range h.listed {
+		at := h.Graph.Insts[i].Addr
+		if next < 0 || next >= len(b.decoded) || b.decoded[next].Addr != at {
+			next = b.indexOf(at)
+		}
+		h.listed[i] = next
+		next++
+	}
+	return h
+}
+
+// blame charges each of a host's samples to the instruction that it waited for.
+func (b *functionBuilder) blame(h *host, landings map[addr.ELF]*landing) {
+	holding := func(address addr.ELF) (inst int, isStart bool) {
+		if inst, isStart = h.Graph.Find(address); !isStart {
+			inst--
+		}
+		return inst, isStart
+	}
+	blockSamples := make([]uint64, len(h.Graph.Blocks))
+	for address, landed := range landings {
+		if inst, _ := holding(address); inst >= 0 {
+			blockSamples[h.Graph.BlockOf(inst)] += landed.exact.At(0).Samples + landed.late.At(0).Samples
+		}
+	}
+	for address, landed := range landings {
+		inst, isStart := holding(address)
+		if inst < 0 {
+			continue
+		}
+		b.addBlame(h, inst, landed.exact)
+		// An address inside an instruction is a call, to which a filter gave the cost of its callee.
+		if isStart && landed.late != nil {
+			inst = h.Blame(inst, blockSamples)
+		}
+		b.addBlame(h, inst, landed.late)
+	}
+}
+
+func (b *functionBuilder) addBlame(h *host, inst int, costs Costs) {
+	h.samples[inst] += costs.At(0).Samples
+	if costs == nil || h.listed[inst] < 0 {
+		return
+	}
+	instruction := &b.Instructions[h.listed[inst]]
+	instruction.Blamed.add(costs)
+	b.Blamed.add(costs)
+	var each once
+	for depth, frame := range instruction.Frames {
+		if depth == 0 {
+			frame.Line.Blamed.add(costs)
+		} else {
+			each.add(&frame.Line.BlamedInlined, costs)
+		}
+	}
+}
+
+// Heat is what makes an instruction hot: the cost that it is blamed for, and that of the calls that it makes.
+func (i *Instruction) Heat() Costs {
+	if slices.Equal(i.Children, i.Self) {
+		return i.Blamed
+	}
+	heat := slices.Clone(i.Children)
+	for column := range heat {
+		// Under recursion a sample counts once in Children, and may be in Self too.
+		heat[column].Samples -= min(heat[column].Samples, i.Self.At(column).Samples)
+		heat[column].Period -= min(heat[column].Period, i.Self.At(column).Period)
+	}
+	heat.add(i.Blamed)
+	return heat
+}
