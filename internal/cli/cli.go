@@ -120,7 +120,7 @@ source line, instruction and struct field. With no command, it is report.`
 	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
 	// The flags of report work here too, but would bury the list of commands.
 	hideFlags(root, "input")
-	root.AddCommand(a.explainCommand(), a.waitsCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
+	root.AddCommand(a.explainCommand(), a.waitsCommand(), a.c2cCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
 		a.webCommand(), a.recordCommand(), a.topCommand(), a.diffCommand(), a.demoCommand())
 	root.AddCommand(a.versionCommand())
 	return root

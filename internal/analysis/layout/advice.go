@@ -25,6 +25,10 @@ type Advice struct {
 type Sharing struct {
 	CacheLine int64
 	Fields    []Written // by offset
+	// IsObserved tells that real addresses show it. Without them it is a guess, since each thread may have an object of its own.
+	IsObserved bool
+	// IsBetweenObjects tells that the fields lie in neighbouring objects, as in an array with an element for each thread.
+	IsBetweenObjects bool
 }
 
 // Written is a field and the threads that write it.
@@ -47,7 +51,13 @@ func (b *builder) advise(t *Type, charges []*charge) Advice {
 	if t.Cost.Samples < leastSamples || !t.Type.HasMembers() {
 		return Advice{}
 	}
-	advice := Advice{Sharing: b.findSharing(charges)}
+	var advice Advice
+	switch {
+	case !b.CanHaveAddresses():
+		advice.Sharing = b.guessSharing(charges)
+	case hasSeveralThreads(b.Threads):
+		advice.Sharing = observedSharing(b.shared(), t.Type, b.Result.CacheLine)
+	}
 	if t.Type.Kind == datatype.KindStruct && t.Size > b.Result.CacheLine && !isFromLibrary(t.Type.Name) {
 		advice.Reorder = reorder(t.Type, b.findUses(t, charges), b.Result.CacheLine)
 	}
@@ -117,9 +127,9 @@ func (b *builder) warmAccesses(function *query.Frame, t *datatype.Type) []*datat
 	return warm
 }
 
-// findSharing looks for two fields on a line, each written by a thread that never
+// guessSharing looks for two fields on a line, each written by a thread that never
 // writes the other. Threads that all write the same fields probably have an object each.
-func (b *builder) findSharing(charges []*charge) []Sharing {
+func (b *builder) guessSharing(charges []*charge) []Sharing {
 	type field struct {
 		Written
 		byThread map[[2]int32]uint64 // by process and thread

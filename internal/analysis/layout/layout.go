@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/format/object"
@@ -68,6 +70,7 @@ func Build(v *query.View, options Options) (*Result, error) {
 	event := v.MainEvent()
 	b := &builder{View: v, Options: options, touches: v.Touches()}
 	b.Result = &Result{Event: v.Events[event], CacheLine: v.CacheLine(), HasMemoryData: v.Samples.Memory != nil}
+	b.shared = sync.OnceValue(b.sharedLines)
 	b.addUp(event)
 	b.Stats = b.statistics()
 
@@ -113,6 +116,8 @@ type builder struct {
 	charged []*charge // those with samples, by module and address
 	byType  map[typeKey][]*charge
 	sampled []typeKey
+
+	shared func() []*sharing.Line
 }
 
 // charge is a touch and its samples.

@@ -133,8 +133,10 @@ type Advice struct {
 	SizeAfter   int64       `json:"size_after,omitempty"`
 	Order       []Placement `json:"order,omitempty"`
 
-	CacheLine *int64             `json:"cache_line,omitempty"`
-	Writers   map[string][]int32 `json:"writers,omitempty"`
+	Observed       bool               `json:"observed,omitempty"`
+	BetweenObjects bool               `json:"between_objects,omitempty"`
+	CacheLine      *int64             `json:"cache_line,omitempty"`
+	Writers        map[string][]int32 `json:"writers,omitempty"`
 }
 
 // Stats say how well accesses could be typed.
@@ -223,6 +225,7 @@ func newAdvice(advice layout.Advice) []Advice {
 	}
 	for _, sharing := range advice.Sharing {
 		entry := Advice{Kind: "false_sharing", CacheLine: &sharing.CacheLine, Writers: map[string][]int32{}}
+		entry.Observed, entry.BetweenObjects = sharing.IsObserved, sharing.IsBetweenObjects
 		for _, field := range sharing.Fields {
 			entry.Fields, entry.Writers[field.Field] = append(entry.Fields, field.Field), field.Threads
 		}

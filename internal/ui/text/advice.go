@@ -37,6 +37,14 @@ func SharingAdvice(s layout.Sharing) string {
 		}
 		fields[i] = fmt.Sprintf("%s (%s)", field.Field, writers)
 	}
+	switch {
+	case s.IsBetweenObjects:
+		return fmt.Sprintf("Different threads use %s in neighbouring objects on one cache line, so the line bounces between cores: align the type to a cache line.", inWords(fields))
+	case s.IsObserved && len(fields) == 1:
+		return fmt.Sprintf("%s shares a cache line with data that another thread uses, so the line bounces between cores: give it a line of its own. `hotlens c2c` shows the neighbour.", fields[0])
+	case s.IsObserved:
+		return fmt.Sprintf("Different threads use %s in one object, on one cache line, so the line bounces between cores: give each field a line of its own.", inWords(fields))
+	}
 	return fmt.Sprintf("Different threads write %s, on cache line %d. If they do so in one object, the line bounces between cores: give each field a line of its own.",
 		inWords(fields), s.CacheLine)
 }
