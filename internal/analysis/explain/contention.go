@@ -64,7 +64,7 @@ func (q *inquiry) findSharedAtomics() {
 	}
 	first := dearestLine(all)
 	threads := q.threadsAtOnce(all)
-	if threads < 2 {
+	if threads < 2 || q.isPrivate(all) {
 		return
 	}
 	dearest := groupBy(first, func(h *hit) *location { return h.leaf })[0].key

@@ -18,6 +18,7 @@ type inquiry struct {
 	*query.View // with the stacks as they were recorded, since causes lie in the frames that filters hide
 	event       profile.EventID
 	kinds       []kind
+	symbol      string // see Options
 
 	total, examined profile.Cost
 	hits            hits
@@ -29,6 +30,7 @@ type inquiry struct {
 	loops       []*hotLoop     // see hotLoops
 	model       *timing.Model  // see modelFor
 	unoptimized map[codeKey]bool
+	verdicts    map[int]sharing.Verdict // by sample; see findFalseSharing
 }
 
 func newInquiry(v *query.View) *inquiry {
@@ -118,6 +120,7 @@ func (q *inquiry) unclaimedIn(kind Kind) hits {
 
 // gather reads the stacks of the samples that pass through a function, or of all.
 func (q *inquiry) gather(symbol string) error {
+	q.symbol = symbol
 	selection := q.Select([]profile.EventID{q.event}, nil)
 	q.total = selection.Totals[q.event]
 	var passes []bool

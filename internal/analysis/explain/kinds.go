@@ -19,8 +19,11 @@ type kind struct {
 func allKinds() []kind {
 	return []kind{
 		unoptimizedKind(),
+		waitingKind(),
+		serialKind(),
 		exceptionsKind(),
 		allocationKind(),
+		falseSharingKind(),
 		contentionKind(),
 		pageFaultsKind(),
 		systemCallsKind(),

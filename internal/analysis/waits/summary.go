@@ -38,11 +38,14 @@ type Cause struct {
 	Lock     string
 	// Stack starts at the code that waits. Where several stacks lead there, it is the one with most time.
 	Stack []Site
+	Place query.Place // the call of the first site; its Module is nil if there is no stack
 
 	Cost     profile.Cost // the number of waits, and their time
 	Runnable uint64       // the part of that time in which the thread could have run
 	Longest  uint64
-	Wakers   []*Waker // by time
+	// Standstill is the part of that time in which no thread had work, and whose end was that of one of these waits.
+	Standstill uint64
+	Wakers     []*Waker // by time
 }
 
 // Waker is what ended some of a cause's waits. For a lock, that is its holder as it lets go.
@@ -65,6 +68,8 @@ type Options struct {
 	Top   int     // if positive, the most causes that hold threads up, and the most that do not
 	// Brief leaves out the causes that are dwarfed by the first of their sort.
 	Brief bool
+	// Standstills fills in Cause.Standstill.
+	Standstills bool
 }
 
 // shorten takes causes in their order.
@@ -83,6 +88,13 @@ func Summarize(v *query.View, options Options) (*Summary, error) {
 	g, err := newGatherer(v)
 	if err != nil {
 		return nil, err
+	}
+	if options.Standstills {
+		activity, err := ActivityOf(v)
+		if err != nil {
+			return nil, err
+		}
+		g.standstills = activity.Standstills()
 	}
 	event, _ := v.WaitEvent()
 	summary := &Summary{Total: v.EachOf(event, g.add)}
@@ -110,9 +122,10 @@ func compareCauses(a, b *Cause) int {
 
 type gatherer struct {
 	*Describer
-	causes  []*gathered
-	causeOf map[Description]*gathered
-	threads map[int32]*Thread
+	causes      []*gathered
+	causeOf     map[Description]*gathered
+	threads     map[int32]*Thread
+	standstills map[int]uint64
 }
 
 // gathered is a cause with the tallies that choose its stacks.
@@ -161,6 +174,7 @@ func (g *gatherer) add(row int, cost profile.Cost) {
 	}
 	cause.Cost.Add(cost)
 	cause.Runnable += runnable
+	cause.Standstill += g.standstills[row]
 	cause.Longest = max(cause.Longest, cost.Period)
 	cause.threads[thread.TID] = true
 	if w.kind == Preempted {
@@ -190,7 +204,11 @@ func (g *gatherer) addToThread(thread profile.Thread, w *Wait, time, runnable ui
 }
 
 func (g *gatherer) finish(c *gathered) *Cause {
-	c.Threads, c.Stack = len(c.threads), g.sites.stack(heaviest(c.stacks))
+	stack := heaviest(c.stacks)
+	c.Threads, c.Stack = len(c.threads), g.sites.stack(stack)
+	if len(c.Stack) > 0 {
+		c.Place = g.view.Places()[g.view.Leaf(stack)]
+	}
 	for _, waker := range c.wakers {
 		waker.Stack = g.wakerSites.stack(heaviest(waker.stacks))
 		c.Wakers = append(c.Wakers, &waker.Waker)

@@ -1,0 +1,158 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/waits"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+)
+
+// Waiting is time in which threads had work and were off the CPU, or in which the whole program stood still.
+const Waiting Kind = "waiting"
+
+func waitingKind() kind { return kind{name: Waiting, find: findWaiting} }
+
+// A wait is worth a finding from this share of the time that threads ran or were kept from it.
+const (
+	leastWaitingPercent = 10
+	leastWaitingTime    = 10e6 // nanoseconds; starting a program takes some
+	mostWaitingFindings = 3
+)
+
+func findWaiting(q *inquiry) {
+	if len(q.Schedule().Lives) == 0 {
+		return
+	}
+	filter := q.Filter
+	filter.Event = profile.OffCPUEvent
+	v, err := q.Whole().View(q.Context(), filter)
+	if err != nil {
+		return // the question has ended, which Build sees
+	}
+	summary, err := waits.Summarize(v, waits.Options{Standstills: true})
+	if err != nil {
+		return
+	}
+	var running uint64
+	for _, thread := range summary.Threads {
+		running += thread.Running
+	}
+	causes := q.lostTo(summary.Causes)
+	whole := running
+	for _, cause := range causes {
+		whole += lostTime(cause)
+	}
+	for _, cause := range causes[:min(len(causes), mostWaitingFindings)] {
+		if lost := lostTime(cause); lost >= leastWaitingTime && query.Percent(lost, whole) >= leastWaitingPercent {
+			q.reportWaiting(cause, running, whole)
+		}
+	}
+}
+
+// lostTime is all of a wait that held a thread up. Of an idle thread's, it is the part in which no other thread had work either.
+func lostTime(cause *waits.Cause) uint64 {
+	if cause.IsHeldUp {
+		return cause.Cost.Period
+	}
+	return cause.Standstill
+}
+
+// lostTo returns the causes that concern the inquiry, the dearest first. All waiting for a CPU is one cause.
+func (q *inquiry) lostTo(all []*waits.Cause) (causes []*waits.Cause) {
+	preempted := &waits.Cause{Kind: waits.Preempted, IsHeldUp: true}
+	isAskedAbout := func(site waits.Site) bool { return site.Function.IsNamed(q.symbol) }
+	for _, cause := range all {
+		switch {
+		case q.symbol != "" && !slices.ContainsFunc(cause.Stack, isAskedAbout):
+		case cause.Kind == waits.Preempted:
+			preempted.Cost.Add(cause.Cost)
+			preempted.Threads += cause.Threads
+		default:
+			causes = append(causes, cause)
+		}
+	}
+	causes = append(causes, preempted)
+	slices.SortStableFunc(causes, func(a, b *waits.Cause) int { return cmp.Compare(lostTime(b), lostTime(a)) })
+	return causes
+}
+
+func seconds(nanoseconds uint64) string {
+	if nanoseconds < 1e9 {
+		return fmt.Sprintf("%.0f ms", float64(nanoseconds)/1e6)
+	}
+	return fmt.Sprintf("%.1f s", float64(nanoseconds)/1e9)
+}
+
+func (q *inquiry) reportWaiting(cause *waits.Cause, running, whole uint64) {
+	lost := lostTime(cause)
+	finding := Finding{Kind: Waiting, Cost: profile.Cost{Samples: cause.Cost.Samples, Period: lost}, Percent: query.Percent(lost, whole), Command: []string{"waits"}}
+	if q.Events[q.event].Unit != profile.Nanoseconds && running > 0 {
+		// Findings are ranked by period, so the time becomes the cycles that a thread would have run in it.
+		finding.Cost.Period = uint64(float64(lost) / float64(running) * float64(q.examined.Period))
+	}
+	finding.Title, finding.Advice = waitingRemedy(cause)
+	finding.Evidence = waitingEvidence(cause) + fmt.Sprintf(" All threads together ran for %s.", seconds(running))
+	if len(cause.Stack) > 0 {
+		at, place := cause.Stack[0], cause.Place
+		site := Site{Function: at.Function, File: at.File, Line: at.Line, Cost: finding.Cost, Percent: finding.Percent}
+		if place.Found && place.Module.CheckCode(place.Address) == nil {
+			site.Spot = listing.Spot{Module: place.Module, Address: place.Address}
+		}
+		if site.Line > 0 {
+			if source := place.Module.Source(site.File, place.Address); source != nil && !source.Changed && site.Line <= len(source.Lines) {
+				site.Text = strings.Clone(strings.TrimSpace(source.Lines[site.Line-1]))
+			}
+		}
+		finding.Sites = []Site{site}
+	}
+	q.findings = append(q.findings, finding)
+}
+
+func waitingEvidence(cause *waits.Cause) string {
+	time := seconds(lostTime(cause))
+	if cause.Kind == waits.Preempted {
+		return fmt.Sprintf("%s could have run for %s more, and had no CPU.", counted(cause.Threads, "thread"), time)
+	}
+	verb, object, _ := strings.Cut(waits.Phrase(cause.Kind, cause.Lock), " ")
+	if cause.Kind == waits.Other && cause.Lock == "" {
+		verb, object = "waits", "for an unknown reason"
+	}
+	text := strings.TrimSpace(fmt.Sprintf("%s %s %s %s", cause.Comm, verb, time, object))
+	if cause.Threads > 1 {
+		text = fmt.Sprintf("%s, added up over %d threads of that name", text, cause.Threads)
+	}
+	waker := cause.Wakers[0]
+	switch isThread := !strings.HasPrefix(waker.Name, "["); {
+	case isThread && cause.Kind == waits.Lock && len(waker.Stack) > 0:
+		text += fmt.Sprintf(", which %s holds in %s", waker.Name, waker.Stack[0])
+	case isThread && len(waker.Stack) > 0:
+		text += fmt.Sprintf(", until %s wakes it in %s", waker.Name, waker.Stack[0])
+	case isThread:
+		text += fmt.Sprintf(", until %s wakes it", waker.Name)
+	}
+	if !cause.IsHeldUp {
+		text += ", while no other thread has work either"
+	}
+	return text + "."
+}
+
+func waitingRemedy(cause *waits.Cause) (title, advice string) {
+	switch {
+	case cause.Kind == waits.Preempted:
+		return "Waiting for a CPU", "Run fewer threads than there are free CPUs. Check what else runs on the machine, and the program's affinity and CPU quota."
+	case cause.Lock == waits.KernelLock:
+		return "Waiting for a lock in the kernel", "Make this call less often, or from fewer threads at once. `hotlens report --event offcpu-time --whole-waits` shows the lock's function."
+	case cause.Kind == waits.Lock:
+		return "Waiting for a lock", "Hold the lock for less time: move I/O, sleeps and long work out of it, or split the data into parts with a lock each."
+	case cause.Kind == waits.Sleep:
+		return "Sleeping", "If the sleep polls for something, wait for the thing itself. If the program had no work, record it while it is busy."
+	case cause.IsHeldUp && cause.Kind == waits.IO:
+		return "Waiting for I/O", "Do fewer and larger operations, overlap them with other work, or speed up the disk or the reader at the other end."
+	}
+	return "Waiting with nothing else to do", "If it awaits answers, keep several requests under way at once. If it awaits work, record it while it is busy."
+}
