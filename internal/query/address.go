@@ -173,3 +173,20 @@ func IsLibraryType(t *datatype.Type) bool {
 func onlyWraps(t *datatype.Type) bool {
 	return hasAnyPrefix(t.Name, []string{"std::array<", "alloc::sync::ArcInner<", "core::cell::UnsafeCell<"})
 }
+
+// OwnMembers is MembersOf from the first struct that is no library's, such as the T within Rust's ArcInner<T>.
+func OwnMembers(t *datatype.Type, offset int64) []Member {
+	steps := MembersOf(t, offset)
+	if own := slices.IndexFunc(steps, func(step Member) bool { return step.In.HasMembers() && !IsLibraryType(step.In) }); own >= 0 {
+		return steps[own:]
+	}
+	return nil
+}
+
+// WriteField names a field by its type, such as struct cache.lock. It is empty for no steps.
+func WriteField(steps []Member) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	return ShortTypeName(steps[0].In.Name) + WriteMembers(steps, false)
+}

@@ -89,7 +89,7 @@ func IsRuntime(f *Frame) bool {
 	// Rust names a trait's method <Type as Trait>::method. With a bare type parameter, the trait says whose it is.
 	if inner, isMethod := strings.CutPrefix(name, "<"); isMethod {
 		self, trait, hasTrait := strings.Cut(inner, " as ")
-		name = strings.TrimPrefix(strings.TrimPrefix(self, "&"), "mut ")
+		name = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(self, "&"), "mut "), "dyn ")
 		if hasTrait && !strings.Contains(self, "::") {
 			name = trait
 		}

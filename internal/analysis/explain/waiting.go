@@ -65,7 +65,7 @@ func lostTime(cause *waits.Cause) uint64 {
 // lostTo returns the causes that concern the inquiry, the dearest first. All waiting for a CPU is one cause.
 func (q *inquiry) lostTo(all []*waits.Cause) (causes []*waits.Cause) {
 	preempted := &waits.Cause{Kind: waits.Preempted, IsHeldUp: true}
-	isAskedAbout := func(site waits.Site) bool { return site.Function.IsNamed(q.symbol) }
+	isAskedAbout := func(site waits.Site) bool { return len(query.FramesNamed(q.symbol, []*query.Frame{site.Function})) > 0 }
 	for _, cause := range all {
 		switch {
 		case q.symbol != "" && !slices.ContainsFunc(cause.Stack, isAskedAbout):

@@ -67,10 +67,8 @@ func (a *Access) Name() string {
 		return a.Variable
 	case a.Type == nil:
 		return ""
-	case a.Field == "":
-		return query.ShortTypeName(a.Type.Name)
 	}
-	return query.ShortTypeName(a.Type.Name) + "." + a.Field
+	return cmp.Or(query.WriteField(query.OwnMembers(a.Type, a.FieldOffset)), query.ShortTypeName(a.Type.Name))
 }
 
 // Options describe a result.

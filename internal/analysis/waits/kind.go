@@ -87,20 +87,37 @@ func callRules() []rule {
 	}
 }
 
-// futexRules tell apart the uses of a futex, which the kernel cannot. Locks come first, since
-// many are built on a condition or a semaphore, and a condition's waiter takes its lock again.
+// futexRules tell apart the uses of a futex, which the kernel cannot.
 func futexRules() []rule {
 	return []rule{
 		{reason{kind: Lock, heldUp: true, onFutex: true}, "lll_lock_wait mutex_lock mutex_cond_lock mutex_timedlock mutex_clocklock pthread_rwlock_ pthread_once " +
-			"__cxa_guard_acquire Mutex::lock Mutex>::lock Mutex::Lock RwLock::read RwLock::write RwLock>::read RwLock>::write RwLock::lock Once::call " +
-			"gomp_mutex_lock runtime.lock2 LWLockAcquire take_gil"},
-		{reason{kind: Condition, onFutex: true}, "pthread_cond_ pthread_join pthread_clockjoin pthread_barrier sem_wait sem_timedwait sem_clockwait " +
-			"condition_variable __atomic_futex __atomic_wait __platform_wait Condvar CondVar park Park mpsc mpmc ::join " +
-			"gomp_barrier gomp_team_barrier gomp_sem runtime.notesleep runtime.notetsleep runtime.semasleep runtime.futexsleep"},
+			"__cxa_guard_acquire Mutex::lock Mutex>::lock RwLock::read RwLock::write RwLock>::read RwLock>::write ::Once::call ::Once>::call"},
+		// A join waits on a word that the C library keeps for the thread, which has no name worth showing.
+		{reason{kind: Condition}, "pthread_join pthread_clockjoin"},
+		{reason{kind: Condition, onFutex: true}, "pthread_cond_ pthread_barrier sem_wait sem_timedwait sem_clockwait condition_variable " +
+			"__atomic_futex __atomic_wait __platform_wait Condvar CondVar ::park Parker mpsc:: mpmc:: gomp_barrier gomp_team_barrier gomp_sem " +
+			"runtime.notesleep runtime.notetsleep runtime.semasleep"},
 	}
 }
 
-// nearFrames is how many of the innermost user frames can be part of the way of waiting, inlined ones aside.
+// builtLocks are locks that are made of a condition or a semaphore, and so look like one from within.
+const builtLocks = "RawMutex::lock_slow RawRwLock::lock_ RawRwLock::wait_for_readers absl::Mutex::Lock ::Mutex::LockSlow __shared_mutex_base::lock " +
+	"runtime.lock2 LWLockAcquire take_gil"
+
+// futexUse goes by the innermost frame that says anything. A condition's waiter also takes its lock again, and that is a lock.
+func futexUse(user []string) (reason, bool) {
+	if _, ok := match([]rule{{words: builtLocks}}, user); ok {
+		return reason{kind: Lock, heldUp: true}, true // the futex is the waiter's own, and not the lock
+	}
+	for i := range user {
+		if use, ok := match(futexRules(), user[i:i+1]); ok {
+			return use, true
+		}
+	}
+	return reason{}, false
+}
+
+// nearFrames is how many of the innermost user frames can be part of the way of waiting. What is inlined into one counts with it.
 const nearFrames = 8
 
 // classify takes the names of a stack's frames, innermost first.
@@ -114,7 +131,7 @@ func classify(kernel, user []string) reason {
 		return reason{kind: Other}
 	}
 	if found.kind == Other && found.onFutex {
-		if use, known := match(futexRules(), user[:min(len(user), nearFrames)]); known {
+		if use, known := futexUse(user); known {
 			return use
 		}
 	}

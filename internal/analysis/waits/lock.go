@@ -101,11 +101,7 @@ func fieldName(access *datatype.Access, kind Kind) string {
 	if access == nil || access.Outcome != datatype.Typed {
 		return ""
 	}
-	steps := query.MembersOf(access.Type, access.Offset)
-	own := slices.IndexFunc(steps, func(step query.Member) bool { return step.In.HasMembers() && !query.IsLibraryType(step.In) })
-	if own < 0 {
-		return ""
-	}
+	steps := query.OwnMembers(access.Type, access.Offset)
 	words := "cond Cond sem_t semaphore barrier Barrier latch"
 	if kind == Lock {
 		words = "mutex Mutex rwlock RwLock"
@@ -115,9 +111,8 @@ func fieldName(access *datatype.Access, kind Kind) string {
 		_, ok := match([]rule{{words: words}}, []string{template})
 		return ok
 	}
-	members := query.WriteMembers(steps[own:], false)
-	if members == "" || !slices.ContainsFunc(steps[own:], fits) {
+	if !slices.ContainsFunc(steps, fits) {
 		return ""
 	}
-	return query.ShortTypeName(steps[own].In.Name) + members
+	return query.WriteField(steps)
 }

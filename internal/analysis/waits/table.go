@@ -66,20 +66,31 @@ func (t *Table) At(row int) *Wait {
 	return &t.waits[t.waitOf[row]-1]
 }
 
-// names returns those of a stack's machine functions, innermost first.
+// names returns those of a stack's frames, innermost first.
 func (t *Table) names(stack profile.StackID) (kernel, user []string) {
-	s := t.whole
-	for ; stack != profile.NoStack && len(user) < nearFrames; stack = s.Stacks[stack].Parent {
+	s, chains := t.whole, t.whole.NewChainReader()
+	nameOf := func(f *query.Frame) string { return query.Naming{}.Show(f.Linked) }
+	for depth := 0; stack != profile.NoStack && depth < nearFrames; stack = s.Stacks[stack].Parent {
 		place := s.Places()[s.Leaf(stack)]
-		name := query.Naming{}.Show(s.AppendSymbols(nil, place)[0].Linked)
+		name := nameOf(s.AppendSymbols(nil, place)[0])
 		if place.Module.InKernel {
 			kernel = append(kernel, name)
-		} else {
-			user = append(user, name)
+			continue
 		}
+		depth++
+		// A lock of C++ or Rust can be inlined whole. The C library's symbols say enough, which spares reading its DWARF.
+		if depth <= inliningFrames && !query.IsRuntimeLibrary(place.Module) {
+			for _, link := range chains.At(place) {
+				user = append(user, nameOf(link.Function))
+			}
+		}
+		user = append(user, name)
 	}
 	return kernel, user
 }
+
+// inliningFrames covers the caller of the C library's syscall.
+const inliningFrames = 2
 
 func (t *Table) scheduling(row int) profile.Scheduling {
 	if t.whole.Samples.Scheduling == nil {
