@@ -22,13 +22,17 @@ type Contents struct {
 	Modules, Used []*module.Module
 	// Labels has the values of each key.
 	Labels map[string][]string
+	// Derived names the events that a filter can choose although the recording does not have them.
+	Derived []string
+	// CanShare tells that there are several threads, and data addresses to show what they share.
+	CanShare bool
 }
 
 // Contents loads the samples, and opens no binary unless the filter needs names.
 func (e *Explorer) Contents(ctx context.Context, filter query.Filter) (*Contents, error) {
 	contents, _, err := ask(ctx, e, filter, needsNothing, func(v *query.View) (*Contents, []string, error) {
 		s := v.Recorded()
-		return &Contents{s.Profile, overview.Describe(s.Subject), v.SampledEvents(), s.Modules.All(), s.UsedModules(), s.LabelValues()}, nil, nil
+		return &Contents{s.Profile, overview.Describe(s.Subject), v.SampledEvents(), s.Modules.All(), s.UsedModules(), s.LabelValues(), s.DerivedEvents(), s.CanShare()}, nil, nil
 	})
 	return contents, err
 }
@@ -41,10 +45,19 @@ func (e *Explorer) Overview(ctx context.Context, filter query.Filter) (*overview
 	})
 }
 
-// Timeline spreads the main event over time.
+// Timeline spreads the main event over time, and says what threads waited for meanwhile.
 func (e *Explorer) Timeline(ctx context.Context, filter query.Filter, options timeline.Options) (*timeline.Timeline, error) {
 	result, _, err := ask(ctx, e, filter, needsNothing, func(v *query.View) (*timeline.Timeline, []string, error) {
-		return timeline.Build(v, options), nil, nil
+		result := timeline.Build(v, options)
+		if len(v.Schedule().Lives) == 0 {
+			return result, nil, nil
+		}
+		filter.Event = profile.OffCPUEvent
+		waits, err := v.Whole().View(v.Context(), filter)
+		if err != nil {
+			return nil, nil, err
+		}
+		return result, nil, result.AddStates(waits, options)
 	})
 	return result, err
 }

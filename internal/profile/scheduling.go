@@ -43,3 +43,8 @@ const (
 	PreemptedNoStack = "[preempted, no stack]"
 	WaitedBefore     = "[waiting since before the recording]"
 )
+
+// IsForWaits reports whether an event is one of those tracepoints.
+func (e *Event) IsForWaits() bool {
+	return e.IsTracepoint && (e.Name == WakersEvent || e.Name == WakeupsEvent || e.Name == ThreadIDsEvent)
+}

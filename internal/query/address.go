@@ -43,6 +43,11 @@ func (s *Subject) CanHaveAddresses() bool {
 	return slices.ContainsFunc(s.Events, func(e profile.Event) bool { return e.HasMemory || e.Stacks == profile.StackCopies && e.Precision == 0 })
 }
 
+// CanShare reports whether there are several threads, and data addresses to show what they share.
+func (s *Subject) CanShare() bool {
+	return s.CanHaveAddresses() && slices.ContainsFunc(s.Threads, func(t profile.Thread) bool { return t.TID != s.Threads[0].TID })
+}
+
 // NoAddressesRemedy says how to record so that samples have data addresses.
 const NoAddressesRemedy = "record with `hotlens record`, whose DWARF stacks hold the registers, and with no :p on the event; or with `perf mem record` or `perf c2c record`"
 

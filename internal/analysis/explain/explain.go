@@ -31,8 +31,10 @@ type Explanation struct {
 	Event profile.Event
 	// Total is the base of percentages. Examined is the part of it that the filter and Symbol keep.
 	Total, Examined profile.Cost
-	Symbol          string
-	Findings        []Finding // the dearest first
+	// Waited, if not 0, is nanoseconds of waiting that the percentages are also of.
+	Waited   uint64
+	Symbol   string
+	Findings []Finding // the dearest first
 	// Limits say what the recording cannot show, and how to record so that it can.
 	Limits []string
 }
@@ -81,13 +83,14 @@ func Build(v *query.View, options Options) (*Explanation, error) {
 		}
 		kind.find(q)
 	}
+	q.rebase()
 	slices.SortStableFunc(q.findings, func(a, b Finding) int { return cmp.Compare(b.Cost.Period, a.Cost.Period) })
 	if options.Top > 0 {
 		q.findings = q.findings[:min(len(q.findings), options.Top)]
 	}
 	return &Explanation{
 		Event: v.Events[q.event], Total: q.total, Examined: q.examined, Symbol: options.Symbol,
-		Findings: q.findings, Limits: q.limits(),
+		Findings: q.findings, Waited: q.waited, Limits: q.limits(),
 	}, nil
 }
 
@@ -115,6 +118,9 @@ func (e *Explanation) Basis() string {
 	}
 	if e.Examined != e.Total {
 		text += fmt.Sprintf(", which are %.1f%% of the recording", query.Percent(e.Examined.Period, e.Total.Period))
+	}
+	if e.Waited > 0 {
+		text += ", and " + seconds(e.Waited) + " lost to waiting"
 	}
 	return text + "."
 }

@@ -16,8 +16,7 @@ func falseSharingKind() kind {
 }
 
 func findFalseSharing(q *inquiry) {
-	hasSeveralThreads := slices.ContainsFunc(q.Threads, func(t profile.Thread) bool { return t.TID != q.Threads[0].TID })
-	if !hasSeveralThreads || !q.CanHaveAddresses() {
+	if !q.CanShare() {
 		return
 	}
 	evidence, err := sharing.Gather(q.View)

@@ -24,6 +24,9 @@ type inquiry struct {
 	total, examined profile.Cost
 	hits            hits
 	findings        []Finding
+	// If there is a finding of waiting, waited is the nanoseconds that threads lost, and runningShare what is left of the whole.
+	waited       uint64
+	runningShare float64
 
 	stacks      *stackReader
 	code        map[codeKey]*code

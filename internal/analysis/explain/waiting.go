@@ -50,6 +50,7 @@ func findWaiting(q *inquiry) {
 	for _, cause := range causes[:min(len(causes), mostWaitingFindings)] {
 		if lost := lostTime(cause); lost >= leastWaitingTime && query.Percent(lost, whole) >= leastWaitingPercent {
 			q.reportWaiting(cause, running, whole)
+			q.waited, q.runningShare = whole-running, float64(running)/float64(whole)
 		}
 	}
 }
@@ -96,21 +97,43 @@ func (q *inquiry) reportWaiting(cause *waits.Cause, running, whole uint64) {
 		finding.Cost.Period = uint64(float64(lost) / float64(running) * float64(q.examined.Period))
 	}
 	finding.Title, finding.Advice = waitingRemedy(cause)
-	finding.Evidence = waitingEvidence(cause) + fmt.Sprintf(" All threads together ran for %s.", seconds(running))
+	finding.Evidence = waitingEvidence(cause)
 	if len(cause.Stack) > 0 {
-		at, place := cause.Stack[0], cause.Place
-		site := Site{Function: at.Function, File: at.File, Line: at.Line, Cost: finding.Cost, Percent: finding.Percent}
-		if place.Found && place.Module.CheckCode(place.Address) == nil {
-			site.Spot = listing.Spot{Module: place.Module, Address: place.Address}
-		}
-		if site.Line > 0 {
-			if source := place.Module.Source(site.File, place.Address); source != nil && !source.Changed && site.Line <= len(source.Lines) {
-				site.Text = strings.Clone(strings.TrimSpace(source.Lines[site.Line-1]))
-			}
-		}
-		finding.Sites = []Site{site}
+		finding.Sites = []Site{waitingSite(cause, &finding)}
 	}
 	q.findings = append(q.findings, finding)
+}
+
+func waitingSite(cause *waits.Cause, finding *Finding) Site {
+	at, call := cause.Stack[0], cause.Call
+	site := Site{Function: at.Function, File: at.File, Line: at.Line, Cost: finding.Cost, Percent: finding.Percent}
+	if call.Host == nil {
+		return site
+	}
+	site.Host, site.Spot = call.Host, listing.Spot{Module: call.Host.Module, Address: call.Address}
+	if site.Line > 0 {
+		if source := call.Host.Module.Source(site.File, call.Address); source != nil && !source.Changed && site.Line <= len(source.Lines) {
+			site.Text = strings.TrimSpace(source.Lines[site.Line-1])
+		}
+	}
+	return site
+}
+
+// rebase makes the shares of the other findings comparable with those of waiting.
+func (q *inquiry) rebase() {
+	if q.waited == 0 {
+		return
+	}
+	for i := range q.findings {
+		if f := &q.findings[i]; f.Kind != Waiting {
+			f.Percent *= q.runningShare
+			for _, sites := range [...][]Site{f.Sites, f.Callers} {
+				for j := range sites {
+					sites[j].Percent *= q.runningShare
+				}
+			}
+		}
+	}
 }
 
 func waitingEvidence(cause *waits.Cause) string {

@@ -55,7 +55,7 @@ func (b *builder) advise(t *Type, charges []*charge) Advice {
 	switch {
 	case !b.CanHaveAddresses():
 		advice.Sharing = b.guessSharing(charges)
-	case hasSeveralThreads(b.Threads):
+	case b.CanShare():
 		advice.Sharing = observedSharing(b.shared(), t.Type, b.Result.CacheLine)
 	}
 	if t.Type.Kind == datatype.KindStruct && t.Size > b.Result.CacheLine && !isFromLibrary(t.Type.Name) {

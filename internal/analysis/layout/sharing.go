@@ -6,13 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/profile"
 )
-
-// hasSeveralThreads spares a program with one thread the work on addresses.
-func hasSeveralThreads(threads []profile.Thread) bool {
-	return slices.ContainsFunc(threads, func(t profile.Thread) bool { return t.TID != threads[0].TID })
-}
 
 // sharedLines returns the lines that real addresses show to be shared.
 func (b *builder) sharedLines() []*sharing.Line {

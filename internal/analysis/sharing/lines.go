@@ -2,6 +2,7 @@ package sharing
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,9 +50,8 @@ type Access struct {
 	// FieldOffset is that of the field within Type.
 	FieldOffset int64
 
-	Function *query.Frame
-	File     string // empty if unknown
-	Line     int
+	query.Site
+	Instruction query.Instruction // of the site: the access, or the call that led to it
 
 	Writes, IsAtomic bool
 	Verdict          Verdict
@@ -77,12 +77,15 @@ type Options struct {
 	Top   int     // if positive, the most lines
 }
 
+// ErrNoAddresses is the error for a recording that has neither addresses nor registers.
+var ErrNoAddresses = errors.New("no sample has a data address; " + query.NoAddressesRemedy)
+
 // Build gathers the evidence, and lists the shared lines.
 func Build(v *query.View, options Options) (*Result, error) {
 	if !v.CanHaveAddresses() {
 		addresses, err := v.DataAddresses()
 		if err == nil && !slices.ContainsFunc(addresses, func(a profile.DataAddress) bool { return a.Use.Has(profile.Accessed) }) {
-			return nil, fmt.Errorf("no sample has a data address; %s", query.NoAddressesRemedy)
+			return nil, ErrNoAddresses
 		}
 	}
 	evidence, err := Gather(v)

@@ -17,8 +17,13 @@ type namer struct {
 	recorded  *query.View
 	touches   *query.Touches
 	chains    *query.ChainReader
-	sites     map[siteKey]query.Link
+	sites     map[siteKey]placedSite
 	variables map[profile.DataAddress]string
+}
+
+type placedSite struct {
+	query.Site
+	instruction query.Instruction
 }
 
 type siteKey struct {
@@ -36,7 +41,7 @@ func newNamer(e *Evidence, lines []sharedLine) *namer {
 	}
 	return &namer{
 		Evidence: e, recorded: v, touches: v.TouchesNear(func(p query.Place) bool { return landed[p] }), chains: v.NewChainReader(),
-		sites: map[siteKey]query.Link{}, variables: map[profile.DataAddress]string{},
+		sites: map[siteKey]placedSite{}, variables: map[profile.DataAddress]string{},
 	}
 }
 
@@ -46,7 +51,7 @@ func (n *namer) describe(accesses []access) (described []*Access) {
 		offset int64
 		size   uint16
 		use    profile.Use
-		site   query.Link
+		site   query.Site
 	}
 	type group struct {
 		*Access
@@ -58,12 +63,13 @@ func (n *namer) describe(accesses []access) (described []*Access) {
 		if !a.verdict.IsShared() && !a.writes {
 			continue
 		}
-		k := key{int64(data.Address % addr.Runtime(n.view.CacheLine())), data.Size, data.Use, n.siteOf(a.row)}
+		site := n.siteOf(a.row)
+		k := key{int64(data.Address % addr.Runtime(n.view.CacheLine())), data.Size, data.Use, site.Site}
 		g := groups[k]
 		if g == nil {
 			g = &group{Access: &Access{
 				Offset: k.offset, Size: int(k.size), Variable: n.variableAt(data), Writes: a.writes, IsAtomic: k.use.Has(profile.Atomic),
-				Function: k.site.Function, File: strings.Clone(k.site.File), Line: k.site.Line,
+				Site: site.Site, Instruction: site.instruction,
 			}}
 			groups[k], described = g, append(described, g.Access)
 		}
@@ -114,7 +120,7 @@ func (n *namer) addType(a *Access, row int) {
 }
 
 // siteOf returns the line of an access. Within a library, as for a lock or an atomic, it is the line that called that.
-func (n *namer) siteOf(row int) query.Link {
+func (n *namer) siteOf(row int) placedSite {
 	v := n.recorded
 	key := siteKey{v.Samples.Stack[row], n.touches.Of(row)}
 	if site, known := n.sites[key]; known {
@@ -124,16 +130,19 @@ func (n *namer) siteOf(row int) query.Link {
 	if touch := &n.touches.All[key.touch]; touch.Module == place.Module && !touch.Unplaced {
 		place.Address = touch.Address
 	}
-	innermost := n.linksAt(place)[0]
-	site, found := n.ownLink(place)
+	link, found := n.ownLink(place)
 	for stack := v.Stacks[key.stack].Parent; !found && stack != profile.NoStack && !place.Module.InKernel; stack = v.Stacks[stack].Parent {
-		site, found = n.ownLink(v.Places()[v.Leaf(stack)])
+		caller := v.Places()[v.Leaf(stack)]
+		if link, found = n.ownLink(caller); found {
+			place = caller
+		}
 	}
 	if !found {
-		site = innermost
+		link = n.linksAt(place)[0]
 	}
-	n.sites[key] = site
-	return site
+	link.File = strings.Clone(link.File)
+	n.sites[key] = placedSite{query.Site(link), v.InstructionAt(place)}
+	return n.sites[key]
 }
 
 // linksAt returns at least one.

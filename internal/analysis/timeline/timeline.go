@@ -23,6 +23,7 @@ type Timeline struct {
 	All     Track   // with no thread
 	Tracks  []Track // the costliest threads, those of a process together
 	Omitted int     // threads beyond those
+	Waits   []Wait  // see States.Longest
 }
 
 // Track is one thread, under the name that has most of its cost.
@@ -32,6 +33,7 @@ type Track struct {
 	Periods []uint64 // by column
 	// Waiting is the nanoseconds off the CPU by column, beside another event. It is nil if there are none.
 	Waiting []uint64
+	States  *States // nil until AddStates
 }
 
 // Span returns the first and last nanosecond that samples cover. A wait can outlast the last sample.
@@ -67,7 +69,7 @@ func Build(v *query.View, options Options) *Timeline {
 	each := func(visit func(i int, first, last uint64)) {
 		v.EachSample(events, func(i int, _ profile.Cost) {
 			first, last := samples.Time[i], samples.Time[i]
-			if len(waits) > 0 && samples.Event[i] == waits[0] {
+			if v.Events[samples.Event[i]].IsInterval {
 				last = lastOf(samples, i)
 			}
 			if first <= axis.to && last >= axis.from {
@@ -176,12 +178,5 @@ func (a axis) spread(columns []uint64, first, last, period uint64) {
 		columns[a.column(first)] += period
 		return
 	}
-	first, last = max(first, a.from), min(last, a.to)
-	column := a.column(first)
-	for end := a.column(last); column < end; column++ {
-		next := a.start(column + 1)
-		columns[column] += next - first
-		first = next
-	}
-	columns[column] += last - first + 1
+	a.eachColumn(first, last+1, func(column, time uint64) { columns[column] += time })
 }

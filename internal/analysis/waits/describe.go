@@ -2,7 +2,6 @@ package waits
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -78,7 +77,7 @@ func newSiteReader(v *query.View) *siteReader {
 // at returns the sites of a location, innermost first.
 func (r *siteReader) at(location profile.LocationID) (sites []Site) {
 	for _, entry := range slices.Backward(r.entries.At(location)) {
-		site := Site{entry.Function, strings.Clone(entry.File), entry.Line}
+		site := Site{Function: entry.Function, File: strings.Clone(entry.File), Line: entry.Line}
 		if len(sites) == 0 || sites[len(sites)-1] != site { // a cold part repeats its function
 			sites = append(sites, site)
 		}
@@ -108,6 +107,14 @@ func (r *siteReader) first(stack profile.StackID) Site {
 	return site
 }
 
+// call returns the instruction of a stack's first site.
+func (r *siteReader) call(stack profile.StackID) query.Instruction {
+	if !r.hasCode(stack) {
+		return query.Instruction{}
+	}
+	return r.view.InstructionAt(r.view.Places()[r.view.Leaf(stack)])
+}
+
 func (r *siteReader) stack(stack profile.StackID) []Site {
 	if !r.hasCode(stack) {
 		return nil
@@ -117,22 +124,6 @@ func (r *siteReader) stack(stack profile.StackID) []Site {
 		sites = append(sites, r.at(r.view.Leaf(stack))...)
 	}
 	return sites
-}
-
-// String returns the function and its line, such as lookup (cache.c:29). It is empty for the zero value.
-func (s Site) String() string {
-	if s.Function == nil {
-		return ""
-	}
-	return s.Function.Name() + s.Position()
-}
-
-// Position returns what String adds to the function's name.
-func (s Site) Position() string {
-	if s.File == "" {
-		return ""
-	}
-	return fmt.Sprintf(" (%s:%d)", path.Base(s.File), s.Line)
 }
 
 // Phrase says what a thread does, such as "waits for the lock cache_lock".

@@ -38,7 +38,7 @@ type Cause struct {
 	Lock     string
 	// Stack starts at the code that waits. Where several stacks lead there, it is the one with most time.
 	Stack []Site
-	Place query.Place // the call of the first site; its Module is nil if there is no stack
+	Call  query.Instruction // of the first site
 
 	Cost     profile.Cost // the number of waits, and their time
 	Runnable uint64       // the part of that time in which the thread could have run
@@ -52,15 +52,12 @@ type Cause struct {
 type Waker struct {
 	Name  string
 	Stack []Site // empty for an interrupt, and for a thread that was not recorded
+	Call  query.Instruction
 	Cost  profile.Cost
 }
 
 // Site is a line in a function.
-type Site struct {
-	Function *query.Frame
-	File     string // empty if unknown
-	Line     int
-}
+type Site = query.Site
 
 // Options describe a summary.
 type Options struct {
@@ -205,12 +202,10 @@ func (g *gatherer) addToThread(thread profile.Thread, w *Wait, time, runnable ui
 
 func (g *gatherer) finish(c *gathered) *Cause {
 	stack := heaviest(c.stacks)
-	c.Threads, c.Stack = len(c.threads), g.sites.stack(stack)
-	if len(c.Stack) > 0 {
-		c.Place = g.view.Places()[g.view.Leaf(stack)]
-	}
+	c.Threads, c.Stack, c.Call = len(c.threads), g.sites.stack(stack), g.sites.call(stack)
 	for _, waker := range c.wakers {
-		waker.Stack = g.wakerSites.stack(heaviest(waker.stacks))
+		stack := heaviest(waker.stacks)
+		waker.Stack, waker.Call = g.wakerSites.stack(stack), g.wakerSites.call(stack)
 		c.Wakers = append(c.Wakers, &waker.Waker)
 	}
 	slices.SortFunc(c.Wakers, func(a, b *Waker) int {

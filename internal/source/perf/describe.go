@@ -61,7 +61,7 @@ func DescribeEvent(name string, attr, leader *perfdata.Attr) profile.Event {
 	if attr.IsClock() || name == profile.OffCPUEvent {
 		event.Unit = profile.Nanoseconds
 	}
-	event.IsRedundant = event.IsTracepoint && slices.Contains([]string{profile.WakersEvent, profile.WakeupsEvent, profile.ThreadIDsEvent}, name)
+	event.IsRedundant = event.IsForWaits()
 	if attr.Flags.Has(perfdata.FlagFrequency) {
 		event.Frequency = attr.Period
 	} else {

@@ -347,11 +347,7 @@ func (t *tableWriter) appendMeasure(dst []byte, c tableColumn, row *report.Row, 
 	case Overhead:
 		return t.appendHeated(dst, query.Percent(row.Self[column].Period, total.Period), c.width, "%")
 	case Time:
-		time := row.Self[column].Period
-		if t.table.HasChildren {
-			time = row.Children[column].Period
-		}
-		return appendRight(dst, []byte(nanoseconds(time)), c.width)
+		return appendRight(dst, []byte(TimeCell(t.table, row, column)), c.width)
 	case SampleCount:
 		return appendNumber(dst, row.Self[column].Samples, 10, c.width)
 	}

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/analysis/sharing"
-	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
@@ -56,16 +54,11 @@ func SharedLineTitle(line *sharing.Line) string {
 
 // AccessRows returns a line's accesses as a table with its headings first.
 func AccessRows(result *sharing.Result, line *sharing.Line) []string {
-	const longestFunction = 50
 	cells := [][]string{{"Bytes", "Samples", "HITM", "Use", "Sharing", "Data", "Code", "Threads"}}
 	for _, a := range line.Accesses {
-		code := symname.Shorten(a.Function.Name(), longestFunction)
-		if a.File != "" {
-			code += fmt.Sprintf(" (%s:%d)", path.Base(a.File), a.Line)
-		}
 		cells = append(cells, []string{
 			ByteRange(a), fmt.Sprint(a.Cost.Samples), fmt.Sprint(a.HITMs), UseOf(a), cmp.Or(string(a.Verdict), "-"),
-			plain.String(cmp.Or(a.Name(), query.UnknownType)), plain.String(code), plain.String(ThreadList(a.Threads)),
+			plain.String(cmp.Or(a.Name(), query.UnknownType)), plain.String(ShortSite(a.Site)), plain.String(ThreadList(a.Threads)),
 		})
 	}
 	const hitmColumn, firstLeftAligned = 2, 3

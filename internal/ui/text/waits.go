@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/analysis/waits"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -23,10 +24,9 @@ type WaitsOptions struct {
 
 // What a summary shows unless it is verbose.
 const (
-	shownThreads       = 12
-	shownWakers        = 3
-	shownCallers       = 2
-	longestWaitingName = 70
+	shownThreads = 12
+	shownWakers  = 3
+	shownCallers = 2
 )
 
 func nanoseconds(time uint64) string {
@@ -46,7 +46,7 @@ func Waits(w io.Writer, summary *waits.Summary, options WaitsOptions) error {
 		if i == 0 || cause.IsHeldUp != summary.Causes[i-1].IsHeldUp {
 			fmt.Fprintf(out, "\n%s\n", options.paint(nil, bold, WaitsHeading(cause.IsHeldUp)))
 		}
-		for _, line := range options.CauseLines(cause) {
+		for _, line := range options.causeLines(cause) {
 			fmt.Fprintln(out, line)
 		}
 	}
@@ -80,31 +80,20 @@ func (o WaitsOptions) ThreadLines(summary *waits.Summary) []string {
 	return lines
 }
 
-// CauseLines returns a cause in one line, and then its details.
-func (o WaitsOptions) CauseLines(c *waits.Cause) []string {
-	who := c.Comm
-	if c.Threads > 1 {
-		who = fmt.Sprintf("%s (%d threads)", c.Comm, c.Threads)
-	}
+// causeLines returns a cause in one line, and then its details.
+func (o WaitsOptions) causeLines(c *waits.Cause) []string {
 	color := ""
 	if c.IsHeldUp {
 		color = red
 	}
-	lines := []string{fmt.Sprintf("%s  %s", o.paint(nil, color, fmt.Sprintf("%10s", nanoseconds(c.Cost.Period))), plain.String(who+" "+waits.Phrase(c.Kind, c.Lock)))}
+	lines := []string{fmt.Sprintf("%s  %s", o.paint(nil, color, fmt.Sprintf("%10s", nanoseconds(c.Cost.Period))), plain.String(CauseTitle(c)))}
 	detail := func(format string, args ...any) {
 		lines = append(lines, strings.Repeat(" ", 14)+plain.String(fmt.Sprintf(format, args...)))
 	}
 	if len(c.Stack) > 0 {
 		detail("in %s", o.stack(c.Stack))
 	}
-	counts := fmt.Sprintf("%d waits, the longest %s", c.Cost.Samples, nanoseconds(c.Longest))
-	if c.Cost.Samples == 1 {
-		counts = "1 wait"
-	}
-	if c.Runnable > 0 && c.Kind != waits.Preempted {
-		counts += fmt.Sprintf("; runnable for %s of the time", nanoseconds(c.Runnable))
-	}
-	detail("%s", counts)
+	detail("%s", CauseCounts(c))
 	for i, waker := range c.Wakers {
 		share := query.Percent(waker.Cost.Period, c.Cost.Period)
 		isMinor := i == shownWakers || share < 5
@@ -129,11 +118,47 @@ func (o WaitsOptions) stack(sites []waits.Site) string {
 		}
 		return strings.Join(names, " < ")
 	}
-	names := []string{symname.Shorten(sites[0].Function.Name(), longestWaitingName) + sites[0].Position()}
+	names := []string{ShortSite(sites[0])}
 	for _, site := range sites[1:] {
 		if len(names) <= shownCallers && !query.IsRuntime(site.Function) {
-			names = append(names, symname.Shorten(site.Function.Name(), longestWaitingName))
+			names = append(names, ShortSite(query.Site{Function: site.Function}))
 		}
 	}
 	return strings.Join(names, " < ")
+}
+
+// The texts below are not yet safe for a terminal.
+
+// ShortSite fits a function and its line on a screen.
+func ShortSite(site query.Site) string {
+	const longest = 60
+	return symname.Shorten(site.Function.Name(), longest) + site.Position()
+}
+
+// CauseTitle says who waits for what.
+func CauseTitle(c *waits.Cause) string {
+	if c.Threads > 1 {
+		return fmt.Sprintf("%s (%d threads) %s", c.Comm, c.Threads, waits.Phrase(c.Kind, c.Lock))
+	}
+	return c.Comm + " " + waits.Phrase(c.Kind, c.Lock)
+}
+
+// CauseCounts says how many waits there were, and how long.
+func CauseCounts(c *waits.Cause) string {
+	counts := fmt.Sprintf("%d waits, the longest %s", c.Cost.Samples, nanoseconds(c.Longest))
+	if c.Cost.Samples == 1 {
+		counts = "1 wait"
+	}
+	if c.Runnable > 0 && c.Kind != waits.Preempted {
+		counts += fmt.Sprintf("; runnable for %s of the time", nanoseconds(c.Runnable))
+	}
+	return counts
+}
+
+// TimeCell returns a row's value of the measure Time.
+func TimeCell(table *report.Table, row *report.Row, event int) string {
+	if table.HasChildren {
+		return nanoseconds(row.Children[event].Period)
+	}
+	return nanoseconds(row.Self[event].Period)
 }

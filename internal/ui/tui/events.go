@@ -20,8 +20,13 @@ func chooseEvents(s *explorer.Contents, options *Options) []string {
 		names = []string{"", first.Name}
 	}
 	for _, event := range s.Events {
-		if !event.Total.IsZero() && !slices.Contains(names, event.Name) {
+		if !event.Total.IsZero() && !event.IsForWaits() && !slices.Contains(names, event.Name) {
 			names = append(names, event.Name)
+		}
+	}
+	for _, name := range s.Derived {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	return names

@@ -174,6 +174,8 @@ func (v *tableView) bindings() []binding {
 		on("c", "Order by cost with callees, or by own cost", v.toggleChildren).hinted(v.childrenHint()),
 		on("b", "Count branch records, or samples again", v.toggleBranches).hinted(v.branchesHint()),
 		on("T", "List the data types that the samples accessed", func() { v.openTypes("") }).hinted("types"),
+		on("W", "Say why threads wait, and who wakes them", func() { b.openWaits(v.state.zoomed().Filter) }).hinted(b.waitsHint()),
+		on("S", "List the cache lines that threads share", func() { b.openSharedLines(v.state.zoomed().Filter) }),
 		on("t", "Zoom into a thread, or out of it", v.zoomToThread).hinted("thread"),
 		on("d", "Zoom into the binary, or out of it", v.zoomToBinary).hinted("binary"),
 		on("k", "Zoom into the kernel, or out of it", v.zoomToKernel),

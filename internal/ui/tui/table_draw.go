@@ -76,6 +76,10 @@ func (v *tableView) naturalColumns() []column {
 				continue
 			case c.Measure == text.ChildrenOverhead:
 				title = "Children"
+			case c.Measure == text.Time && !query.IsReadInSeconds(&event):
+				continue
+			case c.Measure == text.Time:
+				title, width = "Time", len("  999.99 ms")
 			case c.Measure == text.SampleCount:
 				title, width = "Samples", 1+max(len("Samples"), digits(event.Total.Samples))
 			case c.Measure == text.Period:
@@ -194,6 +198,8 @@ func (v *tableView) row(index int) (l line) {
 			l.addPercent(whole, c.width)
 		case c.Measure == text.Overhead:
 			l.addPercent(own, c.width)
+		case c.Measure == text.Time:
+			l.addRight(normal, text.TimeCell(v.table, n.row, c.event), c.width)
 		case c.Measure == text.SampleCount:
 			l.addRight(normal, strconv.FormatUint(self.Samples, 10), c.width)
 		case c.Measure == text.Period:

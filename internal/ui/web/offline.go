@@ -40,6 +40,16 @@ func (s *Site) WriteOffline(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	recording := described[0].(recordingAnswer)
+	if recording.HasWaits {
+		if err := book.addThreads("waits", recording); err != nil {
+			return err
+		}
+	}
+	if recording.CanShare {
+		if err := book.addThreads("sharing", recording); err != nil {
+			return err
+		}
+	}
 	for _, e := range recording.Events {
 		var common url.Values
 		if e.Name != recording.Event {

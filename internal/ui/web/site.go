@@ -83,6 +83,7 @@ func (s *Site) questions() map[string]func(*request) (any, error) {
 	return map[string]func(*request) (any, error){
 		"recording": s.describe, "trust": s.trust, "findings": s.findings, "timeline": s.timeline, "functions": s.functions,
 		"tree": s.tree, "matches": s.matches, "code": s.code, "types": s.types, "type": s.layout,
+		"waits": s.waits, "sharing": s.sharedLines,
 		"changes": s.changes, "changed-lines": s.changedLines, "changed-tree": s.changedTree,
 	}
 }

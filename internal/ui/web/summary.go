@@ -24,6 +24,8 @@ type recordingAnswer struct {
 	Inlined   bool    `json:"inlined"`
 	Mine      bool    `json:"mine"`
 	Collapsed bool    `json:"collapsed"`
+	HasWaits  bool    `json:"has_waits,omitempty"`
+	CanShare  bool    `json:"can_share,omitempty"`
 	// Labels are those to choose from, as KEY=VALUE.
 	Labels []string `json:"labels,omitempty"`
 	// Flags is the part of the command line that the page cannot widen.
@@ -53,12 +55,27 @@ func (s *Site) describe(r *request) (any, error) {
 	if s.comparison != nil {
 		answer.Before = s.options.Runs.Before[0].Header().Name
 	}
+	answer.HasWaits, answer.CanShare = s.recording.HasWaits(), subject.CanShare
 	for id, e := range subject.Events {
-		if !e.Total.IsZero() || id == int(first) {
-			answer.Events = append(answer.Events, event{e.Name, costOf(e.Total), e.HasStacks, e.Unit == profile.Nanoseconds, e.Unit == profile.Bytes, e.IsInterval})
+		if !e.Total.IsZero() && !e.IsForWaits() && !slices.Contains(subject.Derived, e.Name) || id == int(first) {
+			answer.Events = append(answer.Events, newEvent(&e))
 		}
 	}
+	for _, name := range subject.Derived {
+		if name == answer.Event {
+			continue
+		}
+		derived, err := s.recording.Contents(r.ctx, query.Filter{Event: name})
+		if err != nil {
+			return nil, err
+		}
+		answer.Events = append(answer.Events, newEvent(&derived.Events[derived.Sampled[0]]))
+	}
 	return answer, nil
+}
+
+func newEvent(e *profile.Event) event {
+	return event{e.Name, costOf(e.Total), e.HasStacks, e.Unit == profile.Nanoseconds, e.Unit == profile.Bytes, e.IsInterval}
 }
 
 // labelChoices leaves out a key with more values than a menu can show, such as the id of a request.

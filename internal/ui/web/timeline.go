@@ -2,15 +2,19 @@ package web
 
 import (
 	"github.com/hotlens/hotlens/internal/analysis/timeline"
+	"github.com/hotlens/hotlens/internal/analysis/waits"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
+	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
 type timelineAnswer struct {
-	From    uint64  `json:"from"` // nanoseconds since the first sample
-	To      uint64  `json:"to"`
-	All     track   `json:"all"`
-	Tracks  []track `json:"tracks"`
-	Omitted int     `json:"omitted"`
+	From    uint64         `json:"from"` // nanoseconds since the first sample
+	To      uint64         `json:"to"`
+	All     track          `json:"all"`
+	Tracks  []track        `json:"tracks"`
+	Omitted int            `json:"omitted"`
+	Waits   []timelineWait `json:"waits,omitempty"`
 }
 
 type track struct {
@@ -19,7 +23,30 @@ type track struct {
 	TID     int32    `json:"tid"`
 	Total   cost     `json:"total"`
 	Periods []uint64 `json:"periods"`
-	Waiting []uint64 `json:"waiting,omitempty"`
+	States  *states  `json:"states,omitempty"`
+}
+
+type states struct {
+	Runnable []uint64 `json:"runnable"`
+	HeldUp   []uint64 `json:"held_up"`
+	Idle     []uint64 `json:"idle"`
+	Longest  []int    `json:"longest"` // 1 plus an index into the waits, or 0
+}
+
+type timelineWait struct {
+	What     string `json:"what"`
+	Waker    string `json:"waker,omitempty"`
+	WakerTID int32  `json:"waker_tid,omitempty"`
+}
+
+func newTimelineWait(w timeline.Wait) timelineWait {
+	within := func(site query.Site) string {
+		if site.Function == nil {
+			return ""
+		}
+		return " in " + text.ShortSite(site)
+	}
+	return timelineWait{plain.String(w.Comm + " " + waits.Phrase(w.Kind, w.Lock) + within(w.Site)), plain.String(w.Waker + within(w.WakerSite)), w.WakerTID}
 }
 
 func (s *Site) timeline(r *request) (any, error) {
@@ -43,7 +70,7 @@ func (s *Site) timeline(r *request) (any, error) {
 		return nil, err
 	}
 	convert := func(t timeline.Track) track {
-		return track{plain.String(t.Name), t.PID, t.TID, costOf(t.Total), t.Periods, t.Waiting}
+		return track{plain.String(t.Name), t.PID, t.TID, costOf(t.Total), t.Periods, (*states)(t.States)}
 	}
-	return timelineAnswer{options.From - subject.Start, options.To - subject.Start, convert(result.All), each(result.Tracks, convert), result.Omitted}, nil
+	return timelineAnswer{options.From - subject.Start, options.To - subject.Start, convert(result.All), each(result.Tracks, convert), result.Omitted, each(result.Waits, newTimelineWait)}, nil
 }

@@ -14,6 +14,8 @@ import { Loaded, Notice } from "./parts/states";
 import { DarkContext, useTheme } from "./parts/theme";
 import { Timeline } from "./parts/timeline";
 import { onKey } from "./parts/viewport";
+import { SharingView } from "./threads/sharing";
+import { WaitsView } from "./threads/waits";
 import { TypesView } from "./types/view";
 import { BottomUp, Callers, TopDown } from "./views/calls";
 import { Summary } from "./views/summary";
@@ -27,13 +29,20 @@ const VIEWS: [name: string | undefined, title: string, View: ComponentType][] = 
   ["callers", "Callers", Callers],
   ["code", "Code", CodeView],
   ["types", "Types", TypesView],
+  ["waits", "Waits", WaitsView],
+  ["sharing", "Sharing", SharingView],
   ["compare", "Compare", CompareView],
 ];
 
 function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme(): void }) {
   const current = useRoute().view;
   const help = useRef<HTMLDialogElement>(null);
-  const views = VIEWS.filter(([name]) => name !== "compare" || recording.before);
+  const lacks: Record<string, boolean> = {
+    compare: !recording.before,
+    waits: !recording.has_waits,
+    sharing: !recording.can_share,
+  };
+  const views = VIEWS.filter(([name]) => !lacks[name ?? ""]);
   const [, title = "", View] = views.find(([name]) => name === current) ?? [];
   useEffect(() => {
     document.title = `${title} · ${baseName(recording.name)} · hotlens`;

@@ -302,6 +302,8 @@ export interface Recording {
   inlined: boolean;
   mine: boolean;
   collapsed: boolean;
+  has_waits?: boolean;
+  can_share?: boolean;
   labels?: string[];
   flags?: string[];
 }
@@ -352,6 +354,38 @@ export interface Self {
   period: number;
 }
 
+/** web.sharedAccess */
+export interface SharedAccess {
+  offset: number;
+  size: number;
+  bytes: string;
+  samples: number;
+  hitms: number;
+  use: string;
+  sharing: string;
+  data: string;
+  code: SourceLine;
+  threads: string;
+}
+
+/** web.sharedLine */
+export interface SharedLine {
+  title: string;
+  percent: number;
+  advice: string;
+  accesses: SharedAccess[];
+}
+
+/** web.sharingAnswer */
+export interface Sharing {
+  basis: string;
+  has_hitms: boolean;
+  line_size: number;
+  lines: SharedLine[];
+  omitted: number;
+  warnings: string[];
+}
+
 /** web.site */
 export interface Site {
   scope: number;
@@ -370,6 +404,32 @@ export interface SourceFile {
   excerpts?: Excerpt[];
 }
 
+/** web.sourceLine */
+export interface SourceLine {
+  name: string;
+  number: number;
+  fn?: string;
+  at?: string;
+}
+
+/** web.states */
+export interface States {
+  runnable: number[];
+  held_up: number[];
+  idle: number[];
+  longest: number[];
+}
+
+/** web.threadTime */
+export interface ThreadTime {
+  name: string;
+  tid: number;
+  running: number;
+  runnable: number;
+  held_up: number;
+  idle: number;
+}
+
 /** web.timelineAnswer */
 export interface Timeline {
   from: number;
@@ -377,6 +437,14 @@ export interface Timeline {
   all: Track;
   tracks: Track[];
   omitted: number;
+  waits?: TimelineWait[];
+}
+
+/** web.timelineWait */
+export interface TimelineWait {
+  what: string;
+  waker?: string;
+  waker_tid?: number;
 }
 
 /** web.touchSite */
@@ -398,7 +466,7 @@ export interface Track {
   tid: number;
   total: Cost;
   periods: number[];
-  waiting?: number[];
+  states?: States;
 }
 
 /** web.treeAnswer */
@@ -434,6 +502,31 @@ export interface Types {
   warnings: string[];
 }
 
+/** web.waitCause */
+export interface WaitCause {
+  title: string;
+  held_up: boolean;
+  time: number;
+  counts: string;
+  stack: SourceLine[];
+  wakers: Waker[];
+}
+
+/** web.waitsAnswer */
+export interface Waits {
+  threads: ThreadTime[];
+  causes: WaitCause[];
+  omitted: number;
+  warnings: string[];
+}
+
+/** web.waker */
+export interface Waker {
+  name: string;
+  time: number;
+  stack: SourceLine[];
+}
+
 /** The answer to each question. */
 export interface Answers {
   "changed-lines": DiffAnnotation;
@@ -444,9 +537,11 @@ export interface Answers {
   "functions": Functions;
   "matches": Cost;
   "recording": Recording;
+  "sharing": Sharing;
   "timeline": Timeline;
   "tree": Tree;
   "trust": Trust;
   "type": Layout;
   "types": Types;
+  "waits": Waits;
 }

@@ -4,7 +4,7 @@ const KEYS: [where: string, keys: [string, string][]][] = [
   [
     "Everywhere",
     [
-      ["1 … 8", "Go to a view"],
+      ["1 … 9", "Go to a view"],
       ["/", "Search"],
       ["q", "Go back"],
       ["Tab", "Go to the next pane"],

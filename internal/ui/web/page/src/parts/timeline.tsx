@@ -1,8 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Timeline as Answer, Track } from "../data/answers";
+import type { Timeline as Answer, TimelineWait, Track } from "../data/answers";
 import { source, useAnswer, useEvent } from "../data/ask";
 import { classes, counted, duration, percent } from "../data/format";
 import { amend, go, type Route, useRoute } from "../data/route";
+import { Legend } from "../threads/waits";
 import { Loaded } from "./states";
 import { onKey } from "./viewport";
 
@@ -44,17 +45,20 @@ function Tracks({ timeline }: { timeline: Answer }) {
   const peak = useMemo(() => tracks.reduce((most, track) => Math.max(most, ...track.periods), 1), [tracks]);
   const slice = length / all.periods.length;
   const isOffCPU = useEvent()?.is_wait ?? false;
+  const [pointed, setPointed] = useState<Pointed>();
   return (
     <div class="tracks">
+      {pointed && <WaitTip pointed={pointed} />}
       <div class="track axis">
-        <span class="who">
-          {counted(tracks.length + omitted, "thread")}
-          {tracks.some((track) => track.waiting) && "; blue is time off the CPU"}
-        </span>
+        <span class="who">{tracks[0]?.states ? <Legend /> : counted(tracks.length + omitted, "thread")}</span>
         <Ticks from={from} to={to} />
       </div>
       <div class="lanes">
-        <div class="stack">
+        <div
+          class="stack"
+          onPointerMove={(event) => setPointed(waitAt(event, timeline))}
+          onPointerLeave={() => setPointed(undefined)}
+        >
           {tracks.length > 1 && (
             <div class="track all">
               <span class="who">All threads</span>
@@ -64,7 +68,13 @@ function Tracks({ timeline }: { timeline: Answer }) {
           {tracks.map((track) => (
             <div
               key={`${track.pid}/${track.tid}`}
-              class={classes("track", tracks.length === 1 && "all", !isShown(track, route) && "hidden")}
+              data-tid={track.tid}
+              class={classes(
+                "track",
+                tracks.length === 1 && "all",
+                !isShown(track, route) && "hidden",
+                pointed?.wait.waker_tid === track.tid && "waker",
+              )}
             >
               <Who track={track} all={all} />
               <Graph track={track} peak={peak} slice={slice} isOffCPU={isOffCPU} />
@@ -116,6 +126,33 @@ function Tracks({ timeline }: { timeline: Answer }) {
   );
 }
 
+interface Pointed {
+  wait: TimelineWait;
+  x: number;
+  y: number;
+}
+
+/** The longest wait in the column under the pointer. The brush lies over the tracks, so they get no events of their own. */
+function waitAt({ clientX: x, clientY: y }: PointerEvent, { tracks, waits }: Answer): Pointed | undefined {
+  const row = document.elementsFromPoint(x, y).find((element) => element.matches("[data-tid]"));
+  const box = row?.querySelector("svg")?.getBoundingClientRect();
+  const longest = tracks.find((track) => String(track.tid) === row?.getAttribute("data-tid"))?.states?.longest;
+  if (!box || !longest) return undefined;
+  const number = longest[Math.floor(((x - box.left) / box.width) * longest.length)] ?? 0;
+  const wait = waits?.[number - 1];
+  return wait && { wait, x, y };
+}
+
+function WaitTip({ pointed: { wait, x, y } }: { pointed: Pointed }) {
+  const side = x < innerWidth / 2 ? { left: x + 12 } : { right: innerWidth - x + 12 };
+  return (
+    <div class="pointed" role="tooltip" style={{ ...side, top: y + 12 }}>
+      <p>{wait.what}</p>
+      {wait.waker && <p class="muted">woken by {wait.waker}</p>}
+    </div>
+  );
+}
+
 const tidsOf = (route: Route) => route.tid?.split(",") ?? [];
 
 const isShown = (track: Track, route: Route) =>
@@ -161,15 +198,26 @@ function outline(values: number[], peak: number): string {
   return `M0,1${values.map((value) => `V${(1 - Math.min(1, value / peak)).toFixed(2)}h1`).join("")}V1z`;
 }
 
+/** The time off the CPU hangs from the top, in layers. Each outline includes those that are drawn over it. */
+function stateOutlines({ states }: Track, slice: number): [state: string, outline: string][] {
+  if (!states) return [];
+  const blocked = states.idle.map((idle, i) => idle + (states.held_up[i] ?? 0));
+  const all = blocked.map((time, i) => time + (states.runnable[i] ?? 0));
+  return [
+    ["runnable", outline(all, slice)],
+    ["held_up", outline(blocked, slice)],
+    ["idle", outline(states.idle, slice)],
+  ];
+}
+
 function Graph({ track, peak, slice, isOffCPU }: { track: Track; peak: number; slice: number; isOffCPU: boolean }) {
-  const [busy, waiting] = useMemo(
-    () => [outline(track.periods, peak), outline(track.waiting ?? [], slice)],
-    [track, peak, slice],
-  );
+  const [busy, states] = useMemo(() => [outline(track.periods, peak), stateOutlines(track, slice)], [track, peak, slice]);
   return (
     <svg viewBox={`0 0 ${track.periods.length} 1`} preserveAspectRatio="none" aria-hidden="true">
-      <path class="waiting" d={waiting} transform="matrix(1 0 0 -1 0 1)" />
-      <path class={isOffCPU ? "waiting" : "busy"} d={busy} />
+      {states.map(([state, d]) => (
+        <path key={state} class={`state ${state}`} d={d} transform="matrix(1 0 0 -1 0 1)" />
+      ))}
+      {!(isOffCPU && track.states) && <path class={isOffCPU ? "waiting" : "busy"} d={busy} />}
     </svg>
   );
 }
