@@ -228,6 +228,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	columns, keys := f.columns(recording.Header().Format)
 	options := f.options(columns, keys)
 	options.Inclusive, options.ByChildren = !isText, isText
+	options.CountsInferred = f.format == formatJSON
 	if !isText {
 		options.Tables = report.TableForEachEvent
 	}

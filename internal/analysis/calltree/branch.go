@@ -37,16 +37,17 @@ type Branch struct {
 
 // growth is what all branches below one top share.
 type growth struct {
-	tree      *Tree
-	frames    []*query.Frame // by step
-	direction Direction
+	tree       *Tree
+	frames     []*query.Frame // by step
+	direction  Direction
+	isInferred func(step int32) bool // may be nil
 }
 
 // Grow returns a top: a branch whose children are the frames of the cursors' nodes, and
 // which grows from them in a direction. frames gives the frame of each step.
 // Towards the callees, a cursor must carry its node's total.
 func (t *Tree) Grow(frames []*query.Frame, direction Direction, cursors []Cursor) *Branch {
-	top := &Branch{growth: &growth{t, frames, direction}, cursors: cursors, isTop: true}
+	top := &Branch{growth: &growth{tree: t, frames: frames, direction: direction}, cursors: cursors, isTop: true}
 	for _, cursor := range cursors {
 		top.Total.Add(cursor.Cost)
 	}
@@ -153,12 +154,26 @@ type Node struct {
 	Frame    *query.Frame
 	Total    profile.Cost
 	Ending   profile.Cost // of the stacks that go no further
+	Inferred profile.Cost // where the frame was restored, and not recorded; see CountingInferred
 	Children []*Node      // those that were kept, the costliest first
+}
+
+// CountingInferred has Expand fill in Node.Inferred, for all that grows from the same top. It returns b.
+func (b *Branch) CountingInferred(isInferred func(step int32) bool) *Branch {
+	b.growth.isInferred = isInferred
+	return b
 }
 
 // Expand works out all of the branches below b that keep accepts.
 func (b *Branch) Expand(keep func(child, parent profile.Cost) bool) *Node {
 	node := &Node{Frame: b.Frame, Total: b.Total, Ending: b.Total}
+	if isInferred := b.growth.isInferred; isInferred != nil && !b.isTop {
+		for _, cursor := range b.cursors {
+			if isInferred(b.growth.tree.Step(cursor.Node)) {
+				node.Inferred.Add(cursor.Cost)
+			}
+		}
+	}
 	for _, child := range b.Children() {
 		node.Ending.Samples -= child.Total.Samples
 		node.Ending.Period -= child.Total.Period

@@ -35,6 +35,8 @@ type step struct {
 	frame *query.Frame
 	where int32 // charged with all that passes through
 	self  int32 // charged with what ends here
+
+	isInferred bool
 }
 
 // graphSteps is what it takes to merge stacks into trees, and to read those. It is not safe for concurrent use.
@@ -53,7 +55,7 @@ func (b *builder) newGraphSteps() *graphSteps {
 		all, ids := b.wheres.frames.At(location), b.wheres.ids.At(location)
 		list = list[:0]
 		for i := 1; i < len(all); i++ {
-			next := step{all[i].frame, ids[i], hidden}
+			next := step{all[i].frame, ids[i], hidden, b.view.Locations[location].IsInferred}
 			if i == len(all)-1 {
 				next.self = ids[0]
 			}
@@ -67,6 +69,8 @@ func (b *builder) newGraphSteps() *graphSteps {
 	}
 	return &graphSteps{calltree.NewBuilder(b.view, perLocation), steps.Values, frames, make([]calltree.StepKeys, len(frames))}
 }
+
+func (g *graphSteps) isInferred(step int32) bool { return g.steps[step].isInferred }
 
 func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
 	least := b.Graph.Threshold / 100 * float64(b.selection.Totals[event].Period)
@@ -95,7 +99,7 @@ func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
 		starts := b.graphs.startsOf(tree, rows, b.Children)
 		parallel.Each(len(rows), func(_, i int) {
 			if b.view.Err() == nil {
-				rows[i].Graph = b.top(tree, starts[i]).Expand(keep)
+				rows[i].Graph = b.top(tree, starts[i]).CountingInferred(b.graphs.isInferred).Expand(keep)
 			}
 		})
 	}

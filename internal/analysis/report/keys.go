@@ -146,7 +146,9 @@ func DefaultKeysFor(format profile.Format) Keys {
 }
 
 // MemoryKeys returns the sort order of a report of memory samples.
-func MemoryKeys() Keys { return Keys{MemoryLevel, Symbol, DSO, DataSymbol, DataDSO, Snoop, TLB, Locked} }
+func MemoryKeys() Keys {
+	return Keys{MemoryLevel, Symbol, DSO, DataSymbol, DataDSO, Snoop, TLB, Locked}
+}
 
 // ParseKey accepts a key by its name or by another that perf has for it.
 func ParseKey(name string) (Key, error) {

@@ -23,6 +23,8 @@ type Options struct {
 	Children bool
 	// Inclusive fills in Row.Children even without those rows.
 	Inclusive bool
+	// CountsInferred fills in Row.Inferred.
+	CountsInferred bool
 	// ByChildren orders rows by inclusive cost, if there is any.
 	ByChildren bool
 	Tables     Tables
@@ -94,6 +96,8 @@ type Row struct {
 	// Spent divides the first event's self cost where a filter hides frames, the costliest first.
 	// What it leaves over was spent in the row's own instructions.
 	Spent []Spent
+	// Inferred is the part of the first event's inclusive cost where a frame of the row was restored, and not recorded.
+	Inferred profile.Cost
 	// Graph is the top of its call graph, for the first event; the top itself has no frame.
 	Graph *calltree.Node
 	// Branch is set in a table of branch records.
@@ -199,6 +203,9 @@ func (b *builder) table(events []profile.EventID) *Table {
 	b.attachRates(table, events[0], rows)
 	if b.view.IsRewritten() {
 		b.attachSpent(events[0], rows)
+	}
+	if b.CountsInferred && table.Events[0].HasStacks {
+		b.attachInferred(events[0], rows)
 	}
 	if b.Graph != nil && table.Events[0].HasStacks {
 		b.attachGraphs(events[0], rows)

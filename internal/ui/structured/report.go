@@ -51,8 +51,9 @@ type Row struct {
 	*Branch
 	Costs
 	Figures map[string]float64 `json:"figures,omitempty"`
-	SpentIn []Spent            `json:"spent_in,omitempty"`
-	Graph   []GraphNode        `json:"graph,omitempty"`
+	Inference
+	SpentIn []Spent     `json:"spent_in,omitempty"`
+	Graph   []GraphNode `json:"graph,omitempty"`
 }
 
 // Spent is a part of a row's self cost that lay in a function which a filter hides.
@@ -70,6 +71,7 @@ type GraphNode struct {
 	Inlined bool   `json:"inlined,omitempty"`
 	Point   string `json:"point,omitempty"`
 	Self
+	Inference
 	Next []GraphNode `json:"next,omitempty"`
 }
 
@@ -161,16 +163,25 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 	for _, spent := range row.Spent {
 		out.SpentIn = append(out.SpentIn, Spent{spent.In.Name(), spent.In.Module.Name, spent.In.Kind == query.Source, Self(spent.Cost)})
 	}
+	out.Inference = inferenceOf(row.Inferred)
 	if row.Graph != nil {
 		out.Graph = graphBelow(row.Graph)
 	}
 	return out
 }
 
+// Inference marks a frame that some stacks lacked, and that was restored from the code.
+type Inference struct {
+	Inferred        bool   `json:"inferred,omitempty"`
+	InferredSamples uint64 `json:"inferred_samples,omitempty"`
+}
+
+func inferenceOf(cost profile.Cost) Inference { return Inference{!cost.IsZero(), cost.Samples} }
+
 func graphBelow(parent *calltree.Node) []GraphNode {
 	var nodes []GraphNode
 	for _, node := range parent.Children {
-		nodes = append(nodes, GraphNode{node.Frame.Name(), node.Frame.Module.Name, node.Frame.Kind == query.Source, node.Frame.Point, Self(node.Total), graphBelow(node)})
+		nodes = append(nodes, GraphNode{node.Frame.Name(), node.Frame.Module.Name, node.Frame.Kind == query.Source, node.Frame.Point, Self(node.Total), inferenceOf(node.Inferred), graphBelow(node)})
 	}
 	return nodes
 }

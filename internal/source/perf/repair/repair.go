@@ -101,6 +101,11 @@ func (r *Repairer) Frames(frames []source.Frame) []source.Frame {
 	stack := r.repaired[:0] // outermost first
 	for i := len(frames) - 2; i >= 0; i-- {
 		callee, caller := frames[i].Location, frames[i+1].Location
+		isCode := caller.Module != module.StackEnds && caller.Module != module.UnknownUser
+		if isCode && !root.IsBranchRecords && r.Linkage(callee) == unwind.Linked {
+			stack = append(stack, frames[i]) // as for nearly all frames
+			continue
+		}
 		var j joint
 		switch Precise() {
 		case callee:
