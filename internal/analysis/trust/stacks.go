@@ -137,7 +137,7 @@ func (a *assessor) checkFramePointers() {
 		a.add(MissingFramePointers, m, mark.cost, m.Name+" has code that keeps no frame pointer", remedy, command)
 	}
 
-	cause, remedy, command := "frame pointers skip the caller of a function that has no frame, and the code does not show who that was", unwound, byCopies
+	cause, remedy, command := "frame pointers skip the callers of a leaf with no frame, and of code that is built without them, and the code does not show who those were", unwound, byCopies
 	if event.Stacks == profile.StackCopies {
 		cause = "the kernel's walk, which supplies the frames beyond a stack copy, passed over them"
 		remedy, command = "a larger copy or kernel.perf_event_max_stack may reach them", a.rerecord("--call-graph", fmt.Sprintf("dwarf,%d", maxStackCopy))

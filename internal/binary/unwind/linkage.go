@@ -130,6 +130,8 @@ func (s *spanner) addX86Row(row *cfi.Row) {
 	isAllPopped := !cfa.IsExpression && cfa.Offset == word
 	linkage := Clobbered
 	switch {
+	case row.IsSignal: // the kernel leaves the register as the interrupted code had it
+		linkage = Unlinked
 	case !cfa.IsExpression && cfa.Register == int(l.fp), isRealigned:
 		linkage = Linked
 		if s.isAfterPush { // that was a prologue

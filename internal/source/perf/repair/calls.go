@@ -262,32 +262,6 @@ func (r *Repairer) directCaller(called, callee function) (profile.Location, bool
 	return r.onlyCaller(called, func(f function) []transfer { return r.callsOf(f, callee) })
 }
 
-// indirectCaller is directCaller for calls whose target is only known at run time.
-func (r *Repairer) indirectCaller(called, callee function) (profile.Location, bool) {
-	if !callee.isKnown() {
-		return profile.Location{}, false
-	}
-	return r.onlyCaller(called, func(f function) []transfer {
-		var chosenByLoader, throughPointers []transfer
-		entersLibrary := false
-		for _, call := range r.bodyOf(f).calls {
-			switch {
-			case call.to.isKnown():
-				entersLibrary = entersLibrary || call.into == callee.module && call.into != f.module
-			case call.into == callee.module:
-				chosenByLoader = append(chosenByLoader, call)
-			case call.into == nil:
-				throughPointers = append(throughPointers, call)
-			}
-		}
-		// A named function of the callee's library is a likelier way there than a pointer.
-		if len(chosenByLoader) > 0 || entersLibrary {
-			return chosenByLoader
-		}
-		return throughPointers
-	})
-}
-
 func (r *Repairer) onlyCaller(called function, callsIn func(function) []transfer) (frame profile.Location, ok bool) {
 	if !called.isKnown() {
 		return frame, false

@@ -128,6 +128,9 @@ func (r *Repairer) joinFramePointers(callee, caller profile.Location, root Root)
 	case linkage == unwind.Linked, caller.IsInferred: // the latter is from the link register
 		return joint{}
 	}
+	if callee.IsReturn && !r.pointAt(callee).FollowsCall() && r.IsStart(callee) {
+		return ending(unwind.Complete) // the base of a coroutine, which has its frame pointer from whoever made it
+	}
 	// The call before the return address names the function whose frame record the kernel read.
 	owner, followsCall := r.calledFrom(caller, root.Program)
 	switch {
@@ -136,7 +139,7 @@ func (r *Repairer) joinFramePointers(callee, caller profile.Location, root Root)
 	case callee.IsReturn && r.pointAt(callee).IsSignalReturn():
 		return r.joinSignal(callee, owner)
 	}
-	key := restoredKey{owner, r.functionAt(callee), linkage, callee.IsReturn}
+	key := restoredKey{owner, r.functionAt(callee), root.Program, linkage, callee.IsReturn}
 	j := r.restored.get(key, func() joint { return r.restore(key) })
 	// A gap above a leaf is common, and of all start-up code only main is ever a leaf for long.
 	isGapAboveLeaf := j.dropped == 0 && !callee.IsReturn
@@ -149,6 +152,7 @@ func (r *Repairer) joinFramePointers(callee, caller profile.Location, root Root)
 // restoredKey describes a callee that has no frame record, under the owner of the record that was read.
 type restoredKey struct {
 	owner, callee function
+	program       profile.ModuleID
 	linkage       unwind.Linkage
 	isReturn      bool
 }
@@ -173,7 +177,7 @@ func (r *Repairer) restore(k restoredKey) joint {
 		return ending(unwind.NoFramePointer)
 	}
 	// A function with no record that makes calls is built without frame pointers, and so may be its callers.
-	if frame, ok := r.indirectCaller(k.owner, k.callee); ok && !k.isReturn {
+	if frame, ok := r.indirectCaller(k.owner, k.callee, k.program); ok && !k.isReturn {
 		return inserting(frame)
 	}
 	if frame, ok := k.owner.entry(); ok {
