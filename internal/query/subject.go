@@ -127,7 +127,10 @@ func (s *Subject) ModuleOf(location profile.LocationID) *module.Module {
 func (s *Subject) UsedModules() []*module.Module {
 	var used []*module.Module
 	for _, locations := range s.byModule() {
-		used = append(used, s.ModuleOf(locations[0]))
+		// The marks of incomplete stacks are no code, and are there whether a stack has them or not.
+		if m := s.ModuleOf(locations[0]); m.ID != module.StackEnds {
+			used = append(used, m)
+		}
 	}
 	return used
 }
