@@ -94,13 +94,14 @@ func (s *search) findELF(judge func(*object.File) fitness, places ...place) *obj
 func (s *search) findFile(places ...place) Found {
 	for name := range pathsIn(places...) {
 		blob, err := s.finder.read(name)
-		if err != nil {
+		switch {
+		case err != nil:
 			s.noteError(name, err)
-		} else if len(blob.Data) > 0 {
+		case len(blob.Data) == 0:
+			s.refuse(Unreadable, name+" is empty")
+		default:
 			s.finder.closeLater(blob)
 			return Found{Path: name, Data: blob.Data}
-		} else {
-			s.refuse(Unreadable, name+" is empty")
 		}
 	}
 	return Found{}

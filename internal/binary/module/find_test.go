@@ -235,3 +235,18 @@ func TestSealedSetNeverLooksOutside(t *testing.T) {
 		s.wantProblem(o.spots[0].Problem, module.Missing, "shop")
 	}
 }
+
+// Reading a string that points into an unmapped file would end the test with a fault.
+func TestPathsProblemsAndSourceOutliveClose(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t)
+	s.sh("seq 3000 | sed s,^,//, >> src/shop.c; shop -g -gsplit-dwarf -o shop; rm *.dwo")
+	s.sampleAll("shop", "total", true)
+	o := s.openWith(s.options)
+	m, source := o.modules[0], o.spots[0].Source
+	kept := []any{m.FoundAt(), m.DebugInfoAt(), source.Path, source.Lines, m.DWARF().Problems()}
+	before := fmt.Sprint(kept...)
+	o.set.Close()
+	s.wantEqual("after Close", fmt.Sprint(kept...), before)
+	s.wantEqual("the split file is reported", strings.Contains(before, ".dwo"), true)
+}

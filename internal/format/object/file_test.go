@@ -46,6 +46,9 @@ func useELF(data []byte) {
 		}
 	}
 	file.Exports()
+	file.EHFrame()
+	file.GoVersion()
+	file.HasLocalFunctions()
 	file.DebugLink()
 	file.SupplementaryLink()
 	file.MiniDebugInfo()
@@ -114,7 +117,18 @@ func FuzzELF(f *testing.F) {
 			f.Add(damaged)
 		}
 	}
-	f.Fuzz(func(_ *testing.T, data []byte) { useELF(data) })
+	f.Fuzz(func(_ *testing.T, data []byte) {
+		useELF(data)
+		const page = 4096
+		object.FindEmbedded("archive", append(make([]byte, page), data...), page+addr.Offset(len(data)/2))
+		if headerSize := 64; len(data) >= headerSize {
+			// The same file without section headers: clear their offset, their number, and the index of their names.
+			bare := slices.Clone(data)
+			clear(bare[40:48])
+			clear(bare[60:64])
+			useELF(bare)
+		}
+	})
 }
 
 func TestDamagedCompressedFileIsAnError(t *testing.T) {
