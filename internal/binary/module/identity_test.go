@@ -175,3 +175,15 @@ func TestBinaryWithoutSectionHeaders(t *testing.T) {
 		s.wantEqual("the unwind table's entry", code, addr.Range{Start: addr.ELF(total.Value), End: addr.ELF(total.Value + total.Size)})
 	}
 }
+
+func TestGoWithoutSectionHeaders(t *testing.T) {
+	t.Parallel()
+	s := compiledScene(t, "go", "llvm-objcopy-19")
+	s.sh("CGO_ENABLED=0 go build -o whole src/sums.go; llvm-objcopy-19 --strip-sections whole sums")
+	set := module.NewSet(s.options, module.Origin{})
+	defer set.Close()
+	m, main := set.Add(module.IdentifyUser(s.path("sums"), absentPID)), addr.ELF(s.symbol("whole", "main.main").Value)
+	name, _, _ := m.NameAt(main)
+	_, hasRules := m.CallFrames().Row(main)
+	s.wantEqual("the name, and whether there are unwind rules", []any{name, hasRules}, []any{"main.main", true})
+}

@@ -223,12 +223,14 @@ func (t *GoTable) EachFrame(a addr.ELF, visit func(GoFrame)) {
 	}
 }
 
+const goBuildInfoMagic = "\xff Go buildinf:"
+
 // GoVersion returns the version of the Go toolchain that built the file, such as go1.26.1, or "".
 // debug/buildinfo would parse the ELF headers again, and may panic on damaged ones.
 func (f *File) GoVersion() string {
-	const magic, headerSize = "\xff Go buildinf:", 32
+	const headerSize = 32
 	data, _ := f.Section(".go.buildinfo") // a damaged one has no version
-	if !bytes.HasPrefix(data, []byte(magic)) {
+	if !bytes.HasPrefix(data, []byte(goBuildInfoMagic)) {
 		return ""
 	}
 	c := wire.NewCursor(data, f.Order)

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bytes"
 	"debug/elf"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -23,6 +24,7 @@ func (f *File) inferSections() {
 			f.addSection(".data", elf.SHT_PROGBITS, s.Vaddr, s.Memsz)
 		}
 	}
+	f.inferGoSections()
 	tags := f.dynamicTags()
 	names := uint32(len(f.Sections))
 	f.addSection(".dynstr", elf.SHT_STRTAB, tags[elf.DT_STRTAB], tags[elf.DT_STRSZ])
@@ -31,6 +33,24 @@ func (f *File) inferSections() {
 	f.addSection(".rela.dyn", elf.SHT_RELA, tags[elf.DT_RELA], tags[elf.DT_RELASZ])
 	if elf.DynTag(tags[elf.DT_PLTREL]) == elf.DT_RELA {
 		f.addSection(".rela.plt", elf.SHT_RELA, tags[elf.DT_JMPREL], tags[elf.DT_PLTRELSZ])
+	}
+}
+
+// inferGoSections gives a Go program the sections in which GoTable looks when the table has none of its own.
+func (f *File) inferGoSections() {
+	var readOnly elf.ProgHeader
+	for _, s := range f.Segments {
+		if s.Type != elf.PT_LOAD {
+			continue
+		}
+		// Go's linker starts the writable data with the build information, just after the segment that has the table.
+		if s.Flags&elf.PF_W != 0 && bytes.HasPrefix(f.slice(s.Off, s.Filesz), []byte(goBuildInfoMagic)) {
+			f.addSection(".go.buildinfo", elf.SHT_PROGBITS, s.Vaddr, s.Filesz)
+			f.addSection(".noptrdata", elf.SHT_PROGBITS, s.Vaddr, s.Filesz)
+			f.addSection(".data.rel.ro", elf.SHT_PROGBITS, readOnly.Vaddr, readOnly.Filesz)
+			return
+		}
+		readOnly = s
 	}
 }
 
