@@ -52,9 +52,11 @@ func Main(args []string, streams Streams) int {
 	switch {
 	case len(args) == 0 || args[0] == cobra.ShellCompRequestCmd:
 	case args[0] == "record":
-		args = joinCompression(args, root)
+		args = joinCompression(expandAbbreviations(args, root), root)
+	case args[0] == "top" || args[0] == "script": // their -g is not report's
+		args = expandAbbreviations(args, root)
 	default:
-		args = joinCallGraph(args)
+		args = joinCallGraph(expandAbbreviations(args, root))
 	}
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
 	root.SetIn(streams.In)
@@ -121,8 +123,10 @@ source line, instruction and struct field. With no command, it is report.`
 	// The flags of report work here too, but would bury the list of commands.
 	hideFlags(root, "input")
 	root.AddCommand(a.explainCommand(), a.waitsCommand(), a.c2cCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
-		a.webCommand(), a.recordCommand(), a.topCommand(), a.diffCommand(), a.demoCommand())
+		a.webCommand(), a.recordCommand(), a.topCommand(), a.listCommand(), a.diffCommand(), a.demoCommand())
+	meetPerfFlags(root)
 	root.AddCommand(a.versionCommand())
+	meetPerfFlags(root)
 	return root
 }
 

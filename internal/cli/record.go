@@ -67,7 +67,7 @@ func (f *recordFlags) define(command *cobra.Command) {
 	}))
 	flags.FuncP("count", "c", "take a sample every `N` events", parseInto(&o.Period, func(text string) (uint64, error) { return parsePositive(text, 63) }))
 	flags.BoolVarP(&f.framePointers, "frame-pointers", "g", false, "the same as --call-graph fp")
-	flags.Func("call-graph", "record stacks by `METHOD`: dwarf[,SIZE], fp, lbr or none (default: dwarf,32768)", parseInto(&o.CallGraph, record.ParseCallGraph))
+	flags.Func("call-graph", "record stacks by `METHOD`: dwarf[,SIZE], fp[,DEPTH], lbr or none (default: dwarf,32768)", parseInto(&o.CallGraph, record.ParseCallGraph))
 	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record why threads wait and who wakes them, as the event offcpu-time")
 	flags.BoolVar(&o.Switches, "switch-events", false, "also record context switches, which give offcpu-time without stacks")
 	flags.BoolVar(&o.Switches, "latency", false, "the same as --switch-events, which report --latency needs")
@@ -81,6 +81,7 @@ func (f *recordFlags) define(command *cobra.Command) {
 	flags.BoolVarP(&o.NoCache, "no-buildid-cache", "N", false, "do not keep the sampled binaries")
 	flags.StringVar(&o.BuildIDDir, "buildid-dir", "", "keep the sampled binaries in `DIR` (default: ~/.debug)")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print nothing but errors")
+	f.defineExtras(flags)
 	// Samples always have these.
 	defineIgnored(flags, "sample-cpu", "")
 	defineIgnored(flags, "timestamp", "T")
@@ -136,6 +137,8 @@ func (f *recordFlags) check(args []string) error {
 		return usagef("say what to record: a command, -p PID or -a")
 	case targets > 1:
 		return usagef("give only one of -p, -t, and -a or -C")
+	case o.OnlyUser && o.OnlyKernel:
+		return usagef("give --all-user or --all-kernel, not both")
 	case o.Frequency != 0 && o.Period != 0:
 		return usagef("give a frequency (-F) or a period (-c), not both")
 	case o.Compression < 0 || o.Compression > highestLevel:

@@ -34,6 +34,7 @@ type reportFlags struct {
 	samples, period    bool
 	fullPaths          bool
 	header, headerOnly bool
+	stats              bool
 	screen             screenFlags
 }
 
@@ -52,6 +53,9 @@ func (a *app) reportCommand() *cobra.Command {
 	command.RunE = func(*cobra.Command, []string) error {
 		if f.headerOnly && f.format != formatText {
 			return usagef("--header-only is for text; `hotlens info --format json` gives the header to a program")
+		}
+		if f.stats && f.format != formatText {
+			return usagef("--stats is for text; `hotlens info --format json` gives the counts to a program")
 		}
 		if err := f.settleModes(); err != nil {
 			return err
@@ -81,6 +85,7 @@ func newReportFlags(a *app, command *cobra.Command) *reportFlags {
 	flags.BoolVar(&f.fullPaths, "full-source-path", false, "show the whole paths of source files")
 	flags.BoolVar(&f.header, "header", false, "start with the recording's header")
 	flags.BoolVar(&f.headerOnly, "header-only", false, "show only the recording's header")
+	flags.BoolVar(&f.stats, "stats", false, "show only how many samples each event has")
 	f.defineModes(command)
 	f.screen.define(command)
 	defineSkid(command, &f.chosen.Skid)
@@ -219,6 +224,13 @@ func (r *reading) printHeader(recording *explorer.Explorer) error {
 }
 
 func (f *reportFlags) show(recording *explorer.Explorer) error {
+	if f.stats {
+		contents, err := recording.Contents(f.ctx, query.Filter{})
+		if err != nil {
+			return err
+		}
+		return text.Stats(f.out, contents.Events, contents.Header.Losses)
+	}
 	isText := f.format == formatText
 	if isText && (f.header || f.headerOnly) {
 		if err := f.printHeader(recording); err != nil || f.headerOnly {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/script"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/source"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
@@ -31,16 +32,33 @@ func (a *app) scriptCommand() *cobra.Command {
 	flags.BoolVar(&look.Nanoseconds, "ns", false, "print times to the nanosecond")
 	hideStacks := flags.BoolP("hide-call-graph", "G", false, "print only where each sample landed")
 	header := flags.Bool("header", false, "start with the recording's header")
+	headerOnly := flags.Bool("header-only", false, "show only the recording's header")
+	flags.BoolVar(&look.FullPaths, "full-source-path", false, "show the whole paths of source files")
+	flags.BoolFunc("reltime", "count times from the first sample", func(string) error { look.Times = text.SinceFirstSample; return nil })
+	flags.BoolFunc("deltatime", "count each time from the sample before", func(string) error { look.Times = text.SinceLastSample; return nil })
+	defineMaxStack(command, &r.chosen.StackFilter)
+	var notices script.Notices
+	flags.BoolVar(&notices.Mappings, "show-mmap-events", false, "also print what each process maps")
+	flags.BoolVar(&notices.Tasks, "show-task-events", false, "also print when threads start, end and change their names")
+	flags.BoolVar(&notices.Switches, "show-switch-events", false, "also print context switches")
 
 	show := func(recording *explorer.Explorer) error {
-		if *header {
-			if err := r.printHeader(recording); err != nil {
+		if *header || *headerOnly {
+			if err := r.printHeader(recording); err != nil || *headerOnly {
 				return err
 			}
 		}
 		out, writer := bufio.NewWriterSize(r.out, 64<<10), text.NewScriptWriter(recording.Events(), look)
 		options := script.Options{Stacks: !*hideStacks, Top: r.top, Lines: (look.Only|look.Add)&text.FieldSourceLine != 0}
+		options.Code = (look.Only|look.Add)&(text.FieldInstruction|text.FieldInstructionLength|text.FieldSourceCode) != 0
+		options.BranchNames = (look.Only|look.Add)&text.FieldBranchSymbols != 0
 		var line []byte
+		options.Notices = notices
+		options.Notices.Visit = func(notice *source.Notice) error {
+			line = writer.AppendNotice(line[:0], notice)
+			_, err := out.Write(line)
+			return err
+		}
 		warnings, err := recording.Script(r.ctx, r.filter(), options, func(_ context.Context, sample *script.Sample) error {
 			line = writer.Append(line[:0], sample)
 			_, err := out.Write(line)

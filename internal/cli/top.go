@@ -56,7 +56,7 @@ func (f *topFlags) define(command *cobra.Command) {
 	ofRecord, ofReport, flags := &cobra.Command{}, &cobra.Command{}, command.Flags()
 	f.recorder.define(ofRecord)
 	f.reportFlags = newReportFlags(f.recorder.app, ofReport)
-	for name := range strings.FieldsSeq("pid tid all-cpus cpu event freq count frame-pointers call-graph mmap-pages") {
+	for name := range strings.FieldsSeq("pid tid all-cpus cpu event freq count all-user all-kernel frame-pointers call-graph mmap-pages") {
 		flags.AddFlag(ofRecord.Flags().Lookup(name))
 	}
 	flags.Lookup("call-graph").Usage = "record stacks by `METHOD`: dwarf[,SIZE], fp, lbr or none (default: none)"

@@ -79,7 +79,7 @@ func (e *Explorer) Script(ctx context.Context, filter query.Filter, options scri
 func (e *Explorer) script(ctx context.Context, filter query.Filter, options script.Options, visit func(*script.Sample) error) ([]string, error) {
 	if len(filter.Symbols) <= 1 {
 		isEmpty := true
-		warnings, err := script.Each(ctx, e.source, e.modules, e.namer, filter, options, func(sample *script.Sample) error {
+		warnings, err := script.Each(ctx, e.source.Source, e.modules, e.namer, filter, options, func(sample *script.Sample) error {
 			isEmpty = false
 			return visit(sample)
 		})

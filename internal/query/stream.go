@@ -63,6 +63,9 @@ func (s *Stream) Weigh(event profile.EventID, thread profile.Thread, time, perio
 // KeepsLabels reports whether the filter keeps a sample with these labels.
 func (s *Stream) KeepsLabels(labels []profile.Label) bool { return s.filter.allowsLabels(labels) }
 
+// AllowsThread reports whether the filter keeps a thread.
+func (s *Stream) AllowsThread(thread profile.Thread) bool { return s.filter.allowsThread(thread) }
+
 // Stack takes the locations of a sample, innermost first, and returns what the filter leaves
 // of them in the same order, or nothing if it drops the sample. The list is valid until the next call.
 func (s *Stream) Stack(locations []profile.Location) []*Stop {

@@ -22,9 +22,9 @@ func (p *planner) explainPrecision(counters []*counter) {
 		p.Warn("some stacks will be repaired or cut, since the kernel takes a stack later than a precise address; for exact stacks leave out :p and :P")
 	case isPrecise && isDefault:
 		p.notes = append(p.notes, "precise addresses; for stacks instead, leave out --call-graph none")
-	case isDefault && hasStacks && p.offersPrecision():
+	case isDefault && hasStacks && p.Branches == 0 && p.offersPrecision():
 		p.notes = append(p.notes, "exact stacks, but addresses a few instructions late; for precise addresses instead, add --call-graph none")
-	case isDefault:
+	case isDefault && p.Branches == 0:
 		p.notes = append(p.notes, "addresses a few instructions late, since no precise ones are to be had here")
 	}
 }
@@ -54,6 +54,9 @@ func (p *planner) describe(counters []*counter) string {
 	}
 	if p.OffCPU || p.Switches {
 		parts = append(parts, "off-CPU time")
+	}
+	if p.Branches != 0 {
+		parts = append(parts, "branch records")
 	}
 	text := strings.Join(parts, ", ") + ", with " + p.graph.describe()
 	if len(p.notes) > 0 {

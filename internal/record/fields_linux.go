@@ -30,10 +30,14 @@ func (c *counter) setFrequency(perSecond uint64) {
 
 func (p *planner) applyModifiers(c *counter) {
 	has := c.hasModifier
-	if p.userOnly && !has("ukh") {
-		c.event.Modifiers += "u"
+	if (p.userOnly || p.OnlyUser || p.OnlyKernel) && !has("ukh") {
+		level := "u"
+		if p.OnlyKernel {
+			level = "k"
+		}
+		c.event.Modifiers += level
 		if c.label != "" {
-			c.label += ":u"
+			c.label += ":" + level
 		}
 	}
 	isLeader := !c.follows
@@ -49,7 +53,7 @@ func (p *planner) applyModifiers(c *counter) {
 		// A group runs and stops with its leader.
 		perfdata.FlagPinned:       isLeader && has("D"),
 		perfdata.FlagDisabled:     isLeader,
-		perfdata.FlagEnableOnExec: isLeader && p.samplesCommand(),
+		perfdata.FlagEnableOnExec: isLeader && p.samplesCommand() && p.Delay == 0,
 	} {
 		if set {
 			c.Flags |= flag
@@ -69,6 +73,7 @@ func (p *planner) chooseFields(c *counter) {
 	}
 	p.chooseRate(c)
 	p.chooseStacks(c)
+	p.chooseExtras(c)
 	c.ReadFormat = perfdata.ReadID
 	switch {
 	case c.hasModifier("S"):
@@ -118,6 +123,9 @@ func (p *planner) chooseStacks(c *counter) {
 	// The kernel would apply this limit anyway. Stating it tells a reader which chains have reached it.
 	if limit, known := p.system.number("proc/sys/kernel/perf_event_max_stack"); known && limit <= math.MaxUint16 {
 		c.MaxStack = uint16(limit)
+	}
+	if depth := p.graph.Depth; depth != 0 {
+		c.MaxStack = min(depth, cmp.Or(c.MaxStack, depth))
 	}
 	switch {
 	case p.graph.Method == StackCopies:

@@ -66,13 +66,19 @@ func (p *planner) plan() ([]*counter, error) {
 		return nil, fmt.Errorf("the kernel cannot time events by clock %d; use -k monotonic", *p.Clock)
 	}
 	p.userOnly = !p.accepts(func(r *perfdata.Request) { r.Flags &^= perfdata.FlagExcludeKernel })
-	p.graph = cmp.Or(p.CallGraph, CallGraph{StackCopies, defaultStackCopy})
+	p.graph = cmp.Or(p.CallGraph, CallGraph{Method: StackCopies, Size: defaultStackCopy})
+	if p.Branches != 0 && p.CallGraph.Method == "" {
+		p.graph = CallGraph{Method: NoStacks} // branch records are read in great numbers, and stack copies would crowd them out
+	}
 	if p.graph.Method == StackCopies && generalRegisters(p.arch) == 0 {
 		return nil, fmt.Errorf("stack copies cannot be recorded on %s; use --call-graph fp", runtime.GOARCH)
 	}
 
 	counters, err := p.sampledCounters()
 	if err != nil {
+		return nil, err
+	}
+	if err := p.checkBranches(counters); err != nil {
 		return nil, err
 	}
 	p.explainPrecision(counters)
@@ -100,7 +106,8 @@ func (c *counter) samplesEverySwitch() bool {
 // happens, but the kernel takes the stack at the interrupt that follows, and by then the
 // program may have called or returned.
 func (p *planner) defaultEvent() Event {
-	if p.graph.Method == NoStacks {
+	// AMD takes precise samples with another unit than the one that keeps branches.
+	if p.graph.Method == NoStacks && p.Branches == 0 {
 		return Event{Name: "cycles", Modifiers: "P"}
 	}
 	return Event{Name: "cycles"}
@@ -109,7 +116,7 @@ func (p *planner) defaultEvent() Event {
 func (p *planner) sampledCounters() ([]*counter, error) {
 	if len(p.Events) == 0 {
 		counters, err := p.prepare(Group{p.defaultEvent()})
-		if err == nil || p.graph.Method == BranchRecords {
+		if err == nil || p.graph.Method == BranchRecords || p.Branches != 0 {
 			return counters, err
 		}
 		p.notes = []string{"a timer, since no PMU here samples cycles"}
@@ -172,17 +179,20 @@ func (p *planner) addTracking(counters []*counter) ([]*counter, error) {
 		return nil, errors.New("--call-graph lbr needs a hardware event; use -e cycles, or --call-graph dwarf")
 	}
 	tracker := counters[0]
-	if len(tracker.cpus) < len(p.cpus) || p.failsToInherit(tracker) {
+	if len(tracker.cpus) < len(p.cpus) || p.failsToInherit(tracker) || p.Delay > 0 {
 		dummy, err := p.prepare(Group{{Name: "dummy", Terms: "period=1", Modifiers: "u"}})
 		if err != nil {
 			return nil, err
 		}
 		tracker = dummy[0]
 		tracker.Name = "dummy:u"
+		if p.samplesCommand() {
+			tracker.Flags |= perfdata.FlagEnableOnExec // even with a delay
+		}
 		counters = append(counters, tracker)
 	}
 	tracker.Flags |= perfdata.FlagMmap | perfdata.FlagMmap2 | perfdata.FlagComm | perfdata.FlagCommExec | perfdata.FlagTask
-	if p.graph.Method == StackCopies {
+	if p.graph.Method == StackCopies || p.DataAddresses {
 		tracker.Flags |= perfdata.FlagMmapData // perf's unwinder finds .eh_frame through its mapping
 	}
 	if p.OffCPU || p.Switches {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Options say what to record, and how. A zero field asks for the best that the machine allows.
@@ -34,6 +35,16 @@ type Options struct {
 	Switches  bool   // context switches alone
 	Clock     *int32 // a clock id; CLOCK_MONOTONIC if nil
 	RingSize  int    // bytes for each CPU: a power of two pages
+
+	Branches      uint64 // which branch records to keep: AnyBranch, or from ParseBranchFilter
+	DataAddresses bool
+	Weights       bool
+	ThreadCounts  bool
+	// OnlyUser and OnlyKernel apply to the events that name no level of privilege.
+	OnlyUser, OnlyKernel bool
+
+	Delay   time.Duration // before the first sample
+	MaxSize int64         // bytes of output, after which sampling stops
 
 	Compression int    // a zstd level
 	BuildIDDir  string // ~/.debug if empty
@@ -67,6 +78,12 @@ type Summary struct {
 	Status int
 }
 
+// Listed is an event that can be recorded here.
+type Listed struct {
+	Name string
+	Kind string // hardware, software, cache, pmu or tracepoint
+}
+
 // Method is a way to record stacks.
 type Method string
 
@@ -82,6 +99,7 @@ const (
 type CallGraph struct {
 	Method Method
 	Size   uint32 // bytes of each stack copy
+	Depth  uint16 // the most frames of a walk of frame pointers; 0 for the kernel's limit
 }
 
 const (
@@ -98,13 +116,19 @@ func ParseCallGraph(text string) (CallGraph, error) {
 		if err != nil || bytes == 0 || bytes > maxStackCopy {
 			return CallGraph{}, fmt.Errorf("the size of a stack copy is from 1 to %d bytes, not %q", maxStackCopy, size)
 		}
-		return CallGraph{method, uint32(bytes+7) &^ 7}, nil // the kernel takes only whole words
+		return CallGraph{Method: method, Size: uint32(bytes+7) &^ 7}, nil // the kernel takes only whole words
 	case method == StackCopies:
-		return CallGraph{method, perfStackCopy}, nil
+		return CallGraph{Method: method, Size: perfStackCopy}, nil
+	case method == FramePointers && sized:
+		depth, err := strconv.ParseUint(size, 0, 16)
+		if err != nil || depth == 0 {
+			return CallGraph{}, fmt.Errorf("the depth of a stack is from 1 to 65535 frames, not %q", size)
+		}
+		return CallGraph{Method: method, Depth: uint16(depth)}, nil
 	case !sized && (method == NoStacks || method == FramePointers || method == BranchRecords):
 		return CallGraph{Method: method}, nil
 	}
-	return CallGraph{}, fmt.Errorf("%q is not one of fp, dwarf, dwarf,SIZE, lbr and none", text)
+	return CallGraph{}, fmt.Errorf("%q is not one of fp, fp,DEPTH, dwarf, dwarf,SIZE, lbr and none", text)
 }
 
 // Linux's ids of clocks.

@@ -189,7 +189,7 @@ func (r *recorder) start(description string) (err error) {
 	}
 	if !r.samplesCommand() {
 		// Enabling comes first, so that a mapping is either listed or reported.
-		if err := r.sampler.control(unix.PERF_EVENT_IOC_ENABLE); err != nil {
+		if err := r.enableAtStart(); err != nil {
 			return err
 		}
 		tasks, _ := r.system.tasks(r.Options) // none, if the process has just ended
@@ -249,11 +249,23 @@ func (r *recorder) collect() (os.Signal, error) {
 		_, _ = unix.Write(bell, binary.NativeEndian.AppendUint64(nil, 1)) // ends the sampler's wait
 		close(cause)
 	}()
+	var held delay
+	if r.Delay > 0 {
+		held.until = time.Now().Add(r.Delay)
+	}
 	// Past the end of its target, a command still says how long to go on.
 	for len(cause) == 0 && (r.sampler.wait() || r.command != nil) {
 		r.drain()
 		if err := r.writer.EndRound(); err != nil {
 			r.Warn(fmt.Sprintf("recording stops here: %v", r.output.explain(err)))
+			break
+		}
+		if r.MaxSize > 0 && r.writer.Size() >= r.MaxSize {
+			r.Warn("recording stops here: the file has reached --max-size")
+			break
+		}
+		if err := held.startIfDue(r.sampler); err != nil {
+			r.Warn(fmt.Sprintf("recording stops here: %v", err))
 			break
 		}
 	}

@@ -285,7 +285,7 @@ func TestAnEarlierRecordingIsKept(t *testing.T) {
 
 func TestLostSamplesAreReported(t *testing.T) {
 	// No sample with a stack copy of this size fits in the ring.
-	o := &Options{Command: actor("spin"), RingSize: os.Getpagesize(), CallGraph: CallGraph{StackCopies, maxStackCopy}, NoCache: true}
+	o := &Options{Command: actor("spin"), RingSize: os.Getpagesize(), CallGraph: CallGraph{Method: StackCopies, Size: maxStackCopy}, NoCache: true}
 	if _, warnings := record(t, o); !strings.Contains(warnings, "were lost") {
 		t.Errorf("the warnings are %q", warnings)
 	}

@@ -36,6 +36,8 @@ func (s system) remedy(err error, c *counter, o *Options) string {
 		return "another profiler has the PMU to itself; stop it"
 	case c == nil:
 		return "it needs CONFIG_PERF_EVENTS, which emulators and some sandboxes lack"
+	case c.BranchSampleType != 0 && o.Branches != 0:
+		return "this CPU keeps no branch records, or not of that kind; they need Intel's LBR, AMD Zen 3 or later, or Arm's BRBE, and few virtual machines pass them on"
 	case c.BranchSampleType != 0:
 		return "this CPU may keep no call stack in its branch records; use --call-graph dwarf"
 	case c.Precision() > 0:

@@ -33,7 +33,7 @@ func TestParseEvents(t *testing.T) {
 
 func TestParseFlagValues(t *testing.T) {
 	for text, want := range map[string]CallGraph{
-		"fp": {FramePointers, 0}, "dwarf": {StackCopies, 8192}, "dwarf,1001": {StackCopies, 1008}, "none": {NoStacks, 0},
+		"fp": {Method: FramePointers, Size: 0}, "dwarf": {Method: StackCopies, Size: 8192}, "dwarf,1001": {Method: StackCopies, Size: 1008}, "none": {Method: NoStacks, Size: 0},
 		"dwarf,65529": {}, "dwarf,0": {}, "lbr,8": {}, "": {},
 	} {
 		if got, err := ParseCallGraph(text); got != want || (err != nil) != (want == CallGraph{}) {

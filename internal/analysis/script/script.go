@@ -4,6 +4,7 @@ package script
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,9 +17,12 @@ import (
 
 // Options describe which samples to give, and in what detail.
 type Options struct {
-	Stacks bool // false keeps only the place where a sample landed
-	Top    int  // if positive, the most samples to give
-	Lines  bool // frames have source lines
+	Stacks      bool // false keeps only the place where a sample landed
+	Top         int  // if positive, the most samples to give
+	Lines       bool // frames have source lines
+	Code        bool // samples have Code
+	BranchNames bool // samples have NamedBranches
+	Notices     Notices
 }
 
 // Sample is valid only during the call that receives it.
@@ -27,6 +31,9 @@ type Sample struct {
 	// HasStack tells whether Stack is a call stack, and not just where the sample landed.
 	HasStack bool
 	Stack    []Entry // innermost first
+
+	Code          *Code
+	NamedBranches []NamedBranch
 }
 
 // Entry is a frame of a sample.
@@ -40,15 +47,17 @@ type Site struct {
 	ID    int // dense, so that a renderer can keep what it has drawn
 	Frame *query.Frame
 	// Offset is the distance of the PC from the start of the frame, or of the symbol that an inlined one lies in.
-	Offset uint64
-	File   string // empty if unknown
-	Line   int
+	Offset  uint64
+	File    string // empty if unknown
+	Line    int
+	Address addr.ELF // of the PC, in its binary
 }
 
 // described is the frames of one stop.
 type described struct {
 	stack []*Site // innermost first
 	owner *Site   // what has the self cost, with the innermost line
+	code  *Code   // read on first use
 }
 
 type scripter struct {
@@ -75,6 +84,14 @@ func Each(ctx context.Context, from source.Source, modules *module.Set, namer *q
 	}
 	view := query.NewStream(events, chosen, stream.Start, stream.End, modules, namer, filter, query.Detail{Inlined: options.Stacks, Lines: options.Lines})
 	s := &scripter{known: map[*query.Stop]*described{}}
+	notices := noticeQueue{Notices: &options.Notices, view: view}
+	if options.Notices.areWanted() {
+		noticer, ok := from.(source.Noticer)
+		if !ok {
+			return nil, errors.New("only a single perf.data recording has the records of mappings, tasks and switches; give -i the recording itself")
+		}
+		notices.pending = noticer.Notices()
+	}
 	var sample Sample
 	var locations []profile.Location
 	given := 0
@@ -102,10 +119,25 @@ func Each(ctx context.Context, from source.Source, modules *module.Set, namer *q
 			return errEnough
 		}
 		s.fill(&sample, stops)
+		if options.Code {
+			sample.Code = s.codeAt(stops[0])
+		}
+		if options.BranchNames {
+			var err error
+			if sample.NamedBranches, err = nameBranches(nil, raw.Branches, modules, namer); err != nil {
+				return err
+			}
+		}
+		if err := notices.giveUpTo(raw.Time); err != nil {
+			return err
+		}
 		return visit(&sample)
 	})
 	if errors.Is(err, errEnough) {
 		return warnings, nil
+	}
+	if err == nil {
+		err = notices.giveUpTo(math.MaxUint64)
 	}
 	return append(warnings, view.Unmatched()...), err
 }
@@ -130,6 +162,14 @@ func (s *scripter) fill(sample *Sample, stops []*query.Stop) {
 	}
 }
 
+func (s *scripter) codeAt(stop *query.Stop) *Code {
+	described := s.describe(stop)
+	if described.code == nil {
+		described.code = readCode(stop.Place)
+	}
+	return described.code
+}
+
 func (s *scripter) describe(stop *query.Stop) *described {
 	if known := s.known[stop]; known != nil {
 		return known
@@ -138,7 +178,7 @@ func (s *scripter) describe(stop *query.Stop) *described {
 	// The place of a return address lies before it, in the call.
 	pc := stop.Place.Address + addr.ELF(stop.Location.Offset-stop.Location.Instruction())
 	site := func(entry query.Entry) *Site {
-		result := &Site{ID: s.sites, Frame: entry.Frame, File: strings.Clone(entry.File), Line: entry.Line}
+		result := &Site{ID: s.sites, Frame: entry.Frame, File: strings.Clone(entry.File), Line: entry.Line, Address: pc}
 		s.sites++
 		symbol := entry.Frame
 		if symbol.Kind == query.Source {

@@ -109,6 +109,7 @@ const (
 	FlagMmap                   Flags = 1 << 8
 	FlagComm                   Flags = 1 << 9
 	FlagFrequency              Flags = 1 << 10
+	FlagInheritStat            Flags = 1 << 11
 	FlagEnableOnExec           Flags = 1 << 12
 	FlagTask                   Flags = 1 << 13
 	FlagWatermark              Flags = 1 << 14

@@ -35,10 +35,16 @@ const (
 	FieldDSO
 	FieldSourceLine
 	FieldBranches
+	FieldBranchSymbols
+	FieldDSOOffset
+	FieldInstruction
+	FieldInstructionLength
+	FieldSourceCode
 )
 
 // FieldNames lists the fields by their names in perf.
-const FieldNames = "comm, pid, tid, cpu, time, period, event, trace, addr, data_src, weight, ip, sym, symoff, dso, srcline, brstack"
+const FieldNames = "comm, pid, tid, cpu, time, period, event, trace, addr, data_src, weight, ip, sym, symoff, dso, srcline, brstack, " +
+	"brstacksym, dsoff, insn, insnlen, srccode"
 
 // FieldNamed returns the field of that name, or 0.
 func FieldNamed(name string) Fields {
@@ -55,6 +61,8 @@ func FieldNamed(name string) Fields {
 type ScriptOptions struct {
 	Only, Add, Remove Fields
 	Nanoseconds       bool
+	Times             TimeBase
+	FullPaths         bool // of source files
 }
 
 // ScriptWriter draws samples as `perf script` does.
@@ -64,6 +72,8 @@ type ScriptWriter struct {
 	fields     []Fields // by event
 	eventWidth int
 	drawn      []drawnSite // by Site.ID
+	baseTime   uint64
+	lastCode   script.Code
 }
 
 // drawnSite is what follows the address of a frame.
@@ -110,6 +120,7 @@ func usualFields(event profile.Event) Fields {
 func (w *ScriptWriter) Append(dst []byte, s *script.Sample) []byte {
 	fields := w.fields[s.Event]
 	asStack := s.HasStack && fields&FieldIP != 0
+	s.Time = w.shownTime(s.Time)
 	dst = w.appendOrigin(dst, s, fields, asStack)
 	dst = w.appendPayload(dst, s, fields)
 	switch {
@@ -123,10 +134,10 @@ func (w *ScriptWriter) Append(dst []byte, s *script.Sample) []byte {
 	}
 	if fields&FieldBranches != 0 {
 		for branch := range s.Branches.All() {
-			dst = appendBranch(dst, branch)
+			dst = appendBranchFlags(fmt.Appendf(dst, " %#x/%#x", uint64(branch.From), uint64(branch.To)), branch)
 		}
 	}
-	return append(dst, '\n')
+	return w.appendEnding(dst, s, fields)
 }
 
 func (w *ScriptWriter) appendOrigin(dst []byte, s *script.Sample, fields Fields, asStack bool) []byte {
@@ -177,7 +188,7 @@ func (w *ScriptWriter) appendPayload(dst []byte, s *script.Sample, fields Fields
 		dst = appendNumber(dst, uint64(s.Memory.Address), 16, 16)
 	}
 	if fields&FieldDataSource != 0 {
-		dst = fmt.Appendf(dst, "%16x |LVL %-12s", uint64(s.Memory.Source), s.Memory.Source.Level())
+		dst = appendDataSource(dst, s.Memory.Source)
 	}
 	if fields&FieldWeight != 0 {
 		dst = appendNumber(dst, s.Memory.Latency, 10, 16)
@@ -194,13 +205,13 @@ func (w *ScriptWriter) appendEntry(dst []byte, entry script.Entry, fields Fields
 		w.drawn = append(w.drawn, drawnSite{})
 	}
 	drawn := &w.drawn[entry.ID]
-	if fields &= FieldIP | FieldSym | FieldSymOffset | FieldDSO | FieldSourceLine; drawn.fields != fields {
-		*drawn = drawnSite{string(appendSite(dst[len(dst):], entry.Site, fields)), fields}
+	if fields &= FieldIP | FieldSym | FieldSymOffset | FieldDSO | FieldDSOOffset | FieldSourceLine; drawn.fields != fields {
+		*drawn = drawnSite{string(w.appendSite(dst[len(dst):], entry.Site, fields)), fields}
 	}
 	return append(dst, drawn.text...)
 }
 
-func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
+func (w *ScriptWriter) appendSite(dst []byte, site *script.Site, fields Fields) []byte {
 	frame := site.Frame
 	switch {
 	case fields&FieldSym == 0:
@@ -213,6 +224,8 @@ func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
 	}
 	if frame.Kind == query.Source && fields&(FieldSym|FieldDSO) != 0 {
 		dst = append(dst, " (inlined)"...)
+	} else if fields&FieldDSOOffset != 0 {
+		dst = fmt.Appendf(dst, " (%s+%#x)", plain.String(frame.Module.Path), uint64(site.Address))
 	} else if fields&FieldDSO != 0 {
 		dst = append(plain.Append(append(dst, " ("...), frame.Module.Path), ')')
 	}
@@ -220,6 +233,8 @@ func appendSite(dst []byte, site *script.Site, fields Fields) []byte {
 	case fields&FieldSourceLine == 0:
 	case site.File == "":
 		dst = append(dst, "\n  ??:0"...)
+	case w.options.FullPaths:
+		dst = fmt.Appendf(dst, "\n  %s:%d", plain.String(site.File), site.Line)
 	default:
 		dst = fmt.Appendf(dst, "\n  %s:%d", plain.String(path.Base(site.File)), site.Line)
 	}
@@ -231,7 +246,7 @@ func hasOffsets(frame *query.Frame) bool {
 	return !frame.IsStackEnd() && frame.Module.Kind != module.Given
 }
 
-func appendBranch(dst []byte, branch profile.Branch) []byte {
+func appendBranchFlags(dst []byte, branch profile.Branch) []byte {
 	mark := func(set bool, letter byte) byte {
 		if set {
 			return letter
@@ -242,6 +257,6 @@ func appendBranch(dst []byte, branch profile.Branch) []byte {
 	if branch.Mispredicted {
 		prediction = 'M'
 	}
-	return fmt.Appendf(dst, " %#x/%#x/%c/%c/%c/%d ", uint64(branch.From), uint64(branch.To), prediction,
+	return fmt.Appendf(dst, "/%c/%c/%c/%d ", prediction,
 		mark(branch.InTransaction, 'X'), mark(branch.Aborted, 'A'), branch.Cycles)
 }
