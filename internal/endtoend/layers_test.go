@@ -30,6 +30,7 @@ datatype
 source record
 query
 analysis/waits analysis/sharing
+analysis/branches
 analysis/calltree analysis/listing analysis/layout analysis/trust analysis/script analysis/timeline
 analysis/report analysis/overview
 analysis/diff analysis/explain

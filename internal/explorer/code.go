@@ -15,11 +15,13 @@ import (
 // returns any further warnings. A missing binary often explains an unknown name, so warnings come with an error too.
 func (e *Explorer) Annotate(ctx context.Context, filter query.Filter, options listing.Options, show func(l *listing.Listing, warnings []string) ([]string, error)) ([]string, error) {
 	_, warnings, err := ask(ctx, e, filter, needsNames, func(v *query.View) (any, []string, error) {
+		var limits []string
+		options.Branches, limits = e.summarizeBranches(v)
 		list, err := listing.New(v, options)
 		if err != nil {
 			return nil, warningsOf(v, trust.Concerns{Names: true}), err
 		}
-		warnings := listingWarnings(v, list, &options, options.Symbol == "")
+		warnings := append(listingWarnings(v, list, &options, options.Symbol == ""), limits...)
 		// What has been printed cannot be taken back.
 		if e.modules.CheckFiles(); v.Err() != nil {
 			return nil, nil, v.Err()
@@ -59,6 +61,8 @@ type Code struct {
 // Code lists one function. Like Annotate, it also returns the warnings with an error.
 func (e *Explorer) Code(ctx context.Context, filter query.Filter, request CodeRequest) (*Code, []string, error) {
 	return ask(ctx, e, filter, needsNames, func(v *query.View) (*Code, []string, error) {
+		var limits []string
+		request.Branches, limits = e.summarizeBranches(v)
 		var list *listing.Listing
 		var err error
 		if request.Spot.Module != nil {
@@ -83,7 +87,7 @@ func (e *Explorer) Code(ctx context.Context, filter query.Filter, request CodeRe
 				code.Nesting = list.Nest(code.Index, code.Function)
 			}
 		})
-		for _, warning := range code.Warnings {
+		for _, warning := range slices.Concat(code.Warnings, limits) {
 			if !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}

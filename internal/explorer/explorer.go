@@ -15,6 +15,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/analysis/branches"
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/base/mmap"
@@ -58,8 +59,9 @@ type Explorer struct {
 	// The samples are loaded by the first question that needs them.
 	loaded, branches recent.Cache[struct{}, *query.Subject]
 	// A front end asks these again and again under one filter. The keys are those of filters.
-	calls   recent.Cache[string, *calltree.Calls]
-	layouts recent.Cache[string, sampledTypes]
+	calls           recent.Cache[string, *calltree.Calls]
+	branchSummaries recent.Cache[string, *branches.Summary]
+	layouts         recent.Cache[string, sampledTypes]
 }
 
 // Open indexes a recording. The context covers only that.

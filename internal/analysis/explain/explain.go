@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/analysis/branches"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -24,6 +25,8 @@ type Options struct {
 	Symbol string
 	// Top, if not 0, is the most findings to give.
 	Top int
+	// Branches, if set, is the branch records of the same samples.
+	Branches *branches.Summary
 }
 
 // Explanation is the findings about the view's main event. It owns its memory.
@@ -71,6 +74,7 @@ type Site struct {
 // Build explains the view's main event.
 func Build(v *query.View, options Options) (*Explanation, error) {
 	q := newInquiry(v)
+	q.branches = options.Branches
 	if err := q.gather(options.Symbol); err != nil {
 		return nil, err
 	}

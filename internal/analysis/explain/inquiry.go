@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/analysis/branches"
 	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/machine/timing"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -19,7 +20,8 @@ type inquiry struct {
 	*query.View // with the stacks as they were recorded, since causes lie in the frames that filters hide
 	event       profile.EventID
 	kinds       []kind
-	symbol      string // see Options
+	branches    *branches.Summary // or nil
+	symbol      string            // see Options
 
 	total, examined profile.Cost
 	hits            hits

@@ -28,6 +28,7 @@ func allKinds() []kind {
 		pageFaultsKind(),
 		systemCallsKind(),
 		copyingKind(),
+		branchMissesKind(),
 		divisionKind(),
 		pointerChaseKind(),
 		stridedAccessKind(),

@@ -94,8 +94,10 @@ func (b *functionBuilder) followFlow() {
 		}
 	}
 	b.chargeLoops()
+	b.placeRates()
 	for i, h := range hosts {
 		b.describeLoops(h, loops[i])
+		b.placeBranches(h, loops[i])
 		b.markHot(h, loops[i])
 	}
 }

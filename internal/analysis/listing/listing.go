@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/analysis/branches"
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
@@ -33,6 +34,8 @@ type Options struct {
 	// CPUModel names the timing model. If it is empty, the recording's CPU chooses one.
 	CPUModel  string
 	Latencies Latencies
+	// Branches, if set, is the branch records of the same samples.
+	Branches *branches.Summary
 }
 
 // Listing is a set of functions, the hottest first. Each is decoded only when it
@@ -47,6 +50,7 @@ type Listing struct {
 	data     map[instructionKey]dataCharge
 	landings map[*query.Frame]map[addr.ELF]*landing // by machine function
 	model    *timing.Model                          // or nil
+	rates    rateCosts
 }
 
 // Summary is what is known of a listing without decoding any function.
@@ -134,8 +138,9 @@ type Instruction struct {
 
 // Notes are the properties that few instructions have.
 type Notes struct {
-	Starts  *query.Frame // the label or cold part that starts here
-	Copy    *Copy        // the copy of an inlined function that starts or resumes here
+	Branch  *branches.Instruction // if branch records show that it ran
+	Starts  *query.Frame          // the label or cold part that starts here
+	Copy    *Copy                 // the copy of an inlined function that starts or resumes here
 	Target  *Target
 	Callees []Callee // the costliest first
 	Data    *Data    // on every access, if types were asked for

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/analysis/branches"
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/flow"
@@ -24,6 +25,9 @@ type Loop struct {
 	Body *Body
 	// Estimate is nil too for a loop with others inside it.
 	Estimate *Estimate
+	// Measured is nil unless branch records show that it ran.
+	Measured *branches.Loop
+	Rates    []RateValue
 }
 
 // Body is what a loop does outside the loops within it. See loop.Description.

@@ -44,16 +44,17 @@ type Instruction struct {
 	Costs
 	Blame
 	*Timing
-	Loop    string   `json:"loop,omitempty"`
-	Skipped int      `json:"skipped_before,omitempty"`
-	Label   string   `json:"label,omitempty"`
-	Part    string   `json:"part,omitempty"`
-	Copy    int      `json:"copy,omitempty"`
-	Frames  []Frame  `json:"frames,omitempty"`
-	Target  *Target  `json:"target,omitempty"`
-	Jump    string   `json:"jump,omitempty"`
-	Callees []Callee `json:"callees,omitempty"`
-	Data    *Data    `json:"data,omitempty"`
+	Branch  *MeasuredBranch `json:"branch,omitempty"`
+	Loop    string          `json:"loop,omitempty"`
+	Skipped int             `json:"skipped_before,omitempty"`
+	Label   string          `json:"label,omitempty"`
+	Part    string          `json:"part,omitempty"`
+	Copy    int             `json:"copy,omitempty"`
+	Frames  []Frame         `json:"frames,omitempty"`
+	Target  *Target         `json:"target,omitempty"`
+	Jump    string          `json:"jump,omitempty"`
+	Callees []Callee        `json:"callees,omitempty"`
+	Data    *Data           `json:"data,omitempty"`
 }
 
 // Frame is one function of an inline chain.
@@ -174,6 +175,7 @@ func newInstruction(in *listing.Instruction, detail Detail) Instruction {
 		out.Part = in.Starts.Name()
 	}
 	out.Skipped = in.Skipped
+	out.Branch = newMeasuredBranch(in.Branch)
 	if in.Timing != nil {
 		out.Timing = &Timing{in.Timing.Latency, hundredths(in.Timing.Throughput)}
 	}

@@ -25,6 +25,7 @@ type Loop struct {
 	Blame
 	*LoopBody
 	*LoopEstimate
+	LoopMeasures
 }
 
 // LoopBody is what a loop with samples does.
@@ -71,6 +72,7 @@ func hundredths(cycles float64) float64 { return math.Round(100*cycles) / 100 }
 
 func newLoop(l *listing.Loop) Loop {
 	out := Loop{Address: hexAddress(l.Address), Depth: l.Depth, Costs: costs(l.Self.At(0), l.Children.At(0)), Blame: blame(l.Blamed)}
+	out.LoopMeasures = newLoopMeasures(l)
 	if l.Parent != nil {
 		out.Parent = hexAddress(l.Parent.Address)
 	}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
 )
@@ -12,8 +13,23 @@ func FigureCell(table *report.Table, row *report.Row, index int) string {
 	if !known {
 		return "-"
 	}
+	return figureText(value, table.Figures[index].IsPercent)
+}
+
+// FiguresText returns all the figures that a row has values for, each after its heading.
+func FiguresText(table *report.Table, row *report.Row) string {
+	var known []string
+	for i, figure := range table.Figures {
+		if value, ok := row.Figure(i); ok {
+			known = append(known, figure.Heading+" "+figureText(value, figure.IsPercent))
+		}
+	}
+	return strings.Join(known, ", ")
+}
+
+func figureText(value float64, isPercent bool) string {
 	text := strconv.FormatFloat(value, 'f', 2, 64)
-	if table.Figures[index].IsPercent {
+	if isPercent {
 		return text + "%"
 	}
 	return text

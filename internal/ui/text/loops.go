@@ -43,6 +43,17 @@ func cyclesText(cycles float64) string {
 
 // LoopSpeed says how long an iteration of a loop takes and why, or why that is not known.
 func LoopSpeed(l *listing.Loop) string {
+	measures := loopMeasures(l)
+	switch {
+	case measures == "":
+		return estimatedSpeed(l)
+	case l.Estimate == nil || l.Estimate.Unbounded:
+		return "measured " + measures
+	}
+	return "measured " + measures + "; by the model " + estimatedSpeed(l)
+}
+
+func estimatedSpeed(l *listing.Loop) string {
 	e := l.Estimate
 	switch {
 	case l.Body == nil:
@@ -239,6 +250,9 @@ func (f *functionWriter) appendRemarks(instruction *listing.Instruction, textSta
 	}
 	if instruction.Notes != nil && instruction.Timing != nil {
 		remarks = append(remarks, TimingText(instruction.Timing))
+	}
+	if measured := BranchText(instruction); measured != "" {
+		remarks = append(remarks, measured)
 	}
 	if remarks != nil {
 		const usualText = 32 // Most instructions are shorter, so that remarks line up.

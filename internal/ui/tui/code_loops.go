@@ -75,7 +75,7 @@ func (v *codeView) loopContent(l *listing.Loop, room int) (content, note line) {
 	return content, note
 }
 
-// timingNote gives an instruction's part in a chain, and its latency if that was asked for.
+// timingNote gives an instruction's part in a chain, its latency if that was asked for, and what branch records show.
 func timingNote(instruction *listing.Instruction) (note line) {
 	if link := instruction.HotLink(); link != nil {
 		note.add(accent, text.LinkText(link))
@@ -85,6 +85,12 @@ func timingNote(instruction *listing.Instruction) (note line) {
 			note.add(faint, ", ")
 		}
 		note.add(faint, text.TimingText(instruction.Timing))
+	}
+	if measured := text.BranchText(instruction); measured != "" {
+		if note.width > 0 {
+			note.add(faint, ", ")
+		}
+		note.add(faint, measured)
 	}
 	return note
 }

@@ -46,6 +46,7 @@ type instruction struct {
 	IsHot       bool     `json:"is_hot,omitempty"`
 	Link        string   `json:"link,omitempty"` // its part in the chain of its loop
 	Timing      string   `json:"timing,omitempty"`
+	Branch      string   `json:"branch,omitempty"` // what branch records show
 	Starts      string   `json:"starts,omitempty"` // a label or a cold part
 	Copy        int      `json:"copy,omitempty"`   // the one that starts or resumes here
 	Jump        string   `json:"jump,omitempty"`
@@ -178,6 +179,7 @@ func newInstruction(from *listing.Instruction) instruction {
 	if from.Timing != nil {
 		to.Timing = text.TimingText(from.Timing)
 	}
+	to.Branch = text.BranchText(from)
 	if from.Starts != nil {
 		to.Starts = nameOf(from.Starts)
 	}

@@ -26,13 +26,15 @@ type functionRow struct {
 	Total cost `json:"total"`
 	// Spent names the hidden functions that its self cost lay in.
 	Spent string `json:"spent,omitempty"`
+	// Figures has rates such as instructions per cycle.
+	Figures string `json:"figures,omitempty"`
 }
 
 // functions lists symbols or inlined functions by their own cost, or both by their total.
 func (s *Site) functions(r *request) (any, error) {
 	order, matches := r.Get("order"), nameMatcher(r.Get("search"))
 	table, err := s.recording.Table(r.ctx, r.filter, report.Options{
-		Keys: report.Keys{report.Symbol}, Children: true, ByChildren: order == "total", MergeUnnamed: true, InnermostOwns: order == "inlined",
+		Keys: report.Keys{report.Symbol}, Children: true, ByChildren: order == "total", MergeUnnamed: true, Rates: true, InnermostOwns: order == "inlined",
 	})
 	if err != nil {
 		return nil, err
@@ -46,7 +48,7 @@ func (s *Site) functions(r *request) (any, error) {
 		return isOfOtherList || !matches(row.Symbol)
 	})
 	rows := each(listed[:min(len(listed), mostRows)], func(row *report.Row) functionRow {
-		return functionRow{s.frames.describe(row.Symbol), costOf(row.Self[0]), costOf(row.Children[0]), text.Spent(row)}
+		return functionRow{s.frames.describe(row.Symbol), costOf(row.Self[0]), costOf(row.Children[0]), text.Spent(row), text.FiguresText(table, row)}
 	})
 	return functionsAnswer{costOf(table.Events[0].Total), costOf(shown), rows, len(listed)}, nil
 }

@@ -113,6 +113,11 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   {instruction.link}
                 </span>
               )}
+              {instruction.branch && (
+                <span class="note" title={`From branch records: ${instruction.branch}`}>
+                  {instruction.branch}
+                </span>
+              )}
               {timings && instruction.timing && <span class="note">{instruction.timing}</span>}
               {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.name).join(", ")}</span>}
               {data?.type_id && (

@@ -40,6 +40,11 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
                 in {row.spent}
               </span>
             )}
+            {row.figures && (
+              <span class="spent" title={row.figures}>
+                {row.figures}
+              </span>
+            )}
             <span class="dso">{row.dso}</span>
           </>
         )}
