@@ -1,6 +1,9 @@
 package explain
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Allocation is time in the allocator and the garbage collector.
 const Allocation Kind = "allocation"
@@ -40,10 +43,18 @@ func collector() names {
 // growth is where a container moves to a larger block.
 func growth() names {
 	return namesOf(
-		"realloc reallocarray std::vector::_M_realloc_* std::vector::__push_back_slow_path std::vector::__emplace_back_slow_path std::basic_string::_M_mutate",
+		"realloc reallocarray std::vector::_M_realloc_* std::vector::__push_back_slow_path std::vector::__emplace_back_slow_path",
 		"std::_Hashtable::_M_rehash* alloc::raw_vec::RawVec::grow_* alloc::raw_vec::RawVecInner::grow_* alloc::raw_vec::RawVecInner::finish_grow",
 		"alloc::raw_vec::finish_grow alloc::raw_vec::RawVecInner::reserve::do_reserve_and_handle hashbrown::raw::RawTable::reserve_rehash",
 		"runtime.growslice* runtime.hashGrow runtime.growWork* internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo*",
+	)
+}
+
+// freeing is the part of the allocator that gives memory back.
+func freeing() names {
+	return namesOf(
+		"free cfree free_sized operator_delete* int_free* je_free je_sdallocx rjem_sdallocx sdallocx tc_free* tc_delete* mi_free* std::__new_allocator::deallocate",
+		"alloc::alloc::dealloc* alloc::alloc::Global::deallocate alloc::raw_vec::RawVecInner::deallocate rust_dealloc rdl_dealloc rustc::__rust_dealloc rustc::__rdl_dealloc",
 	)
 }
 
@@ -52,26 +63,45 @@ func findAllocation(q *inquiry) {
 	if !q.isMaterial(all.cost()) {
 		return
 	}
-	v := verdict{kind: Allocation, title: "Allocation", advice: reuseRemedy()}
-	v.evidence = fmt.Sprintf("The time is in %s.", spentIn(all, libraryName))
-	const worthTelling = 10 // per cent of the finding
-	if share := q.through(all, collector()).percentOf(all); share >= worthTelling {
-		v.evidence += fmt.Sprintf(" The garbage collector has %.0f%% of it.", share)
+	const collecting, growing, releasing = "collecting garbage", "growing containers", "freeing"
+	jobs := map[*hit]string{}
+	for _, job := range [...]struct {
+		name      string
+		functions names
+	}{{releasing, freeing()}, {growing, append(growth(), "std::basic_string::_M_mutate")}, {collecting, collector()}} {
+		for _, h := range q.through(all, job.functions) {
+			jobs[h] = job.name
+		}
 	}
-	first := dearestLine(all)
+	v := verdict{kind: Allocation, title: "Allocation", advice: reuseRemedy(), focus: "alloc|free|operator (new|delete)|growslice"}
+	v.evidence = fmt.Sprintf("The time goes to %s.", spentIn(all, func(h *hit) string { return cmp.Or(jobs[h], "allocating") }))
+	// Freeing follows from allocating, and it is the line that allocates that the user can change.
+	const enoughToShow = 15 // per cent of the finding
+	v.culprits = all.where(func(h *hit) bool { return h.site != nil && jobs[h] != releasing })
+	if v.culprits.percentOf(all) < enoughToShow {
+		v.culprits = all
+	}
+	first := dearestLine(v.culprits)
+	var special remedy
 	switch {
-	case q.through(first, growth()).percentOf(first) >= majority:
+	case first.where(func(h *hit) bool { return jobs[h] == growing }).percentOf(first) >= majority:
 		v.evidence += " At the first line, a container outgrows its block again and again."
-		v.advice = reserveRemedy()
-	case q.through(first, namesOf("runtime.concatstring*")).percentOf(first) >= majority:
+		special = reserveRemedy()
+	case q.joinsStrings(first):
 		v.evidence += " At the first line, joining strings makes a new one each time."
-		v.advice = remedy{general: "Append to one strings.Builder or []byte in place of joining strings with +."}
+		special = appendRemedy()
 	case first.where(func(h *hit) bool { return h.leaf.Module.InKernel }).percentOf(first) >= majority:
 		v.evidence += " At the first line, most of it is the kernel's: the memory is new to the process."
-		v.advice.general = "Keep large blocks and use them again: each one that is freed goes back to the kernel, and the next must be mapped and cleared anew."
-		v.advice.c, v.advice.cpp, v.advice.rust = "", "", ""
+		special = remedy{general: "Keep the memory and use it again, or ask for less: what is new to the process must be mapped and cleared first."}
 	}
-	v.evidence += spread(all)
+	if special.general != "" {
+		language := languageOf(first)
+		v.advice = remedy{general: special.in(language)}
+		if isSpread(v.culprits) {
+			v.advice.general += " For the other lines: " + reuseRemedy().in(language)
+		}
+	}
+	v.evidence += spread(v.culprits)
 	q.report(all, v)
 }
 

@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -42,24 +40,8 @@ func (q *inquiry) codeAt(p query.Place) *code {
 	if known || key.module == nil {
 		return c
 	}
-	var insts []disasm.Inst
-	m := key.module
-	for _, r := range m.Symbols().Ranges(key.symbol) {
-		insts = m.Decode(insts, r, nil)
-	}
-	if len(insts) > 0 {
-		slices.SortFunc(insts, func(a, b disasm.Inst) int { return cmp.Compare(a.Addr, b.Addr) })
-		c = &code{codeKey: key, callees: map[int]*function{}}
-		input := loop.Input{Decoder: m.Arch(), Insts: insts, Entry: m.Symbols().Symbols[key.symbol].Start, Read: m.Code, IsGo: q.stacks.wantsLines(p) && isGo(p)}
-		if image := m.Image(); image != nil {
-			input.Read = image.Read
-		}
-		input.Callee = func(i int) string {
-			target, _ := m.TargetOf(insts, i)
-			return target.Symbol
-		}
-		c.loops = loop.Find(input)
-		c.Graph = c.loops.Graph
+	if loops := query.DecodeLoops(key.module, key.symbol, nil); loops != nil {
+		c = &code{codeKey: key, Graph: loops.Graph, loops: loops, callees: map[int]*function{}}
 	}
 	q.code[key] = c
 	return c
@@ -113,9 +95,4 @@ func (q *inquiry) calledAt(at *location) *function {
 		c.callees[i] = called
 	}
 	return called
-}
-
-func isGo(p query.Place) bool {
-	file, _, _ := p.Module.Line(p.Address)
-	return strings.HasSuffix(file, ".go")
 }

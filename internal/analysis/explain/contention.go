@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/machine/disasm"
@@ -12,11 +13,15 @@ import (
 const Contention Kind = "contention"
 
 func contentionKind() kind {
-	return kind{name: Contention, needsTime: true, find: findContention, library: append(lockWaits(), namesOf(
+	return kind{name: Contention, needsTime: true, find: findContention, library: append(lockWaits(), lockCalls()...)}
+}
+
+func lockCalls() names {
+	return namesOf(
 		"pthread_mutex_lock* pthread_mutex_unlock* pthread_mutex_trylock pthread_rwlock_* pthread_spin_* mtx_lock mtx_unlock",
 		"std::mutex::* std::recursive_mutex::* std::shared_mutex::* std::sys::sync::mutex::* std::sys::sync::rwlock::* parking_lot::raw_*",
 		"sync.(*Mutex).* sync.(*RWMutex).* internal/sync.(*Mutex).*",
-	)...)}
+	)
 }
 
 // lockWaits run only when a lock is found taken, or has a waiter to wake.
@@ -78,14 +83,15 @@ func (q *inquiry) findSharedAtomics() {
 	if q.through(first, namesOf("std::_Sp_counted_base::* std::__shared_count::* std::shared_ptr::* alloc::sync::Arc::*")).percentOf(first) >= majority {
 		v.advice = remedy{general: "Each copy of a shared pointer changes its count: pass a reference to it, or to the object, in place of a copy."}
 	}
-	q.report(all, v)
+	v.culprits, all = all, append(all, q.plainAccessesBeside(all)...)
+	q.report(append(all, q.restOfLines(all, func(h *hit) bool { return h.site != nil && h.site.location == h.leaf })...), v)
 }
 
 // atomics returns the unclaimed samples that atomic instructions are to blame for, and moves them there.
 func (q *inquiry) atomics() (found hits) {
 	for _, f := range q.hotFunctions() {
 		for _, h := range f.hits {
-			if i := f.blamed[h]; !h.claimed && h.library == nil && f.Insts[i].Mem.Is(disasm.MemAtomic) {
+			if i := f.blamed[h]; !h.claimed && h.site != nil && f.Insts[i].Mem.Is(disasm.MemAtomic) {
 				found = append(found, h)
 			}
 		}
@@ -93,14 +99,32 @@ func (q *inquiry) atomics() (found hits) {
 	return found
 }
 
+// plainAccessesBeside gives the samples at other accesses to the variables of some atomic instructions,
+// such as the load before a compare-and-swap. They wait for the same cache line.
+func (q *inquiry) plainAccessesBeside(atomics hits) (found hits) {
+	type variable struct {
+		line
+		offset int64
+	}
+	for _, f := range q.hotFunctions() {
+		variables := map[variable]bool{}
+		for _, h := range atomics {
+			if i, isHere := f.blamed[h]; isHere {
+				// The address may have been worked out before, so the instruction's own offset can be 0.
+				variables[variable{lineOf(h.site), f.Insts[i].Mem.Disp}] = true
+			}
+		}
+		found = append(found, f.hits.where(func(h *hit) bool {
+			m := &f.Insts[f.blamed[h]].Mem
+			isSame := variables[variable{lineOf(h.site), m.Disp}] || variables[variable{lineOf(h.site), 0}]
+			return !h.claimed && m.Present() && !m.Is(disasm.MemAtomic) && isSame
+		})...)
+	}
+	return found
+}
+
 // threadsAtOnce returns how many threads of one process usually have some samples at the same time.
 func (q *inquiry) threadsAtOnce(all hits) int {
-	// Within this time, threads that share a core take turns too, while a goroutine seldom moves to another thread.
-	const window = 20e6 // nanoseconds
-	type moment struct {
-		pid  int32
-		time uint64
-	}
 	if !q.Events[q.event].HasTimes {
 		return 0
 	}
@@ -108,23 +132,37 @@ func (q *inquiry) threadsAtOnce(all hits) int {
 	for _, h := range all {
 		wanted[h.stack] = true
 	}
-	threads := map[moment]map[int32]bool{}
+	var samples []int
+	first, last := uint64(math.MaxUint64), uint64(0)
 	q.EachOf(q.event, func(sample int, _ profile.Cost) {
 		if wanted[q.Samples.Stack[sample]] {
-			thread := q.Threads[q.Samples.Thread[sample]]
-			at := moment{thread.PID, q.Samples.Time[sample] / window}
-			if threads[at] == nil {
-				threads[at] = map[int32]bool{}
-			}
-			threads[at][thread.TID] = true
+			samples = append(samples, sample)
+			first, last = min(first, q.Samples.Time[sample]), max(last, q.Samples.Time[sample])
 		}
 	})
+	if len(samples) == 0 {
+		return 0
+	}
+	// Within a window, threads that share a core take turns too, while a goroutine seldom moves
+	// to another thread. On a busy machine turns are further apart, and so are samples.
+	const leastWindow, samplesInWindow = 20e6 /* nanoseconds */, 30
+	window := max(leastWindow, (last-first)/uint64(len(samples))*samplesInWindow)
+	type moment struct {
+		pid  int32
+		time uint64
+	}
+	threads := map[moment]map[int32]bool{}
+	for _, sample := range samples {
+		thread := q.Threads[q.Samples.Thread[sample]]
+		at := moment{thread.PID, (q.Samples.Time[sample] - first) / window}
+		if threads[at] == nil {
+			threads[at] = map[int32]bool{}
+		}
+		threads[at][thread.TID] = true
+	}
 	var counts []int
 	for _, present := range threads {
 		counts = append(counts, len(present))
-	}
-	if len(counts) == 0 {
-		return 0
 	}
 	// One thread often runs on alone after the others have ended, so take more than the median.
 	slices.Sort(counts)

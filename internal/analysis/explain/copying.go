@@ -1,6 +1,12 @@
 package explain
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+)
 
 // Copying is time in memcpy and its kin.
 const Copying Kind = "copying"
@@ -26,10 +32,19 @@ func shifting() names {
 
 func findCopying(q *inquiry) {
 	all := q.unclaimedIn(Copying)
+	// A compiler copies a large struct with one instruction in place of a call.
+	repeated := map[*hit]string{}
+	for _, f := range q.hotFunctions() {
+		for _, h := range f.hits {
+			if i := f.blamed[h]; !h.claimed && f.isRepeatedCopy(i) {
+				all, repeated[h] = append(all, h), "`rep "+f.mnemonic(i)+"`"
+			}
+		}
+	}
 	if !q.isMaterial(all.cost()) {
 		return
 	}
-	v := verdict{kind: Copying, title: "Copying", evidence: fmt.Sprintf("The time is in %s.", spentIn(all, libraryName))}
+	v := verdict{kind: Copying, title: "Copying", focus: "mem(p?cpy|move|set|clr)|st[rp]n?c(py|at)|duff", evidence: fmt.Sprintf("The time is in %s.", spentIn(all, func(h *hit) string { return cmp.Or(repeated[h], libraryName(h)) }))}
 	first := dearestLine(all)
 	mostly := func(functions names) bool { return q.through(first, functions).percentOf(first) >= majority }
 	switch {
@@ -41,12 +56,12 @@ func findCopying(q *inquiry) {
 			rust:    "Use a VecDeque, remove many at once with retain(), or use swap_remove() if the order is free.",
 			golang:  "Drop the front with s = s[1:], remove many at once with slices.DeleteFunc, or swap with the last if the order is free.",
 		}
-	case mostly(namesOf("runtime.concatstring*")):
+	case q.joinsStrings(first):
 		v.evidence += " At the first line, joining strings copies both each time."
-		v.advice = remedy{general: "Append to one strings.Builder or []byte in place of joining strings with +."}
+		v.advice = appendRemedy()
 	case mostly(namesOf("strcat* strncat*")):
 		v.advice = remedy{general: "strcat reads the whole string each time: keep a pointer to its end, and copy there."}
-	case mostly(clearing()):
+	case mostly(clearing()), strings.Contains(repeated[first[0]], "stos"):
 		v.title = "Clearing memory"
 		v.advice = remedy{general: "Clear only the part that was used, and do not clear what is about to be overwritten."}
 	default:
@@ -59,4 +74,19 @@ func findCopying(q *inquiry) {
 	}
 	v.evidence += spread(all)
 	q.report(all, v)
+}
+
+// isRepeatedCopy recognises x86's rep movs and rep stos.
+func (c *code) isRepeatedCopy(i int) bool {
+	m := &c.Insts[i].Mem
+	return m.Is(disasm.MemString) && m.Is(disasm.MemWrite) && c.loops.Form(i).Unbounded
+}
+
+// joinsStrings reports whether most of some samples are in the + of strings.
+func (q *inquiry) joinsStrings(all hits) bool {
+	return q.through(all, namesOf("runtime.concatstring* std::operator+*")).percentOf(all) >= majority
+}
+
+func appendRemedy() remedy {
+	return remedy{general: "Append to one string with += in place of joining with +.", golang: "Append to one strings.Builder or []byte in place of joining strings with +."}
 }

@@ -51,7 +51,7 @@ func findDivision(q *inquiry) {
 // judgeDivisions returns a verdict on the whole loop, if its divisions set its pace. Their
 // samples spill over to the instructions that use the result, which all become ready at once.
 func judgeDivisions(l *hotLoop, unsure []int) *verdict {
-	const leastOwn, leastWithUsers = 20, 60 // per cent of the loop
+	const leastOwn, leastWithUsers = 10, 70 // per cent of the loop
 	divisions := slices.DeleteFunc(slices.Clone(l.Divisions), func(i int) bool { return slices.Contains(unsure, i) })
 	culprits, own := l.blamedOn(divisions)
 	if own < leastOwn {

@@ -128,3 +128,6 @@ func (e *Explanation) Basis() string {
 	}
 	return text + "."
 }
+
+// HasRemedy reports whether the finding says more than that its code is hot.
+func (f *Finding) HasRemedy() bool { return f.Title != unknownCause }

@@ -1,9 +1,17 @@
 package explain
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
 
-// HotCode is a function that holds much time for no known cause.
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+)
+
+// HotCode is a function that holds much time for no cause that has a kind of its own.
 const HotCode Kind = "hot_code"
+
+// unknownCause is the title of hot code that there is no particular advice for.
+const unknownCause = "No known cause"
 
 func hotCodeKind() kind { return kind{name: HotCode, find: findHotCode} }
 
@@ -17,30 +25,76 @@ func findHotCode(q *inquiry) {
 		}
 		return h.site.function
 	}
-	isFlat := len(q.findings) == 0
-	for i, g := range groupBy(q.unclaimed(), functionOf) {
-		if isFlat = isFlat && !q.isMaterial(g.cost); !q.isMaterial(g.cost) && (!isFlat || i >= alwaysGiven) {
-			break
-		}
-		v := verdict{kind: HotCode, title: "No known cause", evidence: "The time is in the function's own instructions."}
-		v.advice.general = "See whether it can run less often, or on less data."
-		called := g.hits.where(func(h *hit) bool { return h.callee != nil })
-		calleeName := func(h *hit) string {
-			if h.callee == nil {
-				return "its own instructions"
-			}
-			return withoutArguments(h.callee.Name())
-		}
-		const worthTelling = 20 // per cent of the finding
-		switch {
-		case g.hits[0].site == nil:
-			v.evidence = fmt.Sprintf("The time is in %s of %s. No stack leads from it to a line of yours.", shortName(g.key), g.key.Module.Name)
-			v.command = []string{"report", "--symbols", g.key.Name(), "-g", "caller"}
-		case called.percentOf(g.hits) >= worthTelling:
-			v.evidence = fmt.Sprintf("The time is in %s.", spentIn(g.hits, calleeName)) + spread(g.hits)
-		default:
-			v.evidence += spread(g.hits)
-		}
-		q.report(g.hits, v)
+	if q.measuresTime() {
+		q.findDearCalls()
 	}
+	groups := groupBy(q.unclaimed(), functionOf)
+	isFlat := len(q.findings) == 0 && len(groups) > 0 && !q.isMaterial(groups[0].cost)
+	for i, g := range groups {
+		if q.isMaterial(g.cost) || isFlat && i < alwaysGiven {
+			q.report(g.hits, q.describeHotCode(g.key, g.hits))
+		}
+	}
+}
+
+func (q *inquiry) describeHotCode(f *function, all hits) verdict {
+	v := verdict{kind: HotCode, title: unknownCause, evidence: "The time is in the function's own instructions."}
+	v.advice.general = "See whether it can run less often, or on less data."
+	if all[0].site == nil {
+		v.evidence = fmt.Sprintf("The time is in %s of %s. No stack leads from it to a line of yours.", ShortName(f.Frame), f.Module.Name)
+		v.command = []string{"report", "--symbols", f.Name(), "-g", "caller"}
+		return v
+	}
+	const worthTelling = 20 // per cent of the finding
+	if called := all.where(func(h *hit) bool { return h.callee != nil }); called.percentOf(all) >= worthTelling {
+		v.evidence = fmt.Sprintf("The time is in %s.", spentIn(all, q.calleeName))
+	}
+	if !q.measuresTime() {
+		v.evidence = strings.Replace(v.evidence, "The time", "The cost", 1)
+		return v
+	}
+	v.evidence += q.describeHotSpot(all) + spread(all)
+	return v
+}
+
+// calleeName prefers the name in the call, such as strlen, to that of the code that ran, such as __strlen_evex.
+func (q *inquiry) calleeName(h *hit) string {
+	if h.callee == nil {
+		return "its own instructions"
+	}
+	if h.callee.Module != h.site.Module || strings.HasSuffix(h.callee.Linked, "@plt") {
+		if called := q.calledAt(h.site.location); called != nil && h.site.location != h.leaf {
+			return ShortName(called.Frame)
+		}
+	}
+	return ShortName(h.callee.Frame)
+}
+
+// describeHotSpot tells of one instruction that holds much of some samples. It states what is seen, and
+// leaves the cause open. It starts with a space.
+func (q *inquiry) describeHotSpot(all hits) string {
+	const standsOut = 40 // per cent
+	dearest := groupBy(all, func(h *hit) *location { return h.leaf })[0]
+	share := dearest.hits.percentOf(all)
+	if share < standsOut || !q.isMaterial(dearest.cost) {
+		return ""
+	}
+	for _, f := range q.hotFunctions() {
+		i, isHere := f.blamed[dearest.hits[0]]
+		if !isHere {
+			continue
+		}
+		text := fmt.Sprintf(" %.0f%% of it is at %s", share, f.quote(i))
+		switch in := &f.Insts[i]; {
+		case in.Mem.Is(disasm.MemAtomic):
+			return text + ", an atomic instruction, which is slow even with no other thread near."
+		case in.Mem.Is(disasm.MemRead) && in.Mem.Base != f.module.Arch().Spec().StackPointer && !in.Mem.Is(disasm.MemPCRelative|disasm.MemStack):
+			if data := q.touchedBy(f, dearest.hits); data.Type != nil {
+				text += fmt.Sprintf(", which reads %s", data)
+			}
+			return text + ". A load with so many samples often misses the cache."
+		}
+		return text + "."
+	}
+	return ""
 }

@@ -228,3 +228,19 @@ func (q *inquiry) limits() (limits []string) {
 	}
 	return limits
 }
+
+// restOfLines returns the unclaimed samples that a test accepts, at the lines where a cause has most of the time.
+func (q *inquiry) restOfLines(cause hits, accept func(*hit) bool) (rest hits) {
+	isOfCause, atLine := map[*hit]bool{}, map[line]uint64{}
+	for _, h := range cause {
+		isOfCause[h] = true
+		atLine[lineOf(h.site)] += h.cost.Period
+	}
+	others := q.unclaimed().where(func(h *hit) bool { return !isOfCause[h] && accept(h) })
+	for _, g := range byLine(others, func(h *hit) *frame { return h.site }) {
+		if g.cost.Period <= atLine[g.key] {
+			rest = append(rest, g.hits...)
+		}
+	}
+	return rest
+}

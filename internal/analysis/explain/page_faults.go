@@ -1,7 +1,5 @@
 package explain
 
-import "fmt"
-
 // PageFaults is the kernel's time in mapping pages that a line touches.
 const PageFaults Kind = "page_faults"
 
@@ -17,7 +15,7 @@ func findPageFaults(q *inquiry) {
 	if !q.isMaterial(faults.cost()) {
 		return
 	}
-	v := verdict{kind: PageFaults, title: "Page faults"}
+	v := verdict{kind: PageFaults, title: "Page faults", focus: "page_fault|mem_abort"}
 	first := dearestLine(faults)
 	mostly := func(functions string) bool {
 		const enough = 25 // per cent; entering and leaving the kernel has most of the rest, and shows no reason
@@ -33,33 +31,35 @@ func findPageFaults(q *inquiry) {
 	case mostly("kernel:do_wp_page kernel:wp_page_copy"):
 		v.evidence = "The kernel copies each shared page that is written, as after a fork, or after a read of untouched memory."
 		v.advice = remedy{general: "Write to new memory before reading it, and start programs with posix_spawn or vfork in place of fork."}
+	case q.joinsStrings(first):
+		v.evidence = "Joining strings makes a new one each time, in memory that the kernel must find, clear and map."
+		v.advice = appendRemedy()
 	default:
 		v.evidence = "The kernel finds, clears and maps each page of new memory as it is first touched."
-		const huge = " If it is needed only once, ask for huge pages with madvise(MADV_HUGEPAGE), or touch less."
-		v.advice = remedy{
-			general: "Keep the memory and use it again, in place of freeing it and getting more." + huge,
-			cpp:     "Keep the container or buffer and use it again, in place of making a new one." + huge,
-			rust:    "Keep the Vec or buffer and use it again, in place of making a new one." + huge,
-			golang:  "Keep the slice and use it again, in place of making a new one. A higher GOGC keeps the runtime from giving pages back.",
+		v.advice = remedy{general: "Touch less memory, or ask for huge pages with madvise(MADV_HUGEPAGE), of which one does for 512. If the memory is freed and got again, keep it."}
+		if q.givesMemoryBack(faults) {
+			v.evidence += " The program also gives memory back, so it may pay for the same pages again and again."
+			v.advice = remedy{
+				general: "Keep the memory and use it again, in place of freeing it and getting more.",
+				cpp:     "Keep the container or buffer and use it again, in place of making a new one.",
+				rust:    "Keep the Vec or buffer and use it again, in place of making a new one.",
+				golang:  "Keep the slice and use it again, in place of making a new one. A higher GOGC keeps the runtime from giving pages back.",
+			}
 		}
 	}
-	all := append(faults, q.returnsFrom(faults)...)
-	v.evidence += fmt.Sprintf(" %.0f%% of this time is in its fault handler.", faults.percentOf(all)) + spread(all)
-	q.report(all, v)
+	v.evidence += spread(faults)
+	// Entering the kernel, and the cold cache after it, are charged to the instruction that faulted.
+	returns := q.restOfLines(faults, func(h *hit) bool { return h.library == nil && h.callee == nil || h.isIn(Copying) })
+	q.report(append(faults, returns...), v)
 }
 
-// returnsFrom gives the user's samples at the lines whose time is mostly faults. Entering the
-// kernel, and the cold cache after it, are charged to the instruction that faulted.
-func (q *inquiry) returnsFrom(faults hits) (returns hits) {
-	faulted := map[line]uint64{}
-	for _, g := range byLine(faults, func(h *hit) *frame { return h.site }) {
-		faulted[g.key] = g.cost.Period
+// givesMemoryBack reports whether the time in unmapping shows that much of what faults map does not stay.
+func (q *inquiry) givesMemoryBack(faults hits) bool {
+	// Unmapping a page takes about a fifth of the time that its fault took.
+	const leastPercent = 4
+	var releases names
+	for _, call := range [...]string{"munmap", "madvise", "brk"} {
+		releases = append(releases, "kernel:x64_sys_"+call, "kernel:arm64_sys_"+call, "kernel:do_sys_"+call)
 	}
-	inUser := q.unclaimed().where(func(h *hit) bool { return h.library == nil && h.callee == nil || h.isIn(Copying) })
-	for _, g := range byLine(inUser, func(h *hit) *frame { return h.site }) {
-		if g.cost.Period <= faulted[g.key] {
-			returns = append(returns, g.hits...)
-		}
-	}
-	return returns
+	return q.through(q.hits, releases).percentOf(faults) >= leastPercent
 }

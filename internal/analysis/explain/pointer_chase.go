@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/loop"
 )
@@ -30,13 +31,28 @@ func findPointerChase(q *inquiry) {
 		}
 		return v
 	})
+	var walks []suspicion
+	for _, f := range q.hotFunctions() {
+		all := f.hits.where(func(h *hit) bool { return !h.claimed && isChangeable(h) })
+		if len(all) == 0 || q.unoptimized[f.codeKey] {
+			continue
+		}
+		if v := judgeRecursion(f, all); v != nil {
+			q.namesContainer(v)
+			walks = append(walks, suspicion{all, *v})
+		}
+	}
+	q.reportByLine(walks)
 }
 
 // judgeLinks finds p = p->next and i = next[i].
 func judgeLinks(l *hotLoop) *verdict {
 	culprits, share := l.blamedOn(l.accesses(func(a loop.Access) bool { return a.Pattern == loop.Chase }))
-	if share < majority || !followsLinks(l) {
+	if share < majority {
 		return nil
+	}
+	if !followsLinks(l) {
+		return judgeComputedLinks(l)
 	}
 	return &verdict{
 		kind: PointerChase, title: "Pointer chasing", culprits: culprits,
@@ -47,6 +63,90 @@ func judgeLinks(l *hotLoop) *verdict {
 			golang:  "Keep the elements in a slice of values, in the order in which they are visited. If the loop is a search, take fewer steps: use a map, or wider nodes.",
 		},
 	}
+}
+
+// judgeComputedLinks finds at = f(table[at]), unless the table is so small that it stays in the cache.
+func judgeComputedLinks(l *hotLoop) *verdict {
+	e := l.estimate
+	if e == nil || !e.Chain.Loads || e.Bound != loop.BoundChain {
+		return nil
+	}
+	const smallTable = 1 << 12 // elements
+	var loads []int
+	for _, link := range e.Chain.Links {
+		in := &l.Insts[link.Inst]
+		isMasked := in.Op == disasm.OpAnd && in.HasImm && in.Imm >= 0 && in.Imm < smallTable
+		if isMasked || in.Extend.Bytes() == 1 || in.Mem.Present() && in.Mem.Size == 1 {
+			return nil
+		}
+		if l.accessAt(link.Inst).IsLink {
+			loads = append(loads, link.Inst)
+		}
+	}
+	culprits, share := l.blamedOn(loads)
+	if share < majority {
+		return nil
+	}
+	return &verdict{
+		kind: PointerChase, title: "Pointer chasing", culprits: culprits,
+		evidence: fmt.Sprintf("%.0f%% of the loop's time is at %s, whose address is worked out from what it loaded the iteration before. The processor cannot start one load until the last has arrived.",
+			share, l.quote(l.dearest(culprits))),
+		advice: remedy{general: "Take fewer steps, keep the entries of one chain side by side, or follow several chains in one loop so that their waits overlap."},
+	}
+}
+
+// judgeRecursion finds walk(node->left): a function that calls itself with a pointer that it has
+// loaded, and whose time is in the few loads that first touch a node.
+func judgeRecursion(f *hotFunction, all hits) *verdict {
+	const firstTouches, leastShare = 3, 60
+	if !f.recursesOnLoadedPointer() {
+		return nil
+	}
+	spec := f.module.Arch().Spec()
+	var culprits hits
+	byInstruction := groupBy(all, func(h *hit) int { return f.blamed[h] + 1 })
+	for _, g := range byInstruction[:min(len(byInstruction), firstTouches)] {
+		m := &f.Insts[g.key-1].Mem
+		if m.Is(disasm.MemRead) && m.Base != disasm.NoReg && m.Base != spec.StackPointer && m.Index == disasm.NoReg {
+			culprits = append(culprits, g.hits...)
+		}
+	}
+	share := culprits.percentOf(all)
+	if share < leastShare {
+		return nil
+	}
+	return &verdict{
+		kind: PointerChase, title: "Pointer chasing", culprits: culprits,
+		evidence: fmt.Sprintf("The function calls itself with a pointer that it has loaded, and %.0f%% of its time is at loads such as %s, which wait for the node to arrive.",
+			share, f.quote(f.dearest(culprits))),
+		advice: remedy{general: "Keep the nodes in one array, in the order in which they are visited, and make them small."},
+	}
+}
+
+func (c *code) recursesOnLoadedPointer() bool {
+	const (
+		pointerSize = 8
+		// Between loading an argument and the call, there are a few moves and perhaps a test for nil.
+		nearby = 8
+	)
+	spec, entry := c.module.Arch().Spec(), c.Insts[c.Blocks[c.Entry].First].Addr
+	for call := range c.Insts {
+		if in := &c.Insts[call]; in.Flow != disasm.FlowCall || in.Indirect || in.Target != entry {
+			continue
+		}
+		arguments := arch.SetOf(spec.C.Arguments[:2]) | arch.SetOf(spec.Go.Arguments[:1])
+		for i := call - 1; i >= max(0, call-nearby) && c.Insts[i].Flow != disasm.FlowCall; i-- {
+			in := &c.Insts[i]
+			isField := in.Mem.Size == pointerSize && in.Mem.Base != disasm.NoReg && in.Mem.Base != spec.StackPointer
+			if in.Op == disasm.OpLoad && isField && arguments.Has(in.Dst) {
+				return true
+			}
+			if in.Op == disasm.OpMove && arguments.Has(in.Dst) {
+				arguments |= in.Src.Set()
+			}
+		}
+	}
+	return false
 }
 
 // followsLinks reports whether what a load gives is itself the next address or index. A checksum's

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
-	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -19,6 +18,8 @@ type verdict struct {
 	advice   remedy
 	// command is Finding.Command. Without one, the finding leads to the listing of its first site.
 	command []string
+	// focus matches the functions that the time is in. If no one line holds it, the command lists all that do.
+	focus string
 	// culprits, if set, are the samples that show where the cause is: the others are only its effect.
 	culprits hits
 	// isAside leaves the samples for other kinds to claim as well.
@@ -54,7 +55,11 @@ func (q *inquiry) report(claimed hits, v verdict) {
 	if len(finding.Sites) > 0 {
 		finding.Callers = q.dearestSites(dearestLine(culprits), q.stacks.callerOf)
 	}
-	if finding.Command == nil {
+	switch {
+	case v.command != nil:
+	case v.focus != "" && isSpread(culprits) && dearestLine(culprits)[0].site.standing == ofUser:
+		finding.Command = []string{"report", "--mine", "--focus", v.focus, "-s", "srcline", "-g", "none", "--no-children"}
+	default:
 		finding.Command = commandFor(finding.Sites)
 	}
 	q.findings = append(q.findings, finding)
@@ -131,9 +136,9 @@ func commandFor(sites []Site) []string {
 	// The listing is that of the machine function, where an inlined one has its loop around it.
 	host := sites[0].Host
 	if len(host.Name()) > longestName {
-		return []string{"annotate", "--dsos", host.Module.Name, fmt.Sprintf("%#x", uint64(host.Address))}
+		return []string{"annotate", "--hot", "--dsos", host.Module.Name, fmt.Sprintf("%#x", uint64(host.Address))}
 	}
-	return []string{"annotate", host.Name()}
+	return []string{"annotate", "--hot", host.Name()}
 }
 
 // languageOf returns the language of the dearest site, or else that of the code that ran.
@@ -167,7 +172,19 @@ func languageOf(all hits) dwarf.Language {
 // longestName is the most of a function's name that a sentence can bear.
 const longestName = 60
 
-func shortName(f *function) string { return symname.Shorten(f.Name(), longestName/2) }
+// ShortName returns a function's name without template arguments and the path of its Go package.
+// If that is still long, it drops the outer namespaces.
+func ShortName(f *query.Frame) string {
+	const longest = 44
+	name := strings.ReplaceAll(withoutArguments(f.Name()), "__cxx11::", "")
+	if slash := strings.LastIndexByte(name, '/'); slash >= 0 && !strings.ContainsAny(name[:slash], "[(: ") {
+		name = name[slash+1:]
+	}
+	for len(name) > longest && strings.Count(name, "::") > 1 {
+		_, name, _ = strings.Cut(name, "::")
+	}
+	return name
+}
 
 // spentIn names the dearest of some functions with their shares of the samples, as in "malloc (60%) and free (35%)".
 func spentIn(all hits, nameOf func(*hit) string) string {
@@ -196,7 +213,7 @@ func libraryName(h *hit) string {
 		name, _, _ := strings.Cut(h.library.plain, "_") // without the variant, as in memmove_avx_unaligned
 		return name
 	}
-	return withoutArguments(h.library.Name())
+	return ShortName(h.library.Frame)
 }
 
 func listed(parts []string) string {
@@ -213,18 +230,20 @@ func counted(count int, thing string) string {
 	return fmt.Sprintf("%d %ss", count, thing)
 }
 
+// isSpread reports whether some samples lie on many lines, none of which has most of them.
+func isSpread(all hits) bool {
+	const manyLines = 10
+	placed := all.where(func(h *hit) bool { return h.site != nil })
+	lines := byLine(placed, func(h *hit) *frame { return h.site })
+	return len(lines) >= manyLines && lines[0].hits.percentOf(placed) < majority
+}
+
 // spread says that no one line holds a finding, if that is so. It starts with a space.
 func spread(all hits) string {
-	lines := byLine(all, func(h *hit) *frame { return h.site })
-	var placed hits
-	for _, g := range lines {
-		placed = append(placed, g.hits...)
-	}
-	const manyLines = 10
-	switch {
+	switch lines := byLine(all, func(h *hit) *frame { return h.site }); {
 	case len(lines) == 0:
 		return " No stack leads from it to a line of yours."
-	case len(lines) >= manyLines && lines[0].hits.percentOf(placed) < majority:
+	case isSpread(all):
 		return fmt.Sprintf(" It is spread over %d lines.", len(lines))
 	}
 	return ""

@@ -121,17 +121,30 @@ func (l *hotLoop) multipliesWords() (multiplies bool) {
 func (l *hotLoop) readsWhatItWrote() bool {
 	// Further apart than this, two operands with one base are rather two arrays in one object.
 	const sameArray = 256
-	var stores []disasm.Mem
-	for _, a := range l.Accesses {
-		if m := l.Insts[a.Inst].Mem; m.Is(disasm.MemWrite) {
-			stores = append(stores, m)
+	var loads, stores []disasm.Mem // each Disp counts from where its base was at the iteration's start
+	moved := map[disasm.Reg]int64{}
+	for _, i := range l.estimate.Path {
+		in := &l.Insts[i]
+		if m := in.Mem; l.accessAt(i).Pattern == loop.Stride {
+			if m.Disp += moved[m.Base] + int64(m.Scale)*moved[m.Index]; m.Is(disasm.MemWrite) {
+				stores = append(stores, m)
+			} else {
+				loads = append(loads, m)
+			}
+		}
+		switch isStep := in.HasImm && in.Dst == in.Src && in.Dst != disasm.NoReg; {
+		case isStep && in.Op == disasm.OpAdd:
+			moved[in.Dst] += in.Imm
+		case isStep && in.Op == disasm.OpSub:
+			moved[in.Dst] -= in.Imm
+		case in.Mem.Is(disasm.MemPreIndex | disasm.MemPostIndex):
+			moved[in.Mem.Base] += int64(in.Mem.Step)
 		}
 	}
-	return slices.ContainsFunc(l.Accesses, func(a loop.Access) bool {
-		m := &l.Insts[a.Inst].Mem
+	return slices.ContainsFunc(loads, func(m disasm.Mem) bool {
 		isNear := func(s disasm.Mem) bool { return s.Base == m.Base && max(s.Disp-m.Disp, m.Disp-s.Disp) < sameArray }
 		isSame := func(s disasm.Mem) bool { return s.Base == m.Base && s.Index == m.Index && s.Disp == m.Disp }
-		return a.Pattern == loop.Stride && slices.ContainsFunc(stores, isNear) && !slices.ContainsFunc(stores, isSame)
+		return slices.ContainsFunc(stores, isNear) && !slices.ContainsFunc(stores, isSame)
 	})
 }
 

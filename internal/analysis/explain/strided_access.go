@@ -23,6 +23,13 @@ func (q *inquiry) judgeStrides(l *hotLoop) *verdict {
 		wastesLines := a.Pattern == loop.Stride && a.Spacing >= q.CacheLine() && l.isSparse(a)
 		return wastesLines || a.Pattern == loop.RunTimeStride || l.throughArray(a) == toColumn
 	}))
+	// Stores that miss fill the store buffer, and then it is any access that has to wait.
+	const leastAtStores, leastAtAll = 15, 75
+	_, atAll := l.blamedOn(l.accesses(func(a loop.Access) bool { return a.Pattern <= loop.RunTimeStride }))
+	stores := culprits.where(func(h *hit) bool { return l.Insts[l.blamed[h]].Mem.Is(disasm.MemWrite) })
+	if fillsBuffer := stores.percentOf(l.hits) >= leastAtStores && atAll >= leastAtAll; share < majority && fillsBuffer {
+		share = atAll
+	}
 	if share < majority {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
@@ -17,18 +18,31 @@ func unoptimizedKind() kind { return kind{name: Unoptimized, needsTime: true, fi
 // attrProducer is DW_AT_producer: the compiler's name, and with gcc and Go also its flags.
 const attrProducer dwarf.Attr = 0x25
 
+// findUnoptimized judges whole units of compilation, or without debug information whole binaries. One
+// function can mislead: a short one has little to show, and one that uses volatile looks unoptimized.
 func findUnoptimized(q *inquiry) {
-	// A debug build spreads its time over many small functions, and this many hold nearly all of it.
-	const mostExamined = 200
+	type unit struct {
+		module *module.Module
+		dwarf  *dwarf.Unit
+	}
+	unitOf := func(h *hit) unit {
+		if m := h.leaf.Module; q.stacks.isRuntime(m) || m.IsOfSystem() || m.Kind != module.Binary || codeKeyOf(h.leaf.Place).module == nil {
+			return unit{}
+		}
+		if data := h.leaf.Module.DWARF(); data != nil {
+			return unit{h.leaf.Module, data.UnitAt(h.leaf.Address)}
+		}
+		return unit{module: h.leaf.Module}
+	}
 	var all hits
 	var evidence string
-	inProgram := q.hits.where(func(h *hit) bool { return !q.stacks.isRuntime(h.leaf.Module) && !h.leaf.Module.IsOfSystem() })
-	functions := groupBy(inProgram, func(h *hit) codeKey { return codeKeyOf(h.leaf.Place) })
-	for _, g := range functions[:min(len(functions), mostExamined)] {
-		if why := q.whyUnoptimized(g.hits[0].leaf); why != "" {
-			all, q.unoptimized[g.key] = append(all, g.hits...), true
-			evidence = cmp.Or(evidence, why)
+	for _, g := range groupBy(q.hits, unitOf) {
+		if why := q.whyUnoptimized(g.key.dwarf, g.hits); why != "" {
+			all, evidence = append(all, g.hits...), cmp.Or(evidence, why)
 		}
+	}
+	for _, h := range all {
+		q.unoptimized[codeKeyOf(h.leaf.Place)] = true
 	}
 	if !q.isMaterial(all.cost()) {
 		return
@@ -40,14 +54,11 @@ func findUnoptimized(q *inquiry) {
 	}})
 }
 
-// whyUnoptimized returns the evidence that the function at a location was not optimized, or "".
-func (q *inquiry) whyUnoptimized(at *location) string {
-	var function dwarf.Entry
+// whyUnoptimized returns the evidence that a unit, which may be nil, was not optimized, or "".
+func (q *inquiry) whyUnoptimized(unit *dwarf.Unit, all hits) string {
 	var producer string
-	if data := at.Module.DWARF(); data != nil {
-		if function = data.FunctionAt(at.Address); function.Valid() {
-			producer = function.Unit().Root().Value(attrProducer).Text()
-		}
+	if unit != nil {
+		producer = unit.Full().Root().Value(attrProducer).Text()
 	}
 	words := strings.Fields(strings.ReplaceAll(producer, ";", " "))
 	level, hasFlags := "", false
@@ -57,21 +68,32 @@ func (q *inquiry) whyUnoptimized(at *location) string {
 		}
 	}
 	switch {
-	case strings.HasPrefix(producer, "Go "):
-		if slices.Contains(words, "-N") {
-			return "The debug information says that it was compiled with -N."
+	case strings.HasPrefix(producer, "Go ") && slices.Contains(words, "-N"):
+		return "The debug information says that it was compiled with -N."
+	case strings.HasPrefix(producer, "Go "), strings.HasPrefix(producer, "GNU AS"), level != "" && level != "-O0":
+		return ""
+	}
+	// The dearest few functions speak for the unit. A pragma can turn optimization on, whatever the flags.
+	const mostExamined = 8
+	var examined, onStack hits
+	functions := groupBy(all, func(h *hit) codeKey { return codeKeyOf(h.leaf.Place) })
+	for _, g := range functions[:min(len(functions), mostExamined)] {
+		at := g.hits[0].leaf
+		if unit != nil && hasRegisterVariables(at.Module.DWARF().FunctionAt(at.Address)) {
+			return ""
 		}
-		return ""
-	case level != "" && level != "-O0":
-		return ""
-	case strings.HasPrefix(producer, "GNU AS") || hasRegisterVariables(function):
-		return ""
-	case !q.keepsAllOnStack(at):
-		return "" // a pragma or an attribute can turn optimization on, whatever the flags
+		if c := q.codeAt(at.Place); c != nil && c.keepsAllOnStack() {
+			onStack = append(onStack, g.hits...)
+		}
+		examined = append(examined, g.hits...)
+	}
+	switch {
 	case hasFlags && strings.HasPrefix(producer, "GNU C"):
 		return "The debug information says that it was compiled with " + cmp.Or(level, "no -O flag") + "."
+	case onStack.percentOf(examined) >= majority:
+		return "Its instructions keep the variables on the stack, and load again what they have just stored."
 	}
-	return "Its instructions keep every variable on the stack, and load again what they have just stored."
+	return ""
 }
 
 // hasRegisterVariables reports whether a parameter or variable is ever anywhere but in one place in memory.
@@ -92,44 +114,39 @@ func hasRegisterVariables(function dwarf.Entry) bool {
 	return false
 }
 
-// keepsAllOnStack looks for the habit that no optimizer has: a large part of the instructions
-// use the stack, and some load a slot that the same block has stored with no call between.
-func (q *inquiry) keepsAllOnStack(at *location) bool {
+// keepsAllOnStack looks for the habit that no optimizer has: a large part of the instructions use the
+// stack, and some load a slot that was used only just before. An optimizer spills what it needs much later.
+func (c *code) keepsAllOnStack() bool {
 	const (
 		leastStackPercent  = 25
 		leastReloadPercent = 15 // of the loads from the stack
+		justBefore         = 4  // instructions
 	)
-	c := q.codeAt(at.Place)
-	if c == nil {
-		return false
-	}
 	type slot struct {
 		base disasm.Reg
 		disp int64
 	}
 	spec := c.module.Arch().Spec()
 	var accesses, loads, reloads int
-	inRegister := map[slot]bool{}
-	for _, block := range c.Blocks {
-		clear(inRegister)
-		for _, in := range c.Insts[block.First:block.End] {
-			if in.Flow == disasm.FlowCall {
-				clear(inRegister)
-			}
-			isSlot := in.Mem.Present() && in.Mem.Index == disasm.NoReg && (in.Mem.Base == spec.StackPointer || in.Mem.Base == spec.FramePointer)
-			if !isSlot {
-				continue
-			}
-			accesses++
-			where := slot{in.Mem.Base, in.Mem.Disp}
-			if !in.Mem.Is(disasm.MemWrite) {
-				loads++
-				if inRegister[where] {
-					reloads++
-				}
-			}
-			inRegister[where] = true
+	usedAt := map[slot]int{}
+	for i := range c.Insts {
+		in := &c.Insts[i]
+		if in.Flow == disasm.FlowCall {
+			clear(usedAt)
 		}
+		isSlot := in.Mem.Present() && in.Mem.Index == disasm.NoReg && (in.Mem.Base == spec.StackPointer || in.Mem.Base == spec.FramePointer)
+		if !isSlot {
+			continue
+		}
+		accesses++
+		where := slot{in.Mem.Base, in.Mem.Disp}
+		if !in.Mem.Is(disasm.MemWrite) {
+			loads++
+			if last, wasUsed := usedAt[where]; wasUsed && i-last <= justBefore {
+				reloads++
+			}
+		}
+		usedAt[where] = i
 	}
 	return 100*accesses >= leastStackPercent*len(c.Insts) && 100*reloads >= leastReloadPercent*loads && reloads > 0
 }

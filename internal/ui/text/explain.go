@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/analysis/explain"
-	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
@@ -97,7 +96,7 @@ func appendFinding(page []byte, number int, f *explain.Finding, adviceWasGiven b
 // SiteName gives a site as "file.c:12 in function".
 func SiteName(site *explain.Site) string {
 	const longestName = 60
-	name := cut(symname.Shorten(site.Function.Name(), longestName), longestName)
+	name := cut(explain.ShortName(site.Function), longestName)
 	switch {
 	case site.File == "":
 		return name + " in " + site.Function.Module.Name

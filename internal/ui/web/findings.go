@@ -37,7 +37,7 @@ func (s *Site) findings(r *request) (any, error) {
 	}
 	answer := findingsAnswer{Causes: []cause{}, Limits: each(result.Limits, plain.String)}
 	for _, f := range result.Findings {
-		if f.Kind != explain.HotCode {
+		if f.HasRemedy() {
 			answer.Causes = append(answer.Causes, cause{f.Title, f.Percent, plain.String(f.Evidence), plain.String(f.Advice), each(f.Sites, newCauseLine)})
 		}
 	}

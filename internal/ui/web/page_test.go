@@ -25,7 +25,7 @@ func TestPage(t *testing.T) {
 		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "filtering": filterViews,
 		"from a field to its code": followField, "flame graph": zoomFlame, "trees": expandTrees, "hostile names": keepNamesText,
 		"empty and failed": explainNothing, "offline": workOffline, "comparing": compareRecordings,
-		"stack filters": filterStacks, "a heap profile": browseHeapProfile, "loops": showLoops,
+		"stack filters": filterStacks, "findings": followFinding, "a heap profile": browseHeapProfile, "loops": showLoops,
 	} {
 		t.Run(name, func(t *testing.T) { part(browser{t, tab}) })
 	}
@@ -219,6 +219,14 @@ func explainNothing(b browser) {
 		b.press(key)
 		b.sees("main .notice", "No samples here")
 	}
+}
+
+func followFinding(b browser) {
+	b.loadOffline(newSite(b, openDemo(b), Options{}))
+	b.sees(".causes summary", "Strided access")
+	b.sees(".causes dd", "struct order")
+	b.click(".causes a", "orders.c:24 in line_total")
+	b.sees(selectedLine, "return order->quantity")
 }
 
 func workOffline(b browser) {

@@ -86,20 +86,27 @@ static void orders(void) {
     long next = (at * 20077 + 12345) % ORDERS;  // visits every index once
     all[at].next = &all[next], at = next;
   }
-  REPEAT(30) HIDE(cured ? total_of_array(all, HIDE(ORDERS)) : total_of_list(HIDE(&all[0])));
+  REPEAT(12) HIDE(cured ? total_of_array(all, HIDE(ORDERS)) : total_of_list(HIDE(&all[0])));
 }
 
-APART uint32_t follow_indexes(const uint32_t *next, uint32_t at, long steps) {
-  while (steps--)
+APART uint32_t sum_by_links(const uint32_t *next, long steps) {
+  uint32_t sum = 0;
+  for (uint32_t at = 0; steps--; sum += at)
     at = next[at];  // cause hops pointer_chase
-  return at;
+  return sum;
+}
+
+APART uint32_t sum_of_array(const uint32_t *in_order, long n) {
+  uint32_t sum = 0;
+  for (long i = 0; i < n; i++) sum += in_order[i];
+  return sum;
 }
 
 static void hops(void) {
-  static uint32_t next[ORDERS], after_eight[ORDERS];
+  static uint32_t next[ORDERS], in_order[ORDERS];
   for (long i = 0; i < ORDERS; i++) next[i] = (i * 20077 + 12345) % ORDERS;
-  for (long i = 0; cured && i < ORDERS; i++) after_eight[i] = next[next[next[next[next[next[next[next[i]]]]]]]];
-  HIDE(cured ? follow_indexes(after_eight, 0, HIDE(3000000)) : follow_indexes(next, 0, HIDE(24000000)));
+  for (long i = 1; cured && i < ORDERS; i++) in_order[i] = next[in_order[i - 1]];
+  REPEAT(30) HIDE(cured ? sum_of_array(in_order, HIDE(ORDERS)) : sum_by_links(next, HIDE(ORDERS)));
 }
 
 APART void multiply(float *restrict c, const float *a, const float *b, long n) {

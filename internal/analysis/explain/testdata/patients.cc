@@ -69,7 +69,7 @@ static void shuffled() {
   std::generate(array.begin(), array.end(), random);
   std::list<unsigned> list(array.begin(), array.end());
   list.sort();  // which leaves the nodes in no order
-  REPEAT(300) {
+  REPEAT(150) {
     if (cured) keep(std::accumulate(array.begin(), array.end(), 0u));
     else keep(std::accumulate(list.begin(), list.end(), 0u));  // cause shuffled pointer_chase
   }

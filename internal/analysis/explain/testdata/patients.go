@@ -95,7 +95,7 @@ func orders(cured bool) {
 		next := (at*20077 + 12345) % count
 		all[at].next, at = &all[next], next
 	}
-	for range 30 {
+	for range 12 {
 		total := 0
 		for i := 0; cured && i < count; i++ {
 			total += all[i].amount

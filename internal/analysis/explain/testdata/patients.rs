@@ -83,7 +83,7 @@ fn hops(cured: bool) {
     const SIZE: usize = 1 << 18;
     let next: Vec<usize> = black_box((0..SIZE).map(|i| (i * 20077 + 12345) % SIZE).collect());
     let (mut at, mut sum) = (0, 0usize);
-    for i in 0..15_000_000 {
+    for i in 0..5_000_000 {
         at = next[if cured { i % SIZE } else { at }]; // cause hops pointer_chase
         sum = sum.wrapping_add(at);
     }

@@ -1,0 +1,61 @@
+package explain
+
+import "fmt"
+
+// dearCall is library functions that often cost more than their callers expect. Time in them is
+// hot code, since the caller may need all that they do, but there is a usual way to spend less.
+type dearCall struct {
+	title     string
+	functions names
+	advice    remedy
+}
+
+// dearCalls lists the more specific first.
+func dearCalls() []dearCall {
+	const fewerLookups = "Look each key up only once, or index an array if the keys are small numbers."
+	return []dearCall{
+		{"Hashing keys", namesOf("core::hash::BuildHasher::hash_one core::hash::sip::* std::hash::random::*"), remedy{
+			general: "Rust's default hash resists attacks, and is slow. If the keys can be trusted, use a fast one, such as that of the crate rustc-hash. " + fewerLookups,
+		}},
+		{"Hash table lookups", namesOf(
+			"std::collections::hash::* hashbrown::* std::_Hashtable* std::unordered_* std::__detail::_Map_base* std::__hash_table*",
+			"runtime.mapaccess* runtime.mapassign* runtime.mapdelete*",
+		), remedy{general: fewerLookups}},
+		{"Lookups in a tree", namesOf("std::map::* std::set::* std::_Rb_tree* std::__tree*"), remedy{
+			general: "If the order of the keys is not needed, use a hash table. " + fewerLookups,
+		}},
+		{"Measuring strings", namesOf("strlen strlen_* wcslen wcslen_*"), remedy{
+			general: "strlen reads the whole string each time. Keep the length, above all where it is a loop's bound.",
+		}},
+		{"Formatting text", namesOf(
+			"printf fprintf sprintf snprintf vsnprintf vfprintf vfprintf_internal vsnprintf_internal std::num_put::* std::ostream::_M_insert",
+			"core::fmt::write alloc::fmt::format* fmt.Sprint* fmt.Fprint* fmt.Errorf",
+		), remedy{
+			general: "Format only what is shown, and write numbers and fixed text directly, without a format string.",
+			cpp:     "Format only what is shown, and write numbers with std::to_chars.",
+			rust:    "Format only what is shown, add fixed text with push_str, and write numbers with the crates itoa and ryu.",
+			golang:  "Format only what is shown, and write numbers with strconv.AppendInt and its kin.",
+		}},
+		{"Parsing numbers", namesOf("atoi atol atof strtol* strtoul* strtod* strtof* sscanf isoc99_sscanf vfscanf_internal std::num_get::*"), remedy{
+			general: "These functions heed the locale and many forms. A plain loop over the digits is several times as fast.",
+			cpp:     "These functions heed the locale and many forms. std::from_chars does not, and is faster.",
+		}},
+		{"Compiling regular expressions", namesOf(
+			"regcomp std::__detail::_Compiler::* regexp.Compile regexp.MustCompile regex::builders::* regex::regex::string::Regex::new",
+		), remedy{general: "Compile each expression once, and keep it."}},
+		{"Casts at run time", namesOf("dynamic_cast"), remedy{general: "Use a virtual function, or a tag in the base class and static_cast, in place of dynamic_cast."}},
+		{"Taking a free lock", lockCalls(), remedy{
+			general: "Threads seldom wait here, but each lock and unlock is a slow atomic instruction. Take the lock once around many operations.",
+		}},
+	}
+}
+
+func (q *inquiry) findDearCalls() {
+	for _, dear := range dearCalls() {
+		calling := q.unclaimed().where(func(h *hit) bool { return h.site != nil && h.callee != nil })
+		if all := q.through(calling, dear.functions); q.isMaterial(all.cost()) {
+			evidence := fmt.Sprintf("The time is under %s.", spentIn(all, q.calleeName)) + spread(all)
+			q.report(all, verdict{kind: HotCode, title: dear.title, evidence: evidence, advice: dear.advice})
+		}
+	}
+}

@@ -1,0 +1,252 @@
+package endtoend
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotlens/hotlens/internal/analysis/explain"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/testenv"
+	"github.com/hotlens/hotlens/internal/ui/structured"
+)
+
+// patients are programs whose causes are known from how they were written.
+const patients = "../analysis/explain/testdata/patients"
+
+func patientBuilds() map[string]string {
+	return map[string]string{".c": "gcc -O2 -g -pthread", ".cc": "g++ -O2 -g -pthread", ".rs": "rustc -O -g", ".go": "go build"}
+}
+
+func buildPatients(t testing.TB, extension, compiler string) string {
+	t.Helper()
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("the programs are tuned for x86-64 Linux")
+	}
+	binary, words := filepath.Join(t.TempDir(), "patients"), strings.Fields(compiler)
+	words = append(words, "-o", binary, patients+extension)
+	if extension == ".c" {
+		words = append(words, "-lm")
+	}
+	testenv.Run(t, "", words[0], words[1:]...)
+	return binary
+}
+
+// patient is one case of a program.
+type patient struct {
+	name      string
+	isHealthy bool
+	kinds     []explain.Kind // its cause, or those that a healthy one must not be given
+	lines     []int
+}
+
+func readPatients(t testing.TB, extension string) (all []patient) {
+	t.Helper()
+	source, err := os.ReadFile(patients + extension)
+	if err != nil {
+		t.Fatal(err)
+	}
+	mark := regexp.MustCompile(`\S +// (cause|healthy) (\w+) ([a-z_ ]+)$`)
+	for i, text := range strings.Split(string(source), "\n") {
+		match := mark.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+		if len(all) == 0 || all[len(all)-1].name != match[2] {
+			p := patient{name: match[2], isHealthy: match[1] == "healthy"}
+			for kind := range strings.FieldsSeq(match[3]) {
+				p.kinds = append(p.kinds, explain.Kind(kind))
+			}
+			all = append(all, p)
+		}
+		all[len(all)-1].lines = append(all[len(all)-1].lines, i+1)
+	}
+	return all
+}
+
+func examine(t *testing.T, command ...string) structured.Explanation {
+	t.Helper()
+	data := filepath.Join(t.TempDir(), "perf.data")
+	if _, stderr, status := attempt(append([]string{"record", "-q", "-N", "-e", "cpu-clock", "-F", "2000", "-o", data, "--"}, command...)...); status != 0 {
+		testenv.Unavailable(t, "cannot record here: %s", stderr)
+	}
+	return decode[structured.Explanation](t, "explain", data)
+}
+
+// causeOf returns the dearest finding of a kind, or an empty one.
+func causeOf(e structured.Explanation, kind explain.Kind) structured.Cause {
+	if i := slices.IndexFunc(e.Findings, func(f structured.Cause) bool { return f.Kind == kind }); i >= 0 {
+		return e.Findings[i]
+	}
+	return structured.Cause{}
+}
+
+// The bounds are loose, since these are real recordings on whatever machine runs the test.
+func TestPlantedCausesAreFoundAndCured(t *testing.T) {
+	for extension, compiler := range patientBuilds() {
+		t.Run(extension, func(t *testing.T) {
+			binary := buildPatients(t, extension, compiler)
+			for _, p := range readPatients(t, extension) {
+				t.Run(p.name, func(t *testing.T) { checkPatient(t, binary, p) })
+			}
+		})
+	}
+}
+
+func checkPatient(t *testing.T, binary string, p patient) {
+	slow := examine(t, binary, p.name, "slow")
+	if p.isHealthy {
+		for _, kind := range append(p.kinds, explain.Unoptimized) {
+			if found := causeOf(slow, kind); found.Percent > 20 {
+				t.Errorf("it is given a cause that it lacks: %+v", found)
+			}
+		}
+		return
+	}
+	kind := p.kinds[0]
+	if strings.HasSuffix(slow.Event, ":u") && (kind == explain.PageFaults || kind == explain.SystemCalls) {
+		t.Skip("this user may not sample the kernel")
+	}
+	found := causeOf(slow, kind)
+	if found.Percent < 30 || !slices.Contains(p.lines, found.Line) {
+		t.Fatalf("want %s at one of the lines %v, and got %+v", kind, p.lines, slow.Findings)
+	}
+	if left := causeOf(examine(t, binary, p.name, "cured"), kind); left.Period > found.Period/2 {
+		t.Errorf("the cure leaves %d ns of %d: %+v", left.Period, found.Period, left)
+	}
+}
+
+// BenchmarkCures gives how many times less CPU time each program takes once the advice is followed.
+func BenchmarkCures(b *testing.B) {
+	measure := func(b *testing.B, name string, command ...string) time.Duration {
+		run := exec.CommandContext(b.Context(), name, command...)
+		if err := run.Run(); err != nil {
+			b.Fatal(err)
+		}
+		return run.ProcessState.UserTime() + run.ProcessState.SystemTime()
+	}
+	for extension, compiler := range patientBuilds() {
+		binary := buildPatients(b, extension, compiler)
+		for _, p := range readPatients(b, extension) {
+			if p.isHealthy {
+				continue
+			}
+			b.Run(fmt.Sprintf("%s/%s%s", p.kinds[0], p.name, extension), func(b *testing.B) {
+				var slow, cured time.Duration
+				for b.Loop() {
+					slow += measure(b, binary, p.name, "slow")
+					cured += measure(b, binary, p.name, "cured")
+				}
+				b.ReportMetric(float64(slow)/float64(cured), "times-faster")
+			})
+		}
+	}
+	debug, release := buildPatients(b, ".c", "gcc -g -pthread"), buildPatients(b, ".c", patientBuilds()[".c"])
+	b.Run("unoptimized/masking.c", func(b *testing.B) {
+		var slow, cured time.Duration
+		for b.Loop() {
+			slow += measure(b, debug, "masking", "slow")
+			cured += measure(b, release, "masking", "slow")
+		}
+		b.ReportMetric(float64(slow)/float64(cured), "times-faster")
+	})
+}
+
+// sampleAfter makes a recording of a function, whose samples follow the instructions that match a pattern.
+func sampleAfter(t *testing.T, objdump, binary, function, pattern string) string {
+	t.Helper()
+	r := perftest.New(perftest.Clock(0))
+	bias := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000)
+	listing := testenv.Run(t, "", objdump, "--no-show-raw-insn", "--disassemble="+function, binary)
+	instructions, wanted := regexp.MustCompile(`(?m)^ +(\w+):\t(.*)$`).FindAllStringSubmatch(listing, -1), regexp.MustCompile(pattern)
+	for i := 1; i < len(instructions); i++ {
+		if wanted.MatchString(instructions[i-1][2]) {
+			r.Stack(200, bias+hex(t, instructions[i][1]))
+		}
+	}
+	return r.Write(t)
+}
+
+func TestCausesInArm64Code(t *testing.T) {
+	t.Parallel()
+	binary := buildPatients(t, ".c", "aarch64-linux-gnu-gcc -O2 -g -pthread")
+	for _, test := range []struct {
+		function, slowInstruction string
+		want                      explain.Kind
+	}{
+		{"ring_walk", `^udiv`, explain.Division},
+		{"total_of_list", `^ld`, explain.PointerChase},
+		{"sum_by_links", `^ldr`, explain.PointerChase},
+		{"sum_ages", `^ldr`, explain.StridedAccess},
+		{"sum_in_order", `^fadd`, explain.DependencyChain},
+		{"hash_bytes", `^mul`, explain.DependencyChain},
+		{"mask", `^strb`, explain.ScalarLoop},
+		{"checksum", `^ldr\s`, explain.DependencyChain},
+		{"prefix_sums", `^str`, explain.HotCode},
+		{"fold_blocks", `^ldp`, explain.HotCode},
+		{"mask_apart", `^ldr`, explain.HotCode},
+	} {
+		data := sampleAfter(t, "aarch64-linux-gnu-objdump", binary, test.function, test.slowInstruction)
+		if got := decode[structured.Explanation](t, "explain", data).Findings; len(got) == 0 || got[0].Kind != test.want {
+			t.Errorf("%s: want %s, and got %+v", test.function, test.want, got)
+		}
+	}
+}
+
+// The shape of a loop is not enough: the samples must sit where the cause would put them.
+func TestSamplesElsewhereAcquitADivision(t *testing.T) {
+	t.Parallel()
+	binary := buildPatients(t, ".c", patientBuilds()[".c"])
+	for pattern, want := range map[string]bool{`^sqrtsd`: true, `^movsd +\(%r[sd]i`: false} {
+		found := causeOf(decode[structured.Explanation](t, "explain", sampleAfter(t, "objdump", binary, "count_near", pattern)), explain.Division)
+		equal(t, "a division is blamed for samples at "+pattern, found.Samples > 0, want)
+	}
+}
+
+func TestUnoptimizedBuildsAreToldFromOthers(t *testing.T) {
+	for compiler, want := range map[string]bool{
+		"gcc -g": true, "gcc": true, "gcc -O2 -O0 -g": true, "clang-19 -g": true, "gcc -Og -g": false, "gcc -O1": false, "clang-19 -O1 -g": false,
+	} {
+		t.Run(compiler, func(t *testing.T) {
+			t.Parallel()
+			data := sampleAfter(t, "objdump", buildPatients(t, ".c", compiler+" -pthread"), "hash_bytes", `.`)
+			equal(t, "unoptimized", causeOf(decode[structured.Explanation](t, "explain", data), explain.Unoptimized).Samples > 0, want)
+		})
+	}
+}
+
+func TestAnExplanationFitsAPage(t *testing.T) {
+	t.Parallel()
+	binary := buildPatients(t, ".c", patientBuilds()[".c"])
+	r := perftest.New(perftest.Clock(0))
+	bias := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000)
+	for _, symbol := range regexp.MustCompile(`(?m)^(\w+) T [a-z]`).FindAllStringSubmatch(testenv.Run(t, "", "nm", binary), -1) {
+		r.Stack(20, bias+hex(t, symbol[1]))
+	}
+	data := r.Write(t)
+	page := hotlens(t, "explain", "-i", data)
+	if lines := strings.Count(page, "\n"); lines > 80 || lines < 70 {
+		t.Errorf("the page has %d lines:\n%s", lines, page)
+	}
+	matches(t, page, `^Trust: `, `no call stacks`, `more findings, of [\d.]+% or less; --top \d+ shows all`)
+	matches(t, hotlens(t, "explain", "-i", data, "--top", "99"), `(?m)^20\. `)
+	matches(t, hotlens(t, "explain", "-i", data, "checksum"), `20 samples of cpu-clock.* in checksum`, `too few`)
+	_, stderr, _ := attempt("explain", "-i", data, "checksun")
+	matches(t, stderr, `did you mean checksum`)
+}
+
+func TestTheCommandOfAFindingRuns(t *testing.T) {
+	for _, finding := range decode[structured.Explanation](t, "explain", "", "--demo").Findings {
+		equal(t, "the kind", finding.Kind, explain.StridedAccess)
+		command := "printf '%s\\n' " + strings.TrimPrefix(finding.Command, "hotlens ")
+		arguments := strings.Split(strings.TrimSpace(testenv.Run(t, "", "sh", "-c", command)), "\n")
+		matches(t, hotlens(t, arguments...), `struct order`)
+	}
+}
