@@ -22,7 +22,7 @@ func DecodeLoops(m *module.Module, function object.SymbolID, executed []addr.ELF
 	return FindLoops(m, insts, m.Symbols().Symbols[function].Start)
 }
 
-// FindLoops is DecodeLoops for a function that is decoded already. The result may keep insts, and never changes them.
+// FindLoops is DecodeLoops for a function that is decoded already. The result may keep insts; see loop.Input.
 func FindLoops(m *module.Module, insts []disasm.Inst, entry addr.ELF) *loop.Function {
 	for i := 1; i < len(insts); i++ {
 		if insts[i].Addr < insts[i-1].Addr { // A cold part can lie before its function.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/loop"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -91,7 +92,7 @@ type host struct {
 func (b *functionBuilder) readHost(frame *query.Frame) *host {
 	h := &host{}
 	if b.target.copies == nil {
-		h.Function = query.FindLoops(b.module, b.decoded, b.Address)
+		h.Function = query.FindLoops(b.module, b.inAddressOrder(), b.Address)
 	} else if frame.Symbol != object.NoSymbol {
 		h.Function = query.DecodeLoops(b.module, frame.Symbol, slices.Sorted(maps.Keys(b.listing.landings[frame])))
 	}
@@ -109,6 +110,18 @@ func (b *functionBuilder) readHost(frame *query.Frame) *host {
 		next++
 	}
 	return h
+}
+
+// inAddressOrder returns the decoded instructions, with a cold part first if it lies before its function.
+func (b *functionBuilder) inAddressOrder() []disasm.Inst {
+	if slices.IsSortedFunc(b.runs, func(x, y run) int { return x.first - y.first }) {
+		return b.decoded
+	}
+	b.sorted = slices.Grow(b.sorted[:0], len(b.decoded))
+	for _, r := range b.runs {
+		b.sorted = append(b.sorted, b.decoded[r.first:r.end]...)
+	}
+	return b.sorted
 }
 
 // blame charges each of a host's samples to the instruction that it waited for.

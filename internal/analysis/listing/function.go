@@ -22,8 +22,8 @@ type Reader struct {
 	names   map[string]string // demangled
 
 	// Reused from one function to the next.
-	decoded      []disasm.Inst
-	instructions []Instruction
+	decoded, sorted []disasm.Inst
+	instructions    []Instruction
 }
 
 // NewReader returns a reader of the listing's functions.

@@ -36,6 +36,7 @@ type Body struct {
 	VectorBits   int // 0 for scalar code
 	Scalable     bool
 	Accesses     []LoopAccess
+	IsTooLarge   bool // for its accesses to be analysed
 
 	Spills, Reloads, Calls, SystemCalls, Divisions, Atomics int
 }
@@ -176,7 +177,7 @@ func (b *functionBuilder) describeLoops(h *host, placed []*Loop) {
 		d := h.Describe(n)
 		l.Body = &Body{
 			Instructions: d.Instructions, VectorBits: d.VectorBits, Scalable: d.Scalable, Spills: len(d.Spills), Reloads: len(d.Reloads),
-			Calls: len(d.Calls), SystemCalls: len(d.SystemCalls), Divisions: len(d.Divisions), Atomics: len(d.Atomics),
+			Calls: len(d.Calls), SystemCalls: len(d.SystemCalls), Divisions: len(d.Divisions), Atomics: len(d.Atomics), IsTooLarge: d.IsTooLarge,
 		}
 		for _, access := range d.Accesses {
 			l.Body.Accesses = append(l.Body.Accesses, LoopAccess{h.Graph.Insts[access.Inst].Addr, access.Pattern, access.Stride})

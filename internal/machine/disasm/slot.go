@@ -1,6 +1,10 @@
 package disasm
 
-import "github.com/hotlens/hotlens/internal/base/addr"
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+)
 
 // GOTSlot returns the GOT slot that the PLT stub at the start of code jumps
 // through. It is false for the head of a PLT, and for the lazy half of an IBT
@@ -31,9 +35,23 @@ func GOTSlot(arch Arch, code []byte, at addr.ELF) (addr.ELF, bool) {
 // indirect call or jump insts[i] takes its target. It looks back only through
 // straight-line code.
 func IndirectSlot(arch Arch, insts []Inst, i int) (addr.ELF, bool) {
+	var steps [][2]int // from a write to its use
 	t := Tracer{Insts: insts, Definitions: func(i int, r Reg) []int {
-		return straightDefinition(insts, i, r, arch.Spec().C.CallerSaved)
+		found := straightDefinition(insts, i, r, arch.Spec().C.CallerSaved)
+		if found != nil {
+			steps = append(steps, [2]int{found[0], i})
+		}
+		return found
 	}}
+	// Most indirect calls have no slot, so the costly test comes last.
+	slot, ok := t.slotOf(i)
+	if !ok || slices.ContainsFunc(steps, func(step [2]int) bool { return isJoinedBetween(insts, step[0], step[1]) }) {
+		return 0, false
+	}
+	return slot, true
+}
+
+func (t *Tracer) slotOf(i int) (addr.ELF, bool) {
 	in := &t.Insts[i]
 	if !in.Indirect {
 		return 0, false

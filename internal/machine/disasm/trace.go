@@ -19,7 +19,7 @@ func (in *Inst) Clobbers(r Reg, byCallee RegSet) bool {
 	return in.Writes.Has(r) || in.Flow == FlowCall && byCallee.Has(r)
 }
 
-// straightDefinition finds the write to r that insts[i] reads, if only straight-line code lies between them.
+// straightDefinition finds the write to r that insts[i] reads, if no jump away lies between them.
 func straightDefinition(insts []Inst, i int, r Reg, byCallee RegSet) []int {
 	for j := i - 1; j >= max(0, i-maxLookBack); j-- {
 		in := &insts[j]
@@ -29,16 +29,19 @@ func straightDefinition(insts []Inst, i int, r Reg, byCallee RegSet) []int {
 		if !in.Clobbers(r, byCallee) {
 			continue
 		}
-		// Another path may join between the write and the use.
-		for k := range insts {
-			jump := &insts[k]
-			if jump.Target > in.Addr && jump.Target <= insts[i].Addr && (k < j || k > i) {
-				return nil
-			}
-		}
 		return []int{j}
 	}
 	return nil
+}
+
+// isJoinedBetween reports whether another path enters after insts[from], and no later than insts[to]. It reads the whole function.
+func isJoinedBetween(insts []Inst, from, to int) bool {
+	for k := range insts {
+		if target := insts[k].Target; target > insts[from].Addr && target <= insts[to].Addr && (k < from || k > to) {
+			return true
+		}
+	}
+	return false
 }
 
 // Origin returns the one instruction that computed the value which r holds

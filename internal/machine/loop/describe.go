@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/timing"
 )
 
 // Description is what a loop does in its own blocks, leaving out the loops inside it. Each list is in address order.
@@ -14,7 +15,8 @@ type Description struct {
 	Scalable   bool // SVE: VectorBits is only the least that a core may have
 
 	// Accesses are its loads and stores, but for Spills and Reloads.
-	Accesses []Access
+	Accesses   []Access
+	IsTooLarge bool // for its accesses to be analysed, so none is listed
 	// Spills store to a fixed place in the stack frame, and Reloads read from one.
 	// In optimised code they mostly mean that the loop has run out of registers.
 	Spills, Reloads []int
@@ -38,20 +40,52 @@ type Access struct {
 	IsLink bool
 }
 
+// maxFollowed is the most instructions, those of inner loops included, through which addresses are followed. The
+// work grows with the blocks times the variables, and in a loop as large as an interpreter's it finds no pattern.
+const maxFollowed = 2000
+
 // Describe says what a loop does.
 func (f *Function) Describe(loop int) Description {
 	var d Description
-	ms := newMotions(f.runIteration(loop, f.body(loop)))
+	var accesses []int
 	for _, block := range slices.Sorted(slices.Values(f.Loops[loop].Blocks)) {
 		for i, end := f.span(block); i < end; i++ {
 			d.addInstruction(f, i)
-			if address, ok := ms.addresses[i]; ok {
-				d.addAccess(ms, i, address)
+			switch m := &f.Graph.Insts[i].Mem; {
+			case !m.Present():
+			case f.frameRegs.Has(m.Base) && m.Index == disasm.NoReg:
+				d.addStackAccess(m, i)
+			default:
+				accesses = append(accesses, i)
 			}
 		}
 	}
+	if len(accesses) == 0 {
+		return d
+	}
+	body, size := f.body(loop), 0
+	for _, v := range body {
+		first, end := f.span(v)
+		size += end - first
+	}
+	if d.IsTooLarge = size > maxFollowed; d.IsTooLarge {
+		return d
+	}
+	ms := newMotions(f.runIteration(loop, body))
+	for _, i := range accesses {
+		d.addAccess(ms, i)
+	}
 	d.findSpacing(ms)
 	return d
+}
+
+func (d *Description) addStackAccess(m *disasm.Mem, i int) {
+	if m.Is(disasm.MemWrite) {
+		d.Spills = append(d.Spills, i)
+	}
+	if m.Is(disasm.MemRead) {
+		d.Reloads = append(d.Reloads, i)
+	}
 }
 
 func (d *Description) addInstruction(f *Function, i int) {
@@ -60,7 +94,11 @@ func (d *Description) addInstruction(f *Function, i int) {
 		return
 	}
 	d.Instructions++
-	form := f.Form(i)
+	// A form takes long to work out, and says nothing new of a jump or of plain integer arithmetic.
+	var form timing.Form
+	if usesVectors := (in.Reads|in.Writes)&f.input.Decoder.Spec().Vectors != 0; usesVectors || in.Op == disasm.OpOther && in.Flow == disasm.FlowNext {
+		form = f.Form(i)
+	}
 	// Scalar code saves whole vector registers too.
 	if !f.frameRegs.Has(in.Mem.Base) || in.Mem.Index != disasm.NoReg {
 		d.VectorBits = max(d.VectorBits, form.VectorBits)
@@ -78,17 +116,8 @@ func (d *Description) addInstruction(f *Function, i int) {
 	}
 }
 
-func (d *Description) addAccess(ms *motions, i int, address value) {
-	m, moves := &ms.Graph.Insts[i].Mem, ms.of(address.node)
-	if ms.frameRegs.Has(m.Base) && m.Index == disasm.NoReg {
-		if m.Is(disasm.MemWrite) {
-			d.Spills = append(d.Spills, i)
-		}
-		if m.Is(disasm.MemRead) {
-			d.Reloads = append(d.Reloads, i)
-		}
-		return
-	}
+func (d *Description) addAccess(ms *motions, i int) {
+	m, moves := &ms.Graph.Insts[i].Mem, ms.of(ms.addresses[i].node)
 	if m.Is(disasm.MemVectorIndex) && moves.pattern != Fixed {
 		moves = motion{pattern: max(moves.pattern, Irregular)}
 	}

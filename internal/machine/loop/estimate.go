@@ -20,7 +20,7 @@ const (
 
 func (b Bound) String() string { return [...]string{"chain", "port", "issue"}[b] }
 
-// Estimate is the least time that one iteration takes: with all its data in the first-level
+// Estimate is the time that one iteration takes with all its data in the first-level
 // cache, and every branch predicted. A loop that takes much longer waits for one of those.
 type Estimate struct {
 	// Path is the instructions of the iteration, in the order in which they run.

@@ -83,14 +83,19 @@ func (it *iteration) add(kind nodeKind, inputs ...value) value {
 // join returns the state where paths meet, from those of the vertices that have run.
 func (it *iteration) join(preds []int32, after map[int32][]value) []value {
 	var state []value
+	firstNew := int32(len(it.nodes))
 	for _, pred := range preds {
 		if state == nil {
 			state = slices.Clone(after[pred])
 			continue
 		}
 		for location, v := range after[pred] {
-			if v != state[location] {
-				state[location] = it.add(chosen, state[location], v)
+			switch known := state[location]; {
+			case v == known:
+			case known.node >= firstNew:
+				it.nodes[known.node].inputs = append(it.nodes[known.node].inputs, v)
+			default:
+				state[location] = it.add(chosen, known, v)
 			}
 		}
 	}

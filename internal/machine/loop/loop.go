@@ -22,7 +22,8 @@ import (
 // Input is a decoded function.
 type Input struct {
 	Decoder disasm.Arch
-	// Insts are sorted by address, and may have gaps. Find keeps the slice, and does not change it.
+	// Insts are sorted by address, and may have gaps. Find keeps the slice. It changes some
+	// of them while it runs, and puts them back, which costs less than a copy.
 	Insts []disasm.Inst
 	Entry addr.ELF
 	// Read gives the bytes of instructions and of jump tables.
@@ -54,8 +55,15 @@ func Find(input Input) *Function {
 	if input.IsGo {
 		f.abi = &spec.Go
 	}
-	f.Graph = flow.NewGraph(spec, markDeadEnds(input), input.Entry, input.Read)
+	deadEnds := findDeadEnds(input)
+	for _, i := range deadEnds {
+		input.Insts[i].Flow = disasm.FlowTrap
+	}
+	f.Graph = flow.NewGraph(spec, input.Insts, input.Entry, input.Read)
 	f.dominators = flow.NewDominators(f.Graph, f.abi)
+	for _, i := range deadEnds {
+		input.Insts[i].Flow = disasm.FlowCall
+	}
 	f.Nest = f.dominators.Loops()
 	for i := range input.Insts {
 		// Without this, the frame pointer is one more general register.
@@ -66,22 +74,19 @@ func Find(input Input) *Function {
 	return f
 }
 
-// markDeadEnds returns the instructions with the calls that never return marked as traps.
-func markDeadEnds(input Input) []disasm.Inst {
-	insts, copied := input.Insts, false
-	for i := 0; input.Callee != nil && i < len(insts); i++ {
-		if insts[i].Flow != disasm.FlowCall {
+// findDeadEnds returns the calls that never return.
+func findDeadEnds(input Input) []int {
+	var calls []int
+	for i := 0; input.Callee != nil && i < len(input.Insts); i++ {
+		if input.Insts[i].Flow != disasm.FlowCall {
 			continue
 		}
 		// After it has grown the stack, a Go function jumps back to its entry. That is no loop.
 		if name := input.Callee(i); flow.NeverReturns(name) || strings.HasPrefix(name, "runtime.morestack") {
-			if !copied {
-				insts, copied = slices.Clone(insts), true
-			}
-			insts[i].Flow = disasm.FlowTrap
+			calls = append(calls, i)
 		}
 	}
-	return insts
+	return calls
 }
 
 // Header returns the instruction at which each iteration of a loop starts. For an interpreter

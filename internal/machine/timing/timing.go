@@ -11,8 +11,10 @@ package timing
 import (
 	"compress/gzip"
 	"embed"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math/bits"
 	"slices"
 	"strings"
@@ -21,7 +23,7 @@ import (
 	"github.com/hotlens/hotlens/internal/machine/arch"
 )
 
-//go:embed tables/*.json.gz
+//go:embed tables/*.gz
 var tables embed.FS
 
 // Model is the timing of one kind of core. It is immutable.
@@ -40,8 +42,9 @@ type Table struct {
 	IssueWidth int      // micro-operations that can start in one cycle
 	Ports      []string // the units that execute them, by LLVM's names
 	Costs      []Cost
-	// ByKey has, for each key of the architecture, a position in Costs counting from 1, or 0 if the core lacks it.
-	ByKey []uint16
+	// ByKey has, for each key of the architecture, a position in Costs counting from 1, or 0 if the
+	// core lacks it. Each is two bytes, the low one first: JSON reads bytes much faster than numbers.
+	ByKey []byte
 }
 
 // Cost is what one instruction takes.
@@ -87,32 +90,37 @@ func Load(name string) (*Model, error) {
 
 func (c Core) read() (*Model, error) {
 	m := &Model{Name: c.Name, Arch: c.Arch, Like: c.Like}
-	if err := readTable(m.Arch.Name, &m.keys); err != nil {
+	keys, err := readFile(m.Arch.Name + ".txt")
+	if err != nil {
 		return nil, err
 	}
-	if err := readTable(m.Like, &m.Table); err != nil {
+	m.keys = strings.Split(string(keys), "\n")
+	table, err := readFile(m.Like + ".json")
+	if err != nil {
 		return nil, err
 	}
-	return m, nil
+	return m, json.Unmarshal(table, &m.Table)
 }
 
-func readTable(name string, into any) error {
-	file, err := tables.Open("tables/" + name + ".json.gz")
+func readFile(name string) ([]byte, error) {
+	file, err := tables.Open("tables/" + name + ".gz")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
 	text, err := gzip.NewReader(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return json.NewDecoder(text).Decode(into)
+	return io.ReadAll(text)
 }
 
 // Cost returns what an instruction takes, or nil if the model does not know it.
 func (m *Model) Cost(form *Form) *Cost {
-	if i, found := slices.BinarySearch(m.keys, form.Key); found && m.ByKey[i] != 0 {
-		return &m.Costs[m.ByKey[i]-1]
+	if i, found := slices.BinarySearch(m.keys, form.Key); found {
+		if position := binary.LittleEndian.Uint16(m.ByKey[2*i:]); position != 0 {
+			return &m.Costs[position-1]
+		}
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func TestEveryModelLoads(t *testing.T) {
 			t.Fatal(err)
 		}
 		add := Form{Key: map[*arch.Arch]string{arch.AMD64: "imul r64,r64", arch.ARM64: "fadd d,d,d"}[m.Arch]}
-		if cost := m.Cost(&add); m.Name != name || len(m.ByKey) != len(m.keys) || m.IssueWidth < 2 || cost == nil || cost.Latency < 2 || cost.Latency > 5 {
+		if cost := m.Cost(&add); m.Name != name || len(m.ByKey) != 2*len(m.keys) || m.IssueWidth < 2 || cost == nil || cost.Latency < 2 || cost.Latency > 5 {
 			t.Errorf("%s: width %d, %+v", name, m.IssueWidth, cost)
 		}
 	}

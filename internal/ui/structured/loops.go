@@ -39,7 +39,7 @@ type LoopBody struct {
 	SystemCalls  int          `json:"system_calls"`
 	Divisions    int          `json:"divisions"`
 	Atomics      int          `json:"atomics"`
-	Accesses     []LoopAccess `json:"accesses"`
+	Accesses     []LoopAccess `json:"accesses,omitzero"`
 }
 
 // LoopAccess is how the address of a load or a store moves.
@@ -82,7 +82,10 @@ func newLoop(l *listing.Loop) Loop {
 	if b := l.Body; b != nil {
 		out.LoopBody = &LoopBody{
 			Instructions: b.Instructions, VectorBits: b.VectorBits, Scalable: b.Scalable, Spills: b.Spills, Reloads: b.Reloads,
-			Calls: b.Calls, SystemCalls: b.SystemCalls, Divisions: b.Divisions, Atomics: b.Atomics, Accesses: []LoopAccess{},
+			Calls: b.Calls, SystemCalls: b.SystemCalls, Divisions: b.Divisions, Atomics: b.Atomics,
+		}
+		if !b.IsTooLarge {
+			out.Accesses = []LoopAccess{}
 		}
 		for _, access := range b.Accesses {
 			out.Accesses = append(out.Accesses, LoopAccess{hexAddress(access.Address), access.Pattern.String(), access.Stride})

@@ -56,7 +56,7 @@ func LoopSpeed(l *listing.Loop) string {
 func estimatedSpeed(l *listing.Loop) string {
 	e := l.Estimate
 	switch {
-	case l.Body == nil:
+	case l.Body == nil && l.Children == nil && l.Blamed == nil:
 		return "no samples"
 	case e == nil:
 		return "has loops inside it"
@@ -133,7 +133,9 @@ func LoopBody(l *listing.Loop) string {
 		}
 	}
 	text := strings.Join(facts, ", ")
-	if len(body.Accesses) > 0 {
+	if body.IsTooLarge {
+		text += "; too large to follow its accesses"
+	} else if len(body.Accesses) > 0 {
 		text += "; accesses: " + accessesText(body.Accesses)
 	}
 	return text

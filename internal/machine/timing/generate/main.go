@@ -41,7 +41,7 @@ func (t target) generate() {
 	examples := findExamples(t.arch)
 	t.spell(examples)
 	keys := slices.Sorted(maps.Keys(examples))
-	write(t.arch.Name, keys)
+	write(t.arch.Name+".txt", []byte(strings.Join(keys, "\n")))
 	built := map[string]timing.Table{}
 	for _, core := range timing.Cores() {
 		if core.Arch != t.arch {
@@ -50,7 +50,9 @@ func (t target) generate() {
 		table := t.table(core.Name, keys, examples)
 		built[core.Name] = table
 		if core.Name == core.Like {
-			write(core.Name, table)
+			text, err := json.Marshal(table)
+			check(err)
+			write(core.Name+".json", text)
 			log.Printf("%s: %d forms, %d distinct costs", core.Name, len(keys), len(table.Costs))
 		} else if !reflect.DeepEqual(table, built[core.Like]) {
 			log.Fatalf("LLVM does not time %s like %s; give it a table of its own", core.Name, core.Like)
@@ -105,12 +107,13 @@ func run(input, tool string, arguments ...string) string {
 	return output.String()
 }
 
-func write(name string, value any) {
+func write(name string, contents []byte) {
 	var file bytes.Buffer
 	zipped, _ := gzip.NewWriterLevel(&file, gzip.BestCompression)
-	check(json.NewEncoder(zipped).Encode(value))
+	_, err := zipped.Write(contents)
+	check(err)
 	check(zipped.Close())
-	check(os.WriteFile("tables/"+name+".json.gz", file.Bytes(), 0o644))
+	check(os.WriteFile("tables/"+name+".gz", file.Bytes(), 0o644))
 }
 
 func check(err error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -77,7 +78,7 @@ func (t target) table(core string, keys []string, examples map[string]*example) 
 	for _, key := range keys {
 		cost := costs[key]
 		if cost == nil {
-			table.ByKey = append(table.ByKey, 0)
+			table.ByKey = append(table.ByKey, 0, 0)
 			continue
 		}
 		if onRegisters := costs[examples[key].onRegisters]; onRegisters != nil {
@@ -89,7 +90,7 @@ func (t target) table(core string, keys []string, examples map[string]*example) 
 			table.Costs = append(table.Costs, *cost)
 			positions[text] = len(table.Costs)
 		}
-		table.ByKey = append(table.ByKey, uint16(positions[text]))
+		table.ByKey = binary.LittleEndian.AppendUint16(table.ByKey, uint16(positions[text]))
 	}
 	return table
 }
