@@ -124,7 +124,6 @@ source line, instruction and struct field. With no command, it is report.`
 	hideFlags(root, "input")
 	root.AddCommand(a.explainCommand(), a.waitsCommand(), a.c2cCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
 		a.webCommand(), a.recordCommand(), a.topCommand(), a.listCommand(), a.diffCommand(), a.demoCommand())
-	meetPerfFlags(root)
 	root.AddCommand(a.versionCommand())
 	meetPerfFlags(root)
 	return root
