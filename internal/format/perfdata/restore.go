@@ -15,6 +15,9 @@ func (t *TraceFormat) Text() string {
 		}
 		fmt.Fprintf(&text, "field:%s;\toffset:%d;\tsize:%d;\tsigned:%d;\n", f.declaration(), f.offset, f.size, signed)
 	}
+	if t.printFormat != "" {
+		fmt.Fprintf(&text, "print fmt: %s\n", t.printFormat)
+	}
 	return text.String()
 }
 
@@ -36,7 +39,7 @@ func (f *traceField) declaration() string {
 	}
 	text.WriteString(f.name)
 	if f.array {
-		text.WriteString("[]")
+		fmt.Fprintf(&text, "[%d]", f.elements)
 	}
 	return text.String()
 }

@@ -16,4 +16,9 @@ func TestATraceFormatSurvivesItsText(t *testing.T) {
 	if got, want := string(again.AppendPayload(nil, raw, wire.LittleEndian)), "comm=sh prio=-5 mask=0102 path=/x name=0x10 near=x"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	format = perfdata.ParseTraceFormat(format.Name, format.Text()+`print fmt: "%s: %d %d %d %s", REC->comm, REC->prio, REC->mask[1], REC->mask[2], __get_str(path)`)
+	again = perfdata.ParseTraceFormat(format.Name, format.Text())
+	if got, want := string(again.AppendPayload(nil, raw, wire.LittleEndian)), "sh: -5 2 ? /x"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
