@@ -38,6 +38,10 @@ only with --call-graph none, since a stack is taken later than a precise address
 	f := &recordFlags{app: a}
 	f.define(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
+		// A pipe takes no room, and not every program that reads one can unpack it.
+		if !command.Flags().Changed("compression-level") && f.options.Output != "-" {
+			f.options.Compression = 1
+		}
 		if err := f.check(args); err != nil {
 			return err
 		}
@@ -71,7 +75,7 @@ func (f *recordFlags) define(command *cobra.Command) {
 	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record why threads wait and who wakes them, as the event offcpu-time")
 	flags.BoolVar(&o.Switches, "switch-events", false, "also record context switches, which give offcpu-time without stacks")
 	flags.BoolVar(&o.Switches, "latency", false, "the same as --switch-events, which report --latency needs")
-	flags.IntVarP(&o.Compression, "compression-level", "z", 0, "compress with zstd, at a `LEVEL` from 1 to 22")
+	flags.IntVarP(&o.Compression, "compression-level", "z", 0, "compress with zstd, at a `LEVEL` from 1 to 22; -z0 writes the plain form (default: 1, but 0 for a pipe)")
 	flags.Lookup("compression-level").NoOptDefVal = "1"
 	flags.FuncP("mmap-pages", "m", "the `SIZE` of each CPU's buffer, in pages or with K, M or G", parseInto(&o.RingSize, record.ParseRingSize))
 	flags.FuncP("clockid", "k", "time samples by this `CLOCK` (default: monotonic)", func(text string) error {
@@ -142,7 +146,7 @@ func (f *recordFlags) check(args []string) error {
 	case o.Frequency != 0 && o.Period != 0:
 		return usagef("give a frequency (-F) or a period (-c), not both")
 	case o.Compression < 0 || o.Compression > highestLevel:
-		return usagef("the level of -z is from 1 to %d, not %d", highestLevel, o.Compression)
+		return usagef("the level of -z is from 1 to %d, or 0 for the plain form, not %d", highestLevel, o.Compression)
 	case o.Output == "" || o.Output == "-" && isTerminal(f.Out):
 		return usagef("give -o a file, or - and a pipe")
 	}

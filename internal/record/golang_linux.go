@@ -1,6 +1,8 @@
 package record
 
 import (
+	"encoding/binary"
+
 	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
@@ -46,6 +48,39 @@ func (g *goProcesses) has(pid int32) bool {
 	return isGo
 }
 
+// stackInUse cuts an x86-64 stack copy at the end of its goroutine's stack. That stack lies in the heap,
+// so the kernel copies on into those of other goroutines, which are of no use and compress badly.
+func (g *goProcesses) stackInUse(s *perfdata.Sample) int {
+	const bp, sp = 6, 7 // among the registers of amd64General
+	if len(s.Registers) < 8*(sp+1) || !g.has(s.PID) {
+		return len(s.Stack)
+	}
+	return goroutineStackSize(s.Stack, binary.LittleEndian.Uint64(s.Registers[8*sp:]), binary.LittleEndian.Uint64(s.Registers[8*bp:]))
+}
+
+// goroutineStackSize follows the frame pointers in a copy that begins at sp. It returns the
+// whole length unless they end in the way of a goroutine, since those of C can end anywhere.
+func goroutineStackSize(stack []byte, sp, fp uint64) int {
+	const (
+		frameRecord = 16 // the caller's frame pointer, and the return address
+		// Go's stacks end on a multiple of their least size, a few words above the first frame record.
+		leastStack, aboveFirstRecord = 2048, 64
+		// The first function returns to one byte into runtime.goexit.
+		functionAlignment, intoGoexit = 32, 1
+	)
+	for size := uint64(len(stack)); fp >= sp && fp-sp < size && size-(fp-sp) >= frameRecord; {
+		caller, returnsTo := binary.LittleEndian.Uint64(stack[fp-sp:]), binary.LittleEndian.Uint64(stack[fp-sp+8:])
+		if above := leastStack - fp%leastStack; caller == 0 && above <= aboveFirstRecord && returnsTo%functionAlignment == intoGoexit {
+			return int(min(size, fp-sp+above))
+		}
+		if caller <= fp {
+			break
+		}
+		fp = caller
+	}
+	return len(stack)
+}
+
 func isGoBinary(path string) (isGo bool) {
 	file, _, err := mmap.OpenRegular(path)
 	if err != nil {
@@ -59,8 +94,8 @@ func isGoBinary(path string) (isGo bool) {
 	defer blob.Close()
 	// A file that is cut short while it is read counts as not Go.
 	_ = mmap.Guard(func() {
-		if binary, err := object.Parse(path, blob); err == nil {
-			isGo = binary.FindSection(".go.buildinfo") != nil
+		if elf, err := object.Parse(path, blob); err == nil {
+			isGo = elf.FindSection(".go.buildinfo") != nil
 		}
 	})
 	return isGo

@@ -46,7 +46,7 @@ type Options struct {
 	Delay   time.Duration // before the first sample
 	MaxSize int64         // bytes of output, after which sampling stops
 
-	Compression int    // a zstd level
+	Compression int    // a zstd level, or 0 for the plain form
 	BuildIDDir  string // ~/.debug if empty
 	NoCache     bool   // keep no binaries in BuildIDDir
 

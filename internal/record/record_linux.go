@@ -184,6 +184,9 @@ func (r *recorder) start(description string) (err error) {
 	}
 	r.wakeups = r.newWakeupFilter()
 	r.writer.KeepsUserChain = r.binaries.goProcesses.has
+	if ownArch() == arch.AMD64 {
+		r.writer.StackInUse = r.binaries.goProcesses.stackInUse
+	}
 	if slices.ContainsFunc(counters, func(c *counter) bool { return !c.Flags.Has(perfdata.FlagExcludeKernel) }) {
 		r.describeKernel()
 	}
@@ -300,7 +303,7 @@ func (r *recorder) finish() (*Summary, error) {
 		r.keep(builds)
 	}
 	if cut != nil {
-		err = fmt.Errorf("%s holds only the start of the run (%w); free some space, or record less with -z, -F or -g", r.Output, withoutPath(cut))
+		err = fmt.Errorf("%s holds only the start of the run (%w); free some space, or record less with -F or -g", r.Output, withoutPath(cut))
 	}
 	return &Summary{Samples: r.writer.Samples, Bytes: r.writer.Size()}, err
 }

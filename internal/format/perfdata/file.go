@@ -53,22 +53,42 @@ type Losses struct {
 	Throttles uint64 // times that the kernel paused an event for firing too often
 }
 
-// Block is a run of whole records, of about blockSize bytes.
+// Block is a run of whole records, of about blockSize bytes or of one compressed frame.
 type Block struct {
 	// Samples is how many samples the block yields at most; damaged ones are left out.
 	Samples int
 
 	data     []byte
+	frame    *frame // in place of data
 	position uint64
 	blob     *mmap.Blob
 	readings []reading
 }
 
 // Size returns the block's length in bytes.
-func (b *Block) Size() int { return len(b.data) }
+func (b *Block) Size() int {
+	if b.frame != nil {
+		return b.frame.size
+	}
+	return len(b.data)
+}
+
+func (b *Block) records() []byte {
+	if b.frame != nil {
+		return b.frame.records()
+	}
+	return b.data
+}
 
 // Release gives back the memory of a block that has been read. It stays readable.
-func (b *Block) Release() { b.blob.Release(b.data) }
+func (b *Block) Release() {
+	if b.frame == nil {
+		b.blob.Release(b.data)
+		return
+	}
+	b.frame.unpacked.Store(nil)
+	b.blob.Release(b.frame.pieces[len(b.frame.pieces)-1]) // and with it the pages before
+}
 
 // Mode is the CPU's privilege level at a sample, or the side that a mapping is on.
 type Mode uint8

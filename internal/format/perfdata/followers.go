@@ -20,7 +20,7 @@ func (r *Reader) Followers(s *Sample, from, until uint64, dst []Follower) []Foll
 	if s.Event.SampleType.Has(variableFields|SampleAddr) || l.ip == 0 || l.time == 0 {
 		return nil
 	}
-	data := r.block.data[s.Ref.offset:]
+	data := r.data[s.Ref.offset:]
 	size := int(r.next.offset - s.Ref.offset)
 	// A field that is absent lies at 0, where the header is compared anyway.
 	word := func(record []byte, at int) uint64 { return binary.NativeEndian.Uint64(record[at : at+8]) }

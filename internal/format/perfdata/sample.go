@@ -61,17 +61,19 @@ type Reader struct {
 
 	file  *File
 	block *Block
+	data  []byte // the block's records
 	next  Ref
 }
 
 // Samples returns a reader of the block with that index.
 func (f *File) Samples(block int) Reader {
-	return Reader{file: f, block: &f.Blocks[block], next: Ref{block: uint32(block)}}
+	return Reader{file: f, block: &f.Blocks[block], data: f.Blocks[block].records(), next: Ref{block: uint32(block)}}
 }
 
 // SampleAt decodes again a sample that a Reader gave.
 func (f *File) SampleAt(ref Ref, s *Sample) bool {
-	r := Reader{file: f, block: &f.Blocks[ref.block], next: ref}
+	r := f.Samples(ref.Block())
+	r.next = ref
 	return r.Next(s)
 }
 
@@ -97,7 +99,7 @@ func (r *Reader) Next(s *Sample) bool {
 }
 
 func (r *Reader) nextRecord(s *Sample) bool {
-	data, order := r.block.data, r.file.Order
+	data, order := r.data, r.file.Order
 	for len(data)-int(r.next.offset) >= recordHeaderSize {
 		ref, rest := r.next, data[r.next.offset:]
 		size := int(order.U16(rest[6:]))

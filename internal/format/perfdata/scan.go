@@ -43,6 +43,9 @@ func (s *scanner) scanWithCompressed(ctx context.Context, name string, blob *mma
 		return err
 	}
 	s.file.Header.Compressed = true
+	if frames := splitFrames(s.pieces); s.areBlocks(frames) {
+		return s.scanFrames(ctx, name, blob, frames)
+	}
 	var size atomic.Int64
 	pieces := make([]io.Reader, len(s.pieces))
 	for i, piece := range s.pieces {
@@ -100,7 +103,7 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 			break
 		}
 		if kind == recordSample {
-			s.file.SamplesKernel = s.file.SamplesKernel || Mode(order.U16(data[at+4:])&miscModeMask) == ModeKernel
+			s.noteMode(data[at:])
 			// Runs of samples with one header are counted here. With the size known in
 			// advance, the processor can read ahead instead of waiting for each header.
 			header := order.U64(data[at:])
@@ -132,6 +135,10 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 	s.position += uint64(len(data))
 	s.explainRest(name, at, data[at:])
 	return nil
+}
+
+func (s *scanner) noteMode(sample []byte) {
+	s.file.SamplesKernel = s.file.SamplesKernel || Mode(s.file.Order.U16(sample[4:])&miscModeMask) == ModeKernel
 }
 
 // checkGrowth refuses a small packed input whose records would fill the memory. A real record

@@ -69,6 +69,8 @@ type Writer struct {
 	// KeepsUserChain, if set, is asked about each sample that has both a stack copy and a chain of
 	// user frame pointers. perf shows one after the other, so the chain is best kept only where it is needed.
 	KeepsUserChain func(pid int32) bool
+	// StackInUse, if set, says how many bytes of a sample's stack copy are worth keeping.
+	StackInUse func(*Sample) int
 
 	sink     Sink
 	events   []*Request
@@ -80,6 +82,7 @@ type Writer struct {
 	encoder *zstd.Encoder
 	piece   bytes.Buffer
 	framed  []byte
+	inFrame int // the bytes that the current zstd frame unpacks to
 
 	pending     []byte
 	inRound     bool
@@ -187,6 +190,9 @@ func (w *Writer) appendChain(record []byte) (rest []byte) {
 func (w *Writer) appendStackCopy(rest []byte) {
 	const fieldsUpToCopy = 2*SampleStackUser - 1 | SampleIdentifier
 	stack, order := w.sample.Stack, binary.LittleEndian
+	if w.StackInUse != nil {
+		stack = stack[:w.StackInUse(&w.sample)]
+	}
 	room, kept := cap(stack), (len(stack)+7)&^7
 	if kept >= room || w.sample.Event.SampleType&^fieldsUpToCopy != 0 {
 		w.pending = append(w.pending, rest...) // nothing to gain, or the copy is not the last field
@@ -221,13 +227,7 @@ func (w *Writer) flush(endsRound bool) {
 	out := &w.pending
 	if w.unpackedLen += int64(len(w.pending)); w.encoder != nil {
 		out = &w.framed
-		for piece := range slices.Chunk(w.pending, compressedPiece) {
-			// Writing to memory cannot fail.
-			_, _ = w.encoder.Write(piece)
-			_ = w.encoder.Flush()
-			w.framed = appendRecord(w.framed, recordCompressed, 0, w.piece.Bytes())
-			w.piece.Reset()
-		}
+		w.compressPending()
 	}
 	if endsRound {
 		*out = appendRecord(*out, recordFinishedRound, 0, nil)
@@ -238,6 +238,24 @@ func (w *Writer) flush(endsRound bool) {
 		}
 	}
 	w.pending, w.framed = w.pending[:0], w.framed[:0]
+}
+
+// compressPending fills framed. Its writes go to memory, and so cannot fail.
+func (w *Writer) compressPending() {
+	left := len(w.pending)
+	w.inFrame += left
+	for piece := range slices.Chunk(w.pending, compressedPiece) {
+		_, _ = w.encoder.Write(piece)
+		if left -= len(piece); left == 0 && w.inFrame >= frameSize {
+			_ = w.encoder.Close()
+			w.encoder.Reset(&w.piece)
+			w.inFrame = 0
+		} else {
+			_ = w.encoder.Flush()
+		}
+		w.framed = appendRecord(w.framed, recordCompressed, 0, w.piece.Bytes())
+		w.piece.Reset()
+	}
 }
 
 func appendRecord(dst []byte, kind uint32, misc uint16, body []byte) []byte {

@@ -2,6 +2,7 @@ package perfdata_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -150,5 +151,66 @@ func TestAKilledRecorderLeavesItsSamples(t *testing.T) {
 	}
 	if file, got := readStacks(t, sink.data); !file.Header.Cut || len(got) != len(want) {
 		t.Errorf("%d samples of %d; cut: %v", len(got), len(want), file.Header.Cut)
+	}
+}
+
+// writeFrames writes samples that compress well, enough for several frames. Each stack begins with the number of its sample.
+func writeFrames(t *testing.T, count int) []byte {
+	event := perftest.Clock(perfdata.SampleStackUser)
+	event.UserStackSize = 8192
+	sink := &disk{room: 1 << 30}
+	w, err := perfdata.NewWriter(sink, []*perfdata.Request{{Attr: event.Attr, Name: "timer", IDs: []uint64{perftest.IDOf(0)}}}, 1, unobserved{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Name(perftest.PID, perftest.PID, "worker")
+	kernel, stack := perftest.New(event), make([]byte, 8000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(stack)
+	for i := range count {
+		binary.LittleEndian.PutUint32(stack, uint32(i))
+		kernel.Sample(perftest.Sample{IP: 0x1234, Stack: stack})
+		if w.Copy(kernel.Records[i]); i%100 == 9 {
+			_ = w.EndRound()
+		}
+	}
+	if cut, err := w.Finish(writtenAbout()); cut != nil || err != nil {
+		t.Fatal(cut, err)
+	}
+	return sink.data
+}
+
+func TestOurCompressedRecordingsNeedNoTemporaryFile(t *testing.T) {
+	const count = 5000 // more than stays in memory between the two passes
+	data := writeFrames(t, count)
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	file, stacks := readStacks(t, data)
+	for i, stack := range stacks {
+		if int(binary.LittleEndian.Uint32(stack)) != i || !bytes.Equal(stack[4:], stacks[0][4:]) {
+			t.Fatalf("sample %d has another's stack", i)
+		}
+	}
+	if len(stacks) != count || len(file.Warnings) > 0 || len(data) > count*8000/100 {
+		t.Errorf("%d samples in %d bytes, and the warnings %q", len(stacks), len(data), file.Warnings)
+	}
+}
+
+func TestPerfReadsARecordingOfManyFrames(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "perf.data")
+	if err := os.WriteFile(path, writeFrames(t, 1000), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("HOME", t.TempDir())
+	if got := strings.Count(testenv.Run(t, "", "perf", "script", "-i", path, "-F", "comm"), "worker"); got != 1000 {
+		t.Errorf("perf shows %d samples of 1000", got)
+	}
+}
+
+func TestADamagedFrameLosesOnlyItself(t *testing.T) {
+	data := writeFrames(t, 1000)
+	frames := bytes.SplitAfter(data, []byte("\x28\xb5\x2f\xfd"))
+	frames[2][0] = 0xff // the second frame's header
+	file, stacks := readStacks(t, data)
+	if len(stacks) < 700 || len(stacks) >= 1000 || binary.LittleEndian.Uint32(stacks[len(stacks)-1]) != 999 || len(file.Warnings) != 1 || !file.Header.Cut {
+		t.Errorf("%d samples, and the warnings %q", len(stacks), file.Warnings)
 	}
 }
