@@ -46,7 +46,8 @@ type Target struct {
 type Function struct {
 	Instructions []Instruction // like the code that it was made from
 
-	runs []placedRun
+	runs     []placedRun
+	sampling sampling
 }
 
 // placedRun is a run by the indexes of its instructions. to is -1 outside the function.
@@ -65,7 +66,7 @@ func (s *Summary) Measure(m *module.Module, code []disasm.Inst) *Function {
 	if runs == nil {
 		return nil
 	}
-	f, stretch := &Function{Instructions: make([]Instruction, len(code))}, straightStretches(code)
+	f, stretch := &Function{Instructions: make([]Instruction, len(code)), sampling: s.sampling}, straightStretches(code)
 	for _, r := range runs {
 		placed := placedRun{first: indexAt(code, r.start), last: indexAt(code, r.end), to: -1, tally: r.tally}
 		// An interrupt leaves a record too, and the processor drops some, as while the kernel runs.
@@ -140,6 +141,9 @@ func (in *Instruction) addTarget(frame *query.Frame, address addr.ELF, count uin
 	in.Targets[i].Count += count
 }
 
+// strayEntries keeps an instruction from starting a block if fewer than one in this many runs begin there, as after an interrupt.
+const strayEntries = 100
+
 func (f *Function) finish(code []disasm.Inst) {
 	entering, leaving := make([]uint64, len(code)), make([]uint64, len(code))
 	for _, r := range f.runs {
@@ -153,7 +157,7 @@ func (f *Function) finish(code []disasm.Inst) {
 		in.Executed = running
 		running -= leaving[i]
 		in.IsConditional = code[i].Flow == disasm.FlowBranch
-		in.StartsBlock = entering[i] > 0 || i > 0 && f.Instructions[i-1].IsConditional
+		in.StartsBlock = entering[i]*strayEntries > running || i > 0 && f.Instructions[i-1].IsConditional
 		slices.SortFunc(in.Targets, func(a, b Target) int {
 			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Address, b.Address), query.CompareFrames(a.Frame, b.Frame))
 		})

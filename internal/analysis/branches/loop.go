@@ -5,22 +5,28 @@ type Loop struct {
 	// Repeats counts the times that it went back to its header, and Exits the times that it was left.
 	Repeats, Exits uint64
 
-	executed, mispredicted    uint64
-	cycles, timedInstructions float64
-	timedHeaders              uint64
+	sampling                      sampling
+	executed, taken, mispredicted uint64
+	cycles, timedInstructions     float64
+	timedHeaders                  uint64
 }
 
-// fewestExits keeps a trip count from resting on chance: with 10 exits, it is uncertain by a third.
-const fewestExits = 10
+const (
+	// fewestExits keeps a trip count from resting on chance: with 10 exits, it is uncertain by a third.
+	fewestExits = 10
+	// exitBias allows for samples by time that crowd around the end of a long loop. A loop of 256 iterations has been seen to measure 85.
+	exitBias = 4
+)
 
-// Iterations returns how often the header runs for each time that the loop is entered.
-// Of a long loop the records show too few exits, and it then returns false.
+// Iterations returns how often the header runs for each time that the loop is entered. It returns false if the
+// records show too few exits, or if the loop is longer than a sample's records and the samples are not spread evenly over it.
 func (l *Loop) Iterations() (float64, bool) {
-	return float64(l.Repeats+l.Exits) / float64(max(1, l.Exits)), l.Exits >= fewestExits
+	fitsASample := l.taken <= l.Exits*uint64(l.sampling.depth)
+	return float64(l.Repeats+l.Exits) / float64(max(1, l.Exits)), l.Exits >= fewestExits && (fitsASample || l.sampling.isEven)
 }
 
 // LeastIterations returns a number that the mean of a long loop is very likely above.
-func (l *Loop) LeastIterations() uint64 { return l.Repeats / (2 * fewestExits) }
+func (l *Loop) LeastIterations() uint64 { return l.Repeats / max(2*fewestExits, exitBias*l.Exits) }
 
 // Cycles returns the time of an iteration, without that of the functions it calls.
 func (l *Loop) Cycles() (float64, bool) {
@@ -32,7 +38,7 @@ func (l *Loop) IPC() float64 { return l.timedInstructions / max(1, l.cycles) }
 
 // Loop measures the loop that has a header and holds some instructions. It returns nil if no run lies in it.
 func (f *Function) Loop(header int, holds func(instruction int) bool) *Loop {
-	l := &Loop{}
+	l := &Loop{sampling: f.sampling}
 	follow := func(from, to int, count uint64) {
 		switch {
 		case !holds(from):
@@ -63,6 +69,7 @@ func (f *Function) Loop(header int, holds func(instruction int) bool) *Loop {
 		l.timedInstructions += float64(r.timed * inside)
 		l.executed += r.count * inside
 		if holds(r.last) {
+			l.taken += r.count
 			l.mispredicted += r.mispredicted
 		}
 	}

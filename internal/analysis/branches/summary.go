@@ -6,6 +6,7 @@ package branches
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -19,8 +20,23 @@ type Summary struct {
 	// HasRuns is false if only some kinds of branch were recorded.
 	HasRuns, HasCycles, HasPredictions bool
 
+	sampling   sampling
 	namer      *query.Namer
 	byFunction map[functionKey][]run
+}
+
+// sampling says which stretches of a run the records show.
+type sampling struct {
+	depth int // the most records of a sample
+	// isEven tells that every stretch is as likely to be seen. With samples by time, slow ones are seen more.
+	isEven bool
+}
+
+// countsProgress reports whether an event counts all branches or instructions, by perf's names and those of Intel, AMD and Arm.
+func countsProgress(event string) bool {
+	name := strings.ToLower(event)
+	isIn := func(part string) bool { return strings.Contains(name, part) }
+	return !isIn("mis") && slices.ContainsFunc([]string{"branches", "instructions", "inst_retired", "br_retired", "ex_ret_brn"}, isIn)
 }
 
 type functionKey struct {
@@ -56,6 +72,7 @@ func Summarize(v *query.View) *Summary {
 		return nil
 	}
 	s.HasRuns = history.Kinds[events[at]] == profile.AllBranches
+	s.sampling.isEven = countsProgress(v.Events[events[at]].Name)
 	places := v.Recorded().Places()
 	for edges, sum := range s.tallyRuns(v, events[at]) {
 		edge := history.Edges[edges.last]
@@ -78,6 +95,7 @@ func (s *Summary) tallyRuns(v *query.View, event profile.EventID) map[edgePair]*
 	// A function's branches are also in the samples that landed just after it.
 	v.AnyLanding().EachOf(event, func(sample int, _ profile.Cost) {
 		entries := v.Branches.Of(sample)
+		s.sampling.depth = max(s.sampling.depth, len(entries))
 		for i, entry := range entries {
 			key := edgePair{last: entry.Edge}
 			if s.HasRuns {
