@@ -144,7 +144,7 @@ func (f *annotateFlags) show(recording *explorer.Explorer) error {
 func (f *annotateFlags) print(result *listing.Listing, warnings []string) (later []string, err error) {
 	switch {
 	case result.Len() == 0 && f.limit == 0 && !f.hot:
-		return nil, errors.New("no sample lies in a function that has a name, so there is nothing to annotate; `hotlens info` says what is missing")
+		return nil, errors.New("there is nothing to annotate: " + result.WhyEmpty())
 	case f.format == formatJSON:
 		later, err = structured.WriteListing(f.out, result, warnings, structured.Detail{Bytes: f.look.RawBytes, Explanations: f.verbose})
 	default:

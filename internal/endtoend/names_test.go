@@ -274,7 +274,7 @@ func TestNoTypeToShowSaysWhy(t *testing.T) {
 		matches(t, why(p), "access no variable")
 		p.sample("main")
 		equal(t, "with typed accesses", why(p), "")
-		matches(t, why(p, "--comms", "another"), "leave no sample")
+		matches(t, why(p, "--comms", "another"), "--comms leaves no sample")
 		matches(t, why(p, "--percent-limit", "100"), "--percent-limit")
 		p.sh("rm prog")
 		matches(t, why(p), "prog was not found")

@@ -106,3 +106,35 @@ func TestAdviceOnAMissingKernelImageNamesRealOptions(t *testing.T) {
 		matches(t, help, option[2]+`\b`)
 	}
 }
+
+func TestCommandsThatFindFilesWork(t *testing.T) {
+	for _, c := range []struct{ kind, recorded, harm string }{
+		{"missing_binary", "./prog", "rm prog"},
+		{"mismatched_binary", "./prog", "gcc -O0 a.c -o prog"},
+		{"unreadable_binary", "./prog", "echo text > prog"},
+		{"missing_symbols", "./prog", "strip prog"},
+		{"missing_debug_info", "./prog", "strip -g prog"},
+		{"changed_binary", "-B ./prog", "touch -d '1 minute ago' perf.data"},
+	} {
+		t.Run(c.kind, func(t *testing.T) {
+			p := compileProgram(t, "gcc -O2 -g a.c -o prog; mkdir -p kept/deep; cp prog kept/deep", map[string]string{
+				"a.c": "volatile long s;\n__attribute__((noinline)) static void work(long n) " + busyLoop + "int main(void) { work(30000000); }\n",
+			})
+			data := recordWithPerf(t, p.dir, c.recorded)
+			p.sh(c.harm)
+			finding := findingOf(t, data, c.kind)
+			if finding == nil {
+				t.Fatalf("there is no such finding:\n%s", hotlens(t, "info", "-i", data))
+			}
+			command := strings.ReplaceAll(finding.Command, "DIR", p.path("kept"))
+			after := follow(t, p.dir, command)
+			if !strings.HasPrefix(command, "hotlens info") {
+				after = hotlens(t, "info", "-i", data)
+			}
+			matches(t, after, `% +prog +\d+ +(in the binary|/)`)
+			if strings.Contains(after, finding.Cause) {
+				t.Errorf("after %s:\n%s", command, after)
+			}
+		})
+	}
+}

@@ -75,15 +75,16 @@ func (e *Explorer) Script(ctx context.Context, filter query.Filter, options scri
 	return slices.Concat(e.Header().Warnings, warnings), err
 }
 
-// script loads the profile only if it must: what a short name in Symbols means depends on all the frames that there are.
-func (e *Explorer) script(ctx context.Context, filter query.Filter, options script.Options, visit func(*script.Sample) error) ([]string, error) {
+// script loads the profile only if it must: to say why there is nothing to print, or because
+// what a short name in Symbols means depends on all the frames that there are.
+func (e *Explorer) script(ctx context.Context, filter query.Filter, options script.Options, visit func(*script.Sample) error) (warnings []string, err error) {
 	if len(filter.Symbols) <= 1 {
 		isEmpty := true
-		warnings, err := script.Each(ctx, e.source.Source, e.modules, e.namer, filter, options, func(sample *script.Sample) error {
+		warnings, err = script.Each(ctx, e.source.Source, e.modules, e.namer, filter, options, func(sample *script.Sample) error {
 			isEmpty = false
 			return visit(sample)
 		})
-		if len(filter.Symbols) == 0 || !isEmpty || err != nil {
+		if !isEmpty || err != nil {
 			return warnings, err
 		}
 	}
@@ -95,7 +96,16 @@ func (e *Explorer) script(ctx context.Context, filter query.Filter, options scri
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := script.Each(ctx, e.source, e.modules, e.namer, view.Filter, options, visit)
-	unmatched := slices.DeleteFunc(view.Unmatched(), func(warning string) bool { return slices.Contains(warnings, warning) })
+	if view.Samples.Len() == 0 {
+		return append(warnings, explainNoSamples(&view.Header)), nil
+	}
+	if len(filter.Symbols) > 0 {
+		warnings, err = script.Each(ctx, e.source, e.modules, e.namer, view.Filter, options, visit)
+	}
+	unmatched := view.Unmatched()
+	if len(unmatched) == 0 && view.IsEmpty() {
+		unmatched = []string{view.WhyEmpty()}
+	}
+	unmatched = slices.DeleteFunc(unmatched, func(warning string) bool { return slices.Contains(warnings, warning) })
 	return append(warnings, unmatched...), err
 }

@@ -34,8 +34,25 @@ func (e *Explorer) Report(ctx context.Context, filter query.Filter, options repo
 		if options.Keys.AreAboutWaits() {
 			warnings = append(warnings, waits.Notes(v)...)
 		}
+		if err == nil {
+			warnings = append(warnings, explainNoRows(v, result, &options)...)
+		}
 		return result, warnings, err
 	})
+}
+
+// explainNoRows says why a report is empty, unless the view's own warnings do.
+func explainNoRows(v *query.View, result *report.Report, options *report.Options) []string {
+	hasRows := slices.ContainsFunc(result.Tables, func(table *report.Table) bool { return len(table.Rows) > 0 })
+	switch {
+	case hasRows || v.Samples.Len() == 0 || len(v.Unmatched()) > 0:
+		return nil
+	case v.IsEmpty():
+		return []string{v.WhyEmpty() + ", or give --children for the cost of what that code calls"}
+	case options.Limit > 0:
+		return []string{"no row reaches --percent-limit; lower it"}
+	}
+	return nil
 }
 
 // Table is Report for only the main event's group, without the work that warnings take.

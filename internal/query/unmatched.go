@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// Unmatched explains the parts of the filter that nothing in the recording meets.
+// Unmatched explains the parts of the filter that nothing in the recording meets, or that they leave no sample between them.
 func (v *View) Unmatched() []string {
 	f := &v.Filter
 	var comms, pids, tids []string
@@ -30,7 +31,47 @@ func (v *View) Unmatched() []string {
 				float64(v.Start)/1e9, float64(v.End)/1e9))
 		}
 	}
+	// A recording with no samples at all has a warning of its own.
+	if len(warnings) == 0 && v.Samples.Len() > 0 && v.AnyLanding().IsEmpty() {
+		return []string{v.WhyEmpty()}
+	}
 	return warnings
+}
+
+// IsEmpty reports whether the view has no sample of its events.
+func (v *View) IsEmpty() bool {
+	for range v.batches(v.events, make([]profile.Cost, len(v.Events))) {
+		return false
+	}
+	return true
+}
+
+// WhyEmpty explains a view that IsEmpty.
+func (v *View) WhyEmpty() string {
+	event, flags := &v.Events[v.MainEvent()], v.Filter.flagsThatDropSamples()
+	switch {
+	case event.Total.IsZero():
+		return "the recording has no sample of " + event.Name
+	case len(flags) == 0:
+		return "the filters leave no sample of " + event.Name + "; widen them"
+	case len(flags) == 1:
+		return fmt.Sprintf("%s leaves no sample of %s; widen it", flags[0], event.Name)
+	}
+	return fmt.Sprintf("%s together leave no sample of %s; widen them", strings.Join(flags, " and "), event.Name)
+}
+
+func (f *Filter) flagsThatDropSamples() (flags []string) {
+	for flag, isGiven := range map[string]bool{
+		"--time": len(f.Times) > 0, "--cpu": len(f.CPUs) > 0, "--comms": len(f.Comms) > 0, "--pid": len(f.PIDs) > 0, "--tid": len(f.TIDs) > 0,
+		"--label": len(f.Labels) > 0, "--dsos": len(f.DSOs) > 0, "--symbols": len(f.Symbols) > 0, "--hide-unresolved": f.OnlyNamed,
+		"--focus": f.Focus != nil, "--ignore": f.Ignore != nil, "--show-from": f.ShowFrom != nil, "--hide": f.Hide != nil,
+	} {
+		if isGiven {
+			flags = append(flags, flag)
+		}
+	}
+	slices.Sort(flags)
+	return flags
 }
 
 func unmatched(flag string, wanted, known []string) (warnings []string) {

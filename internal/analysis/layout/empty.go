@@ -17,7 +17,7 @@ func (b *builder) whyEmpty() string {
 	case len(b.sampled) > 0 || b.Name != "":
 		return "no type reaches --percent-limit; lower it"
 	case len(b.charged) == 0:
-		return "the filters leave no sample of " + b.Event.Name + "; widen them"
+		return b.View.WhyEmpty()
 	case b.Event.Name == profile.OffCPUEvent:
 		return b.Event.Name + " is time spent waiting, which accesses no data; choose an event that samples running code"
 	}

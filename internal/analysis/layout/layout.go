@@ -93,7 +93,7 @@ func Build(v *query.View, options Options) (*Result, error) {
 		b.Types = b.Types[:min(len(b.Types), options.Top)]
 	}
 	if len(b.Types) == 0 {
-		b.WhyEmpty = b.whyEmpty()
+		b.Result.WhyEmpty = b.whyEmpty()
 	}
 	return b.Result, v.Err()
 }

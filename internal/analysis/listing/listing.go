@@ -342,3 +342,11 @@ func (l *Listing) Modules() []*module.Module {
 	}
 	return modules
 }
+
+// WhyEmpty explains a listing that has no function, though no limit was given.
+func (l *Listing) WhyEmpty() string {
+	if l.view.IsEmpty() {
+		return l.view.WhyEmpty()
+	}
+	return "no sample lies in a function that has a name; `hotlens info` says what is missing"
+}

@@ -18,6 +18,26 @@ func canMean(typed, name string) bool {
 	return false
 }
 
+var (
+	// traitMethod splits Rust's <Type as Trait>::method.
+	traitMethod = regexp.MustCompile(`^<.+ as ([\w:]+)(?:<.*>)?>(::.+)$`)
+	// legacyRust ends a symbol that has the parameters of a generic function, such as T, and not its arguments.
+	legacyRust = regexp.MustCompile(`17h[0-9a-f]{16}E`)
+)
+
+// canMeanInRust adds the spellings that only Rust has: Trait::method, <Type as Trait>::method
+// with short paths, and type arguments for a symbol that does not record them.
+func canMeanInRust(typed, name, symbol string) bool {
+	ofName, ofTyped := traitMethod.FindStringSubmatch(name), traitMethod.FindStringSubmatch(typed)
+	switch {
+	case ofTyped != nil:
+		return ofName != nil && endsIn(ofName[1], ofTyped[1]) && canMean(squeeze(bare(typed)), name)
+	case ofName != nil && canMean(squeeze(typed), ofName[1]+ofName[2]):
+		return true
+	}
+	return strings.Contains(typed, "<") && legacyRust.MatchString(symbol) && canMean(squeeze(bare(typed)), name)
+}
+
 func endsIn(name, typed string) bool {
 	outer, ok := strings.CutSuffix(name, typed)
 	return ok && (outer == "" || strings.HasSuffix(outer, "::") || strings.HasSuffix(outer, ".") || strings.HasSuffix(outer, "/"))

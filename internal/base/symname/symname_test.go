@@ -97,8 +97,11 @@ func TestTypedNames(t *testing.T) {
 
 		closure: {full: []string{"task::handle::{{closure}}", "task::handle::{{closure}}::h0123456789abcdef"}, part: []string{"task::handle"},
 			short: []string{"handle", "crate::handle"}, no: []string{"task", "task::handle::{{closure}}::h0123456789abcde0"}},
-		"<md::Parser<T> as core::Iter>::next": {short: []string{"next", "Parser::next", "md::Parser::next"}, no: []string{"Iter::next", "Parser"}},
-		"core::ptr::drop_in_place::<a::B>":    {short: []string{"ptr::drop_in_place"}, no: []string{"B", "a::B"}},
+		"<md::Parser<T> as core::Iter>::next": {
+			short: []string{"next", "Parser::next", "md::Parser::next", "Iter::next", "<Parser<T> as Iter>::next"}, no: []string{"Parser", "<Parser as Seq>::next", "<Lexer as Iter>::next"},
+		},
+		"_ZN2md5parse17h0123456789abcdefE": {short: []string{"parse::<u32>", "md::parse<u32>"}, no: []string{"html::parse::<u32>"}},
+		"core::ptr::drop_in_place::<a::B>": {short: []string{"ptr::drop_in_place"}, no: []string{"B", "a::B"}},
 
 		"go/printer.(*Config).Fprint":           {short: []string{"Fprint", "(*Config).Fprint", "printer.Config.Fprint"}, no: []string{"print", "printer.Fprint"}},
 		"slices.Sort[go.shape.[]int,shape.int]": {full: []string{"slices.Sort[...]"}, short: []string{"Sort", "slices.Sort"}, no: []string{"int", "slices"}},

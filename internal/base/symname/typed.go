@@ -123,7 +123,7 @@ func (t *Typed) matchName(name, symbol string) Match {
 			return Match{Found: true, IsShort: true}
 		}
 	}
-	if canMean(t.squeezed, name) {
+	if canMean(t.squeezed, name) || canMeanInRust(t.name, name, symbol) {
 		return Match{Found: true, IsShort: true}
 	}
 	return Match{}
