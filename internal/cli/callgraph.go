@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -45,9 +46,14 @@ func (g *graphFlag) Set(list string) error {
 			g.points = report.ByLine
 		case "address":
 			g.points = report.ByAddress
+		case "branch":
+			return errors.New("a graph has no branch records; `hotlens annotate` shows the paths through a function")
 		default:
-			if _, err := strconv.ParseFloat(word, 64); err != nil || g.threshold != nil {
-				return fmt.Errorf("%q is none of graph, flat, fractal, folded, none, caller, callee, function, srcline, address, percent, period, count, or a single threshold", word)
+			if _, err := strconv.ParseFloat(word, 64); err != nil {
+				return fmt.Errorf("%q is none of graph, flat, fractal, folded, none, caller, callee, function, srcline, address, percent, period, count, or a threshold", word)
+			}
+			if g.threshold != nil {
+				return fmt.Errorf("give a single threshold; perf's limit on the number of stacks, here %s, is not supported, so raise the threshold instead", word)
 			}
 			threshold, err := parsePercent(word)
 			if err != nil {

@@ -52,11 +52,11 @@ func Main(args []string, streams Streams) int {
 	switch {
 	case len(args) == 0 || args[0] == cobra.ShellCompRequestCmd:
 	case args[0] == "record":
-		args = joinCompression(expandAbbreviations(args, root), root)
+		args = joinCompression(spellOut(args, root), root)
 	case args[0] == "top" || args[0] == "script": // their -g is not report's
-		args = expandAbbreviations(args, root)
+		args = spellOut(args, root)
 	default:
-		args = joinCallGraph(expandAbbreviations(args, root))
+		args = joinCallGraph(spellOut(args, root))
 	}
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
 	root.SetIn(streams.In)

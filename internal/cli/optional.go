@@ -36,11 +36,21 @@ func joinCompression(args []string, root *cobra.Command) []string {
 		if len(args[i]) == 2 {
 			flag = record.Flags().ShorthandLookup(args[i][1:])
 		}
-		if level, ok := strings.CutPrefix(args[i], "-z"); ok && level != "" && level[0]-'0' <= 9 {
-			joined[i] = "-z=" + level
+		if before, level, _ := strings.Cut(args[i][1:], "z"); level != "" && level[0]-'0' <= 9 && takeNoValues(record, before) {
+			joined[i] = "-" + before + "z=" + level
 		} else if flag != nil && flag.NoOptDefVal == "" {
 			i++ // its value
 		}
 	}
 	return joined
+}
+
+// takeNoValues reports whether each letter is a short flag with no value, as in the "q" of -qz0.
+func takeNoValues(command *cobra.Command, letters string) bool {
+	for i := range len(letters) {
+		if flag := command.Flags().ShorthandLookup(letters[i : i+1]); flag == nil || flag.NoOptDefVal == "" {
+			return false
+		}
+	}
+	return true
 }

@@ -29,6 +29,7 @@ func needlessFlags() []otherFlag {
 		{"report", "--skip-empty", "an event with no samples gets no table"},
 		{"report", "--source", "the terminal browser shows source, and s hides it"},
 		{"report", "--raw-trace --disable-order", "a table depends on neither"},
+		{"report annotate script", "--no-itrace", "hardware traces are not decoded"},
 		{"report script", "--show-on-off-events", "no event is hidden"},
 		{"script", "-a/--all-cpus --show-kernel-path", "all CPUs and all paths are shown"},
 		{"record", "-P/--period --sample-identifier -R/--raw-samples", "samples always tell their period, their event and a tracepoint's fields"},
@@ -49,6 +50,7 @@ func refusedFlags() []otherFlag {
 		{"report", "--group-sort-idx", "use --event to order by another event"},
 		{"report annotate", "--ignore-vmlinux", "name the kernel's symbols with --kallsyms"},
 		{"report annotate script", "--itrace", "turn a hardware trace into samples with `perf inject --itrace=i100us --strip`"},
+		{"report annotate", "--gtk", "use `hotlens web`"},
 		{"report", "--mmaps --tasks", "use `hotlens script --show-mmap-events --show-task-events`"},
 		{"report", "--ns", "use --time-quantum with a length in ns"},
 		{"report", "--samples", "use `hotlens script -S SYMBOL --top N`"},
@@ -60,7 +62,7 @@ func refusedFlags() []otherFlag {
 		{"annotate", "--skip-empty", "choose events with --event"},
 		{"script", "-s/--script -g/--gen-script -l/--list --dlfilter --dlarg --list-dlfilters", "read `hotlens report --format json` from your script, or use the Go library"},
 		{"script", "-d/--debug-mode --dump-unsorted-raw-trace --show-round-events", "use `hotlens info` to check a recording"},
-		{"script", "-L/--Latency", "use `hotlens report --event offcpu-time -s wait`"},
+		{"script", "-L/--Latency", "use `hotlens waits`"},
 		{"script", "--addr-range --stop-bt --graph-function", "choose code with -S, --focus or --show-from"},
 		{"script", "--call-trace --call-ret-trace --insn-trace --xed --max-blocks", "hardware traces are not decoded; use -F +insn or -F +brstacksym"},
 		{"script", "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux", "record inside the guest"},
@@ -86,6 +88,7 @@ func refusedFlags() []otherFlag {
 		{"record", "--phys-data --code-page-size --data-page-size --transaction", "hotlens does not read these fields; -d and -W give the address, source and latency"},
 		{"record", "--filter --exclude-perf", "record it all and filter the report, or use `perf record`"},
 		{"record", "--user-callchains --kernel-callchains", "use --all-user or --all-kernel, or `report --hide`"},
+		{"record", "--pfm-events", "give -e the event's code, such as r1a8"},
 		{"record", "--strict-freq", "record says so when it has to lower the frequency"},
 		{"record", "--dry-run", "try the events with `hotlens list`"},
 		{"record", "--group", "write the events in braces, as -e {cycles,instructions}"},
@@ -164,47 +167,4 @@ func flagsStartingWith(command *cobra.Command, prefix string) (names []string) {
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) })
-}
-
-// expandAbbreviations writes out each long flag of which enough was typed to tell it from all others, as perf allows.
-func expandAbbreviations(args []string, root *cobra.Command) []string {
-	command, first := root, 0
-	for _, candidate := range root.Commands() {
-		if len(args) > 0 && candidate.Name() == args[0] {
-			command, first = candidate, 1
-		}
-	}
-	flags, expanded := command.Flags(), slices.Clone(args)
-	for i := first; i < len(args) && args[i] != "--"; i++ {
-		typed, isLong := strings.CutPrefix(args[i], "--")
-		switch {
-		case isLong:
-			name, _, hasValue := strings.Cut(typed, "=")
-			isKnown := flags.Lookup(name) != nil || name == "help" || name == "version"
-			if longer := flagsStartingWith(command, name); !isKnown && len(longer) == 1 {
-				expanded[i] = "--" + longer[0] + typed[len(name):]
-				name = longer[0]
-			}
-			if flag := flags.Lookup(name); flag != nil && flag.NoOptDefVal == "" && !hasValue {
-				i++
-			}
-		case strings.HasPrefix(args[i], "-"):
-			if endsBeforeItsValue(flags, args[i][1:]) {
-				i++
-			}
-		case command.Name() == "record":
-			return expanded // the rest belongs to the recorded command
-		}
-	}
-	return expanded
-}
-
-// endsBeforeItsValue takes a run of short flags such as "ns", and reports whether the next argument is the last one's value.
-func endsBeforeItsValue(flags *pflag.FlagSet, letters string) bool {
-	for i := range len(letters) {
-		if flag := flags.ShorthandLookup(letters[i : i+1]); flag != nil && flag.NoOptDefVal == "" {
-			return i == len(letters)-1
-		}
-	}
-	return false
 }

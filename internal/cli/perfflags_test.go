@@ -80,16 +80,21 @@ func TestEachFlagOfPerfIsAcceptedOrExplained(t *testing.T) {
 	}
 }
 
-func TestAbbreviationsAreWrittenOut(t *testing.T) {
+func TestPerfsSpellingsAreWrittenOut(t *testing.T) {
 	for typed, want := range map[string]string{
-		"report --dso a --comm=b --no-chil": "report --dsos a --comms=b --no-children",
-		"--hier":                            "--hierarchy",
-		"report -S --dso --symbols --dso":   "report -S --dso --symbols --dso",
-		"report --s":                        "report --s",
-		"record --fre 9 ls --fre":           "record --freq 9 ls --fre",
-		"record -- ls --fre":                "record -- ls --fre",
+		"report --dso a --comm=b --no-chil":            "report --dsos a --comms=b --no-children",
+		"report --no-header --no-call-graph --no-sort": "report --header=false --call-graph=none --no-sort",
+		"report --stdio-color -n --stdio-color never":  "report --stdio-color=always -n --stdio-color never",
+		"top --comms --help":                           "top --help",
+		"top -s -h":                                    "top --help",
+		"record --no-compression-level ls -o --help":   "record --compression-level=0 ls -o --help",
+		"--hier":                          "--hierarchy",
+		"report -S --dso --symbols --dso": "report -S --dso --symbols --dso",
+		"report --s":                      "report --s",
+		"record --fre 9 ls --fre":         "record --freq 9 ls --fre",
+		"record -- ls --fre":              "record -- ls --fre",
 	} {
-		if got := strings.Join(expandAbbreviations(strings.Fields(typed), (&app{}).rootCommand()), " "); got != want {
+		if got := strings.Join(spellOut(strings.Fields(typed), (&app{}).rootCommand()), " "); got != want {
 			t.Errorf("%s: got %s, want %s", typed, got, want)
 		}
 	}

@@ -75,6 +75,9 @@ func (a *app) scriptCommand() *cobra.Command {
 }
 
 func parseScriptFields(list string, options *text.ScriptOptions) error {
+	if kind, _, isForOneKind := strings.Cut(list, ":"); isForOneKind {
+		return fmt.Errorf("one list of fields serves all events; leave out %q, and choose an event with --event", kind+":")
+	}
 	for _, item := range splitList(list) {
 		set, name := &options.Only, item
 		switch item[0] {
