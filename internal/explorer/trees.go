@@ -29,6 +29,15 @@ func (e *Explorer) Calls(ctx context.Context, filter query.Filter) (*calltree.Ca
 	return calls, err
 }
 
+// Chart returns the stacks of the costliest thread in the order of time.
+func (e *Explorer) Chart(ctx context.Context, filter query.Filter, columns int) (*calltree.Chart, error) {
+	chart, _, err := ask(ctx, e, filter, needOfFrames(&filter), func(v *query.View) (*calltree.Chart, []string, error) {
+		chart, err := calltree.NewChart(v, columns)
+		return chart, nil, err
+	})
+	return chart, err
+}
+
 // keyOf is equal for views of the same samples of one main event, however that was named.
 func keyOf(v *query.View) string {
 	filter := v.Filter

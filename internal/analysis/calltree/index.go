@@ -82,6 +82,8 @@ func (c *Calls) outermost(accept func(*query.Frame) bool) []Cursor {
 // the callees, or the bottom-up one. With a focus, the top's only child is that frame.
 func (c *Calls) Top(direction Direction, focus *query.Frame) *Branch {
 	switch {
+	case focus != nil && direction == Callers:
+		return c.tree.Grow(c.Frames, direction, c.innermost(focus))
 	case focus != nil:
 		return c.tree.Grow(c.Frames, direction, c.outermost(func(f *query.Frame) bool { return f == focus }))
 	case direction == Callees:

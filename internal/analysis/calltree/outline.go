@@ -3,7 +3,6 @@ package calltree
 import (
 	"container/heap"
 	"context"
-	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -33,12 +32,11 @@ type Detail struct {
 func (b *Branch) Follow(ctx context.Context, path []func(*query.Frame) bool, detail Detail) []*Outline {
 	var trail []*Outline
 	for _, accepts := range path {
-		children := b.Children()
-		at := slices.IndexFunc(children, func(child *Branch) bool { return accepts(child.Frame) })
-		if at < 0 {
+		child := b.child(accepts)
+		if child == nil {
 			break
 		}
-		trail, b = append(trail, newPending(b).Outline), children[at]
+		trail, b = append(trail, newPending(b).Outline), child
 	}
 	return append(trail, b.outline(ctx, detail))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/format/object"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -82,5 +83,28 @@ func (b *functionBuilder) placeData() {
 				b.notes(i).Data = &Data{access, charge.cost, charge.guessed}
 			}
 		}
+	}
+}
+
+// addUpData finds DataWhole. Self would not do: skid correction moves cost in from the
+// instruction after an inlined copy, and from the first of a callee.
+func (b *functionBuilder) addUpData() {
+	if !b.listing.HasTypes {
+		return
+	}
+	b.DataWhole = make(Costs, len(b.listing.events))
+	for column := range b.DataWhole {
+		whole := b.Blamed.At(column)
+		var charged profile.Cost
+		for i := range b.Instructions {
+			data, blamed := b.Instructions[i].DataCost().At(column), b.Instructions[i].Blamed.At(column)
+			charged.Add(data)
+			if b.decoded[i].Flow == disasm.FlowCall {
+				whole.Samples += data.Samples - min(data.Samples, blamed.Samples)
+				whole.Period += data.Period - min(data.Period, blamed.Period)
+			}
+		}
+		// Where several instructions can have run before a sample, blame and data cost may choose differently.
+		b.DataWhole[column] = profile.Cost{Samples: max(whole.Samples, charged.Samples), Period: max(whole.Period, charged.Period)}
 	}
 }

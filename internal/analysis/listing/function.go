@@ -75,6 +75,7 @@ func (r *Reader) Function(i int) *Function {
 	b.chargeSelf()
 	b.chargeVisits()
 	b.followFlow()
+	b.addUpData()
 	b.placeTimings()
 	b.chooseFocus()
 	if r.listing.options.Hot {

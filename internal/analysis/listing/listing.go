@@ -105,7 +105,9 @@ type Function struct {
 	Address        addr.ELF
 	Self, Children Costs
 	// Blamed is the cost that its instructions are blamed for. It differs from Self only for an inlined function.
-	Blamed       Costs
+	Blamed Costs
+	// DataWhole is what the cost of its accesses is a share of: Blamed, and what its calls were charged from their callees.
+	DataWhole    Costs
 	Instructions []Instruction
 	SkippedAtEnd int     // instructions that Options.Hot left out after the last
 	Loops        []*Loop // each before those inside it

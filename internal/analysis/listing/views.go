@@ -95,3 +95,18 @@ func (l *Listing) Each(draw func(dst []byte, function *Function) []byte, emit fu
 	})
 	return warnings, err
 }
+
+// Own returns the self cost that the function has in a table. For an inlined function,
+// that leaves out the code which was in turn inlined into it.
+func (f *Function) Own() Costs {
+	if f.Frame.Kind != query.Source {
+		return f.Self
+	}
+	var own Costs
+	for i := range f.Instructions {
+		if in := &f.Instructions[i]; len(in.Frames) == 0 || in.Frames[0].Function == f.Frame {
+			own.add(in.Self)
+		}
+	}
+	return own
+}

@@ -89,7 +89,7 @@ func (f *functionWriter) appendCosts(self, children listing.Costs) {
 func (f *functionWriter) appendInstructionCosts(instruction *listing.Instruction) {
 	f.appendCosts(instruction.Self, instruction.Children)
 	if f.listing.HasTypes {
-		f.appendColumns(instruction.DataCost(), f.Self, f.width+1)
+		f.appendColumns(instruction.DataCost(), f.DataWhole, f.width+1)
 	}
 	f.out = append(f.out, " :"...)
 }

@@ -199,7 +199,7 @@ func (v *codeView) row(index int) line {
 		v.addCosts(&l, costs.Blamed, v.Blamed)
 	}
 	if v.listing.HasTypes {
-		v.addCosts(&l, costs.DataCost(), v.Self)
+		v.addCosts(&l, costs.DataCost(), v.DataWhole)
 	}
 	if isInstruction {
 		address := strconv.FormatUint(uint64(instruction.Address), 16)

@@ -67,7 +67,7 @@ func (b browser) await(condition, what string) {
 	b.Helper()
 	for deadline := time.Now().Add(patience); !evaluate[bool](b, `!document.querySelector("[aria-busy=true]") && `+condition); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			b.Fatalf("waited in vain for %s; the page at %s reads:\n%s", what, evaluate[string](b, "location.hash"), evaluate[string](b, "document.body.innerText"))
+			b.Fatalf("waited in vain for %s; the page at %s reads:\n%s", what, evaluate[string](b, "location.hash"), strings.ReplaceAll(evaluate[string](b, "document.body.innerText"), "\n", " | "))
 		}
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
@@ -18,6 +20,11 @@ type codeAnswer struct {
 	Self   cost `json:"self"`
 	Total  cost `json:"total"`
 	Blamed cost `json:"blamed"`
+	// Own is the self cost that a list of functions shows. DataBase is what the cost of an access is a share of.
+	Own      cost `json:"own"`
+	DataBase cost `json:"data_base"`
+	// Parts is the function and its labels and cold parts, as a list of functions has them. It is empty if there are no such.
+	Parts []functionRow `json:"parts"`
 	// Blame says what blamed cost is. It is empty if all samples are precise.
 	Blame        string        `json:"blame"`
 	Model        string        `json:"model"`   // what the cycles are estimates for
@@ -48,7 +55,8 @@ type instruction struct {
 	Timing      string   `json:"timing,omitempty"`
 	Branch      string   `json:"branch,omitempty"` // what branch records show
 	Starts      string   `json:"starts,omitempty"` // a label or a cold part
-	Copy        int      `json:"copy,omitempty"`   // the one that starts or resumes here
+	StartsID    string   `json:"starts_id,omitempty"`
+	Copy        int      `json:"copy,omitempty"` // the one that starts or resumes here
 	Jump        string   `json:"jump,omitempty"`
 	Destination string   `json:"destination,omitempty"` // the id of the code that a call leads to
 	Callees     []callee `json:"callees,omitempty"`
@@ -116,12 +124,41 @@ func (s *Site) code(r *request) (any, error) {
 			answer.Called = append(answer.Called, s.frames.describe(other))
 		}
 	}
-	return answer, nil
+	answer.Parts, err = s.partsOf(r, code.Function)
+	return answer, err
+}
+
+func (s *Site) partsOf(r *request, f *listing.Function) ([]functionRow, error) {
+	frames := []*query.Frame{f.Frame}
+	for i := range f.Instructions {
+		if notes := f.Instructions[i].Notes; notes != nil && notes.Starts != nil {
+			frames = append(frames, notes.Starts)
+		}
+	}
+	if len(frames) == 1 || f.Frame.Kind == query.Source {
+		return []functionRow{}, nil
+	}
+	table, err := s.recording.Table(r.ctx, r.filter, report.Options{Keys: report.Keys{report.Symbol}, Children: true, MergeUnnamed: true})
+	if err != nil {
+		return nil, err
+	}
+	rows := map[*query.Frame]*report.Row{}
+	for _, row := range table.Rows {
+		rows[row.Symbol] = row
+	}
+	return each(frames, func(part *query.Frame) functionRow {
+		described := functionRow{frame: s.frames.describe(part)}
+		if row := rows[part]; row != nil {
+			described.Self, described.Total = costOf(row.Self[0]), costOf(row.Children[0])
+		}
+		return described
+	}), nil
 }
 
 func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswer {
 	answer := &codeAnswer{
 		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus,
+		Own: costOf(f.Own().At(0)), DataBase: costOf(f.DataWhole.At(0)),
 		Blamed: costOf(f.Blamed.At(0)), Loops: newLoops(f.Loops), Hottest: orEmpty(f.InstructionsByCost()),
 		Instructions: make([]instruction, len(f.Instructions)),
 		Copies: each(f.Copies, func(c *listing.Copy) inlinedCopy {
@@ -181,7 +218,7 @@ func newInstruction(from *listing.Instruction) instruction {
 	}
 	to.Branch = text.BranchText(from)
 	if from.Starts != nil {
-		to.Starts = nameOf(from.Starts)
+		to.Starts, to.StartsID = nameOf(from.Starts), idOf(from.Starts)
 	}
 	if from.Copy != nil {
 		to.Copy = from.Copy.Number

@@ -59,14 +59,17 @@ func nameMatcher(sought string) func(*query.Frame) bool {
 	return func(f *query.Frame) bool { return sought == "" || strings.Contains(strings.ToLower(nameOf(f)), sought) }
 }
 
-// matches gives the cost of the stacks that hold a name.
+type matchesAnswer struct {
+	Matched cost `json:"matched"`
+	Shown   cost `json:"shown"` // all of the graph, as it is zoomed
+}
+
+// matches gives the cost of a flame graph's stacks that hold a name.
 func (s *Site) matches(r *request) (any, error) {
-	if err := s.narrowToData(r); err != nil {
-		return nil, err
+	_, top, err := s.topOf(r)
+	if err != nil || top == nil {
+		return matchesAnswer{}, err
 	}
-	calls, err := s.recording.Calls(r.ctx, r.filter)
-	if err != nil {
-		return nil, err
-	}
-	return costOf(calls.Through(nameMatcher(r.Get("search")))), nil
+	matched, shown := top.Matches(each(r.parts("path"), withID), nameMatcher(r.Get("search")))
+	return matchesAnswer{costOf(matched), costOf(shown)}, nil
 }

@@ -27,6 +27,8 @@ const (
 	hottestByTotal = 20
 	hottestTypes   = 20
 	hottestFields  = 4 // of each type, with a flame graph and the code that touches it most
+	// hotPercent of all cost earns a call or an inlined copy in those functions its own code.
+	hotPercent = 1
 	// tableNodes is how much of a tree the page asks for to show callers and callees.
 	tableNodes = 600
 )
@@ -127,7 +129,7 @@ func (b *answerBook) add(questions ...question) ([]any, error) {
 func (b *answerBook) addEvent(common url.Values) error {
 	lists, err := b.add(
 		ask("functions", common, "order", "self"), ask("functions", common, "order", "inlined"), ask("functions", common, "order", "total"),
-		ask("trust", common), ask("timeline", common), ask("tree", common), ask("tree", common, "up", "1"),
+		ask("trust", common), ask("timeline", common), ask("heat", common), ask("tree", common), ask("tree", common, "up", "1"),
 	)
 	if err != nil {
 		return err
@@ -146,18 +148,85 @@ func (b *answerBook) addEvent(common url.Values) error {
 		return err
 	}
 	ids = slices.Concat(ids, touching, found[0].(findingsAnswer).functions())
-	slices.Sort(ids)
+	listed, err := b.addFunctions(common, ids)
+	if err != nil {
+		return err
+	}
+	// From there, one click must reach whatever is hot.
+	var onward []string
+	var copies []question
+	for _, code := range listed {
+		onward = append(onward, code.hotNeighbours()...)
+		for _, number := range code.hotCopies() {
+			copies = append(copies, ask("code", common, "fn", code.ID, "copy", strconv.Itoa(number)))
+		}
+	}
+	if _, err := b.addDetails(copies); err != nil {
+		return err
+	}
+	_, err = b.addFunctions(common, slices.DeleteFunc(onward, func(id string) bool { return slices.Contains(ids, id) }))
+	return err
+}
+
+// addFunctions adds the code, callers and callees of functions, and returns the code.
+func (b *answerBook) addFunctions(common url.Values, ids []string) (listed []*codeAnswer, err error) {
 	var details []question
-	for _, id := range slices.Compact(ids) {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		nodes := strconv.Itoa(tableNodes)
 		details = append(details, ask("code", common, "fn", id),
 			ask("tree", common, "fn", id, "nodes", nodes), ask("tree", common, "fn", id, "nodes", nodes, "up", "1"))
 	}
-	// Code that cannot be listed is no failure of the export: the page gives the reason in its place.
-	if _, err := b.add(details...); errors.Is(err, explorer.ErrChanged) {
-		return err
+	answers, err := b.addDetails(details)
+	for _, answer := range answers {
+		if code, ok := answer.(*codeAnswer); ok {
+			listed = append(listed, code)
+		}
 	}
-	return b.ctx.Err()
+	return listed, err
+}
+
+// addDetails takes code that cannot be listed for no failure of the export: the page gives the reason in its place.
+func (b *answerBook) addDetails(questions []question) ([]any, error) {
+	answers, err := b.add(questions...)
+	if errors.Is(err, explorer.ErrChanged) {
+		return nil, err
+	}
+	return answers, b.ctx.Err()
+}
+
+func isHot(part, whole cost) bool { return part[1] > 0 && part[1] >= whole[1]/100*hotPercent }
+
+// hotNeighbours returns the functions that the code's hot calls lead to, and those that hold its hot copies.
+func (c *codeAnswer) hotNeighbours() (ids []string) {
+	for i := range c.Instructions {
+		in := &c.Instructions[i]
+		if in.Destination != "" && isHot(in.Total, c.Base) {
+			ids = append(ids, in.Destination)
+		}
+		for _, callee := range in.Callees {
+			if isHot(callee.Cost, c.Base) {
+				ids = append(ids, callee.ID)
+			}
+		}
+	}
+	for _, inlined := range c.Copies {
+		if isHot(inlined.Total, c.Base) {
+			ids = append(ids, inlined.Host.ID)
+		}
+	}
+	return ids
+}
+
+func (c *codeAnswer) hotCopies() (numbers []int) {
+	if len(c.Copies) == 1 {
+		return nil // the page offers no choice
+	}
+	for _, inlined := range c.Copies {
+		if isHot(inlined.Total, c.Base) {
+			numbers = append(numbers, inlined.Number)
+		}
+	}
+	return numbers
 }
 
 // addTypes returns the functions that touch the hottest fields most.
@@ -174,13 +243,23 @@ func (b *answerBook) addTypes(common url.Values) (functions []string, err error)
 	var flames []question
 	for _, answer := range layouts {
 		t := answer.(layoutAnswer)
-		flames = append(flames, ask("tree", common, "data", t.ID))
+		paths := []string{""}
 		touched := slices.DeleteFunc(t.Members, func(m member) bool { return len(m.Sites) == 0 })
 		slices.SortStableFunc(touched, func(x, y member) int { return cmp.Compare(y.Cost[1], x.Cost[1]) })
 		for _, m := range touched[:min(len(touched), hottestFields)] {
-			if functions = append(functions, m.Sites[0].Function.ID); m.Path != "" {
-				flames = append(flames, ask("tree", common, "data", t.ID, "member", m.Path))
+			functions = append(functions, m.Sites[0].Function.ID)
+			// A member within a base class or a nested struct makes those hot too.
+			steps := strings.Split(m.Path, ".")
+			for i := range steps {
+				paths = append(paths, strings.Join(steps[:i+1], "."))
 			}
+		}
+		for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+			flame := ask("tree", common, "data", t.ID)
+			if path != "" {
+				flame.parameters.Set("member", path)
+			}
+			flames = append(flames, flame, ask("tree", flame.parameters, "up", "1"))
 		}
 	}
 	_, err = b.add(flames...)

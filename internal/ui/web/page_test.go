@@ -117,7 +117,7 @@ func filterViews(b browser) {
 	b.sees("main .row", "75.00%75.00%revenue")
 	b.click(".process", "pid")
 	b.sees("main .row", "fill")
-	b.do(chromedp.Focus("select"))
+	b.do(chromedp.Focus(".filters select"))
 	b.press(kb.ArrowDown)
 	b.sees("main .row", "100.00%100.00%main")
 	b.back()
@@ -137,7 +137,7 @@ func followField(b browser) {
 	b.click(".touches a", "line_total")
 	b.sees(selectedInstruction, "0xb8(%rdi)")
 	b.click(".assembly .access", "quantity")
-	b.sees(".members [aria-selected=true]", "int quantity")
+	b.sees(".members [aria-selected=true]", "quantity int")
 }
 
 func zoomFlame(b browser) {
@@ -155,8 +155,8 @@ func zoomFlame(b browser) {
 	b.sees("footer", "all100.00%")
 	b.do(chromedp.MouseClickXY(at.X+0.1*at.Width, at.Y+30))
 	b.sees("footer", "revenue75.00%")
-	// chromedp types a key's letter even if the page has taken the key.
-	b.press("/", kb.Backspace, "fil")
+	b.press(kb.Escape)
+	b.find("fil")
 	b.sees(".matches", "25.00%")
 }
 
@@ -194,7 +194,7 @@ func keepNamesText(b browser) {
 	site := newSite(b, openDemo(b, "revenue", "<img a>", "line_total", "</script >", "quantity", "<img id>"), Options{})
 	for _, load := range []func(){func() { b.load(serve(b, site)) }, func() { b.loadOffline(site) }} {
 		load()
-		for _, view := range [][2]string{{"1", "<img a>"}, {"3", "<img a>"}, {"4", "</script >"}, {"5", "<img a>"}, {"6", "long <img a>(const"}, {"7", "int <img id>"}} {
+		for _, view := range [][2]string{{"1", "<img a>"}, {"3", "<img a>"}, {"4", "</script >"}, {"5", "<img a>"}, {"6", "long <img a>(const"}, {"7", "<img id> int"}} {
 			b.sees("nav", "Summary")
 			b.press(view[0])
 			b.sees("main", view[1])

@@ -84,6 +84,7 @@ func (s *Site) questions() map[string]func(*request) (any, error) {
 		"recording": s.describe, "trust": s.trust, "findings": s.findings, "timeline": s.timeline, "functions": s.functions,
 		"tree": s.tree, "matches": s.matches, "code": s.code, "types": s.types, "type": s.layout,
 		"waits": s.waits, "sharing": s.sharedLines,
+		"table": s.table, "keys": sortKeys, "heat": s.heatMap, "chart": s.chart,
 		"changes": s.changes, "changed-lines": s.changedLines, "changed-tree": s.changedTree,
 	}
 }

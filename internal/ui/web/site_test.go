@@ -91,7 +91,8 @@ func TestTreesHoldEveryStackOnce(t *testing.T) {
 			charge("up=1", reversed(stack), period)
 			if outermost := slices.Index(stack, "fill"); outermost >= 0 {
 				charge("fn=FILL", stack[outermost:], period)
-				charge("fn=FILL&up=1", reversed(stack[:outermost+1]), period)
+				outward := reversed(stack)
+				charge("fn=FILL&up=1", outward[slices.Index(outward, "fill"):], period)
 				through += period
 			}
 		}
@@ -102,7 +103,7 @@ func TestTreesHoldEveryStackOnce(t *testing.T) {
 				r.Errorf("the tree for %q (-want +got):\n%s", parameters, diff)
 			}
 		}
-		if got := answerTo[cost](t, site, "matches", "search=FIL"); got[1] != through {
+		if got := answerTo[matchesAnswer](t, site, "matches", "search=FIL").Matched; got[1] != through {
 			r.Errorf("the search matches %d, not %d", got[1], through)
 		}
 	})

@@ -44,19 +44,30 @@ func directionOf(r *request) calltree.Direction {
 	return calltree.Callees
 }
 
-func (s *Site) tree(r *request) (any, error) {
+// topOf returns the top of the tree that a request names, or nil for a function that no stack passes through.
+func (s *Site) topOf(r *request) (*calltree.Calls, *calltree.Branch, error) {
 	if err := s.narrowToData(r); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	calls, err := s.recording.Calls(r.ctx, r.filter)
 	if err != nil {
+		return nil, nil, err
+	}
+	focus := among(calls.Frames, r.Get("fn"))
+	if focus == nil && r.Has("fn") {
+		return calls, nil, nil
+	}
+	return calls, calls.Top(directionOf(r), focus), nil
+}
+
+func (s *Site) tree(r *request) (any, error) {
+	calls, top, err := s.topOf(r)
+	if err != nil {
 		return nil, err
 	}
-	top := &calltree.Outline{}
-	trail := []*calltree.Outline{top}
-	// A function that no stack passes through has an empty tree.
-	if focus := among(calls.Frames, r.Get("fn")); focus != nil || !r.Has("fn") {
-		trail = calls.Top(directionOf(r), focus).Follow(r.ctx, each(r.parts("path"), withID), detailOf(r))
+	trail := []*calltree.Outline{{}}
+	if top != nil {
+		trail = top.Follow(r.ctx, each(r.parts("path"), withID), detailOf(r))
 	}
 	answer := s.newTree(costOf(calls.Event.Total), trail)
 	answer.Touching = nameOfData(r.filter.Data)

@@ -49,6 +49,7 @@ type member struct {
 	Depth       int    `json:"depth"`
 	Name        string `json:"name"`
 	Declaration string `json:"declaration"`
+	Type        string `json:"type"` // its whole name, which the declaration may shorten
 	Offset      int64  `json:"offset"`
 	Size        int64  `json:"size"`
 	Hole        int64  `json:"hole"` // before it
@@ -194,7 +195,7 @@ func (s *Site) layout(r *request) (any, error) {
 
 func (s *Site) newMember(m *layout.Member, depth int) member {
 	out := member{
-		Path: pathText(m.Path), Depth: depth, Name: m.Field, Declaration: text.Declaration(&m.Member), Offset: m.Offset, Size: m.Size,
+		Path: pathText(m.Path), Depth: depth, Name: m.Field, Declaration: text.Declaration(&m.Member), Type: m.TypeName, Offset: m.Offset, Size: m.Size,
 		Hole: m.Hole, Padding: m.Padding, IsStruct: m.Type != nil && m.Type.Kind == datatype.KindStruct && len(m.Members) > 0,
 		Cost: costOf(m.Cost), Writes: costOf(m.Writes), Sites: []touchSite{},
 	}

@@ -1,23 +1,25 @@
 /*! Includes Preact, Copyright (c) 2015-present Jason Miller, and Prism, Copyright (c) 2012 Lea Verou, both under the MIT License. */
-import { type ComponentType, render } from "preact";
+import { type ComponentType, options, render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { CodeView } from "./code/view";
 import { CompareView } from "./compare/view";
 import type { Recording } from "./data/answers";
 import { RecordingContext, useAnswer } from "./data/ask";
 import { baseName } from "./data/format";
-import { RouteContext, useCurrentRoute, useRoute, view, visit } from "./data/route";
+import { amend, leadsSomewhere, RouteContext, useCurrentRoute, useRoute, view, visit } from "./data/route";
 import { FlameView } from "./flame/view";
 import { FilterBar } from "./parts/filterbar";
+import { Group } from "./parts/group";
 import { Help } from "./parts/help";
 import { Loaded, Notice } from "./parts/states";
 import { DarkContext, useTheme } from "./parts/theme";
 import { Timeline } from "./parts/timeline";
-import { onKey } from "./parts/viewport";
+import { focusPane, onKey } from "./parts/viewport";
 import { SharingView } from "./threads/sharing";
 import { WaitsView } from "./threads/waits";
 import { TypesView } from "./types/view";
 import { BottomUp, Callers, TopDown } from "./views/calls";
+import { HeatMapView } from "./views/heatmap";
 import { Summary } from "./views/summary";
 import "./style/page.css";
 
@@ -31,11 +33,13 @@ const VIEWS: [name: string | undefined, title: string, View: ComponentType][] = 
   ["types", "Types", TypesView],
   ["waits", "Waits", WaitsView],
   ["sharing", "Sharing", SharingView],
+  ["heat", "Heat map", HeatMapView],
   ["compare", "Compare", CompareView],
 ];
 
 function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme(): void }) {
-  const current = useRoute().view;
+  const { view: current, names } = useRoute();
+  const toggleNames = () => amend({ names: names ? undefined : "whole" });
   const help = useRef<HTMLDialogElement>(null);
   const lacks: Record<string, boolean> = {
     compare: !recording.before,
@@ -47,10 +51,17 @@ function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme():
   useEffect(() => {
     document.title = `${title} · ${baseName(recording.name)} · hotlens`;
     document.onkeydown = (event) => {
-      if ((event.target as Element).matches("input[type=search], select")) return;
+      if (help.current?.open) return;
+      if ((event.target as Element).matches("input:not([type=checkbox]), select")) return onKey(event, { Escape: focusPane });
       onKey(event, {
         ...Object.fromEntries(views.map(([name], i) => [i + 1, () => visit(view(name))])),
-        "/": () => document.querySelector<HTMLElement>("input[type=search]")?.focus(),
+        "/": () => {
+          const field = document.querySelector<HTMLInputElement>("input[type=search]");
+          field?.focus();
+          field?.select();
+        },
+        Escape: focusPane,
+        w: toggleNames,
         "?": () => help.current?.showModal(),
         q: () => history.back(),
       });
@@ -61,21 +72,41 @@ function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme():
       <header class="top">
         <h1>hotlens</h1>
         <nav>
-          {views.map(([name, label]) => (
-            <a key={label} href={view(name)} aria-current={name === current && "page"}>
-              {label}
-            </a>
-          ))}
+          <Group label="Views">
+            {views.map(([name, label]) => (
+              <a key={label} href={view(name)} aria-current={name === current && "page"}>
+                {label}
+              </a>
+            ))}
+          </Group>
         </nav>
         <span class="file" title={recording.name}>
           {baseName(recording.name)}
         </span>
-        <button type="button" class="icon" aria-label="Switch between light and dark" title="Light or dark" onClick={toggleTheme}>
-          ◐
-        </button>
-        <button type="button" class="icon" aria-label="Keys" title="Keys" onClick={() => help.current?.showModal()}>
-          ?
-        </button>
+        <Group class="settings" label="Settings">
+          <button
+            type="button"
+            class="icon"
+            aria-label="Whole names"
+            title="Whole names, with their template arguments ( w )"
+            aria-pressed={!!names}
+            onClick={toggleNames}
+          >
+            {"<>"}
+          </button>
+          <button
+            type="button"
+            class="icon"
+            aria-label="Switch between light and dark"
+            title="Light or dark"
+            onClick={toggleTheme}
+          >
+            ◐
+          </button>
+          <button type="button" class="icon" aria-label="Keys" title="Keys" onClick={() => help.current?.showModal()}>
+            ?
+          </button>
+        </Group>
       </header>
       <FilterBar />
       {current !== "compare" && <Timeline />}
@@ -102,5 +133,11 @@ function App() {
     </RouteContext.Provider>
   );
 }
+
+// An exported page has no link to what it does not hold. Settling that here means that no view can forget to.
+options.vnode = ({ type, props }) => {
+  const link = props as { href?: string };
+  if (type === "a" && link.href?.startsWith("#") && !leadsSomewhere(link.href)) link.href = undefined;
+};
 
 render(<App />, document.body.appendChild(document.createElement("div")));

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
-import type { Access, Instruction } from "../data/answers";
+import type { Access, Callee, Instruction } from "../data/answers";
 import { classes, hex, NO_COST } from "../data/format";
+import { shortName } from "../data/names";
 import { amend, here, useRoute, view, visit } from "../data/route";
 import { List } from "../parts/list";
 import { Arrows, routeJumps } from "./arrows";
@@ -19,11 +20,18 @@ function onwardOf(listing: Listing, { destination, jump }: Instruction): string 
 
 const typeAddressOf = ({ data }: Instruction) => data?.type_id && view("types", { type: data.type_id, member: data.member });
 
-export const describeAccess = ({ type, offset = 0, field }: Access) =>
-  field ? `${type} · ${field}` : offset ? `${type} +${hex(offset)}` : type;
+/** The field comes first, since it is the type that can be cut off. */
+export const describeAccess = ({ type = "", offset = 0, field }: Access) =>
+  field ? `${shortName(field)} · ${shortName(type)}` : shortName(type) + (offset ? ` +${hex(offset)}` : "");
 
 /** A jump within a function need not repeat its name. */
 const withoutOwnName = (text: string) => text.replace(/<.*(\+0x[\da-f]+)>$/, "<$1>");
+
+export const shownText = ({ text, jump }: Instruction) => shortName(jump ? withoutOwnName(text) : text);
+
+function describeCallees([first, ...others]: Callee[]) {
+  return `→ ${others.length > 0 ? `${others.length + 1} targets, first ` : ""}${shortName(first?.name ?? "")}`;
+}
 
 interface Props {
   listing: Listing;
@@ -92,9 +100,9 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
         takesFocus
       >
         {({ instruction, heading }) => {
-          if (heading) return [<CostCells key="costs" scale={scale} />, <b key="name">{heading}</b>];
+          if (heading) return [<CostCells key="costs" scale={scale} />, <b key="name">{shortName(heading)}</b>];
           const { data, callees, address } = instruction;
-          const text = drawPieces(highlightInstruction(instruction.jump ? withoutOwnName(instruction.text) : instruction.text));
+          const text = drawPieces(highlightInstruction(shownText(instruction)));
           return (
             <>
               <CostCells self={instruction.self} total={instruction.total} blamed={instruction.blamed} scale={scale} />
@@ -119,12 +127,18 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                 </span>
               )}
               {timings && instruction.timing && <span class="note">{instruction.timing}</span>}
-              {callees && !instruction.text.includes("<") && <span class="note">→ {callees.map((c) => c.name).join(", ")}</span>}
+              {callees && !instruction.text.includes("<") && <span class="note">{describeCallees(callees)}</span>}
               {data?.type_id && (
-                <a class={classes("access", data.cost && "charged")} {...link(instruction, typeAddressOf)}>
+                <a
+                  class={classes("access", data.cost && "charged")}
+                  title={`${data.field ?? ""} in ${data.type}`}
+                  {...link(instruction, typeAddressOf)}
+                >
+                  {data.cost && (
+                    <small title="Charged to this access">{figureOf(data.cost, { ...scale, selfBase: scale.dataBase })} </small>
+                  )}
                   {describeAccess(data)}
                   {data.is_guess && " ?"}
-                  {data.cost && <small title="Charged to this access"> {figureOf(data.cost, scale)}</small>}
                 </a>
               )}
             </>

@@ -13,6 +13,8 @@ export interface Scale {
   /** What the percentages of own and of total cost are of. */
   selfBase: Cost;
   totalBase: Cost;
+  /** What the cost of an access is a share of. */
+  dataBase: Cost;
   /** The costs that get the deepest colours. */
   peak: Peak;
   inSamples: boolean;

@@ -1,6 +1,7 @@
 import type { Code } from "../data/answers";
 import { here, useRoute } from "../data/route";
 import { Bar } from "../parts/controls";
+import { Group } from "../parts/group";
 import type { Scale } from "./heat";
 import { nameOfLoop } from "./model";
 
@@ -8,7 +9,7 @@ import { nameOfLoop } from "./model";
 export function Loops({ code, scale }: { code: Code; scale: Scale }) {
   const { timings } = useRoute();
   return (
-    <div class="copies loops">
+    <Group class="copies loops" label="Hot loops">
       <div class="row heading">
         {scale.hasStacks && <span class="bar">Total</span>}
         <span class="bar">Self</span>
@@ -22,8 +23,8 @@ export function Loops({ code, scale }: { code: Code; scale: Scale }) {
         .filter((loop) => loop.is_hot)
         .map((loop) => (
           <div key={loop.address} class="row">
-            {scale.hasStacks && <Bar cost={loop.total} base={scale.totalBase} quiet />}
-            <Bar cost={loop.self} base={scale.selfBase} />
+            {scale.hasStacks && <Bar cost={loop.total} base={scale.totalBase} inSamples={scale.inSamples} quiet />}
+            <Bar cost={loop.self} base={scale.selfBase} inSamples={scale.inSamples} />
             <a href={here({ at: loop.address, line: undefined })} style={{ marginLeft: `${loop.depth - 1}em` }}>
               {nameOfLoop(loop)}
             </a>
@@ -33,6 +34,6 @@ export function Loops({ code, scale }: { code: Code; scale: Scale }) {
             </span>
           </div>
         ))}
-    </div>
+    </Group>
   );
 }

@@ -81,6 +81,17 @@ export class Listing {
     return this.assembly[this.rowAt.get(address ?? "") ?? -1]?.instruction;
   }
 
+  /** The hottest instruction of the label or cold part that has an id, or of the code before any label. */
+  hottestOfPart(id: string): Instruction | undefined {
+    let part = this.code.id;
+    const within = new Set<Instruction>();
+    for (const instruction of this.code.instructions) {
+      part = instruction.starts_id ?? part;
+      if (part === id) within.add(instruction);
+    }
+    return this.hottest.find((instruction) => within.has(instruction));
+  }
+
   /** A site and the sites that it was inlined at, innermost first. */
   chain(site: number): number[] {
     const chain = [];

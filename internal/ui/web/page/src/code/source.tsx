@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { source } from "../data/ask";
 import { baseName, NO_COST, sum } from "../data/format";
+import { shortName } from "../data/names";
 import { amend, useRoute, view } from "../data/route";
 import { List } from "../parts/list";
 import { Twisty } from "../parts/treetable";
@@ -86,8 +87,8 @@ function Heading({ listing, row: { frame, file, depth } }: { listing: Listing; r
   return (
     <span class="where" title={path}>
       {depth > 0 && frame && (
-        <a href={view("code", { fn: frame.id })} tabIndex={-1} title="Show all copies of this function">
-          {frame.name}
+        <a href={view("code", { fn: frame.id })} tabIndex={-1} title={`Show all copies of ${frame.name}`}>
+          {shortName(frame.name)}
         </a>
       )}
       {depth > 0 && " inlined from "}
@@ -119,7 +120,7 @@ function Line({
       </span>
       {calls.length > 0 && !open && (
         <button type="button" class="note" tabIndex={-1} title="Expand the inlined code" onClick={toggle}>
-          {calls.map((scope) => listing.frameOf(scope)?.name).join(", ")}
+          {calls.map((scope) => shortName(listing.frameOf(scope)?.name ?? "")).join(", ")}
         </button>
       )}
     </>

@@ -1,17 +1,20 @@
 import { useMemo } from "preact/hooks";
 import type { Code, Instruction } from "../data/answers";
 import { useEvent, useFiltered } from "../data/ask";
-import { amount, baseName, counted, NO_COST, percent } from "../data/format";
-import { here, useRoute, view } from "../data/route";
-import { Bar, Choice, FrameLinks, FrameName, hasCode, Panel, Search } from "../parts/controls";
+import { counted, greatest, percent } from "../data/format";
+import { useRoute } from "../data/route";
+import { Choice, FrameLinks, FrameName, hasCode, Panel, Search } from "../parts/controls";
 import { Loaded, NoSamples, Warnings } from "../parts/states";
 import { onKey } from "../parts/viewport";
-import { Assembly, describeAccess, selectInstruction } from "./assembly";
+import { Assembly, selectInstruction } from "./assembly";
+import { Details } from "./details";
 import type { Scale } from "./heat";
 import type { Piece } from "./highlight";
 import { Loops } from "./loops";
 import { Listing } from "./model";
+import { search } from "./search";
 import { Source } from "./source";
+import { Copies, Parts } from "./tables";
 
 export function CodeView() {
   const { fn } = useRoute();
@@ -30,39 +33,40 @@ function Hottest() {
 }
 
 function CodeOf({ fn }: { fn: string }) {
-  return <Loaded asked={useFiltered("code", { fn, copy: useRoute().copy })}>{(code) => <Annotated code={code} />}</Loaded>;
+  return (
+    <Loaded asked={useFiltered("code", { fn, copy: useRoute().copy })}>{(code) => <Annotated code={code} fn={fn} />}</Loaded>
+  );
 }
 
 /** The instruction and the line that the address selects. Either one implies the other. */
-function useSelection(listing: Listing) {
-  const { at, line, search } = useRoute();
+function useSelection(listing: Listing, fn: string) {
+  const { at, line, search: sought } = useRoute();
   const { instructions, focus, sites } = listing.code;
   const chosen = listing.instructionAt(at);
+  const first = useMemo(() => (listing.code.parts.length > 0 && listing.hottestOfPart(fn)) || instructions[focus], [listing, fn]);
   const isLine = line !== undefined && sites[Number(line)] !== undefined;
-  const innermost = (chosen ?? instructions[focus])?.site ?? -1;
+  const innermost = (chosen ?? first)?.site ?? -1;
   // A finding names its line as L12: of the lines that the instruction was inlined at, the one with that number.
   const numbered = listing.chain(innermost).find((outer) => line === `L${listing.site(outer).line}`);
   const site = isLine ? Number(line) : (numbered ?? innermost);
   const ofLine = useMemo(() => listing.instructionsOf(site), [listing, site]);
-  const found = useMemo(() => {
-    const text = search?.toLowerCase();
-    const matches = (i: Instruction) =>
-      `${i.address} ${i.text} ${i.data?.type ? describeAccess(i.data) : ""}`.toLowerCase().includes(text ?? "");
-    return text ? new Set(instructions.filter((i) => listing.rowAt.has(i.address) && matches(i))) : undefined;
-  }, [listing, instructions, search]);
-  const instruction = chosen ?? (isLine ? (listing.hottest.find((i) => ofLine.has(i)) ?? [...ofLine][0]) : instructions[focus]);
+  const found = useMemo(() => (sought ? search(listing, sought) : undefined), [listing, sought]);
+  const instruction = chosen ?? (isLine ? (listing.hottest.find((i) => ofLine.has(i)) ?? [...ofLine][0]) : first);
   return { site, instruction, found, linked: found ?? ofLine };
 }
 
-function Annotated({ code }: { code: Code }) {
+function Annotated({ code, fn }: { code: Code; fn: string }) {
   const { unit, hot } = useRoute();
   const hasStacks = useEvent()?.has_stacks ?? false;
   const coloured = useMemo(() => new Map<string, Piece[][]>(), [code.id]);
   const listing = useMemo(() => new Listing(code, coloured, hot !== undefined), [code, coloured, hot]);
-  const { site, instruction, found, linked } = useSelection(listing);
+  const { site, instruction, found, linked } = useSelection(listing, fn);
+  // The heading has the figures of the row that led here, which for a label are not those of the whole function.
+  const opened = code.parts.find((part) => part.id === fn) ?? { ...code, self: code.own };
   const scale: Scale = {
     selfBase: unit ? code.base : code.self,
     totalBase: unit ? code.base : code.total,
+    dataBase: unit ? code.base : code.data_base,
     peak: listing.instructionPeak,
     inSamples: unit === "samples",
     hasStacks,
@@ -79,6 +83,10 @@ function Annotated({ code }: { code: Code }) {
   };
   const keys = {
     H: () => selectInstruction(listing.hottest[0]),
+    S: () => {
+      const most = greatest(listing.hottest.map((i) => i.self));
+      selectInstruction(listing.hottest.find((i) => i.self === most));
+    },
     "]": () => step(listing.hottest, 1),
     "[": () => step(listing.hottest, -1),
     n: () => next(1),
@@ -91,15 +99,25 @@ function Annotated({ code }: { code: Code }) {
   ];
   return (
     <Panel
-      title={<FrameName frame={code} />}
+      title={
+        <>
+          <FrameName frame={opened} />
+          {opened.id !== code.id && (
+            <span class="muted frame">
+              in <FrameName frame={code} />
+            </span>
+          )}
+        </>
+      }
       name="code"
       tools={
         <>
-          <span class="muted">
-            {code.dso} · self <b>{percent(code.self, code.base)}</b>
-            {hasStacks && [" · total ", <b key="total">{percent(code.total, code.base)}</b>]}
+          <span class="muted figures">
+            {code.dso} · self <b>{percent(opened.self, code.base)}</b>
+            {hasStacks && [" · total ", <b key="total">{percent(opened.total, code.base)}</b>]}
+            {opened.self[1] !== code.self[1] && ` · all the code below: ${percent(code.self, code.base)}`}
           </span>
-          <FrameLinks frame={code} />
+          <FrameLinks frame={opened} />
           <span class="spacer" />
           {found && <span class="matches">{counted(found.size, "match", "matches")}</span>}
           <Choice
@@ -116,7 +134,8 @@ function Annotated({ code }: { code: Code }) {
     >
       <Warnings list={code.warnings} />
       {code.loops.some((loop) => loop.is_hot) && <Loops code={code} scale={scale} />}
-      {code.copies.length > 0 && <Copies code={code} />}
+      {code.copies.length > 0 && <Copies code={code} scale={scale} />}
+      {code.parts.length > 0 && <Parts code={code} scale={scale} opened={opened.id} />}
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it takes the keys that the lists within it pass on */}
       <div class="panes" onKeyDown={(event) => onKey(event, keys)}>
         {code.sites.length > 0 && <Source listing={listing} scale={{ ...scale, peak: listing.linePeak }} selected={site} />}
@@ -124,71 +143,5 @@ function Annotated({ code }: { code: Code }) {
       </div>
       {instruction && <Details listing={listing} instruction={instruction} />}
     </Panel>
-  );
-}
-
-function Copies({ code }: { code: Code }) {
-  const chosen = useRoute().copy;
-  const only = (copy?: number) => here({ copy: copy?.toString(), at: undefined, line: undefined, open: undefined });
-  return (
-    <div class="copies">
-      <div class="row heading">
-        <span class="bar">Total</span>
-        <span class="bar">Self</span>
-        <span>{chosen ? <a href={only()}>Show all copies</a> : `Inlined in ${counted(code.copies.length, "place")}`}</span>
-        {code.called.map((frame) => (
-          <a key={frame.id} href={view("code", { fn: frame.id })}>
-            also called as {frame.name}
-          </a>
-        ))}
-      </div>
-      {code.copies
-        .toSorted((a, b) => b.total[1] - a.total[1])
-        .map((copy) => (
-          <div key={copy.number} class="row">
-            <Bar cost={copy.total} base={code.base} quiet />
-            <Bar cost={copy.self} base={code.base} />
-            <a href={only(copy.number)} title="Show only this copy">
-              copy {copy.number}
-            </a>
-            <span>
-              in <a href={view("code", { fn: copy.host.id })}>{copy.host.name}</a>
-            </span>
-            <span class="muted">{copy.file && `${baseName(copy.file)}:${copy.line}`}</span>
-          </div>
-        ))}
-    </div>
-  );
-}
-
-/** All that is known of the selected instruction. */
-function Details({ listing, instruction }: { listing: Listing; instruction: Instruction }) {
-  const MOST_CALLEES = 5;
-  const event = useEvent();
-  const { data, callees, total, blamed, timing } = instruction;
-  const places = listing.chain(instruction.site).map((index) => {
-    const { scope, file, line } = listing.site(index);
-    return `${listing.frameOf(scope)?.name} ${baseName(listing.file(file).path)}:${line}`;
-  });
-  return (
-    <footer aria-live="polite">
-      <b>{instruction.address}</b>
-      <span>{total ? amount(total, event) : "no samples"}</span>
-      {listing.code.blame && blamed && <span>blamed for {amount(blamed, event)}</span>}
-      {timing && <span class="muted">{timing}</span>}
-      {data && (
-        <span>
-          {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason})`}
-          {data.is_guess && " (a guess)"}
-          {data.cost && `, charged ${counted(data.cost[0], "sample")}`}
-        </span>
-      )}
-      {callees?.slice(0, MOST_CALLEES).map((callee) => (
-        <a key={callee.id} href={view("code", { fn: callee.id })}>
-          → {callee.name} {percent(callee.cost, total ?? NO_COST)}
-        </a>
-      ))}
-      <span class="muted chain">{places.reverse().join(" › ")}</span>
-    </footer>
   );
 }

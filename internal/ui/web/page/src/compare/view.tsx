@@ -3,10 +3,11 @@ import { drawPieces, highlight } from "../code/highlight";
 import type { Changes, DiffLine } from "../data/answers";
 import { RecordingContext, useFiltered } from "../data/ask";
 import { baseName, count } from "../data/format";
+import { shortName } from "../data/names";
 import { amend, here, useRoute } from "../data/route";
 import { Choice, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
-import { Loaded, Notice, Warnings } from "../parts/states";
+import { Loaded, Message, Notice, Warnings } from "../parts/states";
 import { ChangeCells, ChangeHeadings, ChangeInWords, growthOf, intervalOf, reachOf, signed, verdictOf } from "./change";
 import { ChangedFlame } from "./flame";
 import { isRepeated, Verdict } from "./verdict";
@@ -47,7 +48,7 @@ export function CompareView() {
             <span class="spacer" />
             <Search label={show ? "Highlight" : "Search"} />
             {!show && by !== "type" && by !== "field" && <Choice name="cost" options={COSTS} />}
-            {!show && <Choice name="by" options={KEYS} />}
+            {!show && <Choice name="by" options={KEYS} clears={{ name: undefined, dso: undefined, line: undefined }} />}
             <Choice name="show" options={SHOWN} />
           </>
         }
@@ -97,7 +98,7 @@ function Rows({ changes }: { changes: Changes }) {
             )}
             <span class="frame">
               <span class="name" title={row.name}>
-                {row.name}
+                {shortName(row.name)}
               </span>
             </span>
             <span class="dso">{row.dso}</span>
@@ -127,14 +128,22 @@ function Lines({ name, dso, inclusive, known }: { name: string; dso?: string; in
   const all = asked.answer?.lines ?? [];
   const selected = chosen ? Number(chosen) : mostChanged(all);
   const ofNote = all.flatMap((line, i) => (isOfNote(line) ? [i] : []));
+  // Many rows have no code, as when their binary is missing, and the top one is opened unasked. That is no failure.
+  if (asked.error)
+    return (
+      <Panel title={<code title={name}>{shortName(name)}</code>} name="lines">
+        <Notice title="This row has no lines to compare">
+          <Message text={asked.error.message} />
+        </Notice>
+      </Panel>
+    );
   const next = ofNote.find((i) => i > selected) ?? ofNote[0];
   return (
     <Panel
-      title={<code>{name}</code>}
+      title={<code title={name}>{shortName(name)}</code>}
       name="lines"
       tools={
-        asked.answer &&
-        !asked.error && (
+        asked.answer && (
           <>
             <ChangeInWords change={asked.answer} total={asked.answer.total} />
             <span class="muted">{asked.answer.inclusive ? "with all that it calls" : "its own code"}</span>

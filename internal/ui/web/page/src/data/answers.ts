@@ -88,12 +88,35 @@ export interface Changes extends DiffSetup {
   warnings: string[];
 }
 
+/** web.chartAnswer */
+export interface Chart {
+  thread: string;
+  tid: number;
+  others: number;
+  from: number;
+  to: number;
+  is_thinned: boolean;
+  frames: Frame[];
+  spans: ChartSpan[];
+}
+
+/** web.chartSpan */
+export interface ChartSpan {
+  f: number;
+  c: number;
+  a: number;
+  b: number;
+}
+
 /** web.codeAnswer */
 export interface Code extends Frame {
   base: Cost;
   self: Cost;
   total: Cost;
   blamed: Cost;
+  own: Cost;
+  data_base: Cost;
+  parts: FunctionRow[];
   blame: string;
   model: string;
   loops: CodeLoop[];
@@ -196,6 +219,7 @@ export interface FunctionRow extends Frame {
   self: Cost;
   total: Cost;
   spent?: string;
+  figures?: string;
 }
 
 /** web.functionsAnswer */
@@ -204,6 +228,13 @@ export interface Functions {
   shown: Cost;
   rows: FunctionRow[];
   count: number;
+}
+
+/** web.heatMapAnswer */
+export interface HeatMap {
+  cell: number;
+  rows: number;
+  periods: number[];
 }
 
 /** structured.Info */
@@ -248,7 +279,9 @@ export interface Instruction {
   is_hot?: boolean;
   link?: string;
   timing?: string;
+  branch?: string;
   starts?: string;
+  starts_id?: string;
   copy?: number;
   jump?: string;
   destination?: string;
@@ -266,12 +299,19 @@ export interface Layout extends TypeRow {
   reordered: Member[];
 }
 
+/** web.matchesAnswer */
+export interface Matches {
+  matched: Cost;
+  shown: Cost;
+}
+
 /** web.member */
 export interface Member {
   path: string;
   depth: number;
   name: string;
   declaration: string;
+  type: string;
   offset: number;
   size: number;
   hole: number;
@@ -420,6 +460,23 @@ export interface States {
   longest: number[];
 }
 
+/** web.tableAnswer */
+export interface Table {
+  base: Cost;
+  headings: string[];
+  has_total: boolean;
+  rows: TableRow[];
+  count: number;
+}
+
+/** web.tableRow */
+export interface TableRow {
+  values: string[];
+  self: Cost;
+  total: Cost;
+  frame?: Frame;
+}
+
 /** web.threadTime */
 export interface ThreadTime {
   name: string;
@@ -532,12 +589,16 @@ export interface Answers {
   "changed-lines": DiffAnnotation;
   "changed-tree": ChangedTree;
   "changes": Changes;
+  "chart": Chart;
   "code": Code;
   "findings": Findings;
   "functions": Functions;
-  "matches": Cost;
+  "heat": HeatMap;
+  "keys": string[];
+  "matches": Matches;
   "recording": Recording;
   "sharing": Sharing;
+  "table": Table;
   "timeline": Timeline;
   "tree": Tree;
   "trust": Trust;

@@ -1,12 +1,11 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import type { Answers, Recording, SampledEvent } from "./answers";
-import { embedded } from "./embedded";
+import { carried, embedded } from "./embedded";
 import { filterOf, useRoute } from "./route";
 import { keyOf, type Params, remembering, server } from "./source";
 
-const carried = document.getElementById("answers")?.textContent;
-export const source = remembering(carried ? embedded(JSON.parse(carried)) : server);
+export const source = remembering(carried ? embedded(carried) : server);
 
 export interface Asked<T> {
   /** While loading, this is the answer to the question asked before. */

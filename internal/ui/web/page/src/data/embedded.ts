@@ -7,6 +7,16 @@ export const TABLE_NODES = "600";
 
 export class NotIncluded extends Error {}
 
+const carriedText = document.getElementById("answers")?.textContent;
+/** The packed answers of an exported page. */
+export const carried: Record<string, string> | undefined = carriedText ? JSON.parse(carriedText) : undefined;
+
+/** Whether the page can answer a question. One that has a server can answer any. */
+export function canAnswer(question: keyof Answers, params: Params): boolean {
+  if (!carried || keyOf(question, params) in carried) return true;
+  return question === "tree" && keyOf(question, { ...params, nodes: TABLE_NODES }) in carried;
+}
+
 async function unpack(base64: string): Promise<unknown> {
   const packed = Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
   const stream = new ReadableStream({

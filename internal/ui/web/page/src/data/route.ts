@@ -2,12 +2,13 @@
 
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { canAnswer, carried } from "./embedded";
 import { definedPairs, type Params } from "./source";
 
 export type Route = Params;
 
 const FILTER = ["event", "time", "comm", "pid", "tid", "label", "inline", "keep", "ignore", "hide", "from", "mine", "collapse"];
-const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "unit", "hot", "timings", "fn", "type"];
+const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "unit", "names", "hot", "timings", "fn", "type"];
 // Browsers ignore a page that rewrites its address on every repeat of a held key.
 const WRITE_INTERVAL_MS = 100;
 
@@ -21,12 +22,27 @@ let writeTimer: number | undefined;
 
 let written = current;
 
+/** How far each pane is scrolled, for each step of the history. */
+const scrollsByStep = new Map<number, Map<string, number>>();
+
+function enterStep() {
+  if (!history.state) history.replaceState(Math.random(), "");
+  const scrolls = scrollsByStep.get(history.state) ?? new Map<string, number>();
+  scrollsByStep.set(history.state, scrolls);
+  return { scrolls, scrollsWhenLeft: new Map(scrolls) };
+}
+
+let step = enterStep();
+export const currentStep = () => step;
+export const currentRoute = () => current;
+
 function write() {
-  if (written !== current) history.replaceState(null, "", hashOf(current));
+  if (written !== current) history.replaceState(history.state, "", hashOf(current));
   written = current;
 }
 
 function follow() {
+  step = enterStep();
   current = read();
   written = current;
   notify(current);
@@ -50,7 +66,7 @@ export function amend(changes: Route) {
 /** Goes to an address that `here` or `view` gave, so that Back returns. */
 export function visit(hash: string) {
   write();
-  if (hash === hashOf(current)) return;
+  if (hash === hashOf(current) || !leadsSomewhere(hash)) return;
   history.pushState(null, "", hash);
   follow();
 }
@@ -59,8 +75,30 @@ export function visit(hash: string) {
 export const here = (changes: Route) => hashOf({ ...current, ...changes });
 
 /** The address of another view, under the same filter. */
-export const view = (name: string | undefined, params: Route = {}) =>
-  hashOf({ ...pick(current, KEPT_ACROSS_VIEWS), view: name, ...params });
+export function view(name: string | undefined, params: Route = {}) {
+  const kept = pick(current, KEPT_ACROSS_VIEWS);
+  const hash = hashOf({ ...kept, view: name, ...params });
+  // A selection that was not exported must not bar the way to a view.
+  return leadsSomewhere(hash) ? hash : hashOf({ ...kept, fn: undefined, type: undefined, view: name, ...params });
+}
+
+/** Whether an address has something to show. In an exported page, only some do. */
+export function leadsSomewhere(hash: string): boolean {
+  if (!carried) return true;
+  const route: Route = Object.fromEntries(new URLSearchParams(hash.slice(1)));
+  const { event, fn, copy, type, focus, up, data, member } = route;
+  switch (route.view) {
+    case "code":
+      return !fn || canAnswer("code", { event, fn, copy });
+    case "callers":
+      return canAnswer("tree", { event, fn });
+    case "flame":
+      return up !== "time" && canAnswer("tree", { event, fn: focus, up, data, member });
+    case "types":
+      return !type || canAnswer("type", { event, type });
+  }
+  return true;
+}
 
 export const go = (changes: Route) => visit(here(changes));
 

@@ -8,7 +8,7 @@ import { lineage, pathOf, type TreeNode, unpackTree } from "../data/tree";
 import { addressOf, FrameLinks, FrameName } from "../parts/controls";
 import { NoSamples } from "../parts/states";
 import { DarkContext } from "../parts/theme";
-import { onKey, reveal, useFirstFocus, useViewport } from "../parts/viewport";
+import { onKey, reveal, useFirstFocus, useKeptScroll, useViewport } from "../parts/viewport";
 import { type Box, boxAt, LEVEL_HEIGHT, layOut } from "./layout";
 import { byKind, type Palette, paint } from "./paint";
 
@@ -29,7 +29,7 @@ export function FlameGraph(props: Props) {
 }
 
 function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, links }: Props) {
-  const { search } = useRoute();
+  const { search, names } = useRoute();
   const event = useEvent();
   const dark = useContext(DarkContext);
   const zoomed = useMemo(() => unpackTree(tree), [tree]);
@@ -49,10 +49,11 @@ function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, l
     const fork = levels.findIndex((boxes) => boxes.every((box) => box.width < 0.9));
     if (scroller.current) scroller.current.scrollTop = ((zoomLevel || fork) - CALLERS_IN_VIEW) * LEVEL_HEIGHT;
   }, [levels, zoomLevel]);
+  useKeptScroll(scroller, "Flame graph", levels);
   useLayoutEffect(() => {
     const marked = [hovered, cursor === moved ? cursor : undefined];
     if (canvas.current) paint(canvas.current, { ...viewport, levels, zoomLevel, dark, palette, search, marked });
-  }, [viewport, levels, zoomLevel, dark, palette, search, hovered, cursor, moved]);
+  }, [viewport, levels, zoomLevel, dark, palette, search, names, hovered, cursor, moved]);
 
   const zoomTo = (node?: TreeNode) => node && go({ path: pathOf(node) });
   const open = (node?: TreeNode) => {

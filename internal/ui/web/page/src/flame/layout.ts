@@ -29,6 +29,6 @@ export function layOut(zoomed: TreeNode): Box[][] {
   }
 }
 
-export function boxAt(levels: Box[][], x: number, y: number): Box | undefined {
+export function boxAt<B extends Box>(levels: B[][], x: number, y: number): B | undefined {
   return levels[Math.floor(y / LEVEL_HEIGHT)]?.find((box) => box.left <= x && x < box.left + box.width);
 }

@@ -1,5 +1,6 @@
 import type { Frame } from "../data/answers";
 import { share } from "../data/format";
+import { shortName } from "../data/names";
 import type { TreeNode } from "../data/tree";
 import { type Box, LEVEL_HEIGHT } from "./layout";
 
@@ -79,7 +80,11 @@ export function paint(canvas: HTMLCanvasElement, scene: Scene) {
     pen.globalAlpha = Math.min(1, pen.globalAlpha + 0.3);
     pen.font = frame?.kind === "inlined" ? `italic ${FONT}` : FONT;
     pen.fillStyle = ink;
-    pen.fillText(fit(pen, frame ? frame.name + (frame.kind === "label" ? ":" : "") : "all", w - 8), x + 4, y + h / 2 + 0.5);
+    pen.fillText(
+      fit(pen, frame ? shortName(frame.name) + (frame.kind === "label" ? ":" : "") : "all", w - 8),
+      x + 4,
+      y + h / 2 + 0.5,
+    );
   }
   pen.globalAlpha = 1;
   pen.strokeStyle = ink;

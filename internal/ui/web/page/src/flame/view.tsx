@@ -2,10 +2,12 @@ import { useContext } from "preact/hooks";
 import type { Cost, Frame } from "../data/answers";
 import { useFiltered } from "../data/ask";
 import { percent } from "../data/format";
+import { shortName } from "../data/names";
 import { here, useRoute } from "../data/route";
 import { Choice, Panel, Search } from "../parts/controls";
 import { Loaded, NoStacks } from "../parts/states";
 import { DarkContext } from "../parts/theme";
+import { FlameChart } from "./chart";
 import { FlameGraph, Legend } from "./graph";
 import { colorOf } from "./paint";
 
@@ -33,6 +35,7 @@ function Direction() {
       options={[
         [undefined, "Top down"],
         ["1", "Inverted"],
+        ["time", "By time"],
       ]}
     />
   );
@@ -40,12 +43,38 @@ function Direction() {
 
 /** The exact share of a search, which frames too narrow to draw are part of. */
 function Matches({ search, base }: { search: string; base: Cost }) {
-  const { data, member } = useRoute();
-  const { answer, error } = useFiltered("matches", { search, data, member });
-  return answer && !error ? <span class="matches">in {percent(answer, base)} of the cost</span> : null;
+  const { up, path, focus, data, member } = useRoute();
+  const { answer, error } = useFiltered("matches", { search, up, path, fn: focus, data, member });
+  if (!answer || error) return null;
+  const { matched, shown } = answer;
+  const ofAll = shown[1] === base[1] ? "" : `, which is ${percent(matched, base)} of all`;
+  return (
+    <span class="matches">
+      in {percent(matched, shown)} of this graph{ofAll}
+    </span>
+  );
 }
 
 export function FlameView() {
+  if (useRoute().up !== "time") return <Merged />;
+  return (
+    <Panel
+      title="Flame graph"
+      tools={
+        <>
+          <Direction />
+          <span class="spacer" />
+          <Search label="Highlight" />
+        </>
+      }
+    >
+      <NoStacks />
+      <FlameChart />
+    </Panel>
+  );
+}
+
+function Merged() {
   const { up, path, focus, search, data, member } = useRoute();
   const asked = useFiltered("tree", { up, path, fn: focus, data, member });
   return (
@@ -56,7 +85,8 @@ export function FlameView() {
           <Direction />
           {focus && (
             <a class="chip" href={here({ focus: undefined, path: undefined })}>
-              {up ? "callers of" : "from"} {asked.answer?.frames.find((frame) => frame.id === focus)?.name} <b>×</b>
+              {up ? "callers of" : "from"} {shortName(asked.answer?.frames.find((frame) => frame.id === focus)?.name ?? "")}{" "}
+              <b>×</b>
             </a>
           )}
           {data && (

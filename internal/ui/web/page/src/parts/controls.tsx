@@ -1,9 +1,12 @@
 import type { ComponentChildren } from "preact";
 import type { Cost, Frame } from "../data/answers";
 import { useEvent } from "../data/ask";
-import { amount, classes, percent, share } from "../data/format";
-import { amend, here, useRoute, view } from "../data/route";
+import { amount, classes, count, percent, share } from "../data/format";
+import { shortName } from "../data/names";
+import { amend, here, type Route, useRoute, view } from "../data/route";
+import { Group } from "./group";
 import { FilterLinks } from "./stackfilter";
+import { focusPane } from "./viewport";
 
 export const hasCode = (frame: Frame) => frame.kind !== "unnamed" && frame.kind !== "end";
 
@@ -15,7 +18,7 @@ export function FrameName({ frame, href }: { frame: Frame; href?: string }) {
   return (
     <span class={`frame ${frame.kind}`}>
       <Name class="name" href={href} title={frame.name} tabIndex={-1}>
-        {frame.name}
+        {shortName(frame.name)}
       </Name>
       {(frame.kind === "inlined" || frame.kind === "label") && <span class="tag">{frame.kind}</span>}
     </span>
@@ -26,37 +29,45 @@ export function FrameName({ frame, href }: { frame: Frame; href?: string }) {
 export function FrameLinks({ frame }: { frame: Frame }) {
   const current = useRoute().view;
   return (
-    <span class="links">
+    <Group class="links" label="This function">
       {current !== "code" && hasCode(frame) && <a href={view("code", { fn: frame.id })}>Code</a>}
       {current !== "callers" && <a href={view("callers", { fn: frame.id })}>Callers</a>}
       <a href={view("flame", { fn: frame.id, focus: frame.id })}>Flame graph from here</a>
       <FilterLinks frame={frame} />
-    </span>
+    </Group>
   );
 }
 
 /** A percentage over a bar of that length. */
-export function Bar({ cost, base, quiet }: { cost: Cost; base: Cost; quiet?: boolean }) {
+export function Bar({ cost, base, quiet, inSamples }: { cost: Cost; base: Cost; quiet?: boolean; inSamples?: boolean }) {
   const event = useEvent();
   if (cost[0] === 0) return <span class="bar" />;
   return (
     <span class={classes("bar", quiet && "quiet")} style={{ "--share": share(cost, base) }} title={amount(cost, event)}>
-      {percent(cost, base)}
+      {inSamples ? count(cost[0]) : percent(cost, base)}
     </span>
   );
 }
 
-/** Buttons that set one parameter of the address. */
-export function Choice({ name, options }: { name: string; options: [value: string | undefined, label: string][] }) {
+/** Buttons that set one parameter of the address, and clear the selections that would no longer make sense. */
+export function Choice({
+  name,
+  options,
+  clears,
+}: {
+  name: string;
+  clears?: Route;
+  options: [value: string | undefined, label: string][];
+}) {
   const chosen = useRoute()[name];
   return (
-    <span class="choice">
+    <Group class="choice" label={options.map(([, label]) => label).join(", ")}>
       {options.map(([value, label]) => (
-        <a key={label} href={here({ [name]: value, path: undefined })} aria-current={value === chosen}>
+        <a key={label} href={here({ ...clears, [name]: value, path: undefined })} aria-current={value === chosen}>
           {label}
         </a>
       ))}
-    </span>
+    </Group>
   );
 }
 
@@ -71,7 +82,7 @@ export function Search({ label, onEnter }: { label: string; onEnter?: (backwards
       onInput={(event) => amend({ search: event.currentTarget.value || undefined })}
       onKeyDown={(event) => {
         if (event.key === "Enter" && onEnter) onEnter(event.shiftKey);
-        else if (event.key === "Enter" || event.key === "Escape") document.querySelector<HTMLElement>("main .keyed")?.focus();
+        else if (event.key === "Enter") focusPane();
       }}
     />
   );

@@ -1,6 +1,8 @@
+import { useEffect } from "preact/hooks";
 import type { Frame, Functions } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { count } from "../data/format";
+import { shortName } from "../data/names";
 import { amend, useRoute, visit } from "../data/route";
 import { addressOf, Bar, FrameLinks, FrameName } from "./controls";
 import { List } from "./list";
@@ -11,6 +13,10 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
   const { rows, base } = functions;
   const { search } = useRoute();
   const hasStacks = useEvent()?.has_stacks;
+  // A search moves the selection to what it finds, so that Enter opens that.
+  useEffect(() => {
+    if (search && rows[0] && !rows.some((row) => row.id === selected)) amend({ fn: rows[0].id });
+  }, [rows]);
   if (rows.length === 0) return search ? <Notice title={`No function matches “${search}”`} /> : <NoSamples />;
   const at = rows.findIndex((row) => row.id === selected);
   const open = (frame: Frame | undefined = rows[at]) => frame && visit(addressOf(frame));
@@ -37,7 +43,7 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
             <FrameName frame={row} href={linked ? addressOf(row) : undefined} />
             {row.spent && (
               <span class="spent" title={row.spent}>
-                in {row.spent}
+                in {shortName(row.spent)}
               </span>
             )}
             {row.figures && (

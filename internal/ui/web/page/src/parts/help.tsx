@@ -7,7 +7,9 @@ const KEYS: [where: string, keys: [string, string][]][] = [
       ["1 … 9", "Go to a view"],
       ["/", "Search"],
       ["q", "Go back"],
-      ["Tab", "Go to the next pane"],
+      ["Tab", "Go to the next pane or group of links; the arrows move within it"],
+      ["Esc", "Go back to the pane"],
+      ["w", "Show whole names, or short ones"],
       ["?", "Show these keys"],
     ],
   ],
@@ -26,6 +28,7 @@ const KEYS: [where: string, keys: [string, string][]][] = [
     [
       ["Enter →", "Follow a call or a jump; expand an inlined call"],
       ["H", "Go to the hottest instruction, by blamed cost"],
+      ["S", "Go to the instruction with the most self cost"],
       ["] [", "Go to the next colder or hotter one"],
       ["n N", "Go to the next match, or the line's next instructions"],
       ["T", "Open the type that the instruction touches"],

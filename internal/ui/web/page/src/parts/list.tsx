@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { classes } from "../data/format";
-import { onKey, reveal, useFirstFocus, useViewport } from "./viewport";
+import { onKey, reveal, useFirstFocus, useKeptScroll, useViewport } from "./viewport";
 
 export const ROW_HEIGHT = 22;
 const SPARE_ROWS = 12;
@@ -34,6 +34,7 @@ export function List<Row>(props: Props<Row>) {
     reveal(box.current, selected * ROW_HEIGHT, ROW_HEIGHT);
     box.current.dispatchEvent(new Event("scroll")); // draws the new rows in this frame, not the next
   }, [selected]);
+  useKeptScroll(box, props.label);
 
   function move(distance: number) {
     const target = Math.max(0, Math.min(rows.length - 1, selected + distance));
@@ -85,7 +86,12 @@ export function List<Row>(props: Props<Row>) {
       tabIndex={0}
       aria-label={props.label}
       aria-activedescendant={`${id}-${selected}`}
-      onKeyDown={(event) => onKey(event, keys)}
+      onKeyDown={(event) => {
+        // A link in a row hands the focus back to the list, so Tab must pass it by.
+        if (event.key === "Tab")
+          for (const link of event.currentTarget.querySelectorAll<HTMLElement>("a, button")) link.tabIndex = -1;
+        onKey(event, keys);
+      }}
     >
       <div class="rows" style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
         {drawn}

@@ -3,6 +3,7 @@
 import { useContext, useState } from "preact/hooks";
 import type { Frame } from "../data/answers";
 import { RecordingContext, source } from "../data/ask";
+import { shortName } from "../data/names";
 import { go, here, type Route, useRoute } from "../data/route";
 
 interface Rule {
@@ -64,7 +65,7 @@ export function PatternChips() {
       const others = all.filter((other) => other !== pattern);
       return (
         <a key={rule.name + pattern} class="chip" href={here(setting(rule, others))} title={`Remove this filter: ${pattern}`}>
-          {rule.verb.toLowerCase()} {readable(pattern)} <b>×</b>
+          {rule.verb.toLowerCase()} {shortName(readable(pattern))} <b>×</b>
         </a>
       );
     }),
@@ -98,7 +99,6 @@ export function PatternForm() {
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={(event) => {
-          event.stopPropagation();
           if (event.key === "Enter") submit();
         }}
       />

@@ -4,6 +4,7 @@ import { source, useAnswer, useEvent } from "../data/ask";
 import { classes, counted, duration, percent } from "../data/format";
 import { amend, go, type Route, useRoute } from "../data/route";
 import { Legend } from "../threads/waits";
+import { Group } from "./group";
 import { Loaded } from "./states";
 import { onKey } from "./viewport";
 
@@ -53,12 +54,12 @@ function Tracks({ timeline }: { timeline: Answer }) {
         <span class="who">{tracks[0]?.states ? <Legend /> : counted(tracks.length + omitted, "thread")}</span>
         <Ticks from={from} to={to} />
       </div>
-      <div class="lanes">
-        <div
-          class="stack"
-          onPointerMove={(event) => setPointed(waitAt(event, timeline))}
-          onPointerLeave={() => setPointed(undefined)}
-        >
+      <div
+        class="lanes"
+        onPointerMove={(event) => setPointed(waitAt(event, timeline))}
+        onPointerLeave={() => setPointed(undefined)}
+      >
+        <Group class="stack" label="Threads">
           {tracks.length > 1 && (
             <div class="track all">
               <span class="who">All threads</span>
@@ -90,6 +91,7 @@ function Tracks({ timeline }: { timeline: Answer }) {
               aria-valuetext={`${duration(start)} to ${duration(end)}`}
               title="Drag to choose a time"
               onPointerDown={(event) => {
+                if (event.button !== 0) return;
                 event.currentTarget.setPointerCapture(event.pointerId);
                 setDragged([timeAt(event), timeAt(event)]);
               }}
@@ -114,7 +116,7 @@ function Tracks({ timeline }: { timeline: Answer }) {
               {chosen && <div class="chosen" style={{ left: place(start), right: `calc(100% - ${place(end)})` }} />}
             </div>
           )}
-        </div>
+        </Group>
         {omitted > 0 && (
           <button type="button" class="rest" disabled={!source.live} onClick={() => amend({ tracks: String(4 * tracks.length) })}>
             {counted(omitted, "more thread")}
@@ -222,7 +224,7 @@ function Graph({ track, peak, slice, isOffCPU }: { track: Track; peak: number; s
   );
 }
 
-function Ticks({ from, to }: { from: number; to: number }) {
+export function Ticks({ from, to }: { from: number; to: number }) {
   const rough = Math.max(1, (to - from) / 12);
   const decade = 10 ** Math.floor(Math.log10(rough));
   const step = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) ?? 10);

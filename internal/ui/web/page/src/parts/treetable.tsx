@@ -6,7 +6,7 @@ import { counted, NO_COST, share } from "../data/format";
 import { amend, useRoute, view, visit } from "../data/route";
 import type { Params } from "../data/source";
 import { descend, lineage, pathOf, type TreeNode, unpackTree } from "../data/tree";
-import { addressOf, Bar, FrameName } from "./controls";
+import { addressOf, Bar, FrameLinks, FrameName } from "./controls";
 import { List } from "./list";
 import { Failure, Loaded, NoSamples } from "./states";
 
@@ -42,6 +42,13 @@ function hotPath(top: TreeNode): TreeNode[] {
   return path;
 }
 
+/** The costliest node of a function, or bottom up, the one where its samples landed. */
+function nodeOf(id: string, top: TreeNode, isBottomUp: boolean): TreeNode | undefined {
+  const nodes = [...top.children];
+  if (!isBottomUp) for (const node of nodes) for (const child of node.children) nodes.push(child);
+  return nodes.filter((node) => node.frame?.id === id).sort((a, b) => b.total[1] - a.total[1])[0];
+}
+
 function visibleRows(top: TreeNode, open: Set<TreeNode>): Row[] {
   const rows: Row[] = [];
   const pending: Row[] = [{ node: top, indent: -1 }];
@@ -61,11 +68,15 @@ const isOnlyChild = (node?: TreeNode) => node?.parent?.children.length === 1 && 
 const continuesChain = (node?: TreeNode) => isOnlyChild(node) && isOnlyChild(node?.parent) && !!node?.parent?.parent?.frame;
 
 function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
-  const path = useRoute()[selection];
-  const { top, open } = useMemo(() => {
+  const { [selection]: chosen, fn } = useRoute();
+  const { top, open, start } = useMemo(() => {
     const top = unpackTree(tree);
-    return { top, open: new Set(hotPath(top)) };
+    // A function's own tree starts with its direct callers or callees, all in sight.
+    if (params.fn) return { top, open: new Set([top, ...top.children]) };
+    const start = fn ? nodeOf(fn, top, params.up !== undefined) : undefined;
+    return { top, open: new Set(start ? [top, start] : hotPath(top)), start };
   }, [tree]);
+  const path = chosen ?? (start && pathOf(start));
   const [, redraw] = useState({});
   const [error, setError] = useState<Error>();
 
@@ -123,7 +134,7 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
         <span class="dso">Binary</span>
       </div>
       <List
-        label="Call tree"
+        label={params.up ? "Tree of callers" : "Tree of callees"}
         rows={rows}
         selected={rows.findIndex((row) => row.node === selected && !row.isRest)}
         selectable={(row) => !row.isRest}
@@ -157,6 +168,12 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
           </>
         )}
       </List>
+      {selected.frame && (
+        <footer>
+          <FrameName frame={selected.frame} />
+          <FrameLinks frame={selected.frame} />
+        </footer>
+      )}
     </>
   );
 }

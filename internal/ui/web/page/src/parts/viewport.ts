@@ -1,5 +1,6 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { currentStep } from "../data/route";
 
 /** Follows the size and scroll position of an element, for views that draw only what shows. */
 export function useViewport(element: RefObject<HTMLElement | null>) {
@@ -34,6 +35,30 @@ export function useFirstFocus(element: RefObject<HTMLElement | null>, wanted = t
   useLayoutEffect(() => {
     if (wanted && !document.activeElement?.matches("input, select")) element.current?.focus({ preventScroll: true });
   }, [element, wanted]);
+}
+
+let lastPane: HTMLElement | undefined;
+addEventListener("focusin", ({ target }) => {
+  if (target instanceof HTMLElement && target.matches(".keyed")) lastPane = target;
+});
+
+/** Gives the keyboard back to the pane that had it last. */
+export function focusPane() {
+  (lastPane?.isConnected ? lastPane : document.querySelector<HTMLElement>("main .keyed"))?.focus({ preventScroll: true });
+}
+
+/** Lets Back return a pane to where it was scrolled. Call it after any effect that scrolls to new content. */
+export function useKeptScroll(element: RefObject<HTMLElement | null>, name: string, content?: unknown) {
+  const step = currentStep();
+  useLayoutEffect(() => {
+    const box = element.current;
+    if (!box) return;
+    box.scrollTop = step.scrollsWhenLeft.get(name) ?? box.scrollTop;
+    const keep = () => step.scrolls.set(name, box.scrollTop);
+    keep();
+    box.addEventListener("scroll", keep, { passive: true });
+    return () => box.removeEventListener("scroll", keep);
+  }, [element, name, step, content]);
 }
 
 /** Runs the action for a key, unless the key is a shortcut of the browser's. */

@@ -1,11 +1,30 @@
 import type { Layout, Member } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { amount, baseName, counted, hex, percent } from "../data/format";
+import { shortName } from "../data/names";
 import { amend, useRoute, view, visit } from "../data/route";
 import { Bar, Panel } from "../parts/controls";
 import { List } from "../parts/list";
 import { Notice } from "../parts/states";
 import { CacheLines, isWithin, leavesOf } from "./lines";
+
+/** The name comes first, since a long type would push it out of sight. */
+function MemberName({ member: { declaration, type } }: { member: Member }) {
+  const [, name] = declaration.split("  ");
+  return (
+    <>
+      <span class="name" title={type}>
+        {name ?? declaration}
+      </span>
+      {name && (
+        <span class="muted cut" title={type}>
+          {" "}
+          {shortName(type)}
+        </span>
+      )}
+    </>
+  );
+}
 
 export function TypeLayout({ layout }: { layout: Layout }) {
   const { members, size, cache_line: lineSize, cost } = layout;
@@ -24,7 +43,7 @@ export function TypeLayout({ layout }: { layout: Layout }) {
   return (
     <div class="layout">
       <Panel
-        title={<code title={layout.name}>{layout.name}</code>}
+        title={<code title={layout.name}>{shortName(layout.name)}</code>}
         name="drawing"
         tools={
           <span class="muted" title={amount(cost, event)}>
@@ -66,9 +85,7 @@ export function TypeLayout({ layout }: { layout: Layout }) {
               <span class="figure">{member.size}</span>
               <span class="indent" style={{ "--depth": member.depth }} />
               <span class="frame">
-                <span class="name" title={member.declaration}>
-                  {member.declaration}
-                </span>
+                <MemberName member={member} />
                 {member.hole > 0 && <span class="tag">after a {member.hole}-byte hole</span>}
                 {member.padding > 0 && <span class="tag">{member.padding} padding</span>}
               </span>
@@ -77,7 +94,7 @@ export function TypeLayout({ layout }: { layout: Layout }) {
         </List>
       </Panel>
       <Panel
-        title={`Who touches ${selected.name || "it"}`}
+        title={`Who touches ${shortName(selected.name) || "it"}`}
         name="touches"
         tools={[
           <span key="space" class="spacer" />,
@@ -103,11 +120,11 @@ export function TypeLayout({ layout }: { layout: Layout }) {
                 <Bar cost={site.cost} base={cost} />
                 <span class="frame">
                   <a class="name" href={codeOf(site)} tabIndex={-1} title={`${site.address} in ${site.function.name}`}>
-                    {site.source}
+                    {shortName(site.source)}
                   </a>
                   <span class="muted cut">
-                    {site.writes ? "writes" : "reads"} {site.member !== selected && site.member.name}
-                    {site.source !== site.function.name && ` in ${site.function.name}`}
+                    {site.writes ? "writes" : "reads"} {site.member !== selected && shortName(site.member.name)}
+                    {site.source !== site.function.name && ` in ${shortName(site.function.name)}`}
                   </span>
                   {site.is_guess && <span class="tag">a guess</span>}
                 </span>

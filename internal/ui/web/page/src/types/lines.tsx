@@ -1,6 +1,7 @@
 import { heatOf } from "../code/heat";
 import type { Cost, Member } from "../data/answers";
 import { classes, counted, greatest, hex, NO_COST, percent, sum } from "../data/format";
+import { shortName } from "../data/names";
 import { amend } from "../data/route";
 
 /** Some bytes of a type: a member, or a hole if it has none. */
@@ -96,9 +97,9 @@ export function CacheLines({ leaves, size, lineSize, total, selected }: Props) {
                     style={style}
                     aria-pressed={selected ? isWithin(member, selected) : false}
                     title={`${member.declaration}: ${counted(member.size, "byte")} at ${hex(member.offset)}, ${percent(cost, total)} of the type`}
-                    onClick={() => amend({ member: member.path })}
+                    onClick={() => amend({ member: member.path, site: undefined })}
                   >
-                    <span>{start < from ? `… ${member.name}` : member.name || member.declaration}</span>
+                    <span>{start < from ? `… ${member.name}` : shortName(member.name) || member.declaration}</span>
                     {cost[0] > 0 && start >= from && <b>{percent(cost, total)}</b>}
                   </button>
                 );

@@ -1,6 +1,8 @@
+import { useEffect } from "preact/hooks";
 import type { TypeRow, Types } from "../data/answers";
 import { useAnswer, useFiltered } from "../data/ask";
 import { bytes, percent } from "../data/format";
+import { shortName } from "../data/names";
 import { amend, type Route, useRoute, view } from "../data/route";
 import { Bar, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
@@ -14,7 +16,7 @@ function TypeCells({ row, types, href }: { row: TypeRow; types: Types; href?: st
       <Bar cost={row.cost} base={types.base} />
       <span class="frame">
         <Name class="name" href={href} title={`${row.name} in ${row.dso}`}>
-          {row.name}
+          {shortName(row.name)}
         </Name>
         {types.rows.some((other) => other.name === row.name && other.dso !== row.dso) && <span class="muted cut">{row.dso}</span>}
         {row.has_advice && <span class="tag advised">advice</span>}
@@ -63,12 +65,17 @@ export function TypesView() {
   const asked = useFiltered("types");
   const type = route.type ?? asked.answer?.rows[0]?.id;
   const search = route.search?.toLowerCase() ?? "";
+  const rows = asked.answer?.rows.filter(({ name }) => `${name}\n${shortName(name)}`.toLowerCase().includes(search)) ?? [];
+  const select = (row: TypeRow) => amend({ type: row.id, member: undefined, site: undefined });
+  // A search moves the selection to what it finds.
+  useEffect(() => {
+    if (search && rows[0] && !rows.some((row) => row.id === type)) select(rows[0]);
+  }, [search, asked.answer]);
   return (
     <div class="split">
       <Panel title="Types" tools={[<span key="space" class="spacer" />, <Search key="search" label="Find a type" />]}>
         <Loaded asked={asked}>
           {(types) => {
-            const rows = types.rows.filter((row) => row.name.toLowerCase().includes(search));
             return (
               <>
                 <Warnings list={types.warnings} />
@@ -79,7 +86,7 @@ export function TypesView() {
                     label="Types"
                     rows={rows}
                     selected={rows.findIndex((row) => row.id === type)}
-                    onSelect={(row) => amend({ type: row.id, member: undefined, site: undefined })}
+                    onSelect={select}
                     takesFocus
                   >
                     {(row) => <TypeCells row={row} types={types} />}

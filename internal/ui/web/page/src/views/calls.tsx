@@ -1,7 +1,7 @@
 import { useFiltered } from "../data/ask";
 import { TABLE_NODES } from "../data/embedded";
 import { useRoute } from "../data/route";
-import { FrameLinks, Panel, Search } from "../parts/controls";
+import { Panel, Search } from "../parts/controls";
 import { FunctionList } from "../parts/functions";
 import { Loaded, NoStacks } from "../parts/states";
 import { TreeTable } from "../parts/treetable";
@@ -30,18 +30,13 @@ export function Callers() {
   const hottest = useFiltered("functions", { order: "self" }).answer?.rows[0];
   const fn = chosen ?? hottest?.id;
   const params = { fn, nodes: TABLE_NODES };
-  const frame = functions.answer?.rows.find((row) => row.id === fn);
   return (
     <div class="callers">
       <Panel title="Functions" tools={[<span key="space" class="spacer" />, <Search key="search" label="Find a function" />]}>
         <NoStacks />
         <Loaded asked={functions}>{(answer) => <FunctionList functions={answer} selected={fn} />}</Loaded>
       </Panel>
-      <Panel
-        title="Called by"
-        name="up"
-        tools={frame && [<span key="space" class="spacer" />, <FrameLinks key="links" frame={frame} />]}
-      >
+      <Panel title="Called by" name="up">
         {fn && <TreeTable params={{ ...params, up: "1" }} selection="caller" linkTo="callers" />}
       </Panel>
       <Panel title="Calls" name="down">

@@ -1,17 +1,18 @@
 import type { Cost, Trust } from "../data/answers";
-import { type Asked, useAnswer, useEvent, useFiltered } from "../data/ask";
-import { amount, count, counted, duration, NO_COST, sum } from "../data/format";
+import { type Asked, source, useAnswer, useEvent, useFiltered } from "../data/ask";
+import { amount, count, counted, duration, NO_COST } from "../data/format";
 import { filterOf, useRoute } from "../data/route";
 import { Bar, Choice, Panel, Search } from "../parts/controls";
 import { Findings } from "../parts/findings";
 import { FunctionList } from "../parts/functions";
+import { GroupBy, GroupedRows } from "../parts/grouped";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
 import { HottestTypes } from "../types/view";
 
 export function Summary() {
-  const { order, search, fn } = useRoute();
+  const { order, search, fn, sort } = useRoute();
   const event = useEvent();
-  const functions = useFiltered("functions", { order: order ?? "self", search });
+  const functions = useFiltered("functions", { order: order ?? "self", search: sort ? undefined : search });
   // The other panels ask once the functions have arrived, so as not to slow those down.
   const filter = filterOf(functions.params);
   const trust = useAnswer("trust", filter);
@@ -25,36 +26,48 @@ export function Summary() {
       <div class="leading">
         <Findings filter={filter} />
         <Panel
-          title="Hottest functions"
+          title={sort ? "Hottest groups" : "Hottest functions"}
           name="hottest"
           tools={
             <>
               <span class="muted shown">{functions.answer && amount(functions.answer.shown, event)}</span>
               <span class="spacer" />
-              <Choice name="order" options={orders} />
-              <Search label="Find a function" />
+              {source.live && <GroupBy />}
+              <Choice name="order" options={sort ? orders.slice(0, 2) : orders} />
+              <Search label={sort ? "Find a row" : "Find a function"} />
             </>
           }
         >
-          <Loaded asked={functions}>
-            {(answer) =>
-              answer.count === 0 && order === "inlined" && !search ? (
-                <Notice title="No inlined function has samples here">They show for binaries that have debug information.</Notice>
-              ) : (
-                <FunctionList functions={answer} selected={fn} linked />
-              )
-            }
-          </Loaded>
+          {sort ? (
+            <Groups />
+          ) : (
+            <Loaded asked={functions}>
+              {(answer) =>
+                answer.count === 0 && order === "inlined" && !search ? (
+                  <Notice title="No inlined function has samples here">
+                    They show for binaries that have debug information.
+                  </Notice>
+                ) : (
+                  <FunctionList functions={answer} selected={fn} linked />
+                )
+              }
+            </Loaded>
+          )}
         </Panel>
       </div>
       <div class="side">
         {(functions.answer || functions.error) && <HottestTypes filter={filter} />}
         <TrustPanel asked={trust} />
-        {trust.answer && <Binaries trust={trust.answer} />}
+        {trust.answer && <Binaries trust={trust.answer} base={functions.answer?.base ?? NO_COST} />}
         {trust.answer && <Facts trust={trust.answer} />}
       </div>
     </div>
   );
+}
+
+function Groups() {
+  const { sort, order, search } = useRoute();
+  return <Loaded asked={useFiltered("table", { sort, order, search })}>{(table) => <GroupedRows table={table} />}</Loaded>;
 }
 
 function TrustPanel({ asked }: { asked: Asked<Trust> }) {
@@ -92,19 +105,20 @@ function TrustPanel({ asked }: { asked: Asked<Trust> }) {
   );
 }
 
-function Binaries({ trust: { binaries } }: { trust: Trust }) {
+function Binaries({ trust: { binaries }, base }: { trust: Trust; base: Cost }) {
   const MOST_SHOWN = 6;
   const costOf = ({ samples, period }: (typeof binaries)[number]): Cost => [samples, period];
-  const base = binaries.map(costOf).reduce(sum, NO_COST);
-  const rows = binaries.map((binary) => (
-    <div key={binary.path} class="row" title={binary.path}>
-      <Bar cost={costOf(binary)} base={base} />
-      <span class="frame">
-        <span class="name">{binary.dso}</span>
-      </span>
-      <span class="dso">{binary.status !== "found" ? binary.status : binary.debug_info ? "debug info" : "symbols only"}</span>
-    </div>
-  ));
+  const rows = binaries
+    .filter((binary) => binary.samples > 0)
+    .map((binary) => (
+      <div key={binary.path} class="row" title={binary.path}>
+        <Bar cost={costOf(binary)} base={base} />
+        <span class="frame">
+          <span class="name">{binary.dso}</span>
+        </span>
+        <span class="dso">{binary.status !== "found" ? binary.status : binary.debug_info ? "debug info" : "symbols only"}</span>
+      </div>
+    ));
   return (
     <Panel title="Binaries">
       {rows.slice(0, MOST_SHOWN)}

@@ -1,0 +1,35 @@
+// Code that is awkward to show: long names, labels, a call through a pointer and a call into a library. It is never run.
+#include <string.h>
+
+template <class Key, class Value> struct pair_with_a_long_name { Key key; Value value; };
+typedef pair_with_a_long_name<pair_with_a_long_name<long, long>, pair_with_a_long_name<long, long>> deep;
+
+template <class Item> struct container_with_a_long_name {
+    Item *items;
+    long count;
+    __attribute__((always_inline)) long measure() { return count * 3; }
+};
+
+extern "C" {
+volatile long sink;
+
+long measure(container_with_a_long_name<deep> *c) { return c->measure(); }
+
+void dispatch(void (*target)()) {
+    target();
+    sink = 1;
+}
+
+long length(const char *text) { return strlen(text) + 1; }
+
+#define TARGET(n) void target##n() { sink = n; }
+TARGET(1) TARGET(2) TARGET(3) TARGET(4) TARGET(5) TARGET(6) TARGET(7) TARGET(8)
+
+void labelled() {
+    sink = 1;
+    asm volatile("second_part: nop");
+    sink = 2;
+}
+}
+
+int main() {}
