@@ -106,6 +106,9 @@ type app struct {
 	started bool
 }
 
+// Commands returns the tree of commands, to be described and not run.
+func Commands() *cobra.Command { return (&app{}).rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := a.reportCommand()
 	root.Use, root.Short = "hotlens [FILE]", "Show where a program's time goes"

@@ -21,8 +21,14 @@ func (a *app) versionCommand() *cobra.Command {
 	}
 }
 
-// version is a release's tag, or the date and commit that Go makes one from.
+// releaseName is the tag and the commit of a release. Only the linker sets it: see .goreleaser.yaml.
+var releaseName string
+
+// version names a release, or else gives the date and commit that Go makes a version from.
 func version() string {
+	if releaseName != "" {
+		return releaseName
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

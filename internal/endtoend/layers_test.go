@@ -40,7 +40,7 @@ ui/text ui/structured
 ui/tui ui/web
 ui/export
 cli
-endtoend bench`
+endtoend bench release`
 
 func layerOf(pkg string) (family string, step int) {
 	for step, line := range strings.Split(layers, "\n") {
