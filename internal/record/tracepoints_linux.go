@@ -26,6 +26,9 @@ func (s system) traceEvents() (folder string, err error) {
 }
 
 func (s system) findTracepoints(e Event) ([]*counter, error) {
+	if strings.HasPrefix(e.Name, "mem:") {
+		return nil, fmt.Errorf("%s is a breakpoint, which needs `perf record`; hotlens reads what that writes", e.Name)
+	}
 	folder, err := s.traceEvents()
 	if err != nil {
 		return nil, fmt.Errorf("cannot look up %s: %w", e.Name, err)

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -38,9 +36,6 @@ func act(role string, args []string) error {
 	switch role {
 	case "spin":
 		spinFor(100 * time.Millisecond)
-	case "work":
-		spin(1e9)
-		fmt.Println(int64(cpuTime()))
 	case "parent":
 		return actor(args...).Run()
 	case "delete":
@@ -62,13 +57,10 @@ func act(role string, args []string) error {
 			recordApart(&Options{Output: args[0], Command: actor("delay"), Frequency: 4000, NoCache: true}))
 	case "delay":
 		spinFor(300 * time.Millisecond)
+	case "interrupted":
+		fmt.Println(percentInterrupted())
 	case "record":
-		graph, err := ParseCallGraph(args[1])
-		o := &Options{Output: args[0], Command: actor("work"), CallGraph: graph, Frequency: 4000, Events: []Group{{{Name: "cpu-clock"}}}}
-		if o.Command.Stdout = os.Stdout; len(args) > 2 {
-			o.Compression = 1
-		}
-		return cmp.Or(err, recordApart(o))
+		return recordForBenchmark(args[0], args[1], args[2:])
 	default:
 		return errors.New("no such role")
 	}
@@ -120,37 +112,4 @@ func needRecording(t testing.TB) {
 		testenv.Unavailable(t, "perf_event_open is not allowed: %v", err)
 	}
 	t.Setenv("HOME", t.TempDir())
-}
-
-// BenchmarkOverhead records fixed work at 4000 Hz. It gives the CPU time
-// of the work, which the kernel's sampling adds to, and that of the recorder itself.
-func BenchmarkOverhead(b *testing.B) {
-	needRecording(b)
-	perf := testenv.Tool(b, "perf")
-	measure := func(name string, command func(output string) *exec.Cmd) {
-		b.Run(name, func(b *testing.B) {
-			output := filepath.Join(b.TempDir(), "perf.data")
-			var work, all time.Duration
-			for b.Loop() {
-				cmd, own := command(output), time.Duration(0)
-				printed, err := cmd.Output()
-				if _, scanErr := fmt.Sscan(string(printed), &own); err != nil || scanErr != nil {
-					b.Fatal(err, scanErr)
-				}
-				work, all = work+own, all+cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
-			}
-			b.ReportMetric(work.Seconds()*1e3/float64(b.N), "work-ms")
-			b.ReportMetric((all-work).Seconds()*1e3/float64(b.N), "recorder-ms")
-			if info, err := os.Stat(output); err == nil {
-				b.ReportMetric(float64(info.Size())/1e6, "MB")
-			}
-		})
-	}
-	measure("alone", func(string) *exec.Cmd { return actor("work") })
-	for _, flags := range []string{"fp", "dwarf", "dwarf -z"} {
-		measure(flags+"/hotlens", func(output string) *exec.Cmd { return actor(strings.Fields("record " + output + " " + flags)...) })
-		measure(flags+"/perf", func(output string) *exec.Cmd {
-			return exec.Command(perf, append(strings.Fields("record -e cpu-clock -F 4000 -o "+output+" --call-graph "+flags+" --"), actor("work").Args...)...)
-		})
-	}
 }
