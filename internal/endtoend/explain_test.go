@@ -71,13 +71,20 @@ func readPatients(t testing.TB, extension string) (all []patient) {
 	return all
 }
 
-func examine(t *testing.T, command ...string) structured.Explanation {
+// recordCommand runs a command under hotlens's own recorder, and returns the recording.
+func recordCommand(t testing.TB, flags string, command ...string) string {
 	t.Helper()
 	data := filepath.Join(t.TempDir(), "perf.data")
-	if _, stderr, status := attempt(append([]string{"record", "-q", "-N", "-e", "cpu-clock", "-F", "2000", "-o", data, "--"}, command...)...); status != 0 {
+	arguments := slices.Concat([]string{"record", "-q", "-N", "-e", "cpu-clock", "-F", "2000", "-o", data}, strings.Fields(flags), []string{"--"}, command)
+	if _, stderr, status := attempt(arguments...); status != 0 {
 		testenv.Unavailable(t, "cannot record here: %s", stderr)
 	}
-	return decode[structured.Explanation](t, "explain", data)
+	return data
+}
+
+func examine(t *testing.T, command ...string) structured.Explanation {
+	t.Helper()
+	return decode[structured.Explanation](t, "explain", recordCommand(t, "", command...))
 }
 
 // causeOf returns the dearest finding of a kind, or an empty one.
@@ -123,39 +130,38 @@ func checkPatient(t *testing.T, binary string, p patient) {
 	}
 }
 
-// BenchmarkCures gives how many times less CPU time each program takes once the advice is followed.
-func BenchmarkCures(b *testing.B) {
-	measure := func(b *testing.B, name string, command ...string) time.Duration {
-		run := exec.CommandContext(b.Context(), name, command...)
-		if err := run.Run(); err != nil {
-			b.Fatal(err)
+// compareSpeed runs two commands in turn, and reports how many times less time the second takes: on a CPU, and by the clock.
+func compareSpeed(b *testing.B, slow, cured []string) {
+	var onCPU, elapsed [2]time.Duration
+	for b.Loop() {
+		for i, command := range [...][]string{slow, cured} {
+			start, run := time.Now(), exec.CommandContext(b.Context(), command[0], command[1:]...)
+			if err := run.Run(); err != nil {
+				b.Fatal(err)
+			}
+			elapsed[i] += time.Since(start)
+			onCPU[i] += run.ProcessState.UserTime() + run.ProcessState.SystemTime()
 		}
-		return run.ProcessState.UserTime() + run.ProcessState.SystemTime()
 	}
+	b.ReportMetric(float64(onCPU[0])/float64(onCPU[1]), "times-less-cpu")
+	b.ReportMetric(float64(elapsed[0])/float64(elapsed[1]), "times-sooner")
+}
+
+// BenchmarkCures gives how much faster each program is once the advice is followed.
+func BenchmarkCures(b *testing.B) {
 	for extension, compiler := range patientBuilds() {
 		binary := buildPatients(b, extension, compiler)
 		for _, p := range readPatients(b, extension) {
-			if p.isHealthy {
-				continue
+			if !p.isHealthy {
+				b.Run(fmt.Sprintf("%s/%s%s", p.kinds[0], p.name, extension), func(b *testing.B) {
+					compareSpeed(b, []string{binary, p.name, "slow"}, []string{binary, p.name, "cured"})
+				})
 			}
-			b.Run(fmt.Sprintf("%s/%s%s", p.kinds[0], p.name, extension), func(b *testing.B) {
-				var slow, cured time.Duration
-				for b.Loop() {
-					slow += measure(b, binary, p.name, "slow")
-					cured += measure(b, binary, p.name, "cured")
-				}
-				b.ReportMetric(float64(slow)/float64(cured), "times-faster")
-			})
 		}
 	}
 	debug, release := buildPatients(b, ".c", "gcc -g -pthread"), buildPatients(b, ".c", patientBuilds()[".c"])
 	b.Run("unoptimized/masking.c", func(b *testing.B) {
-		var slow, cured time.Duration
-		for b.Loop() {
-			slow += measure(b, debug, "masking", "slow")
-			cured += measure(b, release, "masking", "slow")
-		}
-		b.ReportMetric(float64(slow)/float64(cured), "times-faster")
+		compareSpeed(b, []string{debug, "masking", "slow"}, []string{release, "masking", "slow"})
 	})
 }
 

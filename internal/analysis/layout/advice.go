@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/flow"
-	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -52,39 +50,44 @@ func (b *builder) advise(t *Type, charges []*charge) Advice {
 		return Advice{}
 	}
 	var advice Advice
-	switch {
-	case !b.CanHaveAddresses():
+	if !b.CanHaveAddresses() {
 		advice.Sharing = b.guessSharing(charges)
-	case b.CanShare():
+	} else if b.CanShare() {
 		advice.Sharing = observedSharing(b.shared(), t.Type, b.Result.CacheLine)
 	}
-	if t.Type.Kind == datatype.KindStruct && t.Size > b.Result.CacheLine && !isFromLibrary(t.Type.Name) {
+	if t.Type.Kind == datatype.KindStruct && t.Size > b.Result.CacheLine {
 		advice.Reorder = reorder(t.Type, b.findUses(t, charges), b.Result.CacheLine)
 	}
+	if advice.Reorder != nil && (!b.isOwn(t, charges) || b.staysInCache(t)) {
+		advice.Reorder = nil
+	}
+	if len(advice.Sharing) > 0 && !advice.Sharing[0].IsObserved && !b.isOwn(t, charges) {
+		advice.Sharing = nil
+	}
 	return advice
-}
-
-// isFromLibrary recognises the types of standard libraries, which a user cannot rearrange.
-func isFromLibrary(name string) bool {
-	return slices.ContainsFunc([]string{"std::", "__gnu_cxx::", "core::", "alloc::", "hashbrown::", "runtime.", "internal/"},
-		func(prefix string) bool { return strings.HasPrefix(withoutKeyword(name), prefix) })
 }
 
 // findUses returns what each hot function touches of a type, the costliest first.
 // A field that shares a line with a hot one has few samples of its own, and would
 // get them if it were left behind. So every access in a sampled block counts.
 func (b *builder) findUses(t *Type, charges []*charge) []use {
-	costs := map[*query.Frame]*profile.Cost{}
+	byFunction := map[*query.Frame]*use{}
 	for _, c := range charges {
-		if costs[c.function] == nil {
-			costs[c.function] = &profile.Cost{}
+		u := byFunction[c.function]
+		if u == nil {
+			u = &use{function: c.function}
+			byFunction[c.function] = u
 		}
-		costs[c.function].Add(c.Cost)
+		u.cost.Add(c.Cost)
+		if _, isBounded := reachOf(c.Access, b.Result.CacheLine); !isBounded {
+			u.inLargeArrays.Add(c.Cost)
+		}
 	}
 	var uses []use
-	for function, cost := range costs {
-		if query.Percent(cost.Period, t.Cost.Period) >= leastFunctionPercent {
-			uses = append(uses, use{function, *cost, b.warmAccesses(function, t.Type)})
+	for function, u := range byFunction {
+		if query.Percent(u.cost.Period, t.Cost.Period) >= leastFunctionPercent {
+			u.accesses = b.warmAccesses(function, t.Type)
+			uses = append(uses, *u)
 		}
 	}
 	slices.SortFunc(uses, func(x, y use) int {

@@ -70,7 +70,7 @@ func Build(v *query.View, options Options) (*Result, error) {
 	event := v.MainEvent()
 	b := &builder{View: v, Options: options, touches: v.Touches()}
 	b.Result = &Result{Event: v.Events[event], CacheLine: v.CacheLine(), HasMemoryData: v.Samples.Memory != nil}
-	b.shared = sync.OnceValue(b.sharedLines)
+	b.shared, b.footprints = sync.OnceValue(b.sharedLines), sync.OnceValue(b.measureFootprints)
 	b.addUp(event)
 	b.Stats = b.statistics()
 
@@ -117,7 +117,8 @@ type builder struct {
 	byType  map[typeKey][]*charge
 	sampled []typeKey
 
-	shared func() []*sharing.Line
+	shared     func() []*sharing.Line
+	footprints func() map[typeKey]*footprint
 }
 
 // charge is a touch and its samples.

@@ -12,8 +12,8 @@ import (
 // Reorder is an order of a struct's members that brings together those used together.
 type Reorder struct {
 	Function *query.Frame // the costliest one that gains
-	Fields   []string     // the members that it uses, in their new order
-	// The cache lines of one object that the function touches, and the type's size in bytes.
+	Fields   []string     // the members that it uses, in their new order, but for large arrays
+	// The cache lines of one object that those members take, and the type's size in bytes.
 	LinesBefore, LinesAfter int
 	SizeBefore, SizeAfter   int64
 	// LosesAlignment tells that the size was a whole number of lines, and is no longer.
@@ -31,8 +31,13 @@ type Placed struct {
 type use struct {
 	function *query.Frame
 	cost     profile.Cost
-	accesses []*datatype.Access
+	// inLargeArrays is the part of the cost that no order can change; see reachOf.
+	inLargeArrays profile.Cost
+	accesses      []*datatype.Access
 }
+
+// canGain reports whether most of the cost lies where another order could lower it.
+func (u *use) canGain() bool { return 2*u.inLargeArrays.Period <= u.cost.Period }
 
 // unit is what moves as one: a member, or a run of bitfields.
 type unit struct {
@@ -65,10 +70,14 @@ func reorder(t *datatype.Type, uses []use, cacheLine int64) *Reorder {
 		if after > before {
 			return nil
 		}
-		if after < before && result == nil {
+		if after < before && u.canGain() && result == nil {
 			result = &Reorder{Function: u.function, LinesBefore: before, LinesAfter: after, SizeBefore: t.Size, SizeAfter: size}
 			result.LosesAlignment = t.Size%cacheLine == 0 && size%cacheLine != 0
-			result.list(t, units, moves, u.accesses, len(uses))
+			counted := slices.DeleteFunc(slices.Clone(u.accesses), func(a *datatype.Access) bool {
+				_, isBounded := reachOf(a, cacheLine)
+				return !isBounded
+			})
+			result.list(t, units, moves, counted, len(uses))
 		}
 	}
 	return result
@@ -165,10 +174,37 @@ func alignUp(offset, align int64) int64 { return (offset + align - 1) / align * 
 func linesTouched(accesses []*datatype.Access, moves []int64, cacheLine int64) int {
 	lines := map[int64]bool{}
 	for _, access := range accesses {
-		first := access.Offset + moves[access.Path[0].Index]
-		// A wide access that spans neighbours is compiled anew when they move, so only this member counts.
-		size := min(int64(access.Size), access.Path[0].Member().Size)
-		lines[first/cacheLine], lines[(first+max(1, size)-1)/cacheLine] = true, true
+		if reach, isBounded := reachOf(access, cacheLine); isBounded {
+			first := reach.offset + moves[access.Path[0].Index]
+			for line := first / cacheLine; line <= (first+reach.size-1)/cacheLine; line++ {
+				lines[line] = true
+			}
+		}
 	}
 	return len(lines)
+}
+
+// extent is some bytes of an object.
+type extent struct{ offset, size int64 }
+
+// reachOf returns the bytes that an access can touch. With an index that varies, that is the whole array.
+// If that is longer than a cache line, the access is not bounded: its index chooses the line, in any order of the members.
+func reachOf(access *datatype.Access, cacheLine int64) (reach extent, isBounded bool) {
+	if len(access.Path) == 0 {
+		return extent{}, false
+	}
+	var start int64
+	for _, step := range access.Path {
+		start += step.Member().Offset
+		for t := step.Member().Type; t.Kind == datatype.KindArray && t.Elem.Size > 0; t = t.Elem {
+			index := (access.Offset - start) / t.Elem.Size
+			if index == 0 { // which stands for any index that varies
+				isFlexible := t.Count <= 1
+				return extent{start, t.Size}, !isFlexible && t.Size <= cacheLine
+			}
+			start += index * t.Elem.Size
+		}
+	}
+	// A wide access that spans neighbours is compiled anew when they move, so only this member counts.
+	return extent{access.Offset, max(1, min(int64(access.Size), access.Path[0].Member().Size))}, true
 }

@@ -23,6 +23,7 @@ type Catalog struct {
 	tooDeep       memo.Map[dwarf.Ref, bool]   // the types that pass the limit on nesting, though their parts do not
 	names         memo.Map[dwarf.Ref, string]
 	types         memo.Map[typeKey, sharedType]
+	definitions   memo.Map[*datatype.Type, dwarf.Ref] // of structs
 	containers    memo.Map[containerKey, []*Shape]
 	commonHeaders memo.Map[dwarf.Ref, bool]
 	mainFiles     memo.Map[*dwarf.Unit, []sourceFile]

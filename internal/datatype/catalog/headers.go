@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
@@ -13,6 +14,16 @@ type sourceFile struct {
 }
 
 func fileOf(e dwarf.Entry) sourceFile { return sourceFile{e.Unit(), number(e, dwarf.AttrDeclFile)} }
+
+// FileOfStruct returns the source file that defines a struct, or "" if the compiler does not say, as Go's and Rust's do not.
+func (c *Catalog) FileOfStruct(t *datatype.Type) string {
+	definition, _ := c.definitions.Load(t)
+	if !definition.Entry().Valid() {
+		return ""
+	}
+	file, _ := definition.Entry().Declaration()
+	return file
+}
 
 // mainFilesOf returns the files in which a unit defines external functions, and which are thus no headers.
 // That spares reading its line table for their names.

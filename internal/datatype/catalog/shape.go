@@ -200,6 +200,9 @@ func (c *Catalog) finish(s *Shape) *Shape {
 			m.Name, m.TypeName = strings.Clone(m.Name), strings.Clone(m.TypeName)
 			ends[i] = max(ends[max(i-1, 0)], m.Offset+m.Size)
 		}
+		if kept.Kind == datatype.KindStruct {
+			c.definitions.Store(&kept, s.Entry)
+		}
 		return sharedType{&kept, ends}
 	})
 	s.Type, s.ends = shared.Type, shared.ends

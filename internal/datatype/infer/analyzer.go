@@ -61,6 +61,9 @@ func New(binary Binary) *Analyzer {
 // be a typedef's, and may leave out a keyword such as struct, or outer namespaces.
 func (a *Analyzer) TypesNamed(name string) []*datatype.Type { return a.program.types.TypesNamed(name) }
 
+// FileOfStruct returns the source file that defines a struct, or "" if that is unknown.
+func (a *Analyzer) FileOfStruct(t *datatype.Type) string { return a.program.types.FileOfStruct(t) }
+
 // withSolver calls use with a solver that has read a function, unless that has no code.
 func (a *Analyzer) withSolver(symbol string, ranges []addr.Range, use func(*solver)) {
 	s, _ := a.solvers.Get().(*solver)
