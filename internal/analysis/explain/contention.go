@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -53,6 +54,8 @@ func (q *inquiry) findContendedLocks() {
 		evidence += fmt.Sprintf(" %.0f%% of it is on the path that is taken only when another thread has the lock.", waiting)
 	case threads > 1 && q.through(all, namesOf("pthread_spin_lock pthread_rwlock_* sync.(*RWMutex).R* std::sys::sync::rwlock::*")).percentOf(all) >= majority:
 		evidence += fmt.Sprintf(" %d threads are in it at the same time, and even a reader writes to the lock.", threads)
+	case threads > 1 && q.isMaterial(q.withVerdict(all, sharing.True).cost()):
+		evidence += fmt.Sprintf(" %d threads take the same lock in turn, so its cache line moves between their cores.", threads)
 	default:
 		return
 	}
@@ -84,7 +87,7 @@ func (q *inquiry) findSharedAtomics() {
 		v.advice = remedy{general: "Each copy of a shared pointer changes its count: pass a reference to it, or to the object, in place of a copy."}
 	}
 	v.culprits, all = all, append(all, q.plainAccessesBeside(all)...)
-	q.report(append(all, q.restOfLines(all, func(h *hit) bool { return h.site != nil && h.site.location == h.leaf })...), v)
+	q.report(append(all, q.restOfLines(all, isAtSite)...), v)
 }
 
 // atomics returns the unclaimed samples that atomic instructions are to blame for, and moves them there.

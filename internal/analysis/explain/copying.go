@@ -78,8 +78,7 @@ func findCopying(q *inquiry) {
 
 // isRepeatedCopy recognises x86's rep movs and rep stos.
 func (c *code) isRepeatedCopy(i int) bool {
-	m := &c.Insts[i].Mem
-	return m.Is(disasm.MemString) && m.Is(disasm.MemWrite) && c.loops.Form(i).Unbounded
+	return c.Insts[i].Mem.Is(disasm.MemWrite) && c.loops.IsRepeated(i)
 }
 
 // joinsStrings reports whether most of some samples are in the + of strings.

@@ -25,8 +25,9 @@ func dependencyChainKind() kind {
 const (
 	// The timing models are off by a quarter on average, so a chain must be well ahead of the other bounds.
 	leastChainLead = 1.5
-	// Two instructions of a cycle each are as short as a chain can usefully be.
-	leastChainCycles = 2.5
+	// Two integer instructions of a cycle each are as short as a chain can usefully be. A floating-point
+	// addition takes no longer on some cores, but splitting its chain still doubles the speed.
+	leastChainCycles, leastFloatChainCycles = 2.5, 2.0
 	// With this many chains side by side, the work has already been split.
 	splitChains = 4
 	// leastOnPath is the percentage of a loop's samples that one path must hold to speak for it.
@@ -39,7 +40,11 @@ func judgeChain(l *hotLoop) *verdict {
 		return nil
 	}
 	chain, throughput := &e.Chain, max(e.PortCycles, e.IssueCycles)
-	if chain.OnlyCounts && !chain.ThroughMemory || chain.Cycles < max(leastChainCycles, leastChainLead*throughput) || l.lanes() >= splitChains {
+	least := leastChainCycles
+	if chain.Float {
+		least = leastFloatChainCycles
+	}
+	if chain.OnlyCounts && !chain.ThroughMemory || chain.Cycles < max(least, leastChainLead*throughput) || l.lanes() >= splitChains {
 		return nil
 	}
 	if _, onPath := l.blamedOn(e.Path); onPath < leastOnPath || !l.runsLong() {

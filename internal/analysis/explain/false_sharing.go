@@ -24,6 +24,7 @@ func findFalseSharing(q *inquiry) {
 		return // the question has ended, which Build sees
 	}
 	q.verdicts = evidence.Verdicts()
+	q.hotFunctions() // so that the lines are those to blame
 	// Threads seldom overlap from start to end, so code counts if its line is falsely shared for a good part of its samples.
 	const leastPart = 3
 	shared := map[profile.StackID]uint64{}
@@ -39,8 +40,8 @@ func findFalseSharing(q *inquiry) {
 	if i < 0 {
 		return
 	}
-	q.report(all, verdict{
-		kind: FalseSharing, title: "False sharing of a cache line", command: []string{"c2c"},
+	q.report(append(all, q.restOfLines(all, isAtSite)...), verdict{
+		kind: FalseSharing, title: "False sharing of a cache line", command: []string{"c2c"}, culprits: all,
 		evidence: fmt.Sprintf("Threads use %s at the same time. These are different bytes of one cache line, so each write takes the line from the other cores.",
 			listed(dataOn(lines[i]))) + spread(all),
 		advice: remedy{

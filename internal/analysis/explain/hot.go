@@ -66,7 +66,7 @@ func (q *inquiry) blame(c *code, landed hits) *hotFunction {
 	for _, h := range f.hits {
 		i := c.indexOf(h.leaf.Address)
 		if q.hasSkid() {
-			i = c.blame(i, byBlock)
+			i = c.loops.Blame(i, byBlock)
 		}
 		if locations[i] == nil {
 			locations[i] = q.stacks.describe(c.placeOf(i))
@@ -76,21 +76,6 @@ func (q *inquiry) blame(c *code, landed hits) *hotFunction {
 		f.samples[i] += h.cost.Samples
 	}
 	return f
-}
-
-// blame returns the instruction that a sample waited for. Where a jump meets the path from a division
-// or an atomic instruction, that is the slow one, even though its samples are not in its own block.
-func (c *code) blame(landed int, byBlock []uint64) int {
-	if c.isRepeatedCopy(landed) {
-		return landed // it is interrupted before it has finished
-	}
-	blamed := c.loops.Blame(landed, byBlock)
-	if before := landed - 1; c.Insts[blamed].Flow == disasm.FlowJump && before >= 0 && c.Insts[before].End() == c.Insts[landed].Addr {
-		if c.Insts[before].Mem.Is(disasm.MemAtomic) || c.loops.Form(before).Divides {
-			return before
-		}
-	}
-	return blamed
 }
 
 // hasSkid reports whether samples land after the instruction that they are due to.
@@ -150,7 +135,7 @@ func isChangeable(h *hit) bool {
 	if h.site == nil {
 		return false
 	}
-	return h.site.location == h.leaf || names{"std::*", "core::*", "alloc::*", "container/*"}.has(h.callee.plain)
+	return isAtSite(h) || names{"std::*", "core::*", "alloc::*", "container/*"}.has(h.callee.plain)
 }
 
 func (q *inquiry) modelFor(a *arch.Arch) *timing.Model {

@@ -63,6 +63,9 @@ type hit struct {
 // isIn reports whether the samples lie in a function that a kind lists.
 func (h *hit) isIn(kind Kind) bool { return h.library != nil && h.library.kind == kind }
 
+// isAtSite reports whether the samples are in the code of their site, or in code that was inlined there.
+func isAtSite(h *hit) bool { return h.site != nil && h.site.location == h.leaf }
+
 // hits is a set of samples.
 type hits []*hit
 

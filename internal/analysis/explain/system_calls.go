@@ -57,7 +57,7 @@ func callFamilies() []callFamily {
 }
 
 func findSystemCalls(q *inquiry) {
-	all := q.unclaimed().where(func(h *hit) bool { return h.isIn(SystemCalls) || h.library == nil && q.isAfterSystemCall(h) })
+	all := q.unclaimed().where(func(h *hit) bool { return h.isIn(SystemCalls) || h.library == nil && q.isAtSystemCall(h) })
 	// Many samples lie in the code that all calls share, so a line's call is the one that most of its samples show.
 	type caller struct {
 		line
@@ -131,15 +131,16 @@ func (q *inquiry) lastInUser(h *hit) *location {
 	return nil
 }
 
-// isAfterSystemCall tells by the instruction, and so needs no names from the kernel.
-func (q *inquiry) isAfterSystemCall(h *hit) bool {
+// isAtSystemCall tells by the instruction, and so needs no names from the kernel. A sample lies just after
+// that instruction, or on it once it has been blamed.
+func (q *inquiry) isAtSystemCall(h *hit) bool {
 	at := q.lastInUser(h)
 	if at == nil || !at.Found || at.Module.Arch() == nil {
 		return false
 	}
 	// Most samples follow no such instruction, and a look at the bytes spares decoding their functions.
 	const around = 4
-	near := string(at.Module.Code(at.Address-around, around+1))
+	near := string(at.Module.Code(at.Address-around, 2*around))
 	if !strings.Contains(near, "\x0f\x05") && !strings.Contains(near, "\x01\x00\x00\xd4") {
 		return false
 	}
@@ -147,6 +148,6 @@ func (q *inquiry) isAfterSystemCall(h *hit) bool {
 	if c == nil {
 		return false
 	}
-	i := c.indexOf(at.Address - 1)
-	return i >= 0 && (c.mnemonic(i) == "syscall" || c.mnemonic(i) == "svc")
+	entersKernel := func(i int) bool { return i >= 0 && c.loops.Form(i).SystemCall }
+	return entersKernel(c.indexOf(at.Address-1)) || at == h.leaf && entersKernel(c.indexOf(at.Address))
 }

@@ -9,6 +9,39 @@ import "github.com/hotlens/hotlens/internal/machine/disasm"
 // samples. blockSamples has a count for each of Graph.Blocks. A sample at the function's entry stays there,
 // since it follows a call in another function. One that follows a call goes to that call, for the callee's return.
 func (f *Function) Blame(inst int, blockSamples []uint64) int {
+	insts, blamed := f.Graph.Insts, f.runsBefore(inst, blockSamples)
+	switch above := inst - 1; {
+	case f.IsRepeated(inst):
+		return inst // It is interrupted before it has finished.
+	case f.divides(inst) && !f.canBeSlow(blamed):
+		return inst // AMD's cores take the interrupt while an integer division is still under way.
+	case insts[blamed].Flow == disasm.FlowJump && above >= 0 && insts[above].End() == insts[inst].Addr:
+		// A slow instruction at the end of its block leaves no samples there, so its path only looks cold.
+		if insts[above].Mem.Is(disasm.MemAtomic) || f.divides(above) {
+			return above
+		}
+	}
+	return blamed
+}
+
+// IsRepeated recognises x86's rep movs, rep stos and their kin.
+func (f *Function) IsRepeated(inst int) bool {
+	return f.Graph.Insts[inst].Mem.Is(disasm.MemString) && f.Form(inst).Unbounded
+}
+
+// divides looks at the operation first, since a form takes long to make.
+func (f *Function) divides(inst int) bool {
+	in := &f.Graph.Insts[inst]
+	return in.Op == disasm.OpOther && in.Flow == disasm.FlowNext && f.Form(inst).Divides
+}
+
+func (f *Function) canBeSlow(inst int) bool {
+	in := &f.Graph.Insts[inst]
+	return in.Mem.Is(disasm.MemRead|disasm.MemWrite) || in.Flow == disasm.FlowCall || f.divides(inst)
+}
+
+// runsBefore returns the instruction that most likely ran just before one.
+func (f *Function) runsBefore(inst int, blockSamples []uint64) int {
 	g := f.Graph
 	b := g.BlockOf(inst)
 	block := &g.Blocks[b]

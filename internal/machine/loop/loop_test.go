@@ -196,17 +196,38 @@ func findIn(a *arch.Arch, code []byte) *loop.Function {
 }
 
 func TestBlame(t *testing.T) {
-	f := findIn(arch.AMD64, []byte{
-		0x31, 0xc0, // 0: xor %eax,%eax
-		0x48, 0xf7, 0xf1, // 1: div %rcx
-		0x90,             // 2: nop
-		0x48, 0x3b, 0x07, // 3: cmp (%rdi),%rax
-		0x75, 0xf7, // 4: jne 1
-		0xc3, // 5: ret
-	})
-	for sampled, want := range []int{0, 3, 1, 1, 3, 3} {
-		if got := f.Blame(sampled, []uint64{100, 1, 1}); got != want {
-			t.Errorf("a sample on %d is blamed on %d, want %d", sampled, got, want)
+	for name, test := range map[string]struct {
+		code []byte
+		want []int // by the instruction that a sample lands on
+	}{
+		"a loop": {[]byte{
+			0x31, 0xc0, // 0: xor %eax,%eax
+			0x48, 0xf7, 0xf1, // 1: div %rcx
+			0x90,             // 2: nop
+			0x48, 0x3b, 0x07, // 3: cmp (%rdi),%rax
+			0x75, 0xf7, // 4: jne 1
+			0xc3, // 5: ret
+		}, []int{0, 3, 1, 1, 3, 3}},
+		"instructions that are interrupted before they end": {[]byte{
+			0x31, 0xd2, // 0: xor %edx,%edx
+			0xf7, 0xf1, // 1: div %ecx
+			0x8b, 0x07, // 2: mov (%rdi),%eax
+			0xf7, 0xf1, // 3: div %ecx
+			0xf3, 0xa4, // 4: rep movsb
+			0xc3, // 5: ret
+		}, []int{0, 1, 1, 2, 4, 4}},
+		"a division that ends its block": {[]byte{
+			0x74, 0x02, // 0: je 2
+			0xeb, 0x02, // 1: jmp 3
+			0xf7, 0xf1, // 2: div %ecx
+			0xc3, // 3: ret
+		}, []int{0, 0, 2, 2}},
+	} {
+		f := findIn(arch.AMD64, test.code)
+		for sampled, want := range test.want {
+			if got := f.Blame(sampled, []uint64{100, 1, 1, 1}); got != want {
+				t.Errorf("%s: a sample on %d is blamed on %d, want %d", name, sampled, got, want)
+			}
 		}
 	}
 }
