@@ -102,7 +102,8 @@ func findAllocation(q *inquiry) {
 		}
 	}
 	v.evidence += spread(v.culprits)
-	q.report(all, v)
+	// A line that allocates is also the first to touch the new memory.
+	q.report(append(all, q.restOfLines(all, func(h *hit) bool { return h.isIn(PageFaults) })...), v)
 }
 
 func reuseRemedy() remedy {

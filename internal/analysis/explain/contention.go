@@ -7,7 +7,6 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
-	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Contention is time in atomic instructions and locks that threads share.
@@ -131,18 +130,11 @@ func (q *inquiry) threadsAtOnce(all hits) int {
 	if !q.Events[q.event].HasTimes {
 		return 0
 	}
-	wanted := make([]bool, len(q.Stacks))
-	for _, h := range all {
-		wanted[h.stack] = true
-	}
-	var samples []int
+	samples := q.samplesOf(all)
 	first, last := uint64(math.MaxUint64), uint64(0)
-	q.EachOf(q.event, func(sample int, _ profile.Cost) {
-		if wanted[q.Samples.Stack[sample]] {
-			samples = append(samples, sample)
-			first, last = min(first, q.Samples.Time[sample]), max(last, q.Samples.Time[sample])
-		}
-	})
+	for _, sample := range samples {
+		first, last = min(first, q.Samples.Time[sample]), max(last, q.Samples.Time[sample])
+	}
 	if len(samples) == 0 {
 		return 0
 	}

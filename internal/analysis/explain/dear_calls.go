@@ -17,11 +17,11 @@ func dearCalls() []dearCall {
 		{"Hashing keys", namesOf("core::hash::BuildHasher::hash_one core::hash::sip::* std::hash::random::*"), remedy{
 			general: "Rust's default hash resists attacks, and is slow. If the keys can be trusted, use a fast one, such as that of the crate rustc-hash. " + fewerLookups,
 		}},
-		{"Hash table lookups", namesOf(
+		{"Work on hash tables", namesOf(
 			"std::collections::hash::* hashbrown::* std::_Hashtable* std::unordered_* std::__detail::_Map_base* std::__hash_table*",
 			"runtime.mapaccess* runtime.mapassign* runtime.mapdelete*",
 		), remedy{general: fewerLookups}},
-		{"Lookups in a tree", namesOf("std::map::* std::set::* std::_Rb_tree* std::__tree*"), remedy{
+		{"Work on ordered maps and sets", namesOf("std::map::* std::set::* std::_Rb_tree* std::__tree*"), remedy{
 			general: "If the order of the keys is not needed, use a hash table. " + fewerLookups,
 		}},
 		{"Measuring strings", namesOf("strlen strlen_* wcslen wcslen_*"), remedy{
@@ -43,6 +43,9 @@ func dearCalls() []dearCall {
 		{"Compiling regular expressions", namesOf(
 			"regcomp std::__detail::_Compiler::* regexp.Compile regexp.MustCompile regex::builders::* regex::regex::string::Regex::new",
 		), remedy{general: "Compile each expression once, and keep it."}},
+		{"Reading the clock", namesOf("clock_gettime gettimeofday vdso_clock_gettime vdso_gettimeofday time.Now time.Since std::time::Instant::*"), remedy{
+			general: "Read the clock once for many operations, or use CLOCK_MONOTONIC_COARSE where a few milliseconds do not matter.",
+		}},
 		{"Casts at run time", namesOf("dynamic_cast"), remedy{general: "Use a virtual function, or a tag in the base class and static_cast, in place of dynamic_cast."}},
 		{"Taking a free lock", lockCalls(), remedy{
 			general: "Threads seldom wait here, but each lock and unlock is a slow atomic instruction. Take the lock once around many operations.",

@@ -27,6 +27,7 @@ func findHotCode(q *inquiry) {
 	}
 	if q.measuresTime() {
 		q.findDearCalls()
+		q.findScatteredLoads()
 	}
 	groups := groupBy(q.unclaimed(), functionOf)
 	isFlat := len(q.findings) == 0 && len(groups) > 0 && !q.isMaterial(groups[0].cost)
@@ -92,7 +93,7 @@ func (q *inquiry) describeHotSpot(all hits) string {
 			if data := q.touchedBy(f, dearest.hits); data.Type != nil {
 				text += fmt.Sprintf(", which reads %s", data)
 			}
-			return text + ". A load with so many samples often misses the cache."
+			return text + ". A load with so many samples misses the cache, or is the first after a mispredicted branch."
 		}
 		return text + "."
 	}

@@ -247,3 +247,17 @@ func (q *inquiry) restOfLines(cause hits, accept func(*hit) bool) (rest hits) {
 	}
 	return rest
 }
+
+// samplesOf returns the rows of some samples.
+func (q *inquiry) samplesOf(all hits) (rows []int) {
+	wanted := make([]bool, len(q.Stacks))
+	for _, h := range all {
+		wanted[h.stack] = true
+	}
+	q.EachOf(q.event, func(row int, _ profile.Cost) {
+		if wanted[q.Samples.Stack[row]] {
+			rows = append(rows, row)
+		}
+	})
+	return rows
+}

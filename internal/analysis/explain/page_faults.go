@@ -28,9 +28,12 @@ func findPageFaults(q *inquiry) {
 	case mostly("kernel:filemap_map_pages kernel:filemap_fault kernel:do_read_fault kernel:do_shared_fault kernel:shmem_fault"):
 		v.evidence = "The kernel maps the pages of a file as each is first touched."
 		v.advice = remedy{general: "Keep the mapping in place of making it anew, map it with MAP_POPULATE, or read() the file into one buffer."}
+	case mostly("kernel:do_wp_page kernel:wp_page_copy") && len(q.through(q.hits, namesOf("kernel:dup_mm* kernel:copy_page_range"))) > 0:
+		v.evidence = "The program forks, and the kernel then copies each page that is written."
+		v.advice = remedy{general: "Start programs with posix_spawn or vfork in place of fork, or fork before the memory is filled."}
 	case mostly("kernel:do_wp_page kernel:wp_page_copy"):
-		v.evidence = "The kernel copies each shared page that is written, as after a fork, or after a read of untouched memory."
-		v.advice = remedy{general: "Write to new memory before reading it, and start programs with posix_spawn or vfork in place of fork."}
+		v.evidence = "The kernel copies each shared page that is written. New memory that is read before it is written faults twice in this way."
+		v.advice = remedy{general: "Keep the memory and use it again, or write to new memory before reading it."}
 	case q.joinsStrings(first):
 		v.evidence = "Joining strings makes a new one each time, in memory that the kernel must find, clear and map."
 		v.advice = appendRemedy()

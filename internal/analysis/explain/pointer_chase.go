@@ -59,8 +59,8 @@ func judgeLinks(l *hotLoop) *verdict {
 		evidence: fmt.Sprintf("%.0f%% of the loop's time is at loads such as %s, whose address the iteration before has loaded. The processor cannot start one until the last has arrived.",
 			share, l.quote(l.dearest(culprits))),
 		advice: remedy{
-			general: "Keep the elements in an array, in the order in which they are visited. If the loop is a search, take fewer steps: use a hash table, or wider nodes.",
-			golang:  "Keep the elements in a slice of values, in the order in which they are visited. If the loop is a search, take fewer steps: use a map, or wider nodes.",
+			general: "Keep the elements in an array, in the order in which they are visited. If the loop is a search, take fewer steps: use wider nodes, or a hash table with short chains.",
+			golang:  "Keep the elements in a slice of values, in the order in which they are visited. If the loop is a search, take fewer steps: use wider nodes, or a map.",
 		},
 	}
 }

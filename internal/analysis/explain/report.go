@@ -176,7 +176,8 @@ const longestName = 60
 // If that is still long, it drops the outer namespaces.
 func ShortName(f *query.Frame) string {
 	const longest = 44
-	name := strings.ReplaceAll(withoutArguments(f.Name()), "__cxx11::", "")
+	// Go's linker escapes the dots in the last part of a package's path.
+	name := strings.NewReplacer("__cxx11::", "", "[abi:cxx11]", "", "%2e", ".").Replace(withoutArguments(f.Name()))
 	if slash := strings.LastIndexByte(name, '/'); slash >= 0 && !strings.ContainsAny(name[:slash], "[(: ") {
 		name = name[slash+1:]
 	}

@@ -265,6 +265,49 @@ static void *count_visits(void *unused) {
 
 static void tally(void) { in_two_threads(count_visits); }
 
+static _Alignas(64) atomic_long scores[32];
+
+static void *keep_score(void *unused) {
+  static atomic_int players;
+  atomic_long *own = &scores[players++ * (cured ? 16 : 1)];
+  REPEAT(20000000)
+    atomic_fetch_add(own, 1);  // cause scoring false_sharing
+  return unused;
+}
+
+static void scoring(void) { in_two_threads(keep_score); }
+
+static pthread_mutex_t journal_lock = PTHREAD_MUTEX_INITIALIZER;
+
+// The sleep stands for a slow disk.
+static void *keep_journal(void *unused) {
+  REPEAT(10) {
+    pthread_mutex_lock(&journal_lock);  // cause journal waiting
+    if (!cured) usleep(20000);
+    pthread_mutex_unlock(&journal_lock);
+    if (cured) usleep(20000);
+  }
+  return unused;
+}
+
+static void journal(void) { in_two_threads(keep_journal); }
+
+APART void *prepare(void *unused) {
+  REPEAT(100000000) HIDE(turn);  // cause stages serial
+  return unused;
+}
+
+APART void *finish(void *unused) {
+  REPEAT(80000000) HIDE(turn);
+  return unused;
+}
+
+static void stages(void) {
+  if (cured) in_two_threads(prepare);
+  else prepare(0), prepare(0);
+  in_two_threads(finish);
+}
+
 static void alone(void) { count_visits(0); }  // healthy alone contention
 
 static void *lock_own_mutex(void *unused) {
@@ -287,15 +330,23 @@ static void prefix(void) {  // healthy prefix scalar_loop strided_access
 APART int keep_large(const uint8_t *in, uint8_t *out, int n) {
   int kept = 0;
   for (int i = 0; i < n; i++)
-    if (in[i] > 127) out[kept++] = in[i];
+    if (in[i] > 127) out[kept++] = in[i];  // cause coins branch_misses
+  return kept;
+}
+
+APART int keep_large_without_branch(const uint8_t *in, uint8_t *out, int n) {
+  int kept = 0;
+  for (int i = 0; i < n; i++) out[kept] = in[i], kept += in[i] > 127;
   return kept;
 }
 
 static void choosing(void) {  // healthy choosing scalar_loop dependency_chain pointer_chase strided_access
   static uint8_t in[1 << 17], out[1 << 17];
   for (int i = 0; i < 1 << 17; i++) in[i] = next_random();
-  REPEAT(250) HIDE(keep_large(in, out, HIDE(1 << 17)));
+  REPEAT(250) HIDE((cured ? keep_large_without_branch : keep_large)(in, out, HIDE(1 << 17)));
 }
+
+static void coins(void) { choosing(); }
 
 APART uint32_t checksum(const uint32_t *table, const uint8_t *bytes, int n) {
   uint32_t sum = 0;
@@ -337,12 +388,26 @@ static void scattered(void) {  // healthy scattered division dependency_chain sc
   REPEAT(800) HIDE(gather(table, picks, HIDE(1 << 16)));
 }
 
+// The cure is a smaller table.
+APART uint64_t look_up(const uint64_t *table, uint64_t mask, uint64_t key) {
+  return key * 0x9e3779b97f4a7c15 + table[key >> 32 & mask];  // cause sparse hot_code
+}
+
+static void sparse(void) {
+  static uint64_t table[1 << 20];
+  memset(table, 1, sizeof table);
+  uint64_t key = 1, (*call)(const uint64_t *, uint64_t, uint64_t) = HIDE(&look_up);
+  REPEAT(10000000) key = call(table, HIDE(cured ? (1 << 13) - 1 : (1 << 20) - 1), key);
+  HIDE(key);
+}
+
 int main(int argc, char **argv) {
 #define CASE(name) if (strcmp(argv[1], #name) == 0) return name(), 0
   if (argc != 3) return 2;
   cured = strcmp(argv[2], "cured") == 0;
   CASE(ring); CASE(distance); CASE(orders); CASE(hops); CASE(matrix); CASE(records); CASE(mean); CASE(hash);
   CASE(masking); CASE(labels); CASE(frames); CASE(input); CASE(canvas); CASE(tally);
+  CASE(scoring); CASE(journal); CASE(stages); CASE(coins); CASE(sparse);
   CASE(alone); CASE(uncontended); CASE(prefix); CASE(choosing); CASE(lookups); CASE(blocks); CASE(scattered);
   return 2;
 }
