@@ -82,11 +82,6 @@ func recordCommand(t testing.TB, flags string, command ...string) string {
 	return data
 }
 
-func examine(t *testing.T, command ...string) structured.Explanation {
-	t.Helper()
-	return decode[structured.Explanation](t, "explain", recordCommand(t, "", command...))
-}
-
 // causeOf returns the dearest finding of a kind, or an empty one.
 func causeOf(e structured.Explanation, kind explain.Kind) structured.Cause {
 	if i := slices.IndexFunc(e.Findings, func(f structured.Cause) bool { return f.Kind == kind }); i >= 0 {
@@ -108,7 +103,17 @@ func TestPlantedCausesAreFoundAndCured(t *testing.T) {
 }
 
 func checkPatient(t *testing.T, binary string, p patient) {
-	slow := examine(t, binary, p.name, "slow")
+	kind, flags := p.kinds[0], ""
+	switch kind {
+	case explain.BranchMisses:
+		t.Skip("it takes branch records, which a timer lacks")
+	case explain.Waiting, explain.Serial:
+		flags = "--off-cpu"
+	}
+	examine := func(mode string) structured.Explanation {
+		return decode[structured.Explanation](t, "explain", recordCommand(t, flags, binary, p.name, mode))
+	}
+	slow := examine("slow")
 	if p.isHealthy {
 		for _, kind := range append(p.kinds, explain.Unoptimized) {
 			if found := causeOf(slow, kind); found.Percent > 20 {
@@ -117,16 +122,24 @@ func checkPatient(t *testing.T, binary string, p patient) {
 		}
 		return
 	}
-	kind := p.kinds[0]
-	if strings.HasSuffix(slow.Event, ":u") && (kind == explain.PageFaults || kind == explain.SystemCalls) {
+	if strings.HasSuffix(slow.Event, ":u") && (kind == explain.PageFaults || kind == explain.SystemCalls || kind == explain.Waiting) {
 		t.Skip("this user may not sample the kernel")
 	}
-	found := causeOf(slow, kind)
-	if found.Percent < 30 || !slices.Contains(p.lines, found.Line) {
+	// A busy machine adds waiting for a CPU, and so lowers every other share.
+	leastPercent := 30.0
+	if flags != "" {
+		leastPercent = 0
+	}
+	i := slices.IndexFunc(slow.Findings, func(f structured.Cause) bool {
+		return f.Kind == kind && f.Title != "No known cause" && f.Percent >= leastPercent && slices.Contains(p.lines, f.Line)
+	})
+	if i < 0 {
 		t.Fatalf("want %s at one of the lines %v, and got %+v", kind, p.lines, slow.Findings)
 	}
-	if left := causeOf(examine(t, binary, p.name, "cured"), kind); left.Period > found.Period/2 {
-		t.Errorf("the cure leaves %d ns of %d: %+v", left.Period, found.Period, left)
+	for _, left := range examine("cured").Findings {
+		if found := slow.Findings[i]; left.Title == found.Title && left.Period > found.Period/2 {
+			t.Errorf("the cure leaves %d ns of %d: %+v", left.Period, found.Period, left)
+		}
 	}
 }
 

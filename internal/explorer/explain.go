@@ -23,6 +23,6 @@ func (e *Explorer) Explain(ctx context.Context, filter query.Filter, options exp
 		// Lines matter only where the findings point.
 		within := slices.DeleteFunc(result.Modules(), func(m *module.Module) bool { return m.InKernel })
 		concerns := trust.Concerns{Names: true, Stacks: true, DebugInfo: len(within) > 0, Within: within}
-		return result, warningsOf(v, concerns, slices.Concat(result.Limits, limits, otherEvents(v))...), nil
+		return result, warningsOf(v, concerns, slices.Concat(result.Limits, limits)...), nil
 	})
 }

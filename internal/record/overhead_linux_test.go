@@ -30,6 +30,12 @@ func recordForBenchmark(output, mode string, command []string) error {
 		o.Compression = 0
 	case "-g":
 		o.CallGraph.Method = FramePointers
+	case "--off-cpu":
+		o.OffCPU = true
+	case "--off-cpu,-g":
+		o.OffCPU, o.CallGraph.Method = true, FramePointers
+	case "--switch-events":
+		o.Switches = true
 	}
 	return recordApart(o)
 }
@@ -90,9 +96,34 @@ func BenchmarkOverhead(b *testing.B) {
 			r.interrupted, r.work, r.recorder, r.size = append(r.interrupted, interrupted), append(r.work, work), append(r.recorder, both-work), append(r.size, size)
 		}
 	}
-	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 	for i, r := range runs {
 		b.Logf("%-40s interrupted %4.1f%%, work %4.0f ms (%.0f to %.0f), recorder %3.0f ms, %5.2f MB",
 			recorders[i], median(r.interrupted), median(r.work), slices.Min(r.work), slices.Max(r.work), median(r.recorder), median(r.size))
 	}
 }
+
+// BenchmarkSwitchOverhead logs what recording waits costs a program that switches 100,000 times in a second.
+func BenchmarkSwitchOverhead(b *testing.B) {
+	needRecording(b)
+	program := filepath.Join(b.TempDir(), "switches")
+	testenv.Run(b, "", "gcc", "-O2", "-pthread", "-o", program, "testdata/switches.c")
+	recorders := []string{
+		"none", "hotlens default", "hotlens --switch-events", "hotlens --off-cpu,-g", "hotlens --off-cpu",
+		"perf --switch-events -e sched:sched_switch -e sched:sched_waking -g",
+	}
+	runs := make([]struct{ each, recorder, size []float64 }, len(recorders))
+	for b.Loop() {
+		for i, recorder := range recorders {
+			const switches = 100_000
+			each, both, size := runUnder(b, recorder, program)
+			r := &runs[i]
+			r.each, r.recorder, r.size = append(r.each, each), append(r.recorder, both-each*switches/1e3), append(r.size, size)
+		}
+	}
+	for i, r := range runs {
+		b.Logf("%-70s %5.2f us a switch (%.2f to %.2f), recorder %4.0f ms, %6.1f MB",
+			recorders[i], median(r.each), slices.Min(r.each), slices.Max(r.each), median(r.recorder), median(r.size))
+	}
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -41,6 +41,10 @@ type inquiry struct {
 
 func newInquiry(v *query.View) *inquiry {
 	q := &inquiry{View: v.Recorded(), event: v.MainEvent(), kinds: allKinds(), code: map[codeKey]*code{}, unoptimized: map[codeKey]bool{}}
+	// A program that hardly ran may have no sample of time. Its context switches are no stand-in for those.
+	if first := v.ChosenEvents()[0]; q.hasWaits() && isTime(&v.Events[first]) {
+		q.event = first
+	}
 	q.stacks = newStackReader(q)
 	return q
 }
@@ -187,9 +191,10 @@ func explainUnknown(symbol string, frames []*query.Frame) error {
 	return errors.New(fmt.Sprintf("no sample lies in or under a function named %q", symbol) + cmp.Or(near, "; `hotlens report` lists those that have samples"))
 }
 
-// measuresTime reports whether the event's cost is time on a CPU. Folded stacks name no event, and nearly always are.
-func (q *inquiry) measuresTime() bool {
-	event := &q.Events[q.event]
+func (q *inquiry) measuresTime() bool { return isTime(&q.Events[q.event]) }
+
+// isTime reports whether an event's cost is time on a CPU. Folded stacks name no event, and nearly always are.
+func isTime(event *profile.Event) bool {
 	if event.IsInterval || event.IsTracepoint {
 		return false
 	}
@@ -204,32 +209,11 @@ func (q *inquiry) measuresTime() bool {
 const (
 	leastSamples = 10
 	leastPercent = 3 // of what is examined; a cure for less is hard even to measure
-	fewSamples   = 100
 )
 
 // isMaterial reports whether a cost is worth a finding.
 func (q *inquiry) isMaterial(cost profile.Cost) bool {
 	return cost.Samples >= leastSamples && query.Percent(cost.Period, q.examined.Period) >= leastPercent
-}
-
-func (q *inquiry) limits() (limits []string) {
-	event := &q.Events[q.event]
-	switch {
-	case q.examined.IsZero():
-		return nil
-	case !q.measuresTime():
-		return []string{fmt.Sprintf("%s does not measure time on a CPU, so most causes cannot be told from it; `hotlens record` takes an event that does", event.Name)}
-	case q.examined.Samples < fewSamples:
-		limits = append(limits, fmt.Sprintf("%s are too few to trust the shares, and a cause needs %d; run the program for longer, or record with a higher -F",
-			counted(int(q.examined.Samples), "sample"), leastSamples))
-	}
-	if !event.HasStacks {
-		limits = append(limits, "the samples have no call stacks, so time in libraries and in the kernel cannot be traced to your lines; `hotlens record` takes them")
-	}
-	if _, modifiers, _ := strings.Cut(event.Name, ":"); strings.Contains(modifiers, "u") && !strings.Contains(modifiers, "k") {
-		limits = append(limits, "the kernel was not sampled, so the time in system calls and page faults is missing; to see it, record as root or with kernel.perf_event_paranoid=1")
-	}
-	return limits
 }
 
 // restOfLines returns the unclaimed samples that a test accepts, at the lines where a cause has most of the time.

@@ -24,8 +24,10 @@ const (
 	mostWaitingFindings = 3
 )
 
+func (q *inquiry) hasWaits() bool { return len(q.Schedule().Lives) > 0 }
+
 func findWaiting(q *inquiry) {
-	if len(q.Schedule().Lives) == 0 {
+	if !q.hasWaits() {
 		return
 	}
 	filter := q.Filter
@@ -145,10 +147,11 @@ func waitingEvidence(cause *waits.Cause) string {
 	if cause.Kind == waits.Other && cause.Lock == "" {
 		verb, object = "waits", "for an unknown reason"
 	}
-	text := strings.TrimSpace(fmt.Sprintf("%s %s %s %s", cause.Comm, verb, time, object))
+	who := cause.Comm
 	if cause.Threads > 1 {
-		text = fmt.Sprintf("%s, added up over %d threads of that name", text, cause.Threads)
+		who, verb, time = fmt.Sprintf("%d threads named %s", cause.Threads, who), strings.TrimSuffix(verb, "s"), time+" in all"
 	}
+	text := strings.TrimSpace(fmt.Sprintf("%s %s %s %s", who, verb, time, object))
 	waker := cause.Wakers[0]
 	switch isThread := !strings.HasPrefix(waker.Name, "["); {
 	case isThread && cause.Kind == waits.Lock && len(waker.Stack) > 0:

@@ -40,7 +40,8 @@ type Table struct {
 }
 
 // ErrNoWaits is the error for a recording without off-CPU time.
-var ErrNoWaits = errors.New("the recording has no off-CPU time; record with `hotlens record --off-cpu`, or give perf record --switch-events")
+var ErrNoWaits = errors.New("the recording has no off-CPU time; record with `hotlens record --off-cpu`, or give perf record --switch-events. " +
+	"sched:sched_switch alone is enough only with -a, since one program's switches do not show its threads coming back")
 
 // Of returns the table of a view's recording.
 func Of(v *query.View) (*Table, error) {

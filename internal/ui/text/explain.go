@@ -49,7 +49,7 @@ func Explain(w io.Writer, e *explain.Explanation, warnings []string, options Exp
 // TrustVerdict says in a sentence whether an explanation with these warnings can be trusted.
 func TrustVerdict(e *explain.Explanation, warnings []string) string {
 	switch {
-	case e.Examined.IsZero():
+	case e.Examined.IsZero() && len(e.Findings) == 0:
 		return "There are no samples to explain."
 	case len(warnings) > 0:
 		return e.Basis() + " Read the findings with care:"

@@ -1,0 +1,187 @@
+package endtoend
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/analysis/explain"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/testenv"
+	"github.com/hotlens/hotlens/internal/ui/structured"
+)
+
+// waiters are programs whose waits are known from how they were written.
+const waiters = "../analysis/waits/testdata/waiters"
+
+// asBundle returns a bundle of a recording.
+func asBundle(t *testing.T, data string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kept.hotlens")
+	hotlens(t, "export", "-i", data, "--format", "bundle", "-o", path)
+	return path
+}
+
+func TestPlantedWaitsHaveTheirKindLineLockAndWaker(t *testing.T) {
+	for extension, compiler := range map[string]string{".c": "gcc -O2 -g -pthread", ".cc": "g++ -std=c++20 -O2 -g -pthread", ".rs": "rustc -O -g"} {
+		t.Run(extension, func(t *testing.T) {
+			binary, words := filepath.Join(t.TempDir(), "waiters"), strings.Fields(compiler)
+			testenv.Run(t, "", words[0], append(words[1:], "-o", binary, waiters+extension)...)
+			data := recordCommand(t, "--off-cpu", binary)
+			summary := decode[structured.Waits](t, "waits", data)
+			if lacks := regexp.MustCompile(`no stacks|no wakeups`); slices.ContainsFunc(summary.Warnings, lacks.MatchString) {
+				t.Skip("this user may not record the scheduler: ", summary.Warnings)
+			}
+			checkPlantedWaits(t, waiters+extension, summary.Waits)
+			equal(t, "the waits of a bundle", decode[structured.Waits](t, "waits", asBundle(t, data)).Waits, summary.Waits)
+			page := strings.Join(strings.Fields(hotlens(t, "explain", "-i", data)), " ")
+			matches(t, page, `^Trust: \d+ samples? of cpu-clock`, `(global|field|reader) waits .* for the lock .*, which holder holds in `)
+		})
+	}
+}
+
+func checkPlantedWaits(t *testing.T, sourcePath string, all []structured.WaitCause) {
+	source, err := os.ReadFile(sourcePath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	mark := regexp.MustCompile(`\S +// waits (\w+) (\w+) (\S+) (\S+)$`)
+	for i, text := range strings.Split(string(source), "\n") {
+		match := mark.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+		thread, kind, lock, waker := match[1], match[2], strings.Trim(match[3], "-"), strings.Trim(match[4], "-")
+		at := slices.IndexFunc(all, func(w structured.WaitCause) bool {
+			return w.Comm == thread && len(w.Stack) > 0 && w.Stack[0].Line == i+1 && w.Wait == kind
+		})
+		if at < 0 {
+			t.Errorf("%s has no wait of kind %s at line %d: %+v", thread, kind, i+1, all)
+			continue
+		}
+		got := all[at]
+		if !strings.Contains(got.Lock, lock) || waker != "" && got.Wakers[0].Waker != waker || got.HeldUp != (kind == "lock") {
+			t.Errorf("want %s, and got %+v", match[0], got)
+		}
+	}
+}
+
+const millisecond = 1_000_000
+
+// scheduler builds what `perf record -e cpu-clock -e sched:sched_switch -e sched:sched_waking` writes. Its times are milliseconds.
+type scheduler struct{ *fixture }
+
+func newScheduler(t *testing.T) scheduler {
+	tracepoint := func(id uint64) perftest.Event {
+		return perftest.Event{Attr: perfdata.Attr{Type: perfdata.TypeTracepoint, Config: id, Period: 1, SampleType: perftest.UsualFields | perfdata.SampleRaw, Flags: perftest.Clock(0).Flags}}
+	}
+	r := perftest.New(perftest.Clock(0), tracepoint(1), tracepoint(2))
+	format := func(name string, id int, fields ...string) []byte {
+		text := fmt.Sprintf("name: %s\nID: %d\nformat:\n", name, id)
+		for i, field := range append([]string{"common_type", "common_pid"}, fields...) {
+			text += fmt.Sprintf("\tfield:int %s;\toffset:%d;\tsize:4;\tsigned:1;\n", field, 4*i)
+		}
+		return r.Encode(nil, uint64(len(text)), []byte(text))
+	}
+	tracing := r.Encode(nil, []byte("\x17\x08\x44tracing0.6\x00\x00\x08"), uint32(4096), []byte("header_page\x00"), uint64(0), []byte("header_event\x00"), uint64(0),
+		uint32(0), uint32(1), []byte("sched\x00"), uint32(2), format("sched_switch", 1, "prev_state", "next_pid"), format("sched_waking", 2, "pid"))
+	tracing = append(tracing, make([]byte, -len(tracing)&7)...)
+	const tracingData = 66
+	r.Add(tracingData, 0, uint32(len(tracing)), uint32(0))
+	r.Records = append(r.Records, tracing)
+	r.Exec(perftest.PID, "lead")
+	s := scheduler{mapInto(t, r, "bfd", "bfd", 0x5555_0000_0000)}
+	r.Comm(perftest.PID, aide, "aide")
+	return s
+}
+
+// The threads, the idle task, and the values of prev_state.
+const (
+	lead, aide, idleTask = perftest.PID, perftest.PID + 1, 0
+	runnable, sleeping   = 0, 1
+)
+
+func (s scheduler) trace(event int, at uint64, cpu uint32, thread int32, fields ...int32) {
+	s.Now = (1000 + at) * millisecond
+	sample := perftest.Sample{Event: event, CPU: cpu, TID: thread, Raw: s.Encode(nil, int32(event), thread, fields)}
+	if thread == idleTask {
+		sample.PID, sample.TID = -1, -1 // a Sample takes 0 for the default, and any id below 1 is no thread
+	}
+	s.Sample(sample)
+}
+
+func (s scheduler) switches(at uint64, cpu uint32, from, state, to int32) {
+	s.trace(1, at, cpu, from, state, to)
+}
+
+func (s scheduler) wakes(at uint64, cpu uint32, waker, woken int32) {
+	s.trace(2, at, cpu, waker, woken)
+}
+
+// runs takes a sample in the middle of each millisecond.
+func (s scheduler) runs(from, to uint64, cpu uint32, thread int32, function string) {
+	for at := from; at < to; at++ {
+		s.Now = (1000+at)*millisecond + millisecond/2
+		s.Sample(perftest.Sample{CPU: cpu, TID: thread, IP: s.at(function, "."), Period: millisecond})
+	}
+}
+
+func (s scheduler) save() string {
+	path := filepath.Join(s.t.TempDir(), "perf.data")
+	if err := os.WriteFile(path, s.Pipe(), 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+	return path
+}
+
+func TestWaitsFromTheSchedulersTracepoints(t *testing.T) {
+	s := newScheduler(t)
+	s.switches(0, 0, lead, runnable, idleTask)
+	s.switches(0, 1, aide, sleeping, idleTask)
+	s.switches(10, 0, idleTask, runnable, lead)
+	s.runs(10, 70, 0, lead, "first")
+	s.wakes(65, 0, lead, aide)
+	s.switches(70, 1, idleTask, runnable, aide)
+	s.runs(70, 110, 0, lead, "second")
+	s.runs(70, 110, 1, aide, "second")
+	s.switches(110, 1, aide, sleeping, idleTask) // and it still sleeps at the end
+	s.runs(110, 120, 0, lead, "first")
+	s.switches(120, 0, lead, sleeping, idleTask)
+	data := s.save()
+
+	summary := decode[structured.Waits](t, "waits", data)
+	got := map[string][3]uint64{}
+	for _, thread := range summary.Threads {
+		got[thread.Comm] = [3]uint64{(thread.Running + millisecond/2) / millisecond, thread.Runnable / millisecond, thread.Idle / millisecond}
+	}
+	equal(t, "running, runnable and idle", got, map[string][3]uint64{"lead": {110, 10, 0}, "aide": {40, 5, 75}})
+
+	timeBy := func(keys, event string, name func(structured.Row) string) map[string]uint64 {
+		times := map[string]uint64{}
+		for _, row := range rows(t, data, keys, "--event", event, "--no-children") {
+			times[name(row)] += row.Self.Period / millisecond
+		}
+		return times
+	}
+	equal(t, "kinds and wakers", timeBy("wait,waker", "offcpu-time", func(row structured.Row) string { return row.Wait + " " + row.Waker }),
+		map[string]uint64{"other lead": 70, "other [unknown]": 10, "preempted ": 10})
+	equal(t, "wall time", timeBy("comm", "wall-time", func(row structured.Row) string { return *row.Comm }), map[string]uint64{"lead": 120, "aide": 120})
+	equal(t, "CPU time", timeBy("sym", "cpu-clock", sym), map[string]uint64{"first": 70, "second": 80})
+	equal(t, "latency", timeBy("sym", "latency", sym), map[string]uint64{"first": 70, "second": 40})
+	equal(t, "the serial part", causeOf(decode[structured.Explanation](t, "explain", data), explain.Serial).Function, "first")
+}
+
+func TestOneProgramsSwitchesAloneGiveNoWaits(t *testing.T) {
+	s := newScheduler(t)
+	const stranger = 99
+	for at := range uint64(10) {
+		s.switches(at, 0, lead, sleeping, stranger)
+	}
+	_, stderr, _ := attempt("waits", "-i", s.save())
+	matches(t, stderr, `no off-CPU time`, `--switch-events`, `only with -a`)
+}
