@@ -33,7 +33,7 @@ only with --call-graph none, since a stack is taken later than a precise address
 		Example: `  hotlens record -- ./program arguments
   hotlens record --off-cpu -- ./program    # also where it waits
   hotlens record -p 1234 -- sleep 10       # a running process, for ten seconds
-  hotlens record -g -F 4000 -- ./program   # frame-pointer stacks, which are far smaller`,
+  hotlens record -g -F 4000 -- ./program   # frame-pointer stacks, which cost less to take`,
 	}
 	f := &recordFlags{app: a}
 	f.define(command)

@@ -80,7 +80,7 @@ func jsonSurface() (lines []string) {
 	}
 	for name, document := range map[string]any{
 		"report": structured.Report{}, "annotate": annotate{}, "types": structured.Types{}, "info": structured.Info{},
-		"diff": structured.Diff{}, "diff-annotate": structured.DiffAnnotation{},
+		"list": structured.EventList{}, "diff": structured.Diff{}, "diff-annotate": structured.DiffAnnotation{},
 	} {
 		visit("json "+name, reflect.TypeOf(document), nil)
 	}
