@@ -197,7 +197,7 @@ func (f *recordFlags) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	f.say("wrote %d samples to %s (%.1f MB)", summary.Samples, o.Output, float64(summary.Bytes)/1e6)
+	f.say("wrote %d samples to %s (%.3f MB)", summary.Samples, o.Output, float64(summary.Bytes)/1e6)
 	if summary.Status != 0 {
 		return exitStatus(summary.Status)
 	}

@@ -41,6 +41,10 @@ func busyRecording() *perftest.Recording {
 func FuzzLoad(f *testing.F) {
 	f.Add(busyRecording().Pipe())
 	f.Add(busyRecording().File())
+	framed := busyRecording()
+	framed.Records = framed.Records[2:] // the tracepoint's format is never compressed
+	framed.CompressInFrames(4)
+	f.Add(framed.File())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := perfdata.Read(t.Context(), "fuzz", bytes.NewReader(data), nil)
 		if err != nil {

@@ -113,3 +113,16 @@ func (r *Recording) Compress(pieceSize int, newForm bool) {
 		}
 	}
 }
+
+// CompressInFrames replaces the records by whole zstd frames of a few records each, in the way of hotlens record.
+func (r *Recording) CompressInFrames(recordsPerFrame int) {
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<16), zstd.WithEncoderLevel(zstd.SpeedFastest))
+	if err != nil {
+		panic(err)
+	}
+	records := r.Records
+	r.Records = nil
+	for some := range slices.Chunk(records, recordsPerFrame) {
+		r.Add(81, 0, encoder.EncodeAll(slices.Concat(some...), nil))
+	}
+}
