@@ -32,6 +32,9 @@ func shifting() names {
 
 func findCopying(q *inquiry) {
 	all := q.unclaimedIn(Copying)
+	// A channel copies each value twice, but it is the channel that the user can change.
+	inChannels := q.through(all, channelCalls())
+	all = all.without(inChannels)
 	// A compiler copies a large struct with one instruction in place of a call.
 	repeated := map[*hit]string{}
 	for _, f := range q.hotFunctions() {
@@ -61,7 +64,7 @@ func findCopying(q *inquiry) {
 		v.advice = appendRemedy()
 	case mostly(namesOf("strcat* strncat*")):
 		v.advice = remedy{general: "strcat reads the whole string each time: keep a pointer to its end, and copy there."}
-	case mostly(clearing()), strings.Contains(repeated[first[0]], "stos"):
+	case q.through(all, clearing()).percentOf(all) >= majority, strings.Contains(repeated[first[0]], "stos"):
 		v.title = "Clearing memory"
 		v.advice = remedy{general: "Clear only the part that was used, and do not clear what is about to be overwritten."}
 	default:

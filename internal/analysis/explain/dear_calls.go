@@ -46,11 +46,18 @@ func dearCalls() []dearCall {
 		{"Reading the clock", namesOf("clock_gettime gettimeofday vdso_clock_gettime vdso_gettimeofday time.Now time.Since std::time::Instant::*"), remedy{
 			general: "Read the clock once for many operations, or use CLOCK_MONOTONIC_COARSE where a few milliseconds do not matter.",
 		}},
+		{"Channel operations", channelCalls(), remedy{
+			general: "Each operation takes a lock and copies the value. Send many values at once in a slice, or use a plain slice where one goroutine is at both ends.",
+		}},
 		{"Casts at run time", namesOf("dynamic_cast"), remedy{general: "Use a virtual function, or a tag in the base class and static_cast, in place of dynamic_cast."}},
 		{"Taking a free lock", lockCalls(), remedy{
 			general: "Threads seldom wait here, but each lock and unlock is a slow atomic instruction. Take the lock once around many operations.",
 		}},
 	}
+}
+
+func channelCalls() names {
+	return namesOf("runtime.chansend* runtime.chanrecv* runtime.selectgo runtime.selectnb*")
 }
 
 func (q *inquiry) findDearCalls() {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // HotCode is a function that holds much time for no cause that has a kind of its own.
@@ -48,7 +49,7 @@ func (q *inquiry) describeHotCode(f *function, all hits) verdict {
 	}
 	const worthTelling = 20 // per cent of the finding
 	if called := all.where(func(h *hit) bool { return h.callee != nil }); called.percentOf(all) >= worthTelling {
-		v.evidence = fmt.Sprintf("The time is in %s.", spentIn(all, q.calleeName))
+		v.evidence = fmt.Sprintf("The time is in %s.", spentIn(all, q.calleeName)) + describeDepths(all)
 	}
 	if !q.measuresTime() {
 		v.evidence = strings.Replace(v.evidence, "The time", "The cost", 1)
@@ -69,6 +70,22 @@ func (q *inquiry) calleeName(h *hit) string {
 		}
 	}
 	return ShortName(h.callee.Frame)
+}
+
+// describeDepths names the function that has most of some samples, if that lies further down than
+// what their site calls, as the work of an iterator does. It starts with a space.
+func describeDepths(all hits) string {
+	deeper := groupBy(all, func(h *hit) *function {
+		if ran := h.leaf.frames[len(h.leaf.frames)-1]; !isAtSite(h) && ran.Kind != query.Unnamed && ran.function != h.callee {
+			return ran.function
+		}
+		return nil
+	})
+	const standsOut = 30 // per cent
+	if len(deeper) == 0 || deeper[0].hits.percentOf(all) < standsOut {
+		return ""
+	}
+	return fmt.Sprintf(" Further down, %s has %.0f%% of it.", ShortName(deeper[0].key.Frame), deeper[0].hits.percentOf(all))
 }
 
 // describeHotSpot tells of one instruction that holds much of some samples. It states what is seen, and

@@ -89,6 +89,14 @@ func (all hits) where(keep func(*hit) bool) (kept hits) {
 	return kept
 }
 
+func (all hits) without(some hits) hits {
+	isLeftOut := map[*hit]bool{}
+	for _, h := range some {
+		isLeftOut[h] = true
+	}
+	return all.where(func(h *hit) bool { return !isLeftOut[h] })
+}
+
 // percentOf returns the samples' share of a whole.
 func (all hits) percentOf(whole hits) float64 {
 	return query.Percent(all.cost().Period, whole.cost().Period)
@@ -218,12 +226,11 @@ func (q *inquiry) isMaterial(cost profile.Cost) bool {
 
 // restOfLines returns the unclaimed samples that a test accepts, at the lines where a cause has most of the time.
 func (q *inquiry) restOfLines(cause hits, accept func(*hit) bool) (rest hits) {
-	isOfCause, atLine := map[*hit]bool{}, map[line]uint64{}
+	atLine := map[line]uint64{}
 	for _, h := range cause {
-		isOfCause[h] = true
 		atLine[lineOf(h.site)] += h.cost.Period
 	}
-	others := q.unclaimed().where(func(h *hit) bool { return !isOfCause[h] && accept(h) })
+	others := q.unclaimed().without(cause).where(accept)
 	for _, g := range byLine(others, func(h *hit) *frame { return h.site }) {
 		if g.cost.Period <= atLine[g.key] {
 			rest = append(rest, g.hits...)

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TURNS = 50000, WORK = 8500 /* nanoseconds */ };
+enum { TURNS = 50000, WORK = 7000 /* nanoseconds */ };
 static int pipes[2][2];
 
 static long now(clockid_t clock) {
