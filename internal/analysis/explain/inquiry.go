@@ -209,7 +209,7 @@ func isTime(event *profile.Event) bool {
 	name := strings.ToLower(event.Name)
 	has := func(word string) bool { return strings.Contains(name, word) }
 	countsCycles := (has("cycles") || has("cpu_clk_unhalted")) && !has("stall")
-	isClock := event.Unit == profile.Nanoseconds && (has("clock") || has("cpu"))
+	isClock := event.Unit == profile.Nanoseconds && (has("clock") || has("cpu") || name == query.LatencyEvent)
 	return countsCycles || isClock || name == "samples"
 }
 
