@@ -110,7 +110,7 @@ func (f *annotateFlags) options() listing.Options {
 	options := listing.Options{
 		Symbol: f.symbol, Copy: f.copy, Top: f.top, Limit: f.limit,
 		Grouped: f.format == formatText && f.group.or(true), Source: f.source.or(true), Types: f.types.inCode,
-		Hot: f.hot, CPUModel: f.cpuModel,
+		Hot: f.hot, Brief: f.format == formatText, CPUModel: f.cpuModel,
 	}
 	if f.timings {
 		options.Latencies = listing.AllLatencies

@@ -19,11 +19,12 @@ func DecodeLoops(m *module.Module, function object.SymbolID, executed []addr.ELF
 	for _, r := range m.Symbols().Ranges(function) {
 		insts = m.Decode(insts, r, executed)
 	}
-	return FindLoops(m, insts, m.Symbols().Symbols[function].Start)
+	return FindLoops(m, insts, m.Symbols().Symbols[function].Start, nil)
 }
 
-// FindLoops is DecodeLoops for a function that is decoded already. The result may keep insts; see loop.Input.
-func FindLoops(m *module.Module, insts []disasm.Inst, entry addr.ELF) *loop.Function {
+// FindLoops is DecodeLoops for a function that is decoded already. The result may keep insts, and
+// takes over the memory of spare, which may be nil; see loop.Input.
+func FindLoops(m *module.Module, insts []disasm.Inst, entry addr.ELF, spare *loop.Function) *loop.Function {
 	for i := 1; i < len(insts); i++ {
 		if insts[i].Addr < insts[i-1].Addr { // A cold part can lie before its function.
 			insts = slices.Clone(insts)
@@ -31,7 +32,7 @@ func FindLoops(m *module.Module, insts []disasm.Inst, entry addr.ELF) *loop.Func
 			break
 		}
 	}
-	input := loop.Input{Decoder: m.Arch(), Insts: insts, Entry: entry, Read: m.Code, IsGo: m.IsGo()}
+	input := loop.Input{Decoder: m.Arch(), Insts: insts, Entry: entry, Read: m.Code, IsGo: m.IsGo(), Spare: spare}
 	if image := m.Image(); image != nil {
 		input.Read = image.Read // The loader fills in the tables of computed gotos.
 	}

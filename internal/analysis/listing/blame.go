@@ -92,14 +92,15 @@ type host struct {
 func (b *functionBuilder) readHost(frame *query.Frame) *host {
 	h := &host{}
 	if b.target.copies == nil {
-		h.Function = query.FindLoops(b.module, b.inAddressOrder(), b.Address)
+		h = &b.onlyHost
+		h.Function = query.FindLoops(b.module, b.inAddressOrder(), b.Address, h.Function)
 	} else if frame.Symbol != object.NoSymbol {
 		h.Function = query.DecodeLoops(b.module, frame.Symbol, slices.Sorted(maps.Keys(b.listing.landings[frame])))
 	}
 	if h.Function == nil {
 		return nil
 	}
-	h.listed, h.samples = make([]int, len(h.Graph.Insts)), make([]uint64, len(h.Graph.Insts))
+	h.listed, h.samples = zeroed(h.listed, len(h.Graph.Insts)), zeroed(h.samples, len(h.Graph.Insts))
 	next := 0
 	for i := range h.listed {
 		at := h.Graph.Insts[i].Addr
@@ -110,6 +111,13 @@ func (b *functionBuilder) readHost(frame *query.Frame) *host {
 		next++
 	}
 	return h
+}
+
+// zeroed returns n zeros, in the memory of old if that is enough.
+func zeroed[T any](old []T, n int) []T {
+	old = slices.Grow(old[:0], n)[:n]
+	clear(old)
+	return old
 }
 
 // inAddressOrder returns the decoded instructions, with a cold part first if it lies before its function.

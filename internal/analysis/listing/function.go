@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/base/wire"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
@@ -20,10 +19,12 @@ type Reader struct {
 	listing *Listing
 	chains  *query.ChainReader
 	names   map[string]string // demangled
+	texts   texts
 
 	// Reused from one function to the next.
 	decoded, sorted []disasm.Inst
 	instructions    []Instruction
+	onlyHost        host // of a function that is not an inlined one
 }
 
 // NewReader returns a reader of the listing's functions.
@@ -88,10 +89,15 @@ func (r *Reader) Function(i int) *Function {
 func (b *functionBuilder) followFlow() {
 	var hosts []*host
 	var loops [][]*Loop
+	wantsLoops := b.wantsLoops()
 	for _, frame := range b.target.hosts() {
 		if h := b.readHost(frame); h != nil {
 			b.blame(h, b.listing.landings[frame])
-			hosts, loops = append(hosts, h), append(loops, b.placeLoops(h))
+			placed := make([]*Loop, len(h.Loops))
+			if wantsLoops {
+				b.placeLoops(h, placed)
+			}
+			hosts, loops = append(hosts, h), append(loops, placed)
 		}
 	}
 	b.chargeLoops()
@@ -99,8 +105,23 @@ func (b *functionBuilder) followFlow() {
 	for i, h := range hosts {
 		b.describeLoops(h, loops[i])
 		b.placeBranches(h, loops[i])
-		b.markHot(h, loops[i])
+		if wantsLoops {
+			b.markHot(h, loops[i])
+		}
 	}
+}
+
+func (b *functionBuilder) wantsLoops() bool {
+	options := &b.listing.options
+	if !options.Brief || options.Symbol != "" || options.Hot {
+		return true
+	}
+	for column, event := range b.listing.Events {
+		if query.Percent(b.Self.At(column).Period, event.Total.Period) >= HotPercent {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *functionBuilder) decode() {
@@ -113,8 +134,7 @@ func (b *functionBuilder) decode() {
 		}
 	}
 	slices.SortFunc(b.runs, func(x, y run) int { return cmp.Compare(x.Start, y.Start) })
-	b.instructions = slices.Grow(b.instructions[:0], len(b.decoded))[:len(b.decoded)]
-	clear(b.instructions)
+	b.instructions = zeroed(b.instructions, len(b.decoded))
 	b.Instructions = b.instructions
 }
 
@@ -137,18 +157,13 @@ func (b *functionBuilder) notes(i int) *Notes {
 
 // describe gives each instruction its bytes, its text and where it leads.
 func (b *functionBuilder) describe() {
-	const typicalTextSize = 32
-	arch, namer := b.module.Arch(), disasm.Namer(b.appendName)
-	text := make([]byte, 0, typicalTextSize*len(b.decoded))
+	b.texts.turnTo(b.module.Arch(), b.listing.options.Syntax, b.appendName)
 	for _, r := range b.runs {
 		code := slices.Clone(b.module.Code(r.Start, int(r.End-r.Start))) // the result outlives the mapped file
 		for i := r.first; i < r.end; i++ {
 			inst, out := &b.decoded[i], &b.Instructions[i]
 			out.Address, out.Bytes = inst.Addr, code[inst.Addr-r.Start:inst.End()-r.Start]
-			// If text grows, earlier strings keep the old array, so none is ever overwritten.
-			start := len(text)
-			text = arch.AppendText(text, out.Bytes, inst.Addr, b.listing.options.Syntax, namer)
-			out.Text = wire.View(text[start:])
+			out.Text = b.texts.of(out.Bytes, inst.Addr)
 			if inst.Flow == disasm.FlowCall || inst.Flow == disasm.FlowJump || inst.Flow == disasm.FlowBranch {
 				b.resolveFlow(i)
 			}

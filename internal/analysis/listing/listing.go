@@ -31,6 +31,8 @@ type Options struct {
 	Syntax  disasm.Syntax
 	// Hot keeps only the blocks and loops that hold the cost, and with no Symbol only such functions.
 	Hot bool
+	// Brief analyses only hot loops. With no Symbol, it lists loops only in functions that are hot too.
+	Brief bool
 	// CPUModel names the timing model. If it is empty, the recording's CPU chooses one.
 	CPUModel  string
 	Latencies Latencies

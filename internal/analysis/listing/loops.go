@@ -60,9 +60,8 @@ func (e *Estimate) ShowsChain() bool {
 }
 
 // placeLoops lists the loops of a host that lie in the listed code, and gives each instruction its innermost.
-// The result has, for each loop of the host, its entry or nil.
-func (b *functionBuilder) placeLoops(h *host) []*Loop {
-	placed := make([]*Loop, len(h.Loops))
+// It puts their entries in placed, which has a place for each loop of the host.
+func (b *functionBuilder) placeLoops(h *host, placed []*Loop) {
 	for n := range h.Loops {
 		from := &h.Loops[n]
 		var parent *Loop
@@ -90,7 +89,6 @@ func (b *functionBuilder) placeLoops(h *host) []*Loop {
 		}
 		placed[n].Line = b.lineOfLoop(own)
 	}
-	return placed
 }
 
 // lineOfLoop takes the deepest inlined function that holds all of some instructions, and
@@ -172,6 +170,9 @@ const maxDescribedDepth = 16
 func (b *functionBuilder) describeLoops(h *host, placed []*Loop) {
 	for n, l := range placed {
 		if l == nil || l.Children == nil && l.Blamed == nil || l.Depth > maxDescribedDepth && h.Loops[n].HasInner {
+			continue
+		}
+		if b.listing.options.Brief && !l.IsHot {
 			continue
 		}
 		d := h.Describe(n)

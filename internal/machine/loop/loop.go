@@ -31,6 +31,8 @@ type Input struct {
 	// Callee returns the name, as linked, of the function that the call Insts[i] goes to, or "". It may be nil.
 	Callee func(i int) string
 	IsGo   bool // it follows Go's calling convention
+	// Spare, if set, is a function that is no longer in use. The result takes over its memory.
+	Spare *Function
 }
 
 // Function is the loops of a function. It is immutable.
@@ -51,7 +53,12 @@ func Find(input Input) *Function {
 		return nil
 	}
 	spec := input.Decoder.Spec()
-	f := &Function{input: input, abi: &spec.C, frameRegs: spec.StackPointer.Set()}
+	f := &Function{Graph: new(flow.Graph), dominators: new(flow.Dominators), abi: &spec.C, frameRegs: spec.StackPointer.Set()}
+	if input.Spare != nil {
+		f.Graph, f.dominators = input.Spare.Graph, input.Spare.dominators
+		input.Spare = nil
+	}
+	f.input = input
 	if input.IsGo {
 		f.abi = &spec.Go
 	}
@@ -59,8 +66,8 @@ func Find(input Input) *Function {
 	for _, i := range deadEnds {
 		input.Insts[i].Flow = disasm.FlowTrap
 	}
-	f.Graph = flow.NewGraph(spec, input.Insts, input.Entry, input.Read)
-	f.dominators = flow.NewDominators(f.Graph, f.abi)
+	f.Graph.Rebuild(spec, input.Insts, input.Entry, input.Read)
+	f.dominators.Rebuild(f.Graph, f.abi)
 	for _, i := range deadEnds {
 		input.Insts[i].Flow = disasm.FlowCall
 	}
