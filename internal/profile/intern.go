@@ -108,10 +108,13 @@ type StackTable struct {
 	slots  []stackSlot
 	shift  uint
 	hashed int
+	// MayForget is how many more times the hash table is emptied instead of outgrowing the CPU's cache.
+	// A stack that was forgotten gets a second id, which costs less than looking for the first in main memory.
+	MayForget int
 }
 
-// Expect makes room for about that many stacks in a table that is empty. Memory that stays unused is never touched.
-func (t *StackTable) Expect(stacks int) { t.Stacks = make([]Stack, 0, stacks) }
+// cachedSlots is 256 KiB of slots.
+const cachedSlots = 1 << 15
 
 // stackSlot holds enough of the hash to pass over other stacks, and to grow, without reading them.
 type stackSlot struct {
@@ -122,7 +125,7 @@ type stackSlot struct {
 // Intern returns the id of a stack, adding it if it is new.
 func (t *StackTable) Intern(s Stack) StackID {
 	if isTwoThirdsFull := 3*t.hashed >= 2*len(t.slots); isTwoThirdsFull {
-		t.grow()
+		t.makeRoom()
 	}
 	if next := s.Parent + 1; int(next) == len(t.Stacks) {
 		return t.add(s)
@@ -169,7 +172,12 @@ func (t *StackTable) add(s Stack) StackID {
 	return StackID(len(t.Stacks) - 1)
 }
 
-func (t *StackTable) grow() {
+func (t *StackTable) makeRoom() {
+	if len(t.slots) >= cachedSlots && t.MayForget > 0 {
+		clear(t.slots)
+		t.hashed, t.MayForget = 0, t.MayForget-1
+		return
+	}
 	old := t.slots
 	t.slots, t.shift = doubled[stackSlot](t.shift)
 	if len(t.Stacks) == 0 {

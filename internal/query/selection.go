@@ -12,7 +12,7 @@ type Weighted struct {
 	Cost  profile.Cost
 }
 
-// Bucket holds the samples of one event and one group.
+// Bucket holds the samples of one event and one group. A stack can have several entries, which add up.
 type Bucket struct {
 	Event  profile.EventID
 	Group  uint64
@@ -36,12 +36,13 @@ type Grouping struct {
 func (v *View) Select(events []profile.EventID, grouping *Grouping) *Selection {
 	selection := &Selection{Totals: make([]profile.Cost, len(v.Events))}
 	grouping = cmp.Or(grouping, &Grouping{})
+	if seldomRepeat := len(v.Stacks) > 2*v.Samples.Len(); seldomRepeat && grouping.BySample == nil {
+		selection.Buckets = v.listSamples(events, grouping, selection.Totals)
+		return selection
+	}
 	adder := newAdder(len(v.Stacks))
 	for b := range v.batches(events, selection.Totals) {
-		key, stacks := bucketKey{event: v.Samples.Event[b.first]}, v.Samples.Stack[b.first:]
-		if grouping.ByThread != nil {
-			key.group = grouping.ByThread[v.Samples.Thread[b.first]]
-		}
+		key, stacks := v.keyOf(&b, grouping), v.Samples.Stack[b.first:]
 		if grouping.BySample == nil {
 			adder.add(key, stacks, &b)
 			continue
@@ -53,6 +54,40 @@ func (v *View) Select(events []profile.EventID, grouping *Grouping) *Selection {
 	}
 	selection.Buckets = adder.buckets
 	return selection
+}
+
+func (v *View) keyOf(b *batch, grouping *Grouping) bucketKey {
+	key := bucketKey{event: v.Samples.Event[b.first]}
+	if grouping.ByThread != nil {
+		key.group = grouping.ByThread[v.Samples.Thread[b.first]]
+	}
+	return key
+}
+
+// listSamples gives each sample an entry of its own. Where nearly every sample
+// has a stack of its own, looking for equal ones would cost more than it saves.
+func (v *View) listSamples(events []profile.EventID, grouping *Grouping, totals []profile.Cost) (buckets []Bucket) {
+	indexOf := map[bucketKey]int{}
+	var sizes []int
+	for b := range v.batches(events, totals) {
+		key := v.keyOf(&b, grouping)
+		index, known := indexOf[key]
+		if !known {
+			index, indexOf[key] = len(buckets), len(buckets)
+			buckets, sizes = append(buckets, Bucket{Event: key.event, Group: key.group}), append(sizes, 0)
+		}
+		sizes[index] += len(b.periods)
+	}
+	for i, size := range sizes {
+		buckets[i].Stacks = make([]Weighted, 0, size)
+	}
+	for b := range v.batches(events, make([]profile.Cost, len(totals))) {
+		bucket := &buckets[indexOf[v.keyOf(&b, grouping)]]
+		for i, stack := range v.Samples.Stack[b.first:][:len(b.periods)] {
+			bucket.Stacks = append(bucket.Stacks, Weighted{stack, b.cost(i)})
+		}
+	}
+	return buckets
 }
 
 // ByLocation returns the self cost of each location.

@@ -47,11 +47,8 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 	}
 	loaders := make([]*loader, parallel.Workers(len(batches)))
 	for i := range loaders {
-		share := rows / len(loaders)
-		if i == 0 {
-			share = rows // joinTables adds the others' stacks to its own
-		}
-		loaders[i] = newLoader(r, p, share)
+		loaders[i] = newLoader(r, p, rows/len(loaders))
+		defer loaders[i].release()
 	}
 	var done atomic.Int64
 	parallel.EachOn(len(loaders), len(batches), func(worker, i int) {
@@ -124,11 +121,13 @@ func joinTables(p *profile.Profile, loaders []*loader) {
 		stacks += max(0, len(l.stacks.Stacks)-1)
 	}
 	p.Locations = all.Locations
-	first := loaders[0].stacks.Stacks
-	p.Stacks = slices.Grow(first, stacks-len(first))[:stacks]
-	parallel.Each(len(loaders)-1, func(_, other int) {
-		i := 1 + other
+	p.Stacks = make([]profile.Stack, stacks)
+	parallel.Each(len(loaders), func(_, i int) {
 		l := loaders[i]
+		if i == 0 {
+			copy(p.Stacks, l.stacks.Stacks)
+			return
+		}
 		for id := 1; id < len(l.stacks.Stacks); id++ {
 			stack := l.stacks.Stacks[id]
 			if stack.Parent != profile.NoStack {

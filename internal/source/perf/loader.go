@@ -3,6 +3,7 @@ package perf
 import (
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source/perf/repair"
@@ -16,6 +17,7 @@ type loader struct {
 	samples    *profile.Samples
 	locations  profile.LocationTable
 	stacks     profile.StackTable
+	release    func()
 	roots      []profile.StackID // by location: the stack of that location alone, if it has one
 	totals     []profile.Cost    // by event
 	start, end uint64
@@ -29,10 +31,15 @@ type loader struct {
 	stackBase profile.StackID // what joinTables added to its stacks' ids
 }
 
-// stacksPerSample is a little more than a large Go program adds to the table, which is the most that was seen.
-const stacksPerSample = 4
+const (
+	// stacksPerSample is well over what a large Go program adds to the table, which is the most that was seen.
+	stacksPerSample = 8
+	// forgettings last a loader for about a million samples of a large program, whose stacks seldom
+	// repeat. They bound the memory that is wasted on a longer recording, in which they do.
+	forgettings = 40
+)
 
-// newLoader returns a loader that expects a number of samples.
+// newLoader returns a loader that expects a number of samples. Its stacks are gone once it is released.
 func newLoader(r *Recording, p *profile.Profile, samples int) *loader {
 	// The spare room keeps two workers' totals off one cache line.
 	const spare = 8
@@ -42,11 +49,13 @@ func newLoader(r *Recording, p *profile.Profile, samples int) *loader {
 		samples:  &p.Samples,
 		totals:   make([]profile.Cost, len(p.Events), len(p.Events)+spare),
 		start:    forever,
+		stacks:   profile.StackTable{MayForget: forgettings},
+		release:  func() {},
 	}
 	if slices.ContainsFunc(p.Events, func(e profile.Event) bool {
 		return e.Stacks == profile.FramePointers || e.Stacks == profile.BranchRecords
 	}) {
-		l.stacks.Expect(stacksPerSample * samples)
+		l.stacks.Stacks, l.release = memory.Scratch[profile.Stack](stacksPerSample * samples)
 		repair.Reserve(&l.locations, &l.stacks)
 	}
 	return l

@@ -16,7 +16,7 @@ type joint struct {
 }
 
 const (
-	allFrames   = math.MaxInt
+	allFrames   = math.MaxInt32
 	maxInserted = 2
 )
 

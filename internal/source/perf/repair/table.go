@@ -15,6 +15,9 @@ type Moves struct {
 	moves  []move
 }
 
+// stacksPerMove is a little under what Go programs have, whose leaves keep no frame record.
+const stacksPerMove = 6
+
 const isMoved = 1 << 31
 
 type move struct{ to, root profile.StackID }
@@ -64,7 +67,8 @@ func (r *Repairer) Table(locations *profile.LocationTable, stacks *profile.Stack
 		return Moves{}
 	}
 	t.states = make([]profile.StackID, len(t.stacks))
-	t.pairs = new([recentPairs]knownPair)
+	t.moves = make([]move, 0, len(t.stacks)/stacksPerMove)
+	t.interned = map[profile.LocationID]map[pair]internedJoint{}
 	states, classes := t.states, t.classes
 	for id, stack := range t.stacks {
 		// Nearly all stacks add a function that has a frame record to a stack that stays as it is.
@@ -94,26 +98,19 @@ type tableRepair struct {
 	Moves
 	locations *profile.LocationTable
 	classes   []class // of the locations that were there at the start
-	stacks    []profile.Stack
-	pairs     *[recentPairs]knownPair
+	// alike has, for each location, the first that has the same joint with any caller.
+	alike    []profile.LocationID
+	stacks   []profile.Stack
+	interned map[profile.LocationID]map[pair]internedJoint // by root
 }
 
-// pair is a callee and its caller under a root.
-type pair struct{ callee, caller, root profile.LocationID }
-
-// recentPairs is small enough for their table to stay in the CPU's cache. To judge a pair again costs little.
-const recentPairs = 1 << 12
-
-type knownPair struct {
-	pair
-	joint internedJoint
-}
+// pair is a callee and its caller.
+type pair struct{ callee, caller profile.LocationID }
 
 type internedJoint struct {
-	dropped  int
+	dropped  int32
 	inserted [maxInserted]profile.LocationID
 	count    uint8
-	isKnown  bool
 }
 
 // classify reports whether there is any root.
@@ -132,14 +129,39 @@ func (t *tableRepair) classify() bool {
 			t.classes[id] = isUnmapped
 		}
 	}
-	for id, location := range t.locations.Locations {
-		if hasChains && t.classes[id] == isSound {
-			if linkage := t.Linkage(location); linkage != unwind.Linked && linkage != unwind.Opaque {
-				t.classes[id] = isDoubtful
-			}
-		}
+	if hasRoot {
+		t.findDoubtful(hasChains)
 	}
 	return hasRoot
+}
+
+// findDoubtful finds the code that may have no frame record, and fills in alike.
+func (t *tableRepair) findDoubtful(hasChains bool) {
+	// Of an instruction that was interrupted, a joint asks no more than this.
+	type leaf struct {
+		function function
+		linkage  unwind.Linkage
+	}
+	first := map[leaf]profile.LocationID{}
+	t.alike = make([]profile.LocationID, len(t.classes))
+	for i, location := range t.locations.Locations {
+		id := profile.LocationID(i)
+		t.alike[id] = id
+		if !hasChains || t.classes[id] != isSound {
+			continue
+		}
+		linkage := t.Linkage(location)
+		if linkage == unwind.Linked || linkage == unwind.Opaque {
+			continue
+		}
+		t.classes[id] = isDoubtful
+		if key := (leaf{t.functionAt(location), linkage}); !location.IsReturn && key.function.isKnown() {
+			if _, known := first[key]; !known {
+				first[key] = id
+			}
+			t.alike[id] = first[key]
+		}
+	}
 }
 
 // repair handles a stack that is not plainly sound. It also counts a stack as moved,
@@ -163,7 +185,7 @@ func (t *tableRepair) repair(id profile.StackID, stack profile.Stack) {
 	case callerClass == isPrecise:
 		callers = t.apply(callers, t.intern(t.joinPrecise(t.locations.Locations[stack.Location], t.innermost(callers))))
 	case class != isSound || callerClass > isDoubtful || root.IsBranchRecords:
-		callers = t.apply(callers, t.jointOf(pair{stack.Location, caller, rootID}, root))
+		callers = t.apply(callers, t.jointOf(pair{t.alike[stack.Location], caller}, rootID))
 	}
 	switch {
 	case callers > id:
@@ -178,17 +200,23 @@ func (t *tableRepair) repair(id profile.StackID, stack profile.Stack) {
 	t.stacks[id].Parent = callers
 }
 
-func (t *tableRepair) jointOf(p pair, root Root) internedJoint {
-	const spread = 1021 // a prime
-	known := &t.pairs[(p.callee+spread*p.caller)%recentPairs]
-	if known.pair != p || !known.joint.isKnown {
-		*known = knownPair{p, t.intern(t.join(t.locations.Locations[p.callee], t.locations.Locations[p.caller], root))}
+func (t *tableRepair) jointOf(p pair, rootID profile.LocationID) internedJoint {
+	joints := t.interned[rootID]
+	if joints == nil {
+		joints = map[pair]internedJoint{}
+		t.interned[rootID] = joints
 	}
-	return known.joint
+	j, known := joints[p]
+	if !known {
+		root, _ := rootAt(t.locations.Locations[rootID])
+		j = t.intern(t.join(t.locations.Locations[p.callee], t.locations.Locations[p.caller], root))
+		joints[p] = j
+	}
+	return j
 }
 
 func (t *tableRepair) intern(j joint) internedJoint {
-	interned := internedJoint{dropped: j.dropped, count: uint8(len(j.inserted)), isKnown: true}
+	interned := internedJoint{dropped: int32(j.dropped), count: uint8(len(j.inserted))}
 	for i, location := range j.inserted {
 		interned.inserted[i] = t.locations.Intern(location)
 	}
@@ -209,7 +237,7 @@ func (t *tableRepair) apply(callers profile.StackID, j internedJoint) profile.St
 	if j.dropped == allFrames {
 		callers = profile.NoStack
 	}
-	for i := 0; i < j.dropped && callers != profile.NoStack; i++ {
+	for i := int32(0); i < j.dropped && callers != profile.NoStack; i++ {
 		callers = t.stacks[callers].Parent
 	}
 	for _, location := range j.inserted[:j.count] {
