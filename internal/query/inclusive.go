@@ -131,6 +131,9 @@ func (c *counter) charge(key int32, cost profile.Cost) {
 }
 
 func (c *counter) flush() {
+	if len(c.touched) > 0 {
+		c.flushed[c.bucket.Event] = slices.Grow(c.flushed[c.bucket.Event], len(c.touched))
+	}
 	for _, key := range c.touched {
 		c.flushed[c.bucket.Event] = append(c.flushed[c.bucket.Event], KeyCost{c.bucket.Group, key, c.cells[key].cost})
 		c.cells[key].cost = profile.Cost{}

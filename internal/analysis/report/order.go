@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -30,7 +29,7 @@ func (b *builder) sort(rows []*Row) {
 	}
 	parallel.Do(
 		func() {
-			slices.SortFunc(ranks, func(x, y ranked) int {
+			parallel.Sort(ranks, func(x, y ranked) int {
 				if x.period != y.period {
 					return cmp.Compare(y.period, x.period)
 				}

@@ -33,8 +33,10 @@ func (w *Where) compare(other *Where) int {
 	if order := query.CompareFrames(w.Symbol, other.Symbol); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(w.Offset, other.Offset),
-		query.CompareFrames(w.Function, other.Function), strings.Compare(w.File, other.File), cmp.Compare(w.Line, other.Line))
+	if order := cmp.Or(cmp.Compare(w.Offset, other.Offset), query.CompareFrames(w.Function, other.Function)); order != 0 {
+		return order
+	}
+	return cmp.Or(strings.Compare(w.File, other.File), cmp.Compare(w.Line, other.Line))
 }
 
 // hidden stands for a Where that the filter leaves out.
@@ -136,13 +138,18 @@ func (t *whereTable) fillBySymbol(v *query.View, plan *wherePlan) {
 
 // fillByLocation works on all cores, and numbers afterwards what each has met.
 func (t *whereTable) fillByLocation(v *query.View, plan *wherePlan) {
+	const usualMost = 1 << 14 // beyond this, locations mostly share their Wheres
 	var metByWorker []map[frameWhere]*frameID
 	t.frames = query.Collect(v.Context(), v.Subject, func() func([]*frameID, profile.LocationID) []*frameID {
-		finder, met := newWhereFinder(v, plan), map[frameWhere]*frameID{}
+		finder, met := newWhereFinder(v, plan), make(map[frameWhere]*frameID, min(len(v.Locations)/2, usualMost))
 		metByWorker = append(metByWorker, met)
 		return func(dst []*frameID, location profile.LocationID) []*frameID {
-			for _, found := range finder.find(location) {
-				numbered := met[found]
+			var numbered *frameID
+			all := finder.find(location)
+			for i, found := range all {
+				if i == 0 || found != all[i-1] {
+					numbered = met[found]
+				}
 				if numbered == nil {
 					numbered = &frameID{frame: found.frame}
 					met[found] = numbered
@@ -152,6 +159,11 @@ func (t *whereTable) fillByLocation(v *query.View, plan *wherePlan) {
 			return dst
 		}
 	})
+	most := 0
+	for _, met := range metByWorker {
+		most += len(met)
+	}
+	t.wheres.Reserve(most)
 	for _, met := range metByWorker {
 		for found, numbered := range met {
 			numbered.id = t.number(&found)

@@ -46,6 +46,13 @@ func (s *Set) AddGiven(path, buildID string, whyNoCode WhyGiven) *Module {
 	return m
 }
 
+// ExpectPoints makes room for about that many points, in a module from AddGiven that has none yet.
+func (m *Module) ExpectPoints(count int) {
+	if len(m.given.points) == 0 {
+		m.given.points, m.given.offsets = make([][]Position, 0, count), make(map[string]addr.Offset, count)
+	}
+}
+
 // AddPoint returns the offset, in a module from AddGiven, of the point with these positions: at least
 // one, the innermost inlined function first. Like Set.Add, it belongs to loading.
 func (m *Module) AddPoint(positions []Position) addr.Offset {
@@ -76,8 +83,8 @@ func PointIndex(offset addr.Offset, points int) (int, bool) {
 // loadGiven lays the functions out one after another, each with room for its points.
 func (m *Module) loadGiven() *contents {
 	points := m.given.points
-	found := &contents{given: make(givenLines, 1+len(points))}
-	symbolOf, byName := make([]int, len(points)), map[string]int{}
+	found := &contents{given: make(givenLines, 1+len(points)), symbols: make([]object.Candidate, 0, len(points))}
+	symbolOf, byName := make([]int, len(points)), make(map[string]int, len(points))
 	for i, point := range points {
 		name := point[len(point)-1].Function
 		symbol, known := byName[name]

@@ -37,8 +37,11 @@ func newStackReader(p *proto.Profile, modules *module.Set, summed *source.Summed
 	var process []*module.Module
 	for _, mapping := range append(slices.Clip(p.Mapping), nil) {
 		if locations := byMapping[mapping]; len(locations) > 0 {
-			r.moduleOf[mapping] = r.chooseModule(p, cmp.Or(mapping, &proto.Mapping{}), locations)
-			process = append(process, r.moduleOf[mapping])
+			m := r.chooseModule(p, cmp.Or(mapping, &proto.Mapping{}), locations)
+			if m.Kind == module.Given {
+				m.ExpectPoints(len(locations))
+			}
+			r.moduleOf[mapping], process = m, append(process, m)
 		}
 	}
 	modules.Link(process)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,8 @@ type AnnotateOptions struct {
 // Annotate draws the functions of a listing, and returns their warnings.
 func Annotate(w io.Writer, l *listing.Listing, options AnnotateOptions) ([]string, error) {
 	return l.Each(func(dst []byte, function *listing.Function) []byte {
+		const usualLineSize = 64
+		dst = slices.Grow(dst, usualLineSize*len(function.Instructions))
 		f := functionWriter{AnnotateOptions: &options, listing: l, Function: function, out: dst}
 		f.write()
 		return f.out
