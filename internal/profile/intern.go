@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/memory"
 )
 
 // The tables below are open-addressed. They are several times
@@ -19,7 +20,7 @@ type LocationTable struct {
 	Locations []Location
 	slots     []locationSlot
 	shift     uint
-	touched   uint32 // keeps the compiler from dropping InternAll's first loop
+	upcoming  []uint32 // room for Prefetch
 }
 
 // locationSlot holds the location itself, so that a hit costs one cache miss and not two.
@@ -59,16 +60,18 @@ func (t *LocationTable) Intern(l Location) LocationID {
 	return t.add(l)
 }
 
+// Prefetch starts to bring into the CPU's cache what it takes to intern some locations.
+func (t *LocationTable) Prefetch(locations []Location) {
+	upcoming := t.upcoming[:0]
+	for _, l := range locations {
+		upcoming = append(upcoming, uint32(t.slotOf(l)))
+	}
+	memory.PrefetchEach(t.slots, upcoming)
+	t.upcoming = upcoming
+}
+
 // InternAll appends the id of each location to dst.
 func (t *LocationTable) InternAll(dst []LocationID, locations []Location) []LocationID {
-	// With no branch that depends on them, these cache misses overlap.
-	touched, slots := t.touched, t.slots
-	for _, l := range locations {
-		if at := t.slotOf(l); at < uint64(len(slots)) {
-			touched += slots[at].entry
-		}
-	}
-	t.touched = touched
 	for _, l := range locations {
 		dst = append(dst, t.Intern(l))
 	}

@@ -89,3 +89,25 @@ func TestStackTableAgreesWithAMap(t *testing.T) {
 		}
 	}
 }
+
+func TestForgottenStacksKeepTheirFrames(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 0))
+	table := StackTable{MayForget: 2}
+	for range 100_000 {
+		path := make([]LocationID, 1+random.IntN(6))
+		for i := range path {
+			path[i] = LocationID(random.IntN(30))
+		}
+		ids := table.InternPath(nil, NoStack, path)
+		var got []LocationID
+		for id := ids[len(ids)-1]; id != NoStack; id = table.Stacks[id].Parent {
+			got = append(got, table.Stacks[id].Location)
+		}
+		if slices.Reverse(got); !slices.Equal(got, path) {
+			t.Fatalf("the stack of %v has the frames %v", path, got)
+		}
+	}
+	if table.MayForget != 0 {
+		t.Errorf("the table was to fill up twice, but may forget %d more times", table.MayForget)
+	}
+}

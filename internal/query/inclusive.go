@@ -85,12 +85,13 @@ func newDistinctKeys(keys *PerLocation[int32]) *distinctKeys {
 
 // counter is the state of one worker.
 type counter struct {
-	bucket  *Bucket
-	cells   []cell
-	touched []int32
-	visit   uint64      // numbers the stacks, so that a cell knows whether this one has counted
-	flushed [][]KeyCost // by event
-	_       [64]byte    // keeps two workers off one cache line
+	bucket    *Bucket
+	cells     []cell
+	touched   []int32
+	visit     uint64      // numbers the stacks, so that a cell knows whether this one has counted
+	flushedAt uint64      // the last visit before touched was emptied
+	flushed   [][]KeyCost // by event
+	_         [64]byte    // keeps two workers off one cache line
 }
 
 type cell struct {
@@ -99,35 +100,45 @@ type cell struct {
 }
 
 func (c *counter) count(stacks []profile.Stack, keys *distinctKeys, batch []Weighted) {
-	only := keys.only
+	only, cells := keys.only, c.cells
 	for _, weighted := range batch {
 		c.visit++
-		for id := weighted.Stack; id != profile.NoStack; id = stacks[id].Parent {
-			key := only[stacks[id].Location]
-			if key >= 0 {
-				c.charge(key, weighted.Cost)
-				continue
-			}
-			for _, key := range keys.lists[^key] {
-				c.charge(key, weighted.Cost)
+		visit, cost := c.visit, weighted.Cost
+		for id := weighted.Stack; id != profile.NoStack; {
+			stack := stacks[id]
+			id = stack.Parent
+			if key := only[stack.Location]; key >= 0 && cells[key].visit > c.flushedAt {
+				cells[key].charge(visit, cost)
+			} else {
+				c.chargeSlowly(keys, key, cost)
 			}
 		}
 	}
 }
 
-func (c *counter) charge(key int32, cost profile.Cost) {
-	cell := &c.cells[key]
-	if cell.cost.IsZero() {
-		c.touched = append(c.touched, key)
+// chargeSlowly is for a list of keys, and for a key that has no cost yet.
+func (c *counter) chargeSlowly(keys *distinctKeys, keyOrList int32, cost profile.Cost) {
+	list := []int32{keyOrList}
+	if keyOrList < 0 {
+		list = keys.lists[^keyOrList]
 	}
+	for _, key := range list {
+		if c.cells[key].visit <= c.flushedAt {
+			c.touched = append(c.touched, key)
+		}
+		c.cells[key].charge(c.visit, cost)
+	}
+}
+
+func (c *cell) charge(visit uint64, cost profile.Cost) {
 	// Recursion is hard to predict, so a mask of all ones or all zeros takes the place of a branch.
 	var once uint64
-	if cell.visit != c.visit {
+	if c.visit != visit {
 		once = ^once
 	}
-	cell.visit = c.visit
-	cell.cost.Samples += cost.Samples & once
-	cell.cost.Period += cost.Period & once
+	c.visit = visit
+	c.cost.Samples += cost.Samples & once
+	c.cost.Period += cost.Period & once
 }
 
 func (c *counter) flush() {
@@ -138,5 +149,5 @@ func (c *counter) flush() {
 		c.flushed[c.bucket.Event] = append(c.flushed[c.bucket.Event], KeyCost{c.bucket.Group, key, c.cells[key].cost})
 		c.cells[key].cost = profile.Cost{}
 	}
-	c.touched = c.touched[:0]
+	c.touched, c.flushedAt = c.touched[:0], c.visit
 }

@@ -1,4 +1,4 @@
-// Package memory allocates the few very large arrays that loading fills.
+// Package memory allocates the few very large arrays that loading fills, and keeps the CPU from waiting for them.
 package memory
 
 import "unsafe"

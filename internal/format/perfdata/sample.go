@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/base/wire"
 )
 
@@ -107,6 +108,7 @@ func (r *Reader) nextRecord(s *Sample) bool {
 			break // the file has been rewritten since it was indexed
 		}
 		r.next.offset += uint32(size)
+		readAhead(rest, size)
 		if order.U32(rest) != recordSample {
 			continue
 		}
@@ -117,6 +119,15 @@ func (r *Reader) nextRecord(s *Sample) bool {
 		r.Damaged++
 	}
 	return false
+}
+
+// readAhead fetches as much of the records to come as one of some size takes. A CPU does not
+// foresee records of varying sizes, such as those with call chains. Of larger ones, little is read.
+func readAhead(records []byte, size int) {
+	const distance, largest = 2048, 1024
+	if size <= largest && distance+size <= len(records) {
+		memory.Prefetch(records[distance:][:size])
+	}
 }
 
 const variableFields = SampleRead | SampleCallchain | SampleRaw | SampleBranchStack | SampleRegsUser |

@@ -104,6 +104,7 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 		}
 		if kind == recordSample {
 			s.noteMode(data[at:])
+			readAhead(data[at:], size)
 			// Runs of samples with one header are counted here. With the size known in
 			// advance, the processor can read ahead instead of waiting for each header.
 			header := order.U64(data[at:])

@@ -108,20 +108,21 @@ func (r *Recording) finish(p *profile.Profile, loaders []*loader, batches []batc
 // costs a symbol lookup later. Stacks are only put side by side, which is far cheaper.
 func joinTables(p *profile.Profile, loaders []*loader) {
 	all := &loaders[0].locations
-	locationOf := make([][]profile.LocationID, len(loaders)) // nil for the first loader, whose ids stay
-	stacks := 1                                              // the entry of NoStack
-	for i, l := range loaders {
-		if own := l.locations.Locations; i > 0 {
-			locationOf[i] = make([]profile.LocationID, len(own))
-			for id, location := range own {
-				locationOf[i][id] = all.Intern(location)
-			}
-		}
+	stacks := 1 // the entry of NoStack
+	for _, l := range loaders {
 		l.stackBase = profile.StackID(stacks - 1)
 		stacks += max(0, len(l.stacks.Stacks)-1)
 	}
+	locationOf := make([][]profile.LocationID, len(loaders)) // nil for the first loader, whose ids stay
+	parallel.Do(
+		func() { p.Stacks = make([]profile.Stack, stacks) },
+		func() {
+			for i, l := range loaders[1:] {
+				locationOf[1+i] = all.InternAll(nil, l.locations.Locations)
+			}
+		},
+	)
 	p.Locations = all.Locations
-	p.Stacks = make([]profile.Stack, stacks)
 	parallel.Each(len(loaders), func(_, i int) {
 		l := loaders[i]
 		if i == 0 {

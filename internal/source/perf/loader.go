@@ -26,6 +26,7 @@ type loader struct {
 
 	followers [256]perfdata.Follower
 	ids       []profile.LocationID
+	begun     begunStack
 
 	repaired  repair.Moves
 	stackBase profile.StackID // what joinTables added to its stacks' ids
@@ -63,6 +64,7 @@ func newLoader(r *Recording, p *profile.Profile, samples int) *loader {
 
 // load stores a batch's samples in its rows, and returns their number.
 func (l *loader) load(b *batch) int {
+	defer l.finishStack()
 	if b.waits != nil {
 		return l.loadWaits(b.waits, b.rows.First)
 	}
@@ -107,7 +109,7 @@ func (l *loader) store(s *perfdata.Sample, row int) {
 		l.start, l.end = min(l.start, s.Time), max(l.end, s.Time)
 	}
 	columns.Period[row] = s.Period
-	columns.Stack[row] = l.internStack()
+	l.beginStack(row)
 	columns.Thread[row] = l.task.thread
 	columns.CPU[row] = int16(s.CPU)
 	columns.Event[row] = profile.EventID(s.Event.Index)
@@ -159,29 +161,48 @@ func (l *loader) newLocations() []profile.Location {
 	return fresh
 }
 
-// internStack hashes only the frames in which the stack differs from the thread's last.
-func (l *loader) internStack() profile.StackID {
+// begunStack is a sample's stack between beginStack and finishStack.
+type begunStack struct {
+	task   *recentTask // whose lastLocations it is; nil if none is begun
+	shared int         // how many outer frames it has in common with the task's stack before
+	row    int
+}
+
+// beginStack finds the frames in which a sample's stack differs from the thread's last. Only those are
+// hashed, and not before the next sample has been read. By then the CPU has fetched their slots.
+func (l *loader) beginStack(row int) {
+	l.finishStack()
 	t, frames := l.task, l.frames
 	depth := len(frames)
 	if depth == 1 {
-		return l.rootOf(l.locations.Intern(frames[0].Location))
+		l.samples.Stack[row] = l.rootOf(l.locations.Intern(frames[0].Location))
+		return
 	}
-	shared, limit := 0, min(depth, len(t.lastLocations)) // counted from the outermost frame
-	for shared < limit && t.lastLocations[shared] == frames[depth-1-shared].Location {
+	shared, last := 0, t.lastLocations[:min(depth, len(t.lastLocations))] // counted from the outermost frame
+	for shared < len(last) && last[shared] == frames[depth-1-shared].Location {
 		shared++
-	}
-	parent := profile.NoStack
-	if shared > 0 {
-		parent = t.lastStacks[shared-1]
 	}
 	t.lastLocations = slices.Grow(t.lastLocations[:shared], depth-shared)[:depth]
 	fresh := t.lastLocations[shared:]
 	for i := range fresh {
 		fresh[len(fresh)-1-i] = frames[i].Location
 	}
-	l.ids = l.locations.InternAll(l.ids[:0], fresh)
+	l.locations.Prefetch(fresh)
+	l.begun = begunStack{t, shared, row}
+}
+
+func (l *loader) finishStack() {
+	t, shared := l.begun.task, l.begun.shared
+	if t == nil {
+		return
+	}
+	parent := profile.NoStack
+	if shared > 0 {
+		parent = t.lastStacks[shared-1]
+	}
+	l.ids = l.locations.InternAll(l.ids[:0], t.lastLocations[shared:])
 	t.lastStacks = l.stacks.InternPath(t.lastStacks[:shared], parent, l.ids)
-	return t.lastStacks[depth-1]
+	l.samples.Stack[l.begun.row], l.begun.task = t.lastStacks[len(t.lastStacks)-1], nil
 }
 
 // rootOf returns the stack of a location alone.
