@@ -12,10 +12,9 @@ import (
 
 // batch is the work that a loader takes at a time: the samples of a block, or the waits whose stacks lie in one.
 type batch struct {
-	block  int // noBlock for waits with no stack
-	waits  []wait
-	rows   profile.Run // Count is an upper bound until the batch is loaded
-	loader *loader     // the one that took it
+	block int // noBlock for waits with no stack
+	waits []wait
+	rows  profile.Run // Count is an upper bound until the batch is loaded
 }
 
 // plan gives each batch its own rows, so that loaders can fill the columns side by side.
@@ -56,9 +55,8 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 			return
 		}
 		b := &batches[i]
-		b.loader = loaders[worker]
-		b.rows.Count = b.loader.load(b)
-		met.announce(b.loader.newLocations())
+		loaders[worker].load(b)
+		met.announce(loaders[worker].newLocations())
 		if b.block != noBlock {
 			block := &r.file.Blocks[b.block]
 			block.Release()
@@ -74,19 +72,19 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 
 // finish makes one profile of what the loaders found.
 func (r *Recording) finish(p *profile.Profile, loaders []*loader, batches []batch) {
+	repaired := make([]bool, len(loaders))
 	parallel.Each(len(loaders), func(_, i int) {
 		l := loaders[i]
-		l.repaired = l.repairer.Table(&l.locations, &l.stacks)
+		repaired[i] = l.repairer.Table(&l.locations, &l.stacks, l.rows)
 	})
-	if slices.ContainsFunc(loaders, func(l *loader) bool { return l.repaired.IsAny() }) {
+	if slices.Contains(repaired, true) {
 		r.history.modules.ReleasePages() // the repair has read code and unwind tables all over them
 	}
 	joinTables(p, loaders)
 	filled := make([]profile.Run, len(batches))
-	parallel.Each(len(batches), func(_, i int) {
+	for i := range batches {
 		filled[i] = batches[i].rows
-		batches[i].loader.renumber(p.Samples.Stack[filled[i].First:][:filled[i].Count])
-	})
+	}
 	p.Samples.Keep(filled)
 	p.Threads = r.history.threads
 
@@ -137,6 +135,7 @@ func joinTables(p *profile.Profile, loaders []*loader) {
 			stack.Location = locationOf[i][stack.Location]
 			p.Stacks[l.stackBase+profile.StackID(id)] = stack
 		}
+		l.renumber()
 	})
 }
 

@@ -28,8 +28,8 @@ type loader struct {
 	ids       []profile.LocationID
 	begun     begunStack
 
-	repaired  repair.Moves
-	stackBase profile.StackID // what joinTables added to its stacks' ids
+	rows      [][]profile.StackID // the parts of the column of stacks that it has filled
+	stackBase profile.StackID     // what joinTables added to its stacks' ids
 }
 
 const (
@@ -62,13 +62,15 @@ func newLoader(r *Recording, p *profile.Profile, samples int) *loader {
 	return l
 }
 
-// load stores a batch's samples in its rows, and returns their number.
-func (l *loader) load(b *batch) int {
-	defer l.finishStack()
+// load stores a batch's samples in its rows, and gives those their true count.
+func (l *loader) load(b *batch) {
 	if b.waits != nil {
-		return l.loadWaits(b.waits, b.rows.First)
+		b.rows.Count = l.loadWaits(b.waits, b.rows.First)
+	} else {
+		b.rows.Count = l.loadBlock(b.block, b.rows)
 	}
-	return l.loadBlock(b.block, b.rows)
+	l.finishStack()
+	l.rows = append(l.rows, l.samples.Stack[b.rows.First:][:b.rows.Count])
 }
 
 func (l *loader) loadBlock(block int, rows profile.Run) int {
@@ -218,13 +220,11 @@ func (l *loader) addRoot(id profile.LocationID) {
 	l.roots[id] = l.stacks.Intern(profile.Stack{Location: id})
 }
 
-// renumber gives samples that this loader stored the ids that their stacks have in the profile.
-func (l *loader) renumber(stacks []profile.StackID) {
-	l.repaired.Apply(stacks)
-	if l.stackBase == 0 {
-		return
-	}
-	for i := range stacks {
-		stacks[i] += l.stackBase
+// renumber gives the samples that this loader stored the ids that their stacks have in the profile.
+func (l *loader) renumber() {
+	for _, stacks := range l.rows {
+		for i := range stacks {
+			stacks[i] += l.stackBase
+		}
 	}
 }

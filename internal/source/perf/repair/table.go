@@ -3,49 +3,34 @@ package repair
 import (
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/binary/unwind"
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// Moves says which ids the stacks of a table have after their repair. The zero value changes none.
-type Moves struct {
-	// states has, for each stack, the id of its raw root, NoStack if it is not raw, or isMoved and an index into moves.
+// moves says which ids the stacks of a table have after their repair.
+type moves struct {
+	// states has, for each stack, the id of its raw root, NoStack if it is not raw, or isMoved and an index into moved.
 	states []profile.StackID
-	moves  []move
+	moved  []move
 }
-
-// stacksPerMove is a little under what Go programs have, whose leaves keep no frame record.
-const stacksPerMove = 6
 
 const isMoved = 1 << 31
 
 type move struct{ to, root profile.StackID }
 
-func (m *Moves) of(id profile.StackID) move {
+func (m *moves) of(id profile.StackID) move {
 	state := m.states[id]
 	if state&isMoved != 0 {
-		return m.moves[state&^isMoved]
+		return m.moved[state&^isMoved]
 	}
 	return move{id, state}
 }
 
-func (m *Moves) set(id profile.StackID, to move) {
-	m.states[id] = isMoved | profile.StackID(len(m.moves))
-	m.moves = append(m.moves, to)
-}
-
-// IsAny reports whether there were raw stacks.
-func (m *Moves) IsAny() bool { return m.states != nil }
-
-// Apply replaces the ids of raw stacks with those of the repaired ones.
-func (m *Moves) Apply(ids []profile.StackID) {
-	if !m.IsAny() {
-		return
-	}
-	for i, id := range ids {
-		ids[i] = m.of(id).to
-	}
+func (m *moves) set(id profile.StackID, to move) {
+	m.states[id] = isMoved | profile.StackID(len(m.moved))
+	m.moved = append(m.moved, to)
 }
 
 // Reserve puts the stacks of the marks in tables that are still empty. A stack that
@@ -56,20 +41,25 @@ func Reserve(locations *profile.LocationTable, stacks *profile.StackTable) {
 	}
 }
 
-// Table repairs all raw stacks of a table. Nothing may be interned in stacks afterwards.
+// Table repairs all raw stacks of a table, and reports whether there were any. It changes the ids
+// in some lists to those of the repaired stacks. Nothing may be interned in stacks afterwards.
 //
 // The table is a tree in which a parent comes before its children, so one pass from the
 // front meets each distinct stack once. A stack is changed where it stands, unless it
 // gets a parent that is new; then it is added again at the end, and its old entry is unused.
-func (r *Repairer) Table(locations *profile.LocationTable, stacks *profile.StackTable) Moves {
+func (r *Repairer) Table(locations *profile.LocationTable, stacks *profile.StackTable, lists [][]profile.StackID) bool {
 	t := tableRepair{Repairer: r, locations: locations, stacks: stacks.Stacks}
 	if !t.classify() {
-		return Moves{}
+		return false
 	}
-	t.states = make([]profile.StackID, len(t.stacks))
-	t.moves = make([]move, 0, len(t.stacks)/stacksPerMove)
+	states, releaseStates := memory.Scratch[profile.StackID](len(t.stacks))
+	defer releaseStates()
+	moved, releaseMoved := memory.Scratch[move](len(t.stacks))
+	defer releaseMoved()
+	states = slices.Grow(states, len(t.stacks))[:len(t.stacks)]
+	t.moves = moves{states, moved}
 	t.interned = map[profile.LocationID]map[pair]internedJoint{}
-	states, classes := t.states, t.classes
+	classes := t.classes
 	for id, stack := range t.stacks {
 		// Nearly all stacks add a function that has a frame record to a stack that stays as it is.
 		if state := states[stack.Parent]; classes[stack.Location] == isSound && state&isMoved == 0 {
@@ -79,7 +69,12 @@ func (r *Repairer) Table(locations *profile.LocationTable, stacks *profile.Stack
 		}
 	}
 	stacks.Stacks = t.stacks
-	return t.Moves
+	for _, ids := range lists {
+		for i, id := range ids {
+			ids[i] = t.of(id).to
+		}
+	}
+	return true
 }
 
 // class is what the pass needs to know of a location, in one byte so that all fit in the cache.
@@ -95,7 +90,7 @@ const (
 
 type tableRepair struct {
 	*Repairer
-	Moves
+	moves
 	locations *profile.LocationTable
 	classes   []class // of the locations that were there at the start
 	// alike has, for each location, the first that has the same joint with any caller.
