@@ -26,6 +26,10 @@ type Span struct {
 	From, To uint64
 }
 
+// gapsBridged of the longest gaps that a span reaches over would fill the chart. A thread that shares
+// its CPU is off it many times a second, and that must not cut its outer frames into slivers.
+const gapsBridged = 100
+
 // moment is the time that one sample stands for.
 type moment struct {
 	from, to uint64
@@ -66,7 +70,7 @@ func NewChart(v *query.View, columns int) (*Chart, error) {
 	if chart.IsThinned = len(moments) > columns; chart.IsThinned {
 		moments = thin(moments, (chart.To-chart.From)/uint64(columns))
 	}
-	chart.Spans = x.spansOf(moments)
+	chart.Spans = x.spansOf(moments, (chart.To-chart.From)/gapsBridged)
 	return chart, v.Err()
 }
 
@@ -130,7 +134,8 @@ func thin(moments []moment, column uint64) []moment {
 	return kept
 }
 
-func (x *Index) spansOf(moments []moment) []Span {
+// spansOf lets a span reach over gaps up to a length.
+func (x *Index) spansOf(moments []moment, bridged uint64) []Span {
 	// Deeper frames are left out, since each column could otherwise have thousands of spans.
 	const mostLevels = 256
 	var spans []Span
@@ -144,7 +149,7 @@ func (x *Index) spansOf(moments []moment) []Span {
 		slices.Reverse(path)
 		path = path[:min(len(path), mostLevels)]
 		shared := 0
-		for shared < min(len(path), len(previous)) && path[shared] == previous[shared] && spans[open[shared]].To >= m.from {
+		for shared < min(len(path), len(previous)) && path[shared] == previous[shared] && m.from-min(m.from, spans[open[shared]].To) <= bridged {
 			spans[open[shared]].To = m.to
 			shared++
 		}

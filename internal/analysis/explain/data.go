@@ -3,15 +3,23 @@ package explain
 import (
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/infer"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
+// Field is a member of a struct, in the binary that describes the struct.
+type Field struct {
+	Module *module.Module
+	*datatype.Access
+}
+
 // touched is the struct that some accesses go to.
 type touched struct {
 	*datatype.Type          // nil if it is not known, or is no struct
 	fields         []string // the dearest first
+	dearest        *Field   // nil with Type
 	isKnown        bool     // the access has a type, if perhaps a plain one
 }
 
@@ -37,7 +45,7 @@ func (q *inquiry) touchedBy(f *hotFunction, culprits hits) (t touched) {
 			if t.isKnown = isTyped; !isTyped || access.Field == "" {
 				return t
 			}
-			t.Type = access.Type
+			t.Type, t.dearest = access.Type, &Field{f.module, access}
 		}
 		if isTyped && access.Type == t.Type && access.Field != "" && !slices.Contains(t.fields, access.Field) {
 			t.fields = append(t.fields, access.Field)

@@ -52,6 +52,8 @@ type Finding struct {
 	Sites []Site
 	// Callers are the dearest lines that call the function of the first site.
 	Callers []Site
+	// Field is the one that a loop waits for, or nil.
+	Field *Field
 	// Evidence and Advice are whole sentences.
 	Evidence, Advice string
 	// Command is the arguments of a hotlens command that shows more, without those that name the recording.

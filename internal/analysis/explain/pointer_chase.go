@@ -27,6 +27,7 @@ func findPointerChase(q *inquiry) {
 		if v != nil {
 			if data := q.touchedBy(l.hotFunction, v.culprits); data.Type != nil {
 				v.evidence += fmt.Sprintf(" The loop waits for %s.", data)
+				v.field = data.dearest
 			}
 		}
 		return v

@@ -22,6 +22,7 @@ type verdict struct {
 	focus string
 	// culprits, if set, are the samples that show where the cause is: the others are only its effect.
 	culprits hits
+	field    *Field
 	// isAside leaves the samples for other kinds to claim as well.
 	isAside bool
 }
@@ -45,7 +46,7 @@ func (q *inquiry) report(claimed hits, v verdict) {
 	cost := claimed.cost()
 	finding := Finding{
 		Kind: v.kind, Title: v.title, Cost: cost, Percent: query.Percent(cost.Period, q.total.Period),
-		Evidence: v.evidence, Advice: v.advice.in(languageOf(claimed)), Command: v.command,
+		Evidence: v.evidence, Advice: v.advice.in(languageOf(claimed)), Command: v.command, Field: v.field,
 	}
 	culprits := claimed
 	if len(v.culprits) > 0 {

@@ -52,7 +52,7 @@ func (q *inquiry) judgeStrides(l *hotLoop) *verdict {
 	case data.Type != nil && data.Size == access.Spacing:
 		v.evidence += fmt.Sprintf(" The loop waits for %s.", data)
 		v.advice.general = "Keep the fields that this loop needs in an array of their own, or move the others out of the struct."
-		v.command = []string{"annotate", "--data-type=" + data.Name}
+		v.command, v.field = []string{"annotate", "--data-type=" + data.Name}, data.dearest
 	case data.isKnown:
 		v.advice.general = swapLoops
 	default:

@@ -122,7 +122,7 @@ func (s *Site) changedTree(r *request) (any, error) {
 		slices.SortStableFunc(to.Children, func(a, b *node) int { return cmp.Compare(b.Total[1], a.Total[1]) })
 		if from.Frame != nil {
 			// The frame can be of either recording, so its usual id could stand for two.
-			to.Frame = frames.ID(frame{hashed(from.Identity.DSO, from.Identity.Name), from.Name, from.Frame.Module.Name, kindOf(from.Frame), false})
+			to.Frame = frames.ID(frame{ID: hashed(from.Identity.DSO, from.Identity.Name), Name: from.Name, DSO: from.Frame.Module.Name, Kind: kindOf(from.Frame)})
 		}
 		return to
 	}

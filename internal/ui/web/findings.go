@@ -1,6 +1,8 @@
 package web
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/analysis/explain"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
@@ -13,11 +15,14 @@ type findingsAnswer struct {
 }
 
 type cause struct {
-	Title    string      `json:"title"`
-	Percent  float64     `json:"percent"`
-	Evidence string      `json:"evidence"`
-	Advice   string      `json:"advice"`
-	Lines    []causeLine `json:"lines"`
+	Kind     explain.Kind `json:"kind"`
+	Title    string       `json:"title"`
+	Percent  float64      `json:"percent"`
+	Evidence string       `json:"evidence"`
+	Advice   string       `json:"advice"`
+	Lines    []causeLine  `json:"lines"`
+	Callers  []causeLine  `json:"callers"` // of the first line's function
+	Field    *access      `json:"field,omitempty"`
 }
 
 type causeLine struct {
@@ -38,10 +43,21 @@ func (s *Site) findings(r *request) (any, error) {
 	answer := findingsAnswer{Causes: []cause{}, Limits: each(result.Limits, plain.String)}
 	for _, f := range result.Findings {
 		if f.HasRemedy() {
-			answer.Causes = append(answer.Causes, cause{f.Title, f.Percent, plain.String(f.Evidence), plain.String(f.Advice), each(f.Sites, newCauseLine)})
+			answer.Causes = append(answer.Causes, s.newCause(&f))
 		}
 	}
 	return answer, nil
+}
+
+func (s *Site) newCause(f *explain.Finding) cause {
+	c := cause{
+		Kind: f.Kind, Title: f.Title, Percent: f.Percent, Evidence: plain.String(f.Evidence), Advice: plain.String(f.Advice),
+		Lines: each(f.Sites, newCauseLine), Callers: each(f.Callers, newCauseLine),
+	}
+	if field := f.Field; field != nil {
+		c.Field = &access{Type: field.Type.Name, TypeID: s.typeID(field.Module, field.Type), Field: field.Field, Member: pathText(field.Path)}
+	}
+	return c
 }
 
 func newCauseLine(site explain.Site) causeLine {
@@ -52,14 +68,21 @@ func newCauseLine(site explain.Site) causeLine {
 	return line
 }
 
-// functions returns the ids of all that the findings lead to.
-func (a findingsAnswer) functions() (ids []string) {
+// leads returns the ids of all that the findings lead to. The lines of waiting are apart, since they are listed under another event.
+func (a findingsAnswer) leads() (functions, waiting, types []string) {
 	for _, c := range a.Causes {
-		for _, line := range c.Lines {
-			if line.Function != "" {
-				ids = append(ids, line.Function)
+		for _, line := range slices.Concat(c.Lines, c.Callers) {
+			switch {
+			case line.Function == "":
+			case c.Kind == explain.Waiting:
+				waiting = append(waiting, line.Function)
+			default:
+				functions = append(functions, line.Function)
 			}
 		}
+		if c.Field != nil {
+			types = append(types, c.Field.TypeID)
+		}
 	}
-	return ids
+	return functions, waiting, types
 }

@@ -23,6 +23,8 @@ type frame struct {
 	DSO    string `json:"dso"`
 	Kind   string `json:"kind" ts:"'function' | 'label' | 'cold' | 'inlined' | 'unnamed' | 'end'"`
 	Kernel bool   `json:"kernel,omitempty"`
+	// IsGiven tells that a profile names it, but that its instructions cannot be had.
+	IsGiven bool `json:"is_given,omitempty"`
 }
 
 // frameIDs finds frames again by the ids that the page was given.
@@ -33,7 +35,7 @@ func (ids *frameIDs) describe(f *query.Frame) frame {
 	if f.Kind == query.Source {
 		ids.known.LoadOrStore(id, f)
 	}
-	return frame{id, nameOf(f), plain.String(f.Module.Name), kindOf(f), f.Module.InKernel}
+	return frame{id, nameOf(f), plain.String(f.Module.Name), kindOf(f), f.Module.InKernel, f.Module.WhyOnlyGiven() != nil}
 }
 
 // nameOf is the name that a terminal shows: one line, that cannot reorder the text around it.

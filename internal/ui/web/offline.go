@@ -139,15 +139,16 @@ func (b *answerBook) addEvent(common url.Values) error {
 		rows := lists[i].(functionsAnswer).Rows
 		ids = append(ids, each(rows[:min(len(rows), most)], func(row functionRow) string { return row.ID })...)
 	}
-	touching, err := b.addTypes(common)
-	if err != nil {
-		return err
-	}
 	found, err := b.add(ask("findings", common))
 	if err != nil {
 		return err
 	}
-	ids = slices.Concat(ids, touching, found[0].(findingsAnswer).functions())
+	blamed, _, types := found[0].(findingsAnswer).leads()
+	touching, err := b.addTypes(common, types)
+	if err != nil {
+		return err
+	}
+	ids = slices.Concat(ids, touching, blamed)
 	listed, err := b.addFunctions(common, ids)
 	if err != nil {
 		return err
@@ -230,13 +231,14 @@ func (c *codeAnswer) hotCopies() (numbers []int) {
 }
 
 // addTypes returns the functions that touch the hottest fields most.
-func (b *answerBook) addTypes(common url.Values) (functions []string, err error) {
+func (b *answerBook) addTypes(common url.Values, ids []string) (functions []string, err error) {
 	list, err := b.add(ask("types", common))
 	if err != nil {
 		return nil, err
 	}
 	rows := list[0].(typesAnswer).Rows
-	layouts, err := b.add(each(rows[:min(len(rows), hottestTypes)], func(row typeRow) question { return ask("type", common, "type", row.ID) })...)
+	ids = append(ids, each(rows[:min(len(rows), hottestTypes)], func(row typeRow) string { return row.ID })...)
+	layouts, err := b.add(each(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) question { return ask("type", common, "type", id) })...)
 	if err != nil {
 		return nil, err
 	}

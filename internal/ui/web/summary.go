@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/structured"
@@ -26,6 +27,7 @@ type recordingAnswer struct {
 	Collapsed bool    `json:"collapsed"`
 	HasWaits  bool    `json:"has_waits,omitempty"`
 	CanShare  bool    `json:"can_share,omitempty"`
+	HasCode   bool    `json:"has_code"` // some binary's instructions may be at hand
 	// Labels are those to choose from, as KEY=VALUE.
 	Labels []string `json:"labels,omitempty"`
 	// Flags is the part of the command line that the page cannot widen.
@@ -39,6 +41,9 @@ type event struct {
 	IsTime    bool   `json:"is_time"`
 	IsBytes   bool   `json:"is_bytes"`
 	IsWait    bool   `json:"is_wait"`
+	HasTimes  bool   `json:"has_times"`
+	// IsImported tells that another profiler added the samples up, so that they have no threads.
+	IsImported bool `json:"is_imported"`
 }
 
 func (s *Site) describe(r *request) (any, error) {
@@ -56,6 +61,7 @@ func (s *Site) describe(r *request) (any, error) {
 		answer.Before = s.options.Runs.Before[0].Header().Name
 	}
 	answer.HasWaits, answer.CanShare = s.recording.HasWaits(), subject.CanShare
+	answer.HasCode = len(subject.Used) == 0 || slices.ContainsFunc(subject.Used, func(m *module.Module) bool { return m.WhyOnlyGiven() == nil })
 	for id, e := range subject.Events {
 		if !e.Total.IsZero() && !e.IsForWaits() && !slices.Contains(subject.Derived, e.Name) || id == int(first) {
 			answer.Events = append(answer.Events, newEvent(&e))
@@ -75,7 +81,7 @@ func (s *Site) describe(r *request) (any, error) {
 }
 
 func newEvent(e *profile.Event) event {
-	return event{e.Name, costOf(e.Total), e.HasStacks, e.Unit == profile.Nanoseconds, e.Unit == profile.Bytes, e.IsInterval}
+	return event{e.Name, costOf(e.Total), e.HasStacks, e.Unit == profile.Nanoseconds, e.Unit == profile.Bytes, e.IsInterval, e.HasTimes, e.IsImported()}
 }
 
 // labelChoices leaves out a key with more values than a menu can show, such as the id of a request.

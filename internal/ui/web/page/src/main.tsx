@@ -1,60 +1,42 @@
 /*! Includes Preact, Copyright (c) 2015-present Jason Miller, and Prism, Copyright (c) 2012 Lea Verou, both under the MIT License. */
-import { type ComponentType, options, render } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import { CodeView } from "./code/view";
-import { CompareView } from "./compare/view";
+import { options, render } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Recording } from "./data/answers";
-import { RecordingContext, useAnswer } from "./data/ask";
+import { RecordingContext, useAnswer, useEvent } from "./data/ask";
 import { baseName } from "./data/format";
-import { amend, leadsSomewhere, RouteContext, useCurrentRoute, useRoute, view, visit } from "./data/route";
-import { FlameView } from "./flame/view";
+import { amend, leadsSomewhere, RouteContext, useCurrentRoute, useRoute } from "./data/route";
 import { FilterBar } from "./parts/filterbar";
 import { Group } from "./parts/group";
 import { Help } from "./parts/help";
-import { Loaded, Notice } from "./parts/states";
+import { FunctionMenu } from "./parts/menu";
+import { Loaded, Message, Notice } from "./parts/states";
 import { DarkContext, useTheme } from "./parts/theme";
 import { Timeline } from "./parts/timeline";
 import { focusPane, onKey } from "./parts/viewport";
-import { SharingView } from "./threads/sharing";
-import { WaitsView } from "./threads/waits";
-import { TypesView } from "./types/view";
-import { BottomUp, Callers, TopDown } from "./views/calls";
-import { HeatMapView } from "./views/heatmap";
-import { Summary } from "./views/summary";
+import { enter, holds, Navigation, useSections } from "./views/sections";
 import "./style/page.css";
 
-const VIEWS: [name: string | undefined, title: string, View: ComponentType][] = [
-  [undefined, "Summary", Summary],
-  ["flame", "Flame graph", FlameView],
-  ["top-down", "Top down", TopDown],
-  ["bottom-up", "Bottom up", BottomUp],
-  ["callers", "Callers", Callers],
-  ["code", "Code", CodeView],
-  ["types", "Types", TypesView],
-  ["waits", "Waits", WaitsView],
-  ["sharing", "Sharing", SharingView],
-  ["heat", "Heat map", HeatMapView],
-  ["compare", "Compare", CompareView],
-];
+/** Below this height in pixels, a track for each thread would leave too little room for the view. */
+const TALL_SCREEN = 800;
 
 function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme(): void }) {
   const { view: current, names } = useRoute();
   const toggleNames = () => amend({ names: names ? undefined : "whole" });
   const help = useRef<HTMLDialogElement>(null);
-  const lacks: Record<string, boolean> = {
-    compare: !recording.before,
-    waits: !recording.has_waits,
-    sharing: !recording.can_share,
-  };
-  const views = VIEWS.filter(([name]) => !lacks[name ?? ""]);
-  const [, title = "", View] = views.find(([name]) => name === current) ?? [];
-  useEffect(() => {
+  const sections = useSections();
+  const section = sections.find((section) => holds(section, current));
+  const { title = "", Draw, whyAbsent } = section?.views.find(({ name }) => name === current) ?? {};
+  const hasTimeline = !useEvent()?.is_imported && current !== "compare";
+  const [chosenUnfolded, setUnfolded] = useState<boolean>();
+  const unfolded = chosenUnfolded ?? (section?.title === "Time" || innerHeight >= TALL_SCREEN);
+  const toggleThreads = () => setUnfolded(!unfolded);
+  useLayoutEffect(() => {
     document.title = `${title} · ${baseName(recording.name)} · hotlens`;
     document.onkeydown = (event) => {
-      if (help.current?.open) return;
+      if (document.querySelector("dialog[open]")) return;
       if ((event.target as Element).matches("input:not([type=checkbox]), select")) return onKey(event, { Escape: focusPane });
       onKey(event, {
-        ...Object.fromEntries(views.map(([name], i) => [i + 1, () => visit(view(name))])),
+        ...Object.fromEntries(sections.map((section, i) => [i + 1, () => enter(section, current)])),
         "/": () => {
           const field = document.querySelector<HTMLInputElement>("input[type=search]");
           field?.focus();
@@ -62,6 +44,7 @@ function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme():
         },
         Escape: focusPane,
         w: toggleNames,
+        t: toggleThreads,
         "?": () => help.current?.showModal(),
         q: () => history.back(),
       });
@@ -71,15 +54,7 @@ function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme():
     <>
       <header class="top">
         <h1>hotlens</h1>
-        <nav>
-          <Group label="Views">
-            {views.map(([name, label]) => (
-              <a key={label} href={view(name)} aria-current={name === current && "page"}>
-                {label}
-              </a>
-            ))}
-          </Group>
-        </nav>
+        <Navigation sections={sections} />
         <span class="file" title={recording.name}>
           {baseName(recording.name)}
         </span>
@@ -109,8 +84,17 @@ function Page({ recording, toggleTheme }: { recording: Recording; toggleTheme():
         </Group>
       </header>
       <FilterBar />
-      {current !== "compare" && <Timeline />}
-      <main>{View ? <View /> : <Notice title="There is no such view">Choose one above.</Notice>}</main>
+      {hasTimeline && <Timeline unfolded={unfolded} toggle={toggleThreads} />}
+      <main>
+        {Draw && !whyAbsent ? (
+          <Draw />
+        ) : (
+          <Notice title={Draw ? "This profile cannot give that view" : "There is no such view"}>
+            <Message text={whyAbsent || "Choose one above."} />
+          </Notice>
+        )}
+      </main>
+      <FunctionMenu />
       <Help dialog={help} />
     </>
   );

@@ -15,7 +15,7 @@ export const selectInstruction = (instruction?: Instruction) =>
 /** Where a call or a jump leads. */
 function onwardOf(listing: Listing, { destination, jump }: Instruction): string | undefined {
   if (destination) return view("code", { fn: destination });
-  return listing.instructionAt(jump) && here({ at: jump, line: undefined });
+  return jump && listing.has(jump) ? here({ at: jump, line: undefined }) : undefined;
 }
 
 const typeAddressOf = ({ data }: Instruction) => data?.type_id && view("types", { type: data.type_id, member: data.member });
@@ -42,7 +42,8 @@ interface Props {
 }
 
 export function Assembly({ listing, scale, selected, linked }: Props) {
-  const { timings } = useRoute();
+  const { timings, unfolded } = useRoute();
+  const unfold = ({ address }: Instruction) => amend({ unfolded: unfolded ? `${unfolded}.${address}` : address });
   const jumps = useMemo(() => routeJumps(listing), [listing]);
   const selectedRow = listing.rowAt.get(selected?.address ?? "") ?? -1;
   // The selection goes into the address first, so that Back returns to it.
@@ -81,7 +82,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
     [listing],
   );
   return (
-    <div class={classes("pane assembly", scale.hasStacks && "stacks", scale.blame && "blame")} style={{ "--digits": digits }}>
+    <div class={classes("pane assembly", scale.hasTotal && "stacks", scale.blame && "blame")} style={{ "--digits": digits }}>
       <CostHeadings scale={scale} title="Instructions" />
       <List
         label="Instructions"
@@ -99,7 +100,14 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
         overlay={(first, end) => <Arrows jumps={jumps} first={first} end={end} selected={selectedRow} />}
         takesFocus
       >
-        {({ instruction, heading }) => {
+        {({ instruction, heading, isFold }) => {
+          if (isFold)
+            return [
+              <CostCells key="costs" scale={scale} />,
+              <button key="fold" type="button" class="rest" tabIndex={-1} onClick={() => unfold(instruction)}>
+                {heading}
+              </button>,
+            ];
           if (heading) return [<CostCells key="costs" scale={scale} />, <b key="name">{shortName(heading)}</b>];
           const { data, callees, address } = instruction;
           const text = drawPieces(highlightInstruction(shownText(instruction)));
@@ -116,18 +124,6 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   text
                 )}
               </span>
-              {instruction.link && (
-                <span class="note link" title="The next iteration waits for this instruction, which adds these cycles">
-                  {instruction.link}
-                </span>
-              )}
-              {instruction.branch && (
-                <span class="note" title={`From branch records: ${instruction.branch}`}>
-                  {instruction.branch}
-                </span>
-              )}
-              {timings && instruction.timing && <span class="note">{instruction.timing}</span>}
-              {callees && !instruction.text.includes("<") && <span class="note">{describeCallees(callees)}</span>}
               {data?.type_id && (
                 <a
                   class={classes("access", data.cost && "charged")}
@@ -141,6 +137,18 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   {data.is_guess && " ?"}
                 </a>
               )}
+              {instruction.link && (
+                <span class="note link" title="The next iteration waits for this instruction, which adds these cycles">
+                  {instruction.link}
+                </span>
+              )}
+              {instruction.branch && (
+                <span class="note" title={`From branch records: ${instruction.branch}`}>
+                  {instruction.branch}
+                </span>
+              )}
+              {timings && instruction.timing && <span class="note">{instruction.timing}</span>}
+              {callees && !instruction.text.includes("<") && <span class="note">{describeCallees(callees)}</span>}
             </>
           );
         }}

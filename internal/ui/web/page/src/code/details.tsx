@@ -1,6 +1,6 @@
 import type { Instruction } from "../data/answers";
-import { useEvent } from "../data/ask";
-import { amount, baseName, counted, NO_COST, percent } from "../data/format";
+import { useEvent, useFigures } from "../data/ask";
+import { amount, baseName, counted, NO_COST } from "../data/format";
 import { shortName } from "../data/names";
 import { leadsSomewhere, view } from "../data/route";
 import { Group } from "../parts/group";
@@ -12,7 +12,7 @@ const CALL_OR_JUMP = /^(\S+ )?(call[lq]?|jmpq?|bl|blr|br)\s/;
 /** Says why Enter does not follow a call or a jump. */
 function whyNotFollowed(listing: Listing, { text, destination, jump, callees }: Instruction, hasStacks: boolean) {
   if (destination) return leadsSomewhere(view("code", { fn: destination })) ? undefined : "its code was not exported";
-  if (jump) return listing.instructionAt(jump) ? undefined : "it leads out of the code that is listed";
+  if (jump) return listing.has(jump) ? undefined : "it leads out of the code that is listed";
   if (!CALL_OR_JUMP.test(text)) return undefined;
   if (callees) return "it leads to code that has no name";
   if (text.includes("<")) return "no binary at hand has the code of its target";
@@ -23,7 +23,8 @@ function whyNotFollowed(listing: Listing, { text, destination, jump, callees }: 
 /** All that is known of the selected instruction. */
 export function Details({ listing, instruction }: { listing: Listing; instruction: Instruction }) {
   const event = useEvent();
-  const { data, callees, total, blamed, timing } = instruction;
+  const { figure } = useFigures();
+  const { data, callees, total, blamed, timing, branch } = instruction;
   const places = listing.chain(instruction.site).map((index) => {
     const { scope, file, line } = listing.site(index);
     return `${shortName(listing.frameOf(scope)?.name ?? "")} ${baseName(listing.file(file).path)}:${line}`;
@@ -36,7 +37,7 @@ export function Details({ listing, instruction }: { listing: Listing; instructio
         <Group class="callees" label="Callees">
           {callees?.map((callee) => (
             <a key={callee.id} href={view("code", { fn: callee.id })} title={callee.name}>
-              <b>{percent(callee.cost, total ?? NO_COST)}</b> → {shortName(callee.name)}
+              <b>{figure(callee.cost, total ?? NO_COST)}</b> → {shortName(callee.name)}
             </a>
           ))}
           {obstacle && <span role="status">This cannot be followed: {obstacle}.</span>}
@@ -46,10 +47,11 @@ export function Details({ listing, instruction }: { listing: Listing; instructio
         <b>{instruction.address}</b>
         <span>{total ? amount(total, event) : "no samples"}</span>
         {listing.code.blame && blamed && <span>blamed for {amount(blamed, event)}</span>}
+        {branch && <span>{branch}</span>}
         {timing && <span class="muted">{timing}</span>}
         {data && (
           <span class="clipped" title={data.type}>
-            {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason})`}
+            {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason?.replaceAll("_", " ")})`}
             {data.is_guess && " (a guess)"}
             {data.cost && `, charged ${counted(data.cost[0], "sample")}`}
           </span>

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import type { Cost } from "../data/answers";
-import { classes, count, NO_COST, percent, share } from "../data/format";
+import { classes, count, NO_COST, share } from "../data/format";
 import { ROW_HEIGHT } from "../parts/list";
 
 export interface Peak {
@@ -18,7 +18,9 @@ export interface Scale {
   /** The costs that get the deepest colours. */
   peak: Peak;
   inSamples: boolean;
-  hasStacks: boolean;
+  figure(cost: Cost, whole: Cost): string;
+  /** Whether there is a column of total cost. */
+  hasTotal: boolean;
   /** If samples are imprecise: what blamed cost is, and what its percentages are of. */
   blame?: { note: string; base: Cost };
 }
@@ -27,7 +29,7 @@ export interface Scale {
 export const heatOf = (cost: Cost, peak: Cost) => Math.min(1, Math.sqrt(share(cost, peak)));
 
 export const figureOf = (cost: Cost, scale: Scale, isTotal = false) =>
-  scale.inSamples ? count(cost[0]) : percent(cost, isTotal ? scale.totalBase : scale.selfBase);
+  scale.inSamples ? count(cost[0]) : scale.figure(cost, isTotal ? scale.totalBase : scale.selfBase);
 
 function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; quiet?: boolean }) {
   if (cost[0] === 0) return <span class="heat" />;
@@ -45,7 +47,7 @@ function Heat({ cost = NO_COST, scale, quiet }: { cost?: Cost; scale: Scale; qui
 export function CostCells({ self, total, blamed, scale }: { self?: Cost; total?: Cost; blamed?: Cost; scale: Scale }) {
   return (
     <>
-      {scale.hasStacks && <Heat cost={total} scale={scale} quiet />}
+      {scale.hasTotal && <Heat cost={total} scale={scale} quiet />}
       <Heat cost={self} scale={scale} />
       {scale.blame && <Heat cost={blamed} scale={{ ...scale, selfBase: scale.blame.base }} />}
     </>
@@ -55,7 +57,7 @@ export function CostCells({ self, total, blamed, scale }: { self?: Cost; total?:
 export function CostHeadings({ scale, title }: { scale: Scale; title: string }) {
   return (
     <div class="row heading">
-      {scale.hasStacks && (
+      {scale.hasTotal && (
         <span class="heat" title="With the cost of calls; within a function, as a share of its total">
           Total
         </span>

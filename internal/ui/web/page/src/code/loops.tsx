@@ -11,7 +11,7 @@ export function Loops({ code, scale }: { code: Code; scale: Scale }) {
   return (
     <Group class="copies loops" label="Hot loops">
       <div class="row heading">
-        {scale.hasStacks && <span class="bar">Total</span>}
+        {scale.hasTotal && <span class="bar">Total</span>}
         <span class="bar">Self</span>
         <span>Hot loops</span>
         <a href={here({ timings: timings ? undefined : "1" })}>{timings ? "Hide latencies" : "Show latencies"}</a>
@@ -23,7 +23,7 @@ export function Loops({ code, scale }: { code: Code; scale: Scale }) {
         .filter((loop) => loop.is_hot)
         .map((loop) => (
           <div key={loop.address} class="row">
-            {scale.hasStacks && <Bar cost={loop.total} base={scale.totalBase} inSamples={scale.inSamples} quiet />}
+            {scale.hasTotal && <Bar cost={loop.total} base={scale.totalBase} inSamples={scale.inSamples} quiet />}
             <Bar cost={loop.self} base={scale.selfBase} inSamples={scale.inSamples} />
             <a href={here({ at: loop.address, line: undefined })} style={{ marginLeft: `${loop.depth - 1}em` }}>
               {nameOfLoop(loop)}

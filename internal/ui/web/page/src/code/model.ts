@@ -8,6 +8,8 @@ export interface AssemblyRow {
   index: number;
   instruction: Instruction;
   heading?: string;
+  /** The heading stands for cold instructions, of which `instruction` is the first. */
+  isFold?: boolean;
 }
 
 /** A line of the source pane. */
@@ -19,6 +21,17 @@ export type SourceRow = { depth: number } & (
 
 export const nameOfLoop = ({ address, file, line }: CodeLoop) => (file ? `loop at ${baseName(file)}:${line}` : `loop ${address}`);
 
+/** For each instruction, the first of the stretch of cold code that it lies in, if any. */
+export function coldStretches({ instructions, focus }: Code): Map<string, string> {
+  const starts = new Map<string, string>();
+  let start: string | undefined;
+  for (const [i, { address, is_hot }] of instructions.entries()) {
+    start = is_hot || i === focus ? undefined : (start ?? address);
+    if (start) starts.set(address, start);
+  }
+  return starts;
+}
+
 /** A function arranged for drawing. */
 export class Listing {
   readonly assembly: AssemblyRow[] = [];
@@ -28,6 +41,8 @@ export class Listing {
   readonly hottest: Instruction[];
   readonly linePeak: Peak;
   readonly instructionPeak: Peak;
+  /** If any code is folded away, the sites of the rest. */
+  private readonly unfoldedSites?: Set<number>;
   private readonly sitesOf = new Map<number, number[]>();
   private readonly callsAt = new Map<number, number[]>();
 
@@ -35,7 +50,7 @@ export class Listing {
   constructor(
     readonly code: Code,
     private readonly coloured: Map<string, Piece[][]>,
-    onlyHot = false,
+    isFolded: (address: string) => boolean,
   ) {
     const add = (groups: Map<number, number[]>, key: number, item: number) =>
       groups.get(key)?.push(item) ?? groups.set(key, [item]);
@@ -51,35 +66,41 @@ export class Listing {
     };
     const hosts = new Map(code.copies.map((copy) => [copy.number, copy.host.name]));
     const loops = new Map(code.loops.filter((loop) => loop.is_hot).map((loop) => [loop.address, loop]));
-    let skipped = 0;
+    let folded: Instruction[] = [];
+    const addFold = () => {
+      const heading = `⋯ ${counted(folded.length, "instruction")} with little cost`;
+      if (folded[0]) this.assembly.push({ index: this.assembly.length, instruction: folded[0], heading, isFold: true });
+      folded = [];
+    };
     let copy: number | undefined; // whose heading is still to be shown
-    for (const [i, instruction] of code.instructions.entries()) {
+    for (const instruction of code.instructions) {
       copy = instruction.copy ?? copy;
-      if (onlyHot && !instruction.is_hot && i !== code.focus) {
-        skipped++;
+      if (isFolded(instruction.address)) {
+        folded.push(instruction);
         continue;
       }
+      addFold();
       const { starts, address } = instruction;
       const loop = loops.get(address);
-      for (const heading of [
-        skipped && `⋯ ${counted(skipped, "instruction")} with little cost`,
-        copy && `copy ${copy}, in ${hosts.get(copy)}`,
-        starts && `${starts}:`,
-        loop && nameOfLoop(loop),
-      ]) {
+      for (const heading of [copy && `copy ${copy}, in ${hosts.get(copy)}`, starts && `${starts}:`, loop && nameOfLoop(loop)]) {
         if (heading) this.assembly.push({ index: this.assembly.length, instruction, heading });
       }
-      skipped = 0;
       copy = undefined;
       this.rowAt.set(instruction.address, this.assembly.length);
       this.assembly.push({ index: this.assembly.length, instruction });
     }
+    addFold();
+    if (this.rowAt.size < code.instructions.length)
+      this.unfoldedSites = new Set(this.assembly.flatMap((row) => (row.heading ? [] : this.chain(row.instruction.site))));
     this.hottest = code.hottest.flatMap((i) => this.instructionAt(code.instructions[i]?.address) ?? []);
   }
 
   instructionAt(address?: string): Instruction | undefined {
     return this.assembly[this.rowAt.get(address ?? "") ?? -1]?.instruction;
   }
+
+  /** Whether an instruction is part of the code, even if it is folded away. */
+  has = (address: string) => this.rowAt.has(address) || this.code.instructions.some((other) => other.address === address);
 
   /** The hottest instruction of the label or cold part that has an id, or of the code before any label. */
   hottestOfPart(id: string): Instruction | undefined {
@@ -129,6 +150,7 @@ export class Listing {
     const addScope = (scope: number, depth: number) => {
       const byFile = new Map<number, Map<number, number>>();
       for (const site of this.sitesOf.get(scope) ?? []) {
+        if (this.unfoldedSites?.has(site) === false) continue;
         const { file, line } = this.site(site);
         byFile.set(file, (byFile.get(file) ?? new Map()).set(line, site));
       }
@@ -151,6 +173,7 @@ export class Listing {
   private linesToShow(file: number, withCode: number[], context: number): number[] {
     const from = (withCode.find((line) => line > 0) ?? 0) - context;
     const to = (withCode.at(-1) ?? 0) + context;
+    if (this.unfoldedSites) return withCode;
     const lines = new Set(withCode);
     for (const { first, lines: texts } of this.file(file).excerpts ?? []) {
       for (let line = Math.max(from, first); line <= to && line < first + texts.length; line++) lines.add(line);

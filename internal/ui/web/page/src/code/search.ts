@@ -21,6 +21,7 @@ export function search(listing: Listing, text: string): Set<Instruction> {
     (i.text.includes("<") && has(shownText(i))) ||
     has(i.starts) ||
     has(i.link) ||
+    has(i.branch) ||
     (i.data?.type && has(`${describeAccess(i.data)} ${i.data.type}`)) ||
     i.callees?.some((callee) => has(spellings(callee.name))) ||
     (i.site >= 0 && isWithin[listing.site(i.site).scope]);

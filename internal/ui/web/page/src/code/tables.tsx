@@ -15,7 +15,7 @@ export function Copies({ code, scale }: { code: Code; scale: Scale }) {
   return (
     <Group class="copies" label="Copies">
       <div class="row heading">
-        {scale.hasStacks && <span class="bar">Total</span>}
+        {scale.hasTotal && <span class="bar">Total</span>}
         <span class="bar">Self</span>
         <span>{chosen ? <a href={only()}>Show all copies</a> : `Inlined in ${counted(code.copies.length, "place")}`}</span>
         {code.called.map((frame) => (
@@ -28,7 +28,7 @@ export function Copies({ code, scale }: { code: Code; scale: Scale }) {
         .toSorted((a, b) => b.total[1] - a.total[1])
         .map((copy) => (
           <div key={copy.number} class="row">
-            {scale.hasStacks && <Bar cost={copy.total} base={scale.totalBase} inSamples={scale.inSamples} quiet />}
+            {scale.hasTotal && <Bar cost={copy.total} base={scale.totalBase} inSamples={scale.inSamples} quiet />}
             <Bar cost={copy.self} base={scale.selfBase} inSamples={scale.inSamples} />
             <a href={code.copies.length > 1 ? only(copy.number) : undefined} title="Show only this copy">
               copy {copy.number}
@@ -48,13 +48,13 @@ export function Parts({ code, scale, opened }: { code: Code; scale: Scale; opene
   return (
     <Group class="copies parts" label="Labels">
       <div class="row heading">
-        {scale.hasStacks && <span class="bar">Total</span>}
+        {scale.hasTotal && <span class="bar">Total</span>}
         <span class="bar">Self</span>
         <span>Its parts, as shares of all cost</span>
       </div>
       {code.parts.map((part) => (
         <div key={part.id} class="row">
-          {scale.hasStacks && <Bar cost={part.total} base={code.base} inSamples={scale.inSamples} quiet />}
+          {scale.hasTotal && <Bar cost={part.total} base={code.base} inSamples={scale.inSamples} quiet />}
           <Bar cost={part.self} base={code.base} inSamples={scale.inSamples} />
           <a class="clipped" href={view("code", { fn: part.id })} title={part.name} aria-current={part.id === opened}>
             {shortName(part.name)}

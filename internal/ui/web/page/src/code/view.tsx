@@ -1,9 +1,10 @@
 import { useMemo } from "preact/hooks";
 import type { Code, Instruction } from "../data/answers";
-import { useEvent, useFiltered } from "../data/ask";
-import { counted, greatest, percent } from "../data/format";
-import { useRoute } from "../data/route";
-import { Choice, FrameLinks, FrameName, hasCode, Panel, Search } from "../parts/controls";
+import { useEvent, useFigures, useFiltered } from "../data/ask";
+import { counted, greatest } from "../data/format";
+import { amend, useRoute, view } from "../data/route";
+import { Choice, FrameLinks, FrameName, Panel, Search } from "../parts/controls";
+import { hasCode, openMenuAtFocus } from "../parts/menu";
 import { Loaded, NoSamples, Warnings } from "../parts/states";
 import { onKey } from "../parts/viewport";
 import { Assembly, selectInstruction } from "./assembly";
@@ -11,7 +12,7 @@ import { Details } from "./details";
 import type { Scale } from "./heat";
 import type { Piece } from "./highlight";
 import { Loops } from "./loops";
-import { Listing } from "./model";
+import { coldStretches, Listing } from "./model";
 import { search } from "./search";
 import { Source } from "./source";
 import { Copies, Parts } from "./tables";
@@ -34,8 +35,25 @@ function Hottest() {
 
 function CodeOf({ fn }: { fn: string }) {
   return (
-    <Loaded asked={useFiltered("code", { fn, copy: useRoute().copy })}>{(code) => <Annotated code={code} fn={fn} />}</Loaded>
+    <Loaded
+      asked={useFiltered("code", { fn, copy: useRoute().copy })}
+      instead={<a href={view("callers", { fn })}>See its callers and callees</a>}
+    >
+      {(code) => <Annotated code={code} fn={fn} />}
+    </Loaded>
   );
+}
+
+/** Cold code is folded away on request, but for the stretches that were opened and the one that holds the selection. */
+function useListing(code: Code): Listing {
+  const { hot, unfolded, at } = useRoute();
+  const coloured = useMemo(() => new Map<string, Piece[][]>(), [code.id]);
+  const stretches = useMemo(() => (hot ? coldStretches(code) : undefined), [code, hot]);
+  const selected = stretches?.get(at ?? "");
+  return useMemo(() => {
+    const open = new Set([undefined, selected, ...(unfolded?.split(".") ?? [])]);
+    return new Listing(code, coloured, (address) => !open.has(stretches?.get(address)));
+  }, [code, coloured, stretches, unfolded, selected]);
 }
 
 /** The instruction and the line that the address selects. Either one implies the other. */
@@ -58,8 +76,8 @@ function useSelection(listing: Listing, fn: string) {
 function Annotated({ code, fn }: { code: Code; fn: string }) {
   const { unit, hot } = useRoute();
   const hasStacks = useEvent()?.has_stacks ?? false;
-  const coloured = useMemo(() => new Map<string, Piece[][]>(), [code.id]);
-  const listing = useMemo(() => new Listing(code, coloured, hot !== undefined), [code, coloured, hot]);
+  const { inUnits, figure } = useFigures();
+  const listing = useListing(code);
   const { site, instruction, found, linked } = useSelection(listing, fn);
   // The heading has the figures of the row that led here, which for a label are not those of the whole function.
   const opened = code.parts.find((part) => part.id === fn) ?? { ...code, self: code.own };
@@ -68,8 +86,9 @@ function Annotated({ code, fn }: { code: Code; fn: string }) {
     totalBase: unit ? code.base : code.total,
     dataBase: unit ? code.base : code.data_base,
     peak: listing.instructionPeak,
-    inSamples: unit === "samples",
-    hasStacks,
+    inSamples: unit === "samples" && !inUnits,
+    figure,
+    hasTotal: hasStacks && code.total[1] !== code.self[1],
     blame: code.blame ? { note: code.blame, base: unit ? code.base : code.blamed } : undefined,
   };
 
@@ -89,6 +108,8 @@ function Annotated({ code, fn }: { code: Code; fn: string }) {
     },
     "]": () => step(listing.hottest, 1),
     "[": () => step(listing.hottest, -1),
+    z: () => amend({ hot: hot ? undefined : "1", unfolded: undefined }),
+    m: () => openMenuAtFocus(opened),
     n: () => next(1),
     N: () => next(-1),
   };
@@ -113,22 +134,23 @@ function Annotated({ code, fn }: { code: Code; fn: string }) {
       tools={
         <>
           <span class="muted figures">
-            {code.dso} · self <b>{percent(opened.self, code.base)}</b>
-            {hasStacks && [" · total ", <b key="total">{percent(opened.total, code.base)}</b>]}
-            {opened.self[1] !== code.self[1] && ` · all the code below: ${percent(code.self, code.base)}`}
+            {code.dso} · self <b>{figure(opened.self, code.base)}</b>
+            {hasStacks && [" · total ", <b key="total">{figure(opened.total, code.base)}</b>]}
+            {opened.self[1] !== code.self[1] && ` · all the code below: ${figure(code.self, code.base)}`}
           </span>
           <FrameLinks frame={opened} />
           <span class="spacer" />
           {found && <span class="matches">{counted(found.size, "match", "matches")}</span>}
           <Choice
             name="hot"
+            clears={{ unfolded: undefined }}
             options={[
               [undefined, "All code"],
               ["1", "Hot"],
             ]}
           />
-          <Choice name="unit" options={units} />
-          <Search label="Find an instruction" onEnter={(backwards) => next(backwards ? -1 : 1)} />
+          {!inUnits && <Choice name="unit" options={units} />}
+          <Search label="Find" onEnter={(backwards) => next(backwards ? -1 : 1)} />
         </>
       }
     >

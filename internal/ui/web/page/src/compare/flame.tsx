@@ -5,7 +5,7 @@ import { useRoute, view } from "../data/route";
 import { follow } from "../data/tree";
 import { FlameGraph, Legend } from "../flame/graph";
 import { grey, type Palette } from "../flame/paint";
-import { hasCode } from "../parts/controls";
+import { hasCode, MenuButton } from "../parts/menu";
 import { Loaded } from "../parts/states";
 import { DarkContext } from "../parts/theme";
 import { ChangeInWords, growthOf } from "./change";
@@ -51,7 +51,13 @@ function Graph({ tree }: { tree: ChangedTree }) {
       palette={byChange}
       describe={({ change }) => change && <ChangeInWords change={change} total={tree.total} />}
       codeOf={(frame) => (hasCode(frame) ? view("compare", { name: frame.name, cost: "total" }) : undefined)}
-      links={(frame) => hasCode(frame) && <a href={view("compare", { name: frame.name, cost: "total" })}>Lines</a>}
+      links={(frame) => (
+        <>
+          {hasCode(frame) && <a href={view("compare", { name: frame.name, cost: "total" })}>Lines</a>}
+          <MenuButton subject={{ name: frame.name }} />
+        </>
+      )}
+      subjectOf={({ name }) => ({ name })}
       legend={<Legend entries={entries} />}
     />
   );

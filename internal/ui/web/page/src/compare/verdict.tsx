@@ -1,5 +1,6 @@
 import type { ChangeRow, Changes } from "../data/answers";
 import { useEvent } from "../data/ask";
+import { shortName } from "../data/names";
 import { here } from "../data/route";
 import { ChangeInWords, growthOf, mean, signed, verdictOf } from "./change";
 
@@ -45,7 +46,7 @@ function Place({ place, changes }: { place: ChangeRow; changes: Changes }) {
         href={here({ name: place.name, dso: place.dso, cost, show: undefined, search: undefined, line: undefined })}
         title={place.name}
       >
-        {place.name}
+        {shortName(place.name)}
       </a>
       <span class="muted">
         {place.with_callees && "with all that it calls · "}

@@ -7,6 +7,7 @@ import { shortName } from "../data/names";
 import { amend, here, useRoute } from "../data/route";
 import { Choice, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
+import { Name } from "../parts/name";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
 import { ChangeCells, ChangeHeadings, ChangeInWords, growthOf, intervalOf, reachOf, signed, verdictOf } from "./change";
 import { ChangedFlame } from "./flame";
@@ -49,7 +50,7 @@ export function CompareView() {
             <Search label={show ? "Highlight" : "Search"} />
             {!show && by !== "type" && by !== "field" && <Choice name="cost" options={COSTS} />}
             {!show && <Choice name="by" options={KEYS} clears={{ name: undefined, dso: undefined, line: undefined }} />}
-            <Choice name="show" options={SHOWN} />
+            <Choice name="show" options={SHOWN} clears={{ path: undefined }} />
           </>
         }
       >
@@ -66,7 +67,7 @@ export function CompareView() {
 
 function Rows({ changes }: { changes: Changes }) {
   const { rows, total, confidence, inclusive, count: all } = changes;
-  const { name, dso, search } = useRoute();
+  const { name, dso, search, by } = useRoute();
   const reach = reachOf(rows);
   if (rows.length === 0) return <Notice title={search ? `No row matches “${search}”` : "The filters leave no samples"} />;
   return (
@@ -85,6 +86,8 @@ function Rows({ changes }: { changes: Changes }) {
         rows={rows}
         selected={name ? rows.findIndex((row) => row.name === name && (!dso || row.dso === dso)) : 0}
         onSelect={(row) => amend({ name: row.name, dso: row.dso, line: undefined })}
+        subjectOf={(row) => (by ? undefined : { name: row.name })}
+        keys={{ Enter: () => document.querySelector<HTMLElement>(".lines .list")?.focus() }}
         takesFocus
       >
         {(row) => (
@@ -97,9 +100,7 @@ function Rows({ changes }: { changes: Changes }) {
               </span>
             )}
             <span class="frame">
-              <span class="name" title={row.name}>
-                {shortName(row.name)}
-              </span>
+              <Name text={row.name} />
             </span>
             <span class="dso">{row.dso}</span>
           </>
@@ -138,6 +139,8 @@ function Lines({ name, dso, inclusive, known }: { name: string; dso?: string; in
       </Panel>
     );
   const next = ofNote.find((i) => i > selected) ?? ofNote[0];
+  const previous = ofNote.findLast((i) => i < selected) ?? ofNote.at(-1);
+  const select = (line?: number) => line !== undefined && amend({ line: String(line) });
   return (
     <Panel
       title={<code title={name}>{shortName(name)}</code>}
@@ -149,7 +152,7 @@ function Lines({ name, dso, inclusive, known }: { name: string; dso?: string; in
             <span class="muted">{asked.answer.inclusive ? "with all that it calls" : "its own code"}</span>
             <span class="spacer" />
             {next !== undefined && (
-              <a href={here({ line: String(next) })} title="Lines that were edited, or whose cost changed significantly">
+              <a href={here({ line: String(next) })} title="Lines that were edited, or whose cost changed significantly ( n, N )">
                 Next changed line ({ofNote.length})
               </a>
             )}
@@ -172,7 +175,8 @@ function Lines({ name, dso, inclusive, known }: { name: string; dso?: string; in
                 label="Lines"
                 rows={lines}
                 selected={selected}
-                onSelect={(line) => amend({ line: String(lines.indexOf(line)) })}
+                onSelect={(line) => select(lines.indexOf(line))}
+                keys={{ n: () => select(next), N: () => select(previous) }}
               >
                 {(line) => (
                   <>

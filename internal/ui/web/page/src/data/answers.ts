@@ -35,11 +35,14 @@ export interface Callee {
 
 /** web.cause */
 export interface Cause {
+  kind: string;
   title: string;
   percent: number;
   evidence: string;
   advice: string;
   lines: CauseLine[];
+  callers: CauseLine[];
+  field?: Access;
 }
 
 /** web.causeLine */
@@ -212,6 +215,7 @@ export interface Frame {
   dso: string;
   kind: 'function' | 'label' | 'cold' | 'inlined' | 'unnamed' | 'end';
   kernel?: boolean;
+  is_given?: boolean;
 }
 
 /** web.functionRow */
@@ -344,6 +348,7 @@ export interface Recording {
   collapsed: boolean;
   has_waits?: boolean;
   can_share?: boolean;
+  has_code: boolean;
   labels?: string[];
   flags?: string[];
 }
@@ -380,6 +385,8 @@ export interface SampledEvent {
   is_time: boolean;
   is_bytes: boolean;
   is_wait: boolean;
+  has_times: boolean;
+  is_imported: boolean;
 }
 
 /** web.scope */

@@ -1,7 +1,8 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
-import type { Answers, Recording, SampledEvent } from "./answers";
+import type { Answers, Cost, Recording, SampledEvent } from "./answers";
 import { carried, embedded } from "./embedded";
+import { percent, period } from "./format";
 import { filterOf, useRoute } from "./route";
 import { keyOf, type Params, remembering, server } from "./source";
 
@@ -44,10 +45,28 @@ export const RecordingContext = createContext<Recording>({
   inlined: true,
   mine: false,
   collapsed: false,
+  has_code: true,
 });
 
 export function useEvent(): SampledEvent | undefined {
   const recording = useContext(RecordingContext);
   const name = useRoute().event ?? recording.event;
   return recording.events.find((event) => event.name === name);
+}
+
+/** Whether an event's costs show in its own unit at first. A share of all waiting, or of a heap, says little. */
+export const startsInUnits = (event?: SampledEvent) => !!(event?.is_wait || event?.is_imported);
+
+/** Writes a cost as the address asks: as a share of a whole, or in the event's own unit. */
+export function useFigures() {
+  const event = useEvent();
+  const { costs } = useRoute();
+  const inUnits = costs ? costs === "units" : startsInUnits(event);
+  return { inUnits, figure: (cost: Cost, whole: Cost) => (inUnits ? period(cost[1], event) : percent(cost, whole)) };
+}
+
+/** The address's `event` for code that waits. */
+export function useWaitingEvent(): string | undefined {
+  const WAITING = "offcpu-time";
+  return useContext(RecordingContext).event === WAITING ? undefined : WAITING;
 }

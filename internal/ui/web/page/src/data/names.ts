@@ -26,3 +26,16 @@ export function shortName(name: string): string {
   const shallow = elide(name, 1);
   return shallow.length <= LONGEST ? shallow : elide(name, 0).replace(/\[go\.shape\..*\]/, "[...]");
 }
+
+/** Splits a name before its last part, which says most: `std::map<long>::` and `find`. A closure stays with its function. */
+export function splitName(name: string): [scope: string, own: string] {
+  let depth = 0;
+  let start = 0;
+  for (const { 0: token, index } of name.matchAll(/operator\b.*|->|::(?![{<])|\/|\)\.|[<>()[\]{}]/gs)) {
+    if (token === ").") depth--;
+    else if ("<([{".includes(token)) depth++;
+    else if (">)]}".includes(token)) depth--;
+    else if (depth === 0 && (token === "::" || token === "/")) start = index + token.length;
+  }
+  return [name.slice(0, start), name.slice(start)];
+}

@@ -8,7 +8,7 @@ import { definedPairs, type Params } from "./source";
 export type Route = Params;
 
 const FILTER = ["event", "time", "comm", "pid", "tid", "label", "inline", "keep", "ignore", "hide", "from", "mine", "collapse"];
-const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "unit", "names", "hot", "timings", "fn", "type"];
+const KEPT_ACROSS_VIEWS = [...FILTER, "zoom", "tracks", "costs", "unit", "names", "hot", "timings", "fn", "type"];
 // Browsers ignore a page that rewrites its address on every repeat of a held key.
 const WRITE_INTERVAL_MS = 100;
 
@@ -93,7 +93,7 @@ export function leadsSomewhere(hash: string): boolean {
     case "callers":
       return canAnswer("tree", { event, fn });
     case "flame":
-      return up !== "time" && canAnswer("tree", { event, fn: focus, up, data, member });
+      return canAnswer("tree", { event, fn: focus, up, data, member });
     case "types":
       return !type || canAnswer("type", { event, type });
   }

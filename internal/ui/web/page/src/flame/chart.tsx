@@ -1,10 +1,11 @@
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Chart } from "../data/answers";
 import { useFiltered } from "../data/ask";
-import { counted, duration, NO_COST } from "../data/format";
+import { duration, NO_COST } from "../data/format";
 import { go, useRoute, visit } from "../data/route";
-import { addressOf, FrameLinks, FrameName } from "../parts/controls";
-import { Loaded, Notice } from "../parts/states";
+import { addressOf, FrameLinks, FrameName, Panel, Search } from "../parts/controls";
+import { openMenu, openMenuAtFocus } from "../parts/menu";
+import { Loaded, NoSamples, NoStacks } from "../parts/states";
 import { DarkContext } from "../parts/theme";
 import { Ticks } from "../parts/timeline";
 import { onKey, reveal, useFirstFocus, useKeptScroll, useViewport } from "../parts/viewport";
@@ -41,17 +42,29 @@ function layOutInTime({ spans, frames, from, to }: Chart): TimedBox[][] {
 }
 
 /** One thread's stacks in the order of time. Zooming chooses a range of time. */
-export function FlameChart() {
+export function ChartView() {
+  const asked = useFiltered("chart");
+  const chart = asked.answer;
   return (
-    <Loaded asked={useFiltered("chart")}>
-      {(chart) =>
-        chart.spans.length > 0 ? (
-          <Spans chart={chart} />
-        ) : (
-          <Notice title="No samples with times here">Some inputs have no times.</Notice>
-        )
+    <Panel
+      title="Flame chart"
+      tools={
+        <>
+          {chart && chart.spans.length > 0 && (
+            <span class="muted chart-note">
+              Thread <b>{chart.thread}</b> ({chart.tid})
+              {chart.others > 0 && `, the costliest of ${chart.others + 1}; click a name above for another`}.
+              {chart.is_thinned && " Choose a shorter time to see every sample."}
+            </span>
+          )}
+          <span class="spacer" />
+          <Search label="Highlight" />
+        </>
       }
-    </Loaded>
+    >
+      <NoStacks />
+      <Loaded asked={asked}>{(chart) => (chart.spans.length > 0 ? <Spans chart={chart} /> : <NoSamples />)}</Loaded>
+    </Panel>
   );
 }
 
@@ -88,14 +101,10 @@ function Spans({ chart }: { chart: Chart }) {
     Enter: () => zoomTo(cursor),
     Escape: () => go({ time: undefined }),
     a: () => open(cursor),
+    m: () => openMenuAtFocus(cursor?.node.frame),
   };
   return (
     <>
-      <p class="muted chart-note">
-        Thread <b>{chart.thread}</b> ({chart.tid})
-        {chart.others > 0 && `, the costliest of ${counted(chart.others + 1, "thread")}; click a name above for another`}.
-        {chart.is_thinned && " Not every sample fits: click a frame, or drag in the timeline, to see them all."}
-      </p>
       <div class="muted chart-axis">
         <Ticks from={chart.from} to={chart.to} />
       </div>
@@ -114,6 +123,7 @@ function Spans({ chart }: { chart: Chart }) {
               ref={canvas}
               style={{ width: `${viewport.width}px`, height: `${viewport.height}px`, cursor: "pointer" }}
               onMouseMove={(e) => setMoved(under(e) ?? moved)}
+              onContextMenu={(e) => openMenu(under(e)?.node.frame, e)}
               onClick={(e) => (e.ctrlKey || e.metaKey ? open : zoomTo)(under(e))}
             />
           </div>

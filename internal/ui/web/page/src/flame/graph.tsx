@@ -6,6 +6,7 @@ import { amount, percent } from "../data/format";
 import { go, useRoute, visit } from "../data/route";
 import { lineage, pathOf, type TreeNode, unpackTree } from "../data/tree";
 import { addressOf, FrameLinks, FrameName } from "../parts/controls";
+import { openMenu, openMenuAtFocus, type Subject } from "../parts/menu";
 import { NoSamples } from "../parts/states";
 import { DarkContext } from "../parts/theme";
 import { onKey, reveal, useFirstFocus, useKeptScroll, useViewport } from "../parts/viewport";
@@ -21,6 +22,7 @@ interface Props {
   /** The address of a frame's code, and its links, in place of the usual. */
   codeOf?(frame: Frame): string | undefined;
   links?(frame: Frame): ComponentChildren;
+  subjectOf?(frame: Frame): Subject;
 }
 
 /** A flame graph that grows downward. The address's `path` is its zoom. */
@@ -28,7 +30,7 @@ export function FlameGraph(props: Props) {
   return props.tree.trail[0]?.t[0] ? <Graph {...props} /> : <NoSamples />;
 }
 
-function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, links }: Props) {
+function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, links, subjectOf = (frame) => frame }: Props) {
   const { search, names } = useRoute();
   const event = useEvent();
   const dark = useContext(DarkContext);
@@ -66,6 +68,7 @@ function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, l
     setMoved(next);
     reveal(scroller.current, next.level * LEVEL_HEIGHT, LEVEL_HEIGHT);
   }
+  const subjectAt = (box?: Box) => box?.node.frame && subjectOf(box.node.frame);
   const keys = {
     ArrowDown: () => move(1, (boxes, from) => boxes.find((box) => box.node.parent === from.node)),
     ArrowUp: () => move(-1, (boxes, from) => boxes.find((box) => box.node === from.node.parent)),
@@ -74,6 +77,7 @@ function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, l
     Enter: () => zoomTo(cursor?.node),
     Escape: () => go({ path: undefined }),
     a: () => open(cursor?.node),
+    m: () => openMenuAtFocus(subjectAt(cursor)),
   };
   const costOf = (node: TreeNode) =>
     describe?.(node) ?? (
@@ -101,6 +105,7 @@ function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, l
               style={{ width: `${viewport.width}px`, height: `${viewport.height}px`, cursor: hovered ? "pointer" : "" }}
               onMouseMove={(e) => setPointer(pointOf(e))}
               onMouseLeave={() => setPointer(undefined)}
+              onContextMenu={(e) => openMenu(subjectAt(boxAt(levels, e.offsetX / viewport.width, e.offsetY + viewport.top)), e)}
               onClick={(e) => {
                 const node = boxAt(levels, e.offsetX / viewport.width, e.offsetY + viewport.top)?.node;
                 (e.ctrlKey || e.metaKey ? open : zoomTo)(node);
@@ -122,7 +127,7 @@ function Graph({ tree, palette = byKind, describe, legend, codeOf = addressOf, l
           >
             <FrameName frame={hovered.node.frame} />
             {costOf(hovered.node)}
-            <span class="muted">{hovered.node.frame.dso} · click to zoom, Ctrl-click for its code</span>
+            <span class="muted">{hovered.node.frame.dso} · click to zoom, Ctrl-click for its code, right-click for more</span>
           </div>
         )}
       </div>

@@ -1,6 +1,6 @@
 import type { Frame } from "../data/answers";
 import { share } from "../data/format";
-import { shortName } from "../data/names";
+import { shortName, splitName } from "../data/names";
 import type { TreeNode } from "../data/tree";
 import { type Box, LEVEL_HEIGHT } from "./layout";
 
@@ -80,16 +80,21 @@ export function paint(canvas: HTMLCanvasElement, scene: Scene) {
     pen.globalAlpha = Math.min(1, pen.globalAlpha + 0.3);
     pen.font = frame?.kind === "inlined" ? `italic ${FONT}` : FONT;
     pen.fillStyle = ink;
-    pen.fillText(
-      fit(pen, frame ? shortName(frame.name) + (frame.kind === "label" ? ":" : "") : "all", w - 8),
-      x + 4,
-      y + h / 2 + 0.5,
-    );
+    pen.fillText(frame ? labelOf(pen, frame, w - 8) : "all", x + 4, y + h / 2 + 0.5);
   }
   pen.globalAlpha = 1;
   pen.strokeStyle = ink;
   pen.lineWidth = 1.5;
   for (const box of scene.marked) if (box) pen.strokeRect(...place(box));
+}
+
+/** A name that does not fit loses its scope first, since many frames share that. */
+function labelOf(pen: CanvasRenderingContext2D, frame: Frame, room: number): string {
+  const name = shortName(frame.name) + (frame.kind === "label" ? ":" : "");
+  const [scope, own] = splitName(name);
+  if (!scope || pen.measureText(name).width <= room) return fit(pen, name, room);
+  const within = `${splitName(scope.slice(0, -2))[1]}${scope.slice(-2)}${own}`;
+  return pen.measureText(within).width <= room ? within : fit(pen, own, room);
 }
 
 function fit(pen: CanvasRenderingContext2D, text: string, room: number): string {

@@ -7,7 +7,6 @@ import { here, useRoute } from "../data/route";
 import { Choice, Panel, Search } from "../parts/controls";
 import { Loaded, NoStacks } from "../parts/states";
 import { DarkContext } from "../parts/theme";
-import { FlameChart } from "./chart";
 import { FlameGraph, Legend } from "./graph";
 import { colorOf } from "./paint";
 
@@ -32,10 +31,10 @@ function Direction() {
   return (
     <Choice
       name="up"
+      clears={{ path: undefined }}
       options={[
         [undefined, "Top down"],
         ["1", "Inverted"],
-        ["time", "By time"],
       ]}
     />
   );
@@ -56,25 +55,6 @@ function Matches({ search, base }: { search: string; base: Cost }) {
 }
 
 export function FlameView() {
-  if (useRoute().up !== "time") return <Merged />;
-  return (
-    <Panel
-      title="Flame graph"
-      tools={
-        <>
-          <Direction />
-          <span class="spacer" />
-          <Search label="Highlight" />
-        </>
-      }
-    >
-      <NoStacks />
-      <FlameChart />
-    </Panel>
-  );
-}
-
-function Merged() {
   const { up, path, focus, search, data, member } = useRoute();
   const asked = useFiltered("tree", { up, path, fn: focus, data, member });
   return (

@@ -1,25 +1,20 @@
 import type { ComponentChildren } from "preact";
 import type { Cost, Frame } from "../data/answers";
-import { useEvent } from "../data/ask";
+import { useEvent, useFigures } from "../data/ask";
 import { amount, classes, count, percent, share } from "../data/format";
-import { shortName } from "../data/names";
 import { amend, here, type Route, useRoute, view } from "../data/route";
 import { Group } from "./group";
-import { FilterLinks } from "./stackfilter";
+import { hasCode, MenuButton } from "./menu";
+import { Name } from "./name";
 import { focusPane } from "./viewport";
-
-export const hasCode = (frame: Frame) => frame.kind !== "unnamed" && frame.kind !== "end";
 
 /** Where a click on a function leads: to its code if it has any. */
 export const addressOf = (frame: Frame) => view(hasCode(frame) ? "code" : "callers", { fn: frame.id });
 
 export function FrameName({ frame, href }: { frame: Frame; href?: string }) {
-  const Name = href ? "a" : "span";
   return (
     <span class={`frame ${frame.kind}`}>
-      <Name class="name" href={href} title={frame.name} tabIndex={-1}>
-        {shortName(frame.name)}
-      </Name>
+      <Name text={frame.name} href={href} />
       {(frame.kind === "inlined" || frame.kind === "label") && <span class="tag">{frame.kind}</span>}
     </span>
   );
@@ -32,19 +27,23 @@ export function FrameLinks({ frame }: { frame: Frame }) {
     <Group class="links" label="This function">
       {current !== "code" && hasCode(frame) && <a href={view("code", { fn: frame.id })}>Code</a>}
       {current !== "callers" && <a href={view("callers", { fn: frame.id })}>Callers</a>}
-      <a href={view("flame", { fn: frame.id, focus: frame.id })}>Flame graph from here</a>
-      <FilterLinks frame={frame} />
+      <MenuButton subject={frame} />
     </Group>
   );
 }
 
-/** A percentage over a bar of that length. */
+/** A cost over a bar as long as its share. */
 export function Bar({ cost, base, quiet, inSamples }: { cost: Cost; base: Cost; quiet?: boolean; inSamples?: boolean }) {
   const event = useEvent();
+  const { figure } = useFigures();
   if (cost[0] === 0) return <span class="bar" />;
   return (
-    <span class={classes("bar", quiet && "quiet")} style={{ "--share": share(cost, base) }} title={amount(cost, event)}>
-      {inSamples ? count(cost[0]) : percent(cost, base)}
+    <span
+      class={classes("bar", quiet && "quiet")}
+      style={{ "--share": share(cost, base) }}
+      title={`${percent(cost, base)} · ${amount(cost, event)}`}
+    >
+      {inSamples ? count(cost[0]) : figure(cost, base)}
     </span>
   );
 }
@@ -63,7 +62,7 @@ export function Choice({
   return (
     <Group class="choice" label={options.map(([, label]) => label).join(", ")}>
       {options.map(([value, label]) => (
-        <a key={label} href={here({ ...clears, [name]: value, path: undefined })} aria-current={value === chosen}>
+        <a key={label} href={here({ ...clears, [name]: value })} aria-current={value === chosen}>
           {label}
         </a>
       ))}
@@ -76,7 +75,8 @@ export function Search({ label, onEnter }: { label: string; onEnter?: (backwards
     <input
       type="search"
       aria-label={label}
-      placeholder={`${label}  ( / )`}
+      placeholder={label}
+      title="The key / leads here"
       spellcheck={false}
       value={useRoute().search ?? ""}
       onInput={(event) => amend({ search: event.currentTarget.value || undefined })}

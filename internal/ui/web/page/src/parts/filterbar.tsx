@@ -1,8 +1,10 @@
 import { useContext } from "preact/hooks";
-import { RecordingContext, source, useEvent } from "../data/ask";
-import { counted, duration } from "../data/format";
+import { RecordingContext, source, startsInUnits, useEvent } from "../data/ask";
+import { counted, duration, period } from "../data/format";
 import { go, here, useRoute } from "../data/route";
-import { isReplaced, PatternChips, PatternForm, StackSwitches } from "./stackfilter";
+import { Choice } from "./controls";
+import { Group } from "./group";
+import { isReplaced, PatternChips, PatternForm, SwitchChips } from "./stackfilter";
 import { parseRange } from "./timeline";
 
 function Chip({ name, text }: { name: string; text: string }) {
@@ -10,6 +12,24 @@ function Chip({ name, text }: { name: string; text: string }) {
     <a class="chip" href={here({ [name]: undefined })} title="Remove this filter">
       {text} <b>×</b>
     </a>
+  );
+}
+
+/** Chooses between shares and the event's own unit. */
+function Units() {
+  const event = useEvent();
+  const { costs } = useRoute();
+  const usual = startsInUnits(event) ? "units" : "shares";
+  const setting = (choice: string) => (choice === usual && costs !== usual ? undefined : choice);
+  const unit = event?.is_time ? "Time" : event?.is_bytes ? "Bytes" : "Count";
+  return (
+    <Choice
+      name="costs"
+      options={[
+        [setting("shares"), "%"],
+        [setting("units"), unit],
+      ]}
+    />
   );
 }
 
@@ -29,12 +49,13 @@ export function FilterBar() {
         disabled={recording.events.length < 2}
         onChange={({ currentTarget: { value } }) => go({ event: value === recording.event ? undefined : value })}
       >
-        {recording.events.map(({ name, total }) => (
+        {recording.events.map(({ name, total, is_imported, is_wait }, i) => (
           <option key={name} value={name}>
-            {name} · {counted(total[0], "sample")}
+            {name} · {is_imported || is_wait ? period(total[1], recording.events[i]) : counted(total[0], "sample")}
           </option>
         ))}
       </select>
+      {!comparing && <Units />}
       {source.live && recording.labels && (
         <select
           aria-label="Label"
@@ -68,9 +89,14 @@ export function FilterBar() {
       {!comparing && time && route.zoom !== route.time && <a href={here({ zoom: route.time })}>Zoom in</a>}
       {!comparing && route.zoom && <a href={here({ zoom: undefined })}>Zoom out</a>}
       <PatternChips />
+      <SwitchChips on />
       <span class="spacer" />
       {source.live && <PatternForm />}
-      {source.live && <StackSwitches />}
+      {source.live && (
+        <Group class="links" label="More filters">
+          <SwitchChips on={false} />
+        </Group>
+      )}
       {source.live ? (
         <label>
           <input

@@ -19,6 +19,8 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
   }, [rows]);
   if (rows.length === 0) return search ? <Notice title={`No function matches “${search}”`} /> : <NoSamples />;
   const at = rows.findIndex((row) => row.id === selected);
+  const chosen = linked && rows[at];
+  const isCutOff = functions.count > rows.length;
   const open = (frame: Frame | undefined = rows[at]) => frame && visit(addressOf(frame));
   return (
     <>
@@ -34,6 +36,7 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
         selected={at}
         onSelect={(row) => amend({ fn: row.id })}
         keys={{ Enter: open, a: open }}
+        subjectOf={(row) => row}
         takesFocus
       >
         {(row) => (
@@ -55,14 +58,10 @@ export function FunctionList({ functions, linked, selected }: { functions: Funct
           </>
         )}
       </List>
-      {linked && rows[at] && (
+      {(chosen || isCutOff) && (
         <footer>
-          <FrameLinks frame={rows[at]} />
-        </footer>
-      )}
-      {functions.count > rows.length && (
-        <footer>
-          The first {count(rows.length)} of {count(functions.count)}. Search to find the others.
+          {chosen && <FrameLinks frame={chosen} />}
+          {isCutOff && `The first ${count(rows.length)} of ${count(functions.count)}. Search to find the others.`}
         </footer>
       )}
     </>

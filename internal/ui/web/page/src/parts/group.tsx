@@ -2,12 +2,13 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { onKey } from "./viewport";
 
-const CONTROLS = "a[href], button:enabled";
+const CONTROLS = "a[href], button:enabled, summary";
 
 /** Links and buttons that together are one stop of the Tab key. The arrows move among them. */
 export function Group(props: { label: string; class?: string; children: ComponentChildren }) {
   const box = useRef<HTMLDivElement>(null);
   const controls = () => [...(box.current?.querySelectorAll<HTMLElement>(CONTROLS) ?? [])];
+  const visible = () => controls().filter((control) => !control.matches("details:not([open]) > :not(summary) *"));
   function placeStop() {
     const all = controls();
     const isCurrent = (control: HTMLElement) => control.matches("[aria-current=true], [aria-current=page]");
@@ -16,7 +17,7 @@ export function Group(props: { label: string; class?: string; children: Componen
   }
   useLayoutEffect(placeStop);
   function move(event: KeyboardEvent) {
-    const all = controls();
+    const all = visible();
     const from = event.target as HTMLElement;
     if (!all.includes(from)) return;
     const [before, after] = [all.slice(0, all.indexOf(from)), all.slice(all.indexOf(from) + 1)];
@@ -24,8 +25,8 @@ export function Group(props: { label: string; class?: string; children: Componen
     onKey(event, {
       ArrowLeft: () => before.at(-1)?.focus(),
       ArrowRight: () => after[0]?.focus(),
-      ArrowUp: () => before.findLast((other) => other.getBoundingClientRect().bottom <= top)?.focus(),
-      ArrowDown: () => after.find((other) => other.getBoundingClientRect().top >= bottom)?.focus(),
+      ArrowUp: () => before.findLast((other) => other.getBoundingClientRect().bottom <= top + 1)?.focus(),
+      ArrowDown: () => after.find((other) => other.getBoundingClientRect().top >= bottom - 1)?.focus(),
       Home: () => all[0]?.focus(),
       End: () => all.at(-1)?.focus(),
     });

@@ -67,6 +67,7 @@ export function GroupedRows({ table: { rows, headings, base, has_total, count: a
         selected={selected}
         onSelect={(row) => amend({ row: String(rows.indexOf(row)) })}
         keys={{ Enter: open, a: open }}
+        subjectOf={(row) => row.frame}
       >
         {(row) => (
           <>

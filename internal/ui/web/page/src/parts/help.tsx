@@ -4,12 +4,14 @@ const KEYS: [where: string, keys: [string, string][]][] = [
   [
     "Everywhere",
     [
-      ["1 … 9", "Go to a view"],
+      ["1 … 6", "Go to a section; again, to its next view"],
       ["/", "Search"],
       ["q", "Go back"],
       ["Tab", "Go to the next pane or group of links; the arrows move within it"],
       ["Esc", "Go back to the pane"],
       ["w", "Show whole names, or short ones"],
+      ["t", "Show or hide each thread's track"],
+      ["m", "Open the function's menu, with its filters"],
       ["?", "Show these keys"],
     ],
   ],
@@ -31,9 +33,11 @@ const KEYS: [where: string, keys: [string, string][]][] = [
       ["S", "Go to the instruction with the most self cost"],
       ["] [", "Go to the next colder or hotter one"],
       ["n N", "Go to the next match, or the line's next instructions"],
+      ["z", "Fold cold code away, or show it"],
       ["T", "Open the type that the instruction touches"],
     ],
   ],
+  ["Compare", [["Enter, n N", "Go to the lines; to the next or previous changed one"]]],
   ["Types", [["f", "Show a flame graph of who touches the member"]]],
   [
     "Timeline",
@@ -46,7 +50,7 @@ const KEYS: [where: string, keys: [string, string][]][] = [
 
 export function Help({ dialog }: { dialog: Ref<HTMLDialogElement> }) {
   return (
-    <dialog ref={dialog} aria-label="Keys">
+    <dialog ref={dialog} class="help" aria-label="Keys">
       {KEYS.map(([where, keys]) => (
         <section key={where}>
           <h2>{where}</h2>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { classes } from "../data/format";
+import { openMenu, openMenuAtFocus, type Subject } from "./menu";
 import { onKey, reveal, useFirstFocus, useKeptScroll, useViewport } from "./viewport";
 
 export const ROW_HEIGHT = 22;
@@ -15,6 +16,8 @@ interface Props<Row> {
   selectable?(row: Row): boolean;
   /** What keys other than those that move do. */
   keys?: Record<string, (() => unknown) | undefined>;
+  /** The function of a row, which gives it a menu. */
+  subjectOf?(row: Row): Subject | undefined;
   takesFocus?: boolean;
   classOf?(row: Row): string | false | undefined;
   /** Draws over the rows from first up to end. */
@@ -46,6 +49,7 @@ export function List<Row>(props: Props<Row>) {
   const moves = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page, End: rows.length, Home: -rows.length };
   const keys = {
     ...Object.fromEntries(Object.entries(moves).map(([key, distance]) => [key, () => move(distance)])),
+    m: props.subjectOf && (() => selected in rows && openMenuAtFocus(props.subjectOf?.(rows[selected] as Row))),
     ...props.keys,
   };
 
@@ -73,6 +77,11 @@ export function List<Row>(props: Props<Row>) {
         style={{ top: `${i * ROW_HEIGHT}px` }}
         onFocusIn={() => box.current?.focus({ preventScroll: true })}
         onClick={(event) => selectable(row) && !(event.target as Element).closest("a, button") && props.onSelect(row)}
+        onContextMenu={(event) => {
+          const subject = props.subjectOf?.(row);
+          if (subject) props.onSelect(row);
+          openMenu(subject, event);
+        }}
       >
         {props.children(row)}
       </div>

@@ -1,7 +1,6 @@
 // The filters that look at stacks. Each parameter of the address holds one pattern on each line.
 
 import { useContext, useState } from "preact/hooks";
-import type { Frame } from "../data/answers";
 import { RecordingContext, source } from "../data/ask";
 import { shortName } from "../data/names";
 import { go, here, type Route, useRoute } from "../data/route";
@@ -43,15 +42,42 @@ function adding(route: Route, rule: Rule, pattern: string) {
 export const isReplaced = (route: Route, flag: string) =>
   RULES.some((rule) => rule.replaces && route[rule.name] && flag.startsWith(`${rule.replaces} `));
 
-/** Links that filter by one function. */
-export function FilterLinks({ frame }: { frame: Frame }) {
+/** The filters that take no pattern, each with the address that turns it on or off. */
+function useSwitches() {
+  const recording = useContext(RecordingContext);
   const route = useRoute();
+  const switches = [
+    {
+      name: "mine",
+      label: "My code only",
+      usual: recording.mine,
+      help: "Give the cost of libraries to the code that calls them",
+    },
+    { name: "collapse", label: "Collapse recursion", usual: recording.collapsed, help: "Show a function once in each stack" },
+  ];
+  return switches.map(({ name, label, usual, help }) => {
+    const isOn = route[name] ? route[name] === "1" : usual;
+    return { label, help, isOn, toggled: here({ ...PLACES, [name]: isOn === usual ? String(Number(!isOn)) : undefined }) };
+  });
+}
+
+/** The filters on a function's menu. */
+export function FilterLinks({ name }: { name: string }) {
+  const route = useRoute();
+  const switches = useSwitches();
   if (!source.live) return null;
   return (
     <>
+      <hr />
       {RULES.map((rule) => (
-        <a key={rule.name} href={here(adding(route, rule, exactly(frame.name)))} title={rule.help}>
-          {rule.verb}
+        <a key={rule.name} href={here(adding(route, rule, exactly(name)))}>
+          {rule.verb} <small>{rule.help}</small>
+        </a>
+      ))}
+      <hr />
+      {switches.map(({ label, help, isOn, toggled }) => (
+        <a key={label} href={toggled}>
+          {label} <small>{isOn ? "Turn this off" : help}</small>
         </a>
       ))}
     </>
@@ -106,25 +132,15 @@ export function PatternForm() {
   );
 }
 
-export function StackSwitches() {
-  const recording = useContext(RecordingContext);
-  const route = useRoute();
-  const switches: [name: string, label: string, usual: boolean][] = [
-    ["mine", "My code only", recording.mine],
-    ["collapse", "Collapse recursion", recording.collapsed],
-  ];
-  return (
-    <>
-      {switches.map(([name, label, usual]) => (
-        <label key={name}>
-          <input
-            type="checkbox"
-            checked={route[name] ? route[name] === "1" : usual}
-            onChange={() => go({ ...PLACES, [name]: route[name] ? undefined : String(Number(!usual)) })}
-          />
-          {label}
-        </label>
-      ))}
-    </>
-  );
+/** The switches that are on, as chips that remove them, or those that are off, as offers. */
+export function SwitchChips({ on }: { on: boolean }) {
+  const chips = useSwitches()
+    .filter(({ isOn }) => isOn === on)
+    .map(({ label, help, toggled }) => (
+      <a key={label} class={on ? "chip" : "offer"} href={source.live ? toggled : undefined} title={help}>
+        {!on && "+ "}
+        {label} {on && source.live && <b>×</b>}
+      </a>
+    ));
+  return <>{chips}</>;
 }

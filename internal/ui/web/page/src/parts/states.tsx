@@ -33,7 +33,7 @@ export function NoSamples() {
   );
 }
 
-export function Failure({ error }: { error: Error }) {
+export function Failure({ error, instead }: { error: Error; instead?: ComponentChildren }) {
   if (error instanceof NotIncluded) {
     return (
       <Notice title="Not in this exported page">
@@ -44,31 +44,45 @@ export function Failure({ error }: { error: Error }) {
   }
   return (
     <Notice title="This cannot be shown" kind="error">
-      <Message text={error.message} /> <ClearFilter />
+      <Message text={error.message} /> <ClearFilter /> {instead}
     </Notice>
   );
 }
 
+interface LoadedProps<T> {
+  asked: Asked<T>;
+  /** A way onward if there is no answer. */
+  instead?: ComponentChildren;
+  children(answer: T): ComponentChildren;
+}
+
 /** Draws an answer, or why there is none yet. An outdated answer stays, dimmed, until the next arrives. */
-export function Loaded<T>({ asked, children }: { asked: Asked<T>; children: (answer: T) => ComponentChildren }) {
+export function Loaded<T>({ asked, instead, children }: LoadedProps<T>) {
   return (
     <div class="loaded" aria-busy={asked.loading}>
-      {asked.error && <Failure error={asked.error} />}
+      {asked.error && <Failure error={asked.error} instead={instead} />}
       {!asked.error && asked.answer === undefined && <div class="notice waiting">Loading…</div>}
       {!asked.error && asked.answer !== undefined && children(asked.answer)}
     </div>
   );
 }
 
-export function Warnings({ list }: { list: string[] }) {
+/** Warnings take one line until they are opened. */
+export function Warnings({ list, open }: { list: string[]; open?: boolean }) {
+  const [first, ...others] = list;
+  if (!first) return null;
   return (
-    <div class="warnings">
-      {list.map((warning) => (
+    <details class="warnings" open={open}>
+      <summary class="warning">
+        {others.length > 0 && <b>{list.length} warnings: </b>}
+        <Message text={first} />
+      </summary>
+      {others.map((warning) => (
         <p class="warning" key={warning}>
           <Message text={warning} />
         </p>
       ))}
-    </div>
+    </details>
   );
 }
 

@@ -17,18 +17,24 @@ export function parseRange(text?: string): Range | undefined {
 
 const formatRange = ([a, b]: Range) => `${Math.round(Math.min(a, b))}-${Math.round(Math.max(a, b))}`;
 
+interface Folding {
+  /** Whether each thread has a track of its own. */
+  unfolded: boolean;
+  toggle(): void;
+}
+
 /** Every thread's cost over time. Dragging chooses a time, and a click on a name a thread or a process. */
-export function Timeline() {
+export function Timeline(folding: Folding) {
   const { event, zoom, tracks } = useRoute();
   const asked = useAnswer("timeline", { event, zoom, tracks });
   return (
     <section class="timeline" aria-label="Timeline">
-      <Loaded asked={asked}>{(timeline) => <Tracks timeline={timeline} />}</Loaded>
+      <Loaded asked={asked}>{(timeline) => <Tracks timeline={timeline} {...folding} />}</Loaded>
     </section>
   );
 }
 
-function Tracks({ timeline }: { timeline: Answer }) {
+function Tracks({ timeline, unfolded, toggle }: Folding & { timeline: Answer }) {
   const route = useRoute();
   const { from, to, all, tracks, omitted } = timeline;
   const length = Math.max(1, to - from);
@@ -47,11 +53,12 @@ function Tracks({ timeline }: { timeline: Answer }) {
   const slice = length / all.periods.length;
   const isOffCPU = useEvent()?.is_wait ?? false;
   const [pointed, setPointed] = useState<Pointed>();
+  const listed = unfolded || tracks.length === 1 ? tracks : [];
   return (
     <div class="tracks">
       {pointed && <WaitTip pointed={pointed} />}
       <div class="track axis">
-        <span class="who">{tracks[0]?.states ? <Legend /> : counted(tracks.length + omitted, "thread")}</span>
+        <span class="who">{listed[0]?.states && <Legend />}</span>
         <Ticks from={from} to={to} />
       </div>
       <div
@@ -62,11 +69,21 @@ function Tracks({ timeline }: { timeline: Answer }) {
         <Group class="stack" label="Threads">
           {tracks.length > 1 && (
             <div class="track all">
-              <span class="who">All threads</span>
+              <span class="who">
+                <button
+                  type="button"
+                  class="fold"
+                  aria-expanded={unfolded}
+                  title="Show or hide each thread ( t )"
+                  onClick={toggle}
+                >
+                  {unfolded ? "▾" : "▸"} All {counted(tracks.length + omitted, "thread")}
+                </button>
+              </span>
               <Graph track={all} peak={Math.max(1, ...all.periods)} slice={slice} isOffCPU={isOffCPU} />
             </div>
           )}
-          {tracks.map((track) => (
+          {listed.map((track) => (
             <div
               key={`${track.pid}/${track.tid}`}
               data-tid={track.tid}
@@ -117,7 +134,7 @@ function Tracks({ timeline }: { timeline: Answer }) {
             </div>
           )}
         </Group>
-        {omitted > 0 && (
+        {unfolded && omitted > 0 && (
           <button type="button" class="rest" disabled={!source.live} onClick={() => amend({ tracks: String(4 * tracks.length) })}>
             {counted(omitted, "more thread")}
             {!source.live && ", not in this exported page"}

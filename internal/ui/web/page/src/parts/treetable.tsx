@@ -140,6 +140,7 @@ function Table({ tree, params, selection, linkTo }: Props & { tree: Tree }) {
         selectable={(row) => !row.isRest}
         onSelect={(row) => select(row.node)}
         keys={keys}
+        subjectOf={(row) => (row.isRest ? undefined : row.node.frame)}
         takesFocus={!linkTo}
       >
         {({ node, indent, isRest }) => (

@@ -1,6 +1,5 @@
-import { useContext } from "preact/hooks";
 import type { SourceLine, ThreadTime, WaitCause } from "../data/answers";
-import { RecordingContext, source, useFiltered } from "../data/ask";
+import { source, useFiltered, useWaitingEvent } from "../data/ask";
 import { counted, duration } from "../data/format";
 import { here } from "../data/route";
 import { Panel } from "../parts/controls";
@@ -84,12 +83,11 @@ function Causes({ title, note, causes }: { title: string; note: string; causes: 
 
 /** The innermost line. Its callers show on hovering. */
 function Stack({ stack }: { stack: SourceLine[] }) {
-  const { event } = useContext(RecordingContext);
+  const event = useWaitingEvent();
   if (!stack[0]) return null;
-  const WAITING = "offcpu-time";
   return (
     <span title={stack.map((line) => line.name).join("\n")}>
-      <span class="muted">in</span> <CodeLink line={stack[0]} params={{ event: event === WAITING ? undefined : WAITING }} />
+      <span class="muted">in</span> <CodeLink line={stack[0]} params={{ event }} />
     </span>
   );
 }

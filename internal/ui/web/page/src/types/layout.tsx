@@ -1,21 +1,20 @@
 import type { Layout, Member } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { amount, baseName, counted, hex, percent } from "../data/format";
-import { shortName } from "../data/names";
+import { shortName, splitName } from "../data/names";
 import { amend, useRoute, view, visit } from "../data/route";
 import { Bar, Panel } from "../parts/controls";
 import { List } from "../parts/list";
+import { Name } from "../parts/name";
 import { Notice } from "../parts/states";
-import { CacheLines, isWithin, leavesOf } from "./lines";
+import { CacheLines, isWithin, leavesOf, ownName } from "./lines";
 
 /** The name comes first, since a long type would push it out of sight. */
 function MemberName({ member: { declaration, type } }: { member: Member }) {
   const [, name] = declaration.split("  ");
   return (
     <>
-      <span class="name" title={type}>
-        {name ?? declaration}
-      </span>
+      <Name text={name ?? declaration} title={type} />
       {name && (
         <span class="muted cut" title={type}>
           {" "}
@@ -94,7 +93,7 @@ export function TypeLayout({ layout }: { layout: Layout }) {
         </List>
       </Panel>
       <Panel
-        title={`Who touches ${shortName(selected.name) || "it"}`}
+        title={`Who touches ${ownName(selected) || "it"}`}
         name="touches"
         tools={[
           <span key="space" class="spacer" />,
@@ -114,17 +113,16 @@ export function TypeLayout({ layout }: { layout: Layout }) {
             selected={chosenSite}
             onSelect={(site) => amend({ site: String(sites.indexOf(site)) })}
             keys={{ Enter: open, a: open }}
+            subjectOf={(site) => site.function}
           >
             {(site) => (
               <>
                 <Bar cost={site.cost} base={cost} />
                 <span class="frame">
-                  <a class="name" href={codeOf(site)} tabIndex={-1} title={`${site.address} in ${site.function.name}`}>
-                    {shortName(site.source)}
-                  </a>
-                  <span class="muted cut">
-                    {site.writes ? "writes" : "reads"} {site.member !== selected && shortName(site.member.name)}
-                    {site.source !== site.function.name && ` in ${shortName(site.function.name)}`}
+                  <Name text={site.function.name} href={codeOf(site)} title={`${site.address} in ${site.function.name}`} />
+                  <span class="muted cut" title={`${site.member.name} in ${site.source}`}>
+                    {site.writes ? "writes" : "reads"} {site.member !== selected && ownName(site.member)}
+                    {site.source !== site.function.name && ` in ${splitName(shortName(site.source))[1]}`}
                   </span>
                   {site.is_guess && <span class="tag">a guess</span>}
                 </span>

@@ -14,6 +14,9 @@ interface Block {
 
 export const isWithin = (member: Member, path: string) => path === "" || `${member.path}.`.startsWith(`${path}.`);
 
+/** A member's name without those of the members that it lies in. */
+export const ownName = ({ name }: Member) => shortName(name).replace(/^(?:[\w#]+(?:\[\w*\])*\.)+(?=\D)/, "");
+
 /** The members to draw: nested structs give way to their own, and unions and arrays stay whole. */
 export function leavesOf(members: Member[]): Member[] {
   const leaves: Member[] = [];
@@ -96,10 +99,10 @@ export function CacheLines({ leaves, size, lineSize, total, selected }: Props) {
                     class={classes("block", cost[0] === 0 && "cold", end - start < 3 && "narrow")}
                     style={style}
                     aria-pressed={selected ? isWithin(member, selected) : false}
-                    title={`${member.declaration}: ${counted(member.size, "byte")} at ${hex(member.offset)}, ${percent(cost, total)} of the type`}
+                    title={`${member.name || member.declaration}: ${counted(member.size, "byte")} at ${hex(member.offset)}, ${percent(cost, total)} of the type`}
                     onClick={() => amend({ member: member.path, site: undefined })}
                   >
-                    <span>{start < from ? `… ${member.name}` : shortName(member.name) || member.declaration}</span>
+                    <span>{start < from ? `… ${ownName(member)}` : ownName(member) || member.declaration}</span>
                     {cost[0] > 0 && start >= from && <b>{percent(cost, total)}</b>}
                   </button>
                 );

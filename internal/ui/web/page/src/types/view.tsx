@@ -5,19 +5,18 @@ import { bytes, percent } from "../data/format";
 import { shortName } from "../data/names";
 import { amend, type Route, useRoute, view } from "../data/route";
 import { Bar, Panel, Search } from "../parts/controls";
+import { Group } from "../parts/group";
 import { List } from "../parts/list";
-import { Loaded, Notice, Warnings } from "../parts/states";
+import { Name } from "../parts/name";
+import { Loaded, Message, Notice, Warnings } from "../parts/states";
 import { TypeLayout } from "./layout";
 
 function TypeCells({ row, types, href }: { row: TypeRow; types: Types; href?: string }) {
-  const Name = href ? "a" : "span";
   return (
     <>
       <Bar cost={row.cost} base={types.base} />
       <span class="frame">
-        <Name class="name" href={href} title={`${row.name} in ${row.dso}`}>
-          {shortName(row.name)}
-        </Name>
+        <Name text={row.name} href={href} title={`${row.name} in ${row.dso}`} />
         {types.rows.some((other) => other.name === row.name && other.dso !== row.dso) && <span class="muted cut">{row.dso}</span>}
         {row.has_advice && <span class="tag advised">advice</span>}
       </span>
@@ -27,7 +26,11 @@ function TypeCells({ row, types, href }: { row: TypeRow; types: Types; href?: st
 }
 
 function NoTypes({ why }: { why: string }) {
-  return <Notice title="No type to show">{why}</Notice>;
+  return (
+    <Notice title="No type to show">
+      <Message text={why} />
+    </Notice>
+  );
 }
 
 export function HottestTypes({ filter }: { filter: Route }) {
@@ -48,11 +51,13 @@ export function HottestTypes({ filter }: { filter: Route }) {
           types.rows.length === 0 ? (
             <NoTypes why={types.why_empty} />
           ) : (
-            types.rows.slice(0, MOST_SHOWN).map((row) => (
-              <div key={row.id} class="row">
-                <TypeCells row={row} types={types} href={view("types", { type: row.id })} />
-              </div>
-            ))
+            <Group label="Hottest types">
+              {types.rows.slice(0, MOST_SHOWN).map((row) => (
+                <div key={row.id} class="row">
+                  <TypeCells row={row} types={types} href={view("types", { type: row.id })} />
+                </div>
+              ))}
+            </Group>
           )
         }
       </Loaded>

@@ -1,5 +1,6 @@
+import { useContext } from "preact/hooks";
 import type { Cost, Trust } from "../data/answers";
-import { type Asked, source, useAnswer, useEvent, useFiltered } from "../data/ask";
+import { type Asked, RecordingContext, source, useAnswer, useEvent, useFiltered } from "../data/ask";
 import { amount, count, counted, duration, NO_COST } from "../data/format";
 import { filterOf, useRoute } from "../data/route";
 import { Bar, Choice, Panel, Search } from "../parts/controls";
@@ -16,6 +17,7 @@ export function Summary() {
   // The other panels ask once the functions have arrived, so as not to slow those down.
   const filter = filterOf(functions.params);
   const trust = useAnswer("trust", filter);
+  const hasInstructions = useContext(RecordingContext).has_code || event?.is_time;
   const orders: [string | undefined, string][] = [
     [undefined, "Self"],
     ["total", "Total"],
@@ -24,7 +26,7 @@ export function Summary() {
   return (
     <div class="summary">
       <div class="leading">
-        <Findings filter={filter} />
+        {hasInstructions && <Findings filter={filter} />}
         <Panel
           title={sort ? "Hottest groups" : "Hottest functions"}
           name="hottest"
@@ -34,7 +36,7 @@ export function Summary() {
               <span class="spacer" />
               {source.live && <GroupBy />}
               <Choice name="order" options={sort ? orders.slice(0, 2) : orders} />
-              <Search label={sort ? "Find a row" : "Find a function"} />
+              <Search label="Find" />
             </>
           }
         >
@@ -56,7 +58,7 @@ export function Summary() {
         </Panel>
       </div>
       <div class="side">
-        {(functions.answer || functions.error) && <HottestTypes filter={filter} />}
+        {hasInstructions && !event?.is_wait && (functions.answer || functions.error) && <HottestTypes filter={filter} />}
         <TrustPanel asked={trust} />
         {trust.answer && <Binaries trust={trust.answer} base={functions.answer?.base ?? NO_COST} />}
         {trust.answer && <Facts trust={trust.answer} />}
@@ -72,6 +74,7 @@ function Groups() {
 
 function TrustPanel({ asked }: { asked: Asked<Trust> }) {
   const MOST_SHOWN = 3;
+  const LEAST_PERCENT = 1;
   return (
     <Panel title="How far to trust this" name="trust">
       <Loaded asked={asked}>
@@ -86,15 +89,16 @@ function TrustPanel({ asked }: { asked: Asked<Trust> }) {
               </p>
             </div>
           ));
+          const shown = Math.min(MOST_SHOWN, trust.filter(({ percent }) => percent >= LEAST_PERCENT).length);
           return (
             <>
-              <Warnings list={warnings} />
+              <Warnings list={warnings} open />
               {findings.length + warnings.length === 0 && <p class="finding fine">Nothing is missing or doubtful.</p>}
-              {findings.slice(0, MOST_SHOWN)}
-              {findings.length > MOST_SHOWN && (
+              {findings.slice(0, shown)}
+              {findings.length > shown && (
                 <details>
-                  <summary>{counted(findings.length - MOST_SHOWN, "smaller doubt")}</summary>
-                  {findings.slice(MOST_SHOWN)}
+                  <summary>{counted(findings.length - shown, "small doubt")}</summary>
+                  {findings.slice(shown)}
                 </details>
               )}
             </>
@@ -116,7 +120,15 @@ function Binaries({ trust: { binaries }, base }: { trust: Trust; base: Cost }) {
         <span class="frame">
           <span class="name">{binary.dso}</span>
         </span>
-        <span class="dso">{binary.status !== "found" ? binary.status : binary.debug_info ? "debug info" : "symbols only"}</span>
+        <span class="dso">
+          {binary.status === "given"
+            ? "names from the profile"
+            : binary.status !== "found"
+              ? binary.status
+              : binary.debug_info
+                ? "debug info"
+                : "symbols only"}
+        </span>
       </div>
     ));
   return (
@@ -136,10 +148,13 @@ function Facts({ trust: { recording, events } }: { trust: Trust }) {
   const name = useEvent()?.name;
   const event = events.find((other) => other.name === name);
   const rate = event?.frequency ? `${count(event.frequency)} Hz` : event?.fixed_period && `every ${count(event.fixed_period)}`;
+  const length = (recording.end_ns ?? 0) - (recording.start_ns ?? 0) || (recording.duration_ns ?? 0);
   const facts = {
     Command: recording.command_line?.join(" "),
-    Length: `${duration((recording.end_ns ?? 0) - (recording.start_ns ?? 0))}, ${counted(recording.processes, "process", "processes")}`,
-    Sampling: [rate, event?.stacks ? `${event.stacks} stacks` : "no stacks"].filter(Boolean).join(", "),
+    Length: [length > 0 && duration(length), recording.processes > 0 && counted(recording.processes, "process", "processes")]
+      .filter(Boolean)
+      .join(", "),
+    Sampling: [rate, event?.stacks !== "given" && `${event?.stacks ?? "no"} stacks`].filter(Boolean).join(", "),
     Machine: [recording.arch, recording.cpu_name].filter(Boolean).join(", "),
   };
   return (
