@@ -28,6 +28,7 @@ func TestRestarts(t *testing.T) {
 	}{
 		{att, "f00fb117", 1, "lock; cmpxchg %edx,(%rdi)"},
 		{att, "b890909090", 3, ".byte 0xb8,0x90,0x90; nop; nop"},
+		{att, "ff5008 c3", 2, "call   *0x8(%rax); ret"},
 		{att, "c4e27b4b0488 c3", 0, ".byte 0xc4,0xe2,0x7b,0x4b,0x4,0x88; ret"},
 		{aarch64, "1f2003d5 c0035fd6", 1, ".byte 0x1f; .byte 0x20,0x3,0xd5; ret"},
 	} {
