@@ -2,6 +2,7 @@ package listing
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,43 @@ func (t *target) arrangeCopies(chosen int) {
 		} else {
 			t.copies[i].ranges = nil
 		}
+	}
+	t.ranges = union(t.ranges)
+}
+
+// keepCostliestCopies leaves all but some copies out of the listing. That spares the analysis of
+// the functions that hold the others, of which a container's accessor has thousands.
+func (t *target) keepCostliestCopies(most int) {
+	var listed []*inlinedCopy
+	for i := range t.copies {
+		if t.copies[i].ranges != nil {
+			listed = append(listed, &t.copies[i])
+		}
+	}
+	if most <= 0 || len(listed) <= most {
+		return
+	}
+	periodAt := map[addr.ELF]uint64{}
+	for _, visit := range t.visits {
+		for _, stop := range visit.stops {
+			periodAt[stop.address] += visit.costs.At(0).Period
+		}
+	}
+	sampled, periods := slices.Sorted(maps.Keys(periodAt)), map[*inlinedCopy]uint64{}
+	for _, c := range listed {
+		for _, r := range c.ranges {
+			for at, _ := slices.BinarySearch(sampled, r.Start); at < len(sampled) && sampled[at] < r.End; at++ {
+				periods[c] += periodAt[sampled[at]]
+			}
+		}
+	}
+	slices.SortStableFunc(listed, func(a, b *inlinedCopy) int { return cmp.Compare(periods[b], periods[a]) })
+	t.ranges, t.omittedCopies = nil, len(listed)-most
+	for _, c := range listed[:most] {
+		t.ranges = append(t.ranges, c.ranges...)
+	}
+	for _, c := range listed[most:] {
+		c.ranges = nil
 	}
 	t.ranges = union(t.ranges)
 }

@@ -45,7 +45,7 @@ func (l *Listing) chargeData() {
 	for _, t := range l.targets {
 		listed[t.frame] = true
 		for _, c := range t.copies {
-			listed[c.site.host] = true
+			listed[c.site.host] = listed[c.site.host] || c.ranges != nil
 		}
 	}
 	touches := v.TouchesNear(func(place query.Place) bool {

@@ -52,7 +52,7 @@ type run struct {
 func (r *Reader) Function(i int) *Function {
 	t := r.listing.targets[i]
 	b := &functionBuilder{Reader: r, target: t, module: t.frame.Module, Function: &Function{
-		Frame: t.frame, Address: t.frame.Address, Self: t.self, Children: t.children,
+		Frame: t.frame, Address: t.frame.Address, Self: t.self, Children: t.children, OmittedCopies: t.omittedCopies,
 	}}
 	if t.copies != nil {
 		b.Address = t.ranges[0].Start

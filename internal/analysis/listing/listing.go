@@ -22,13 +22,15 @@ type Options struct {
 	// every function with samples of its own is listed.
 	Symbol string
 	// Copy, if positive, keeps one call site of an inlined function, counted from 1.
-	Copy    int
-	Grouped bool    // show the whole group of the chosen event
-	Limit   float64 // functions below this percentage are left out
-	Source  bool    // read inline chains and source files
-	Top     int     // if positive, the most functions
-	Types   bool    // say what data each instruction accesses
-	Syntax  disasm.Syntax
+	Copy int
+	// MostCopies, if positive, lists only so many of an inlined function's copies: the costliest.
+	MostCopies int
+	Grouped    bool    // show the whole group of the chosen event
+	Limit      float64 // functions below this percentage are left out
+	Source     bool    // read inline chains and source files
+	Top        int     // if positive, the most functions
+	Types      bool    // say what data each instruction accesses
+	Syntax     disasm.Syntax
 	// Hot keeps only the blocks and loops that hold the cost, and with no Symbol only such functions.
 	Hot bool
 	// Brief analyses only hot loops. With no Symbol, it lists loops only in functions that are hot too.
@@ -115,6 +117,8 @@ type Function struct {
 	Loops        []*Loop // each before those inside it
 	Lines        []*Line // by file and number
 	Copies       []*Copy // of an inlined function, by host and line
+	// OmittedCopies counts those that Options.MostCopies left out. Self and Children still include their cost.
+	OmittedCopies int
 	// Focus is the index of the instruction to open at: the label that was asked for, or else the hottest.
 	Focus int
 	// WhyNoLines is set if source was asked for, and there are no Lines.
@@ -269,6 +273,7 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 	}
 	for _, t := range l.targets {
 		l.Functions = append(l.Functions, t.frame)
+		t.keepCostliestCopies(options.MostCopies)
 	}
 	l.gatherLandings(g)
 	if err := l.chooseModel(); err != nil {

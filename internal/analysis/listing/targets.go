@@ -11,10 +11,11 @@ import (
 
 // target is a function to list, and the samples that concern it.
 type target struct {
-	frame  *query.Frame
-	focus  addr.ELF     // of the label that was asked for, or 0
-	ranges []addr.Range // in the order of listing
-	copies []inlinedCopy
+	frame         *query.Frame
+	focus         addr.ELF     // of the label that was asked for, or 0
+	ranges        []addr.Range // in the order of listing
+	copies        []inlinedCopy
+	omittedCopies int
 	// isExtra marks a part of the function that was asked for, which is listed only if it has samples.
 	isExtra bool
 

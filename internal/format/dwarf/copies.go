@@ -17,31 +17,27 @@ type InlinedCopy struct {
 	CallLine          int
 }
 
+// inlinedFunction is a function that one unit has inlined, and where its calls are in that unit.
+type inlinedFunction struct {
+	name, linkageName string
+	calls             []uint64 // offsets of entries
+}
+
 // InlinedCopies returns the copies of the functions that match, in file order.
-// It reads all units on all cores, so match is called concurrently.
+// The first call reads all units. It works on all cores, so match is called concurrently.
 func (d *Data) InlinedCopies(match func(name, linkageName string) bool) []InlinedCopy {
-	d.loadFrameSections()
-	units := d.Units()
+	units, byUnit := d.Units(), d.inlined.Get(d.findInlined)
 	found := make([][]InlinedCopy, len(units))
 	parallel.Each(len(units), func(_, i int) {
-		if units[i].typeOffset != 0 {
-			return
+		var calls []uint64
+		for _, function := range byUnit[i] {
+			if match(function.name, function.linkageName) {
+				calls = append(calls, function.calls...)
+			}
 		}
-		matches := map[Ref]bool{}
-		for w := units[i].Full().Root().Walk(); w.Next(); {
-			e := w.Entry
-			if e.abbrev.tag != TagInlinedSubroutine {
-				continue
-			}
-			origin := e.Value(AttrAbstractOrigin).Ref()
-			matched, known := matches[origin]
-			if !known {
-				matched = match(e.Name(), e.LinkageName())
-				matches[origin] = matched
-			}
-			if !matched {
-				continue
-			}
+		slices.Sort(calls)
+		for _, offset := range calls {
+			e := Ref{units[i].Full(), offset}.Entry()
 			if ranges := slices.Collect(e.Ranges); len(ranges) > 0 && d.isLive(e, ranges[0].Start) {
 				call := describeCall(e)
 				found[i] = append(found[i], InlinedCopy{call.Name, call.LinkageName, call.Function, ranges, call.File, call.Line})
@@ -49,6 +45,33 @@ func (d *Data) InlinedCopies(match func(name, linkageName string) bool) []Inline
 		}
 	})
 	return slices.Concat(found...)
+}
+
+// findInlined returns the inlined functions of each unit.
+func (d *Data) findInlined() [][]inlinedFunction {
+	d.loadFrameSections()
+	units := d.Units()
+	byUnit := make([][]inlinedFunction, len(units))
+	parallel.Each(len(units), func(_, i int) {
+		if units[i].typeOffset != 0 {
+			return
+		}
+		indexOf := map[Ref]int{}
+		for w := units[i].Full().Root().Walk(); w.Next(); {
+			e := w.Entry
+			if e.abbrev.tag != TagInlinedSubroutine {
+				continue
+			}
+			origin := e.Value(AttrAbstractOrigin).Ref()
+			at, known := indexOf[origin]
+			if !known {
+				at, indexOf[origin] = len(byUnit[i]), len(byUnit[i])
+				byUnit[i] = append(byUnit[i], inlinedFunction{name: e.Name(), linkageName: e.LinkageName()})
+			}
+			byUnit[i][at].calls = append(byUnit[i][at].calls, e.offset)
+		}
+	})
+	return byUnit
 }
 
 // isLive reports whether an inlined copy lies in the function that Frames finds

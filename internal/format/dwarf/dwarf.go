@@ -57,7 +57,8 @@ type Data struct {
 	listed          mmap.Lazy[unitIndex] // from .debug_aranges
 	unlisted        mmap.Lazy[spans]     // units that .debug_aranges leaves out
 	allLines        mmap.Lazy[lineIndex]
-	languages       mmap.Lazy[map[*Unit]Language] // of partial units
+	languages       mmap.Lazy[map[*Unit]Language]  // of partial units
+	inlined         mmap.Lazy[[][]inlinedFunction] // by unit
 	frameSections   mmap.Once
 	lineSections    mmap.Once
 	noSupplementary mmap.Once
