@@ -98,7 +98,7 @@ func BenchmarkLarge(b *testing.B) {
 }
 
 func benchmarkPage(b *testing.B, page, hottest string, end uint64) {
-	tab := startBrowser(b).tab
+	tab := startChromium(b)
 	// Each step is timed within the page, up to the frame after a condition comes true.
 	const until = `const frame = () => new Promise(requestAnimationFrame);
 		const until = async (holds) => { do await frame(); while (!holds()); await frame(); return performance.now() };`
@@ -141,4 +141,14 @@ func benchmarkPage(b *testing.B, page, hottest string, end uint64) {
 			for (let i = 0; i < frames; i++) { list.scrollTop += 100; await frame() }
 			return (performance.now() - start) / frames`)
 	})
+}
+
+// BenchmarkOffline writes the offline page of a recording that has just been opened.
+func BenchmarkOffline(b *testing.B) {
+	path := largeRecording(b)
+	for b.Loop() {
+		if err := newSite(b, open(b, explorer.Options{Path: path}), Options{}).WriteOffline(b.Context(), io.Discard); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

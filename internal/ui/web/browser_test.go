@@ -1,46 +1,45 @@
 package web
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
-	"github.com/hotlens/hotlens/internal/testenv"
+	"github.com/chromedp/chromedp/kb"
 )
 
-// browser is a tab of Chromium that can reach only this machine. It is driven by real mouse and key events.
+// The least size that the page is made for.
+const screenWidth, screenHeight = 1280, 720
+
+const patience = 8 * time.Second
+
+// driver works a browser by real mouse and key events.
+type driver interface {
+	navigate(address string) error
+	// evaluate waits for the value of a JavaScript expression, or of the promise that it gives.
+	evaluate(expression string) (json.RawMessage, error)
+	typeKeys(keys string) error
+	dragMouse(from, to point, isRight bool) error
+	moveMouse(to point) error
+}
+
+type point struct{ X, Y float64 }
+
+func asJSON(expression string) string {
+	return "Promise.resolve(" + expression + ").then(value => JSON.stringify(value ?? null))"
+}
+
+// browser is a driver whose failures end a test.
 type browser struct {
 	testing.TB
-	tab context.Context
+	driver driver
 }
 
-const patience = 20 * time.Second
-
-func startBrowser(t testing.TB) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU, chromedp.WindowSize(1400, 1000), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	for _, name := range []string{"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync", "no-proxy-server"} {
-		options = append(options, chromedp.Flag(name, true))
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	tab, closeTab := chromedp.NewContext(allocator)
-	t.Cleanup(closeTab)
-	b := browser{t, tab}
-	b.do(chromedp.Navigate("about:blank"))
-	return b
-}
-
-func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+func (b browser) check(err error) {
 	b.Helper()
-	if err := chromedp.Do(b.tab, steps...); err != nil {
+	if err != nil {
 		b.Fatal(err)
 	}
 }
@@ -48,12 +47,19 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // load opens an address afresh, even if only its fragment is new.
 func (b browser) load(address string) {
 	b.Helper()
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
+	b.check(b.driver.navigate("about:blank"))
+	b.check(b.driver.navigate(address))
 }
 
-func evaluate[T any](b browser, script string) T {
+func evaluate[T any](b browser, expression string) (value T) {
 	b.Helper()
-	return must(chromedp.Run(b.tab, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise)))(b)
+	b.check(json.Unmarshal(must(b.driver.evaluate(expression))(b), &value))
+	return value
+}
+
+func (b browser) run(expression string) {
+	b.Helper()
+	evaluate[any](b, expression)
 }
 
 // matching returns a script for the elements of a selector that hold a text, with runs of spaces taken as one.
@@ -65,7 +71,7 @@ func matching(selector, text string) string {
 // await waits until nothing is loading and a condition holds.
 func (b browser) await(condition, what string) {
 	b.Helper()
-	for deadline := time.Now().Add(patience); !evaluate[bool](b, `!document.querySelector("[aria-busy=true]") && `+condition); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !evaluate[bool](b, `!document.querySelector("[aria-busy=true]") && !!(`+condition+")"); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatalf("waited in vain for %s; the page at %s reads:\n%s", what, evaluate[string](b, "location.hash"), strings.ReplaceAll(evaluate[string](b, "document.body.innerText"), "\n", " | "))
 		}
@@ -94,25 +100,55 @@ func (b browser) boxOf(selector, text string) box {
 func (b browser) click(selector, text string) {
 	b.Helper()
 	at := b.boxOf(selector, text)
-	b.do(chromedp.MouseClickXY(at.X+min(at.Width/2, 20), at.Y+at.Height/2))
+	b.clickAt(at.X+min(at.Width/2, 20), at.Y+at.Height/2)
+}
+
+func (b browser) clickAt(x, y float64) {
+	b.Helper()
+	b.check(b.driver.dragMouse(point{x, y}, point{x, y}, false))
+}
+
+func (b browser) rightClickAt(x, y float64) {
+	b.Helper()
+	b.check(b.driver.dragMouse(point{x, y}, point{x, y}, true))
+}
+
+func (b browser) focus(selector string) {
+	b.Helper()
+	b.sees(selector, "")
+	b.run(fmt.Sprintf("document.querySelector(%q).focus()", selector))
+}
+
+func (b browser) hasFocus(selector string) {
+	b.Helper()
+	b.await(fmt.Sprintf("document.activeElement.matches(%q)", selector), "the focus on "+selector)
+}
+
+// find types a search. chromedp types a key's letter even if the page has taken the key.
+func (b browser) find(text string) { b.press("/", kb.Backspace, text) }
+
+// show goes to a section, or to one of its views, by the page's own links.
+func (b browser) show(section string, view ...string) {
+	b.Helper()
+	b.click("nav .sections a", section)
+	for _, title := range view {
+		b.click("nav .choice a", title)
+	}
 }
 
 // drag chooses a time between two shares of the timeline's width.
 func (b browser) drag(from, to float64) {
 	b.Helper()
 	at := b.boxOf(".brush", "")
-	y := at.Y + 5
-	b.do(chromedp.MouseEvent(chromedp.MousePressed, at.X+from*at.Width, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
-		chromedp.MouseEvent(chromedp.MouseMoved, at.X+to*at.Width, y, chromedp.ButtonLeft),
-		chromedp.MouseEvent(chromedp.MouseReleased, at.X+to*at.Width, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	b.check(b.driver.dragMouse(point{at.X + from*at.Width, at.Y + 5}, point{at.X + to*at.Width, at.Y + 5}, false))
 }
 
 func (b browser) press(keys ...string) {
 	b.Helper()
-	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
+	b.check(b.driver.typeKeys(strings.Join(keys, "")))
 }
 
-func (b browser) back() { evaluate[chromedp.Void](b, "history.back()") }
+func (b browser) back() { b.run("history.back()") }
 
 // reload checks that the address holds the state. The page writes it at most ten times a second.
 func (b browser) reload() {

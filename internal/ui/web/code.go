@@ -37,6 +37,8 @@ type codeAnswer struct {
 	Frames       []frame       `json:"frames"` // of the scopes
 	Files        []file        `json:"files"`
 	Copies       []inlinedCopy `json:"copies"`
+	// OmittedCopies counts the cheaper ones, which are listed only on request.
+	OmittedCopies int `json:"omitted_copies"`
 	// Called is the machine code of an inlined function that also has some.
 	Called   []frame  `json:"called"`
 	Warnings []string `json:"warnings"`
@@ -102,6 +104,9 @@ type inlinedCopy struct {
 	Total  cost   `json:"total"`
 }
 
+// usualCopies of an inlined function are listed at first. Each takes the analysis of the function that holds it.
+const usualCopies = 10
+
 func (s *Site) code(r *request) (any, error) {
 	spot, err := s.spotOf(r)
 	if err != nil {
@@ -109,6 +114,9 @@ func (s *Site) code(r *request) (any, error) {
 	}
 	r.filter.NoInline = r.filter.NoInline && spot.Inlined == nil
 	options := listing.Options{Source: true, Types: true, Latencies: listing.HotLatencies, Copy: r.count("copy", 0, math.MaxInt32)}
+	if !r.Has("copies") {
+		options.MostCopies = usualCopies
+	}
 	code, warnings, err := s.recording.Code(r.ctx, r.filter, explorer.CodeRequest{Options: options, Spot: spot, FindInlined: true, Nested: true})
 	if err != nil {
 		return nil, err
@@ -157,13 +165,22 @@ func (s *Site) partsOf(r *request, f *listing.Function) ([]functionRow, error) {
 
 func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswer {
 	answer := &codeAnswer{
-		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus,
+		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus, OmittedCopies: f.OmittedCopies,
 		Own: costOf(f.Own().At(0)), DataBase: costOf(f.DataWhole.At(0)),
 		Blamed: costOf(f.Blamed.At(0)), Loops: newLoops(f.Loops), Hottest: orEmpty(f.InstructionsByCost()),
 		Instructions: make([]instruction, len(f.Instructions)),
 		Copies: each(f.Copies, func(c *listing.Copy) inlinedCopy {
 			return inlinedCopy{c.Number, s.frames.describe(c.Host), c.File, c.Line, costOf(c.Self.At(0)), costOf(c.Children.At(0))}
 		}),
+	}
+	if f.OmittedCopies > 0 {
+		// Blamed and DataBase cover only what is listed, but shares are of the whole function.
+		unlisted := answer.Self
+		for i := range f.Instructions {
+			listed := costOf(f.Instructions[i].Self.At(0))
+			unlisted = cost{unlisted[0] - listed[0], unlisted[1] - listed[1]}
+		}
+		answer.Blamed, answer.DataBase = answer.Blamed.plus(unlisted), answer.DataBase.plus(unlisted)
 	}
 	indexOf, typeIDs := s.flatten(answer, nesting), map[*datatype.Type]string{}
 	for i := range f.Instructions {

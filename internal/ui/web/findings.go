@@ -68,15 +68,11 @@ func newCauseLine(site explain.Site) causeLine {
 	return line
 }
 
-// leads returns the ids of all that the findings lead to. The lines of waiting are apart, since they are listed under another event.
-func (a findingsAnswer) leads() (functions, waiting, types []string) {
+// leads returns the ids of all that the findings lead to. Lines that wait are left out, since they are listed under another event.
+func (a findingsAnswer) leads() (functions, types []string) {
 	for _, c := range a.Causes {
 		for _, line := range slices.Concat(c.Lines, c.Callers) {
-			switch {
-			case line.Function == "":
-			case c.Kind == explain.Waiting:
-				waiting = append(waiting, line.Function)
-			default:
+			if line.Function != "" && c.Kind != explain.Waiting {
 				functions = append(functions, line.Function)
 			}
 		}
@@ -84,5 +80,5 @@ func (a findingsAnswer) leads() (functions, waiting, types []string) {
 			types = append(types, c.Field.TypeID)
 		}
 	}
-	return functions, waiting, types
+	return functions, types
 }

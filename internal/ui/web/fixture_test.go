@@ -81,7 +81,12 @@ type builder struct {
 
 func newBuilder(t testing.TB, binary string, events ...perftest.Event) *builder {
 	t.Helper()
-	s := &builder{perftest.New(append([]perftest.Event{perftest.Cycles(perfdata.SampleCallchain)}, events...)...), map[string]elf.Symbol{}}
+	return newBuilderOf(t, binary, append([]perftest.Event{perftest.Cycles(perfdata.SampleCallchain)}, events...)...)
+}
+
+func newBuilderOf(t testing.TB, binary string, events ...perftest.Event) *builder {
+	t.Helper()
+	s := &builder{perftest.New(events...), map[string]elf.Symbol{}}
 	file := must(elf.Open(binary))(t)
 	defer file.Close()
 	for _, symbol := range must(file.Symbols())(t) {
@@ -90,6 +95,11 @@ func newBuilder(t testing.TB, binary string, events ...perftest.Event) *builder 
 	s.Exec(perftest.PID, "first")
 	s.MapBinary(t, perftest.PID, binary, 0)
 	return s
+}
+
+// name lets stacks pass through a place within a function.
+func (s *builder) name(name, function string, offset uint64) {
+	s.symbols[name] = elf.Symbol{Value: s.symbols[function].Value + offset}
 }
 
 // add appends samples at the first instruction of each function, outermost first.

@@ -3,7 +3,6 @@ package web
 import (
 	"bytes"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	pprof "github.com/google/pprof/profile"
 
@@ -25,10 +24,17 @@ func browseHeapProfile(b browser) {
 	_ = p.Write(&file) // into memory
 	b.load(serve(b, newSite(b, open(b, explorer.Options{Path: "heap.pprof", Input: &file}), Options{})))
 	b.sees(".shown", "4.00 MiB")
-	evaluate[chromedp.Void](b, `document.querySelector("[aria-label=Label]").focus()`)
+	b.sees(".hottest .row", "3.00 MiB3.00 MiBlarge")
+	b.click(".filters .choice a", "%")
+	b.sees(".hottest .row", "75.00%75.00%large")
+	b.lacks(".timeline, .causes, .types", "")
+	b.await(`document.querySelector("nav").textContent === "SummaryCalls"`, "only the sections that a heap profile has")
+	b.focus("[aria-label=Label]")
 	b.press(kb.ArrowDown)
 	b.sees(".shown", "3.00 MiB")
 	b.lacks(".hottest", "small")
 	b.click(".hottest a", "large")
-	b.sees("main", "does not say which binary")
+	b.sees(".up .row", "large")
+	b.run(`location.hash = "view=heat"`)
+	b.sees("main .notice", "Its samples have no times")
 }

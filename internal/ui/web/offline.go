@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -20,11 +21,17 @@ import (
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 
-// What an offline page holds for each event.
+// detailedEvents have more than their lists, timeline and trees in an offline page: the first
+// on show, and those with the most samples. A recording of all system calls has hundreds.
+const detailedEvents = 4
+
+// What an offline page holds for each of those.
 const (
 	hottestBySelf  = 40
 	hottestInlined = 15
 	hottestByTotal = 20
+	// alwaysExported of each of those lists are there even if they are too cheap for the trees to show.
+	alwaysExported = 5
 	hottestTypes   = 20
 	hottestFields  = 4 // of each type, with a flame graph and the code that touches it most
 	// hotPercent of all cost earns a call or an inlined copy in those functions its own code.
@@ -34,7 +41,7 @@ const (
 )
 
 // WriteOffline writes the page as one file that needs no server. It holds the summary,
-// the timeline and the trees of each event, and the details of the hottest functions and types.
+// the timeline and the trees of each event, and for the main events the details of the hottest functions and types.
 func (s *Site) WriteOffline(ctx context.Context, w io.Writer) error {
 	book := &answerBook{ctx: ctx, site: s, answers: map[string][]byte{}}
 	described, err := book.add(ask("recording", nil))
@@ -52,7 +59,14 @@ func (s *Site) WriteOffline(ctx context.Context, w io.Writer) error {
 			return err
 		}
 	}
-	for _, e := range recording.Events {
+	samplesOf := func(e event) uint64 {
+		if e.Name == recording.Event {
+			return math.MaxUint64
+		}
+		return e.Total[0]
+	}
+	events := slices.SortedStableFunc(slices.Values(recording.Events), func(x, y event) int { return cmp.Compare(samplesOf(y), samplesOf(x)) })
+	for rank, e := range events {
 		var common url.Values
 		if e.Name != recording.Event {
 			if s.options.Filter.Event != "" {
@@ -60,7 +74,7 @@ func (s *Site) WriteOffline(ctx context.Context, w io.Writer) error {
 			}
 			common = url.Values{"event": {e.Name}}
 		}
-		if err := book.addEvent(common); err != nil {
+		if err := book.addEvent(common, rank < detailedEvents); err != nil {
 			return err
 		}
 	}
@@ -101,6 +115,7 @@ type answerBook struct {
 	ctx     context.Context
 	site    *Site
 	answers map[string][]byte
+	packers []*gzip.Writer // one for each worker, since making one clears a megabyte
 }
 
 // failure stands in for an answer that a server would have refused.
@@ -111,12 +126,16 @@ type failure struct {
 // add returns the answers, and the first failure among them.
 func (b *answerBook) add(questions ...question) ([]any, error) {
 	answers, packed, errs := make([]any, len(questions)), make([]bytes.Buffer, len(questions)), make([]error, len(questions))
-	parallel.Each(len(questions), func(_, i int) {
+	for len(b.packers) < parallel.Workers(len(questions)) {
+		b.packers = append(b.packers, gzip.NewWriter(nil))
+	}
+	parallel.Each(len(questions), func(worker, i int) {
 		if answers[i], errs[i] = b.site.answer(b.ctx, questions[i].name, questions[i].parameters); errs[i] != nil {
 			answers[i] = failure{errs[i].Error()}
 		}
 		// Neither can fail: the values are plain, and the writer is memory.
-		packer := gzip.NewWriter(&packed[i])
+		packer := b.packers[worker]
+		packer.Reset(&packed[i])
 		_ = structured.Write(packer, answers[i])
 		_ = packer.Close()
 	})
@@ -126,24 +145,29 @@ func (b *answerBook) add(questions ...question) ([]any, error) {
 	return answers, cmp.Or(errs...)
 }
 
-func (b *answerBook) addEvent(common url.Values) error {
+func (b *answerBook) addEvent(common url.Values, isDetailed bool) error {
 	lists, err := b.add(
 		ask("functions", common, "order", "self"), ask("functions", common, "order", "inlined"), ask("functions", common, "order", "total"),
-		ask("trust", common), ask("timeline", common), ask("heat", common), ask("tree", common), ask("tree", common, "up", "1"),
+		ask("timeline", common), ask("tree", common), ask("tree", common, "up", "1"),
 	)
-	if err != nil {
+	if err != nil || !isDetailed {
 		return err
 	}
 	var ids []string
 	for i, most := range [...]int{hottestBySelf, hottestInlined, hottestByTotal} {
-		rows := lists[i].(functionsAnswer).Rows
-		ids = append(ids, each(rows[:min(len(rows), most)], func(row functionRow) string { return row.ID })...)
+		list := lists[i].(functionsAnswer)
+		rows := list.Rows
+		for rank, row := range rows[:min(len(rows), most)] {
+			if rank < alwaysExported || float64(row.Total[1]) >= leastShare*float64(list.Base[1]) {
+				ids = append(ids, row.ID)
+			}
+		}
 	}
-	found, err := b.add(ask("findings", common))
+	found, err := b.add(ask("findings", common), ask("trust", common), ask("heat", common))
 	if err != nil {
 		return err
 	}
-	blamed, _, types := found[0].(findingsAnswer).leads()
+	blamed, types := found[0].(findingsAnswer).leads()
 	touching, err := b.addTypes(common, types)
 	if err != nil {
 		return err

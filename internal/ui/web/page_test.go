@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/hotlens/hotlens/internal/explorer"
@@ -18,16 +17,33 @@ const (
 	selectedRow         = "main [aria-selected=true]"
 )
 
-// TestPage shares one browser among its parts, because starting it is the slow step.
-func TestPage(t *testing.T) {
-	tab := startBrowser(t).tab
+func TestPageInChromium(t *testing.T) { testPage(t, startChromium(t)) }
+
+func TestPageInFirefox(t *testing.T) { testPage(t, startFirefox(t)) }
+
+// testPage shares one browser among its parts, because starting it is the slow step.
+func testPage(t *testing.T, shared driver) {
 	for name, part := range map[string]func(browser){
-		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "filtering": filterViews,
-		"from a field to its code": followField, "flame graph": zoomFlame, "trees": expandTrees, "hostile names": keepNamesText,
-		"empty and failed": explainNothing, "offline": workOffline, "comparing": compareRecordings,
-		"stack filters": filterStacks, "findings": followFinding, "a heap profile": browseHeapProfile, "loops": showLoops,
+		"findings": followFinding, "a finding's field": followFindingToField, "groups": groupRows, "side panels": filterSidePanels,
+		"filtering": filterViews, "stack filters": filterStacks, "menus": openMenus, "empty and failed": explainNothing,
+
+		"flame graph": zoomFlame, "zoomed search": searchZoomed, "trees": expandTrees, "recursion": showDirectCallers,
+
+		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "many copies": listCostliestCopies,
+		"loops": showLoops, "cold code": foldColdCode, "branch records": showBranches, "awkward code": showAwkwardCode,
+		"search": searchCode, "hidden callees": listCallsOfHiddenCode, "shares of fields": keepFieldsWithinWhole,
+
+		"from a field to its code": followField, "types": forgetStaleSelection, "shared lines": showSharedLines,
+		"waits": showWaits, "heat map": chooseInHeatMap, "flame chart": chartTime,
+
+		"comparing": compareRecordings, "line to function": switchComparedKey, "changed lines": jumpBetweenChangedLines,
+		"a heap profile": browseHeapProfile, "long names": keepEndsOfNames, "hostile names": keepNamesText,
+		"offline": workOffline, "offline links": followOfflineLinks, "offline with many events": exportManyEvents,
+
+		"headers": fitHeaders, "tab stops": countTabStops, "keyboard alone": workByKeyboard, "theme": keepTheme,
+		"scrolling": keepScroll, "right click": ignoreRightClick,
 	} {
-		t.Run(name, func(t *testing.T) { part(browser{t, tab}) })
+		t.Run(name, func(t *testing.T) { part(browser{t, shared}) })
 	}
 }
 
@@ -67,9 +83,6 @@ func showLoops(b browser) {
 	b.lacks(".assembly .note", "latency")
 	b.click(".loops a", "Show latencies")
 	b.sees(".assembly .note", "latency 5")
-	b.click(".choice a", "Hot")
-	b.sees(".assembly .label", "5 instructions with little cost")
-	b.lacks(".assembly .address", "4010b0")
 }
 
 func linkLine(b browser) {
@@ -106,18 +119,19 @@ func filterViews(b browser) {
 	b.drag(0.02, 0.2)
 	b.sees(".hottest .row", "100.00%100.00%fill")
 	b.lacks(".hottest .row", "revenue")
-	b.press("3")
+	b.show("Calls", "Top down")
 	b.sees("main .row", "100.00%100.00%fill")
 	b.reload()
 	b.sees("main .row", "100.00%100.00%fill")
 	b.click(".filters .chip", "µs")
 	b.sees("main .row", "revenue")
+	b.click(".timeline .fold", "All 2 threads")
 	b.click(".thread", "<i>second</i>")
 	b.lacks("main .row", "fill")
 	b.sees("main .row", "75.00%75.00%revenue")
 	b.click(".process", "pid")
 	b.sees("main .row", "fill")
-	b.do(chromedp.Focus(".filters select"))
+	b.focus(".filters select")
 	b.press(kb.ArrowDown)
 	b.sees("main .row", "100.00%100.00%main")
 	b.back()
@@ -143,7 +157,7 @@ func followField(b browser) {
 func zoomFlame(b browser) {
 	b.load(serve(b, newSite(b, twoPhases(b, 300), Options{})) + "#view=flame")
 	at := b.boxOf("canvas", "")
-	b.do(chromedp.MouseClickXY(at.X+0.9*at.Width, at.Y+50))
+	b.clickAt(at.X+0.9*at.Width, at.Y+50)
 	b.sees("footer", "fill25.00%")
 	b.reload()
 	b.sees("footer", "fill25.00%")
@@ -153,7 +167,7 @@ func zoomFlame(b browser) {
 	b.sees("footer", "main100.00%")
 	b.click(".choice a", "Inverted")
 	b.sees("footer", "all100.00%")
-	b.do(chromedp.MouseClickXY(at.X+0.1*at.Width, at.Y+30))
+	b.clickAt(at.X+0.1*at.Width, at.Y+30)
 	b.sees("footer", "revenue75.00%")
 	b.press(kb.Escape)
 	b.find("fil")
@@ -176,7 +190,7 @@ func expandTrees(b browser) {
 	b.sees(selectedRow, "_start")
 	b.reload()
 	b.sees(selectedRow, "_start")
-	b.press("5")
+	b.show("Calls", "Callers")
 	b.click(".up a", "main")
 	b.sees(".down .row", "revenue")
 }
@@ -194,7 +208,7 @@ func keepNamesText(b browser) {
 	site := newSite(b, openDemo(b, "revenue", "<img a>", "line_total", "</script >", "quantity", "<img id>"), Options{})
 	for _, load := range []func(){func() { b.load(serve(b, site)) }, func() { b.loadOffline(site) }} {
 		load()
-		for _, view := range [][2]string{{"1", "<img a>"}, {"3", "<img a>"}, {"4", "</script >"}, {"5", "<img a>"}, {"6", "long <img a>(const"}, {"7", "<img id> int"}} {
+		for _, view := range [][2]string{{"1", "<img a>"}, {"2", "Flame graph"}, {"2", "<img a>"}, {"2", "</script >"}, {"2", "Called by"}, {"3", "long <img a>(const"}, {"4", "<img id> int"}} {
 			b.sees("nav", "Summary")
 			b.press(view[0])
 			b.sees("main", view[1])
@@ -215,8 +229,8 @@ func explainNothing(b browser) {
 	b.sees("[role=alert]", "names no function")
 	b.load(serve(b, newSite(b, newBuilder(b, demoBinary).open(b), Options{})))
 	b.sees(".trust", "has no samples")
-	for _, key := range []string{"2", "3", "4", "5", "6"} {
-		b.press(key)
+	for _, view := range []string{"flame", "top-down", "bottom-up", "callers", "code"} {
+		b.run(`location.hash = "view=` + view + `"`)
 		b.sees("main .notice", "No samples here")
 	}
 }
@@ -229,6 +243,15 @@ func followFinding(b browser) {
 	b.sees(selectedLine, "return order->quantity")
 }
 
+func followFindingToField(b browser) {
+	for _, load := range []func(*Site){b.loadOffline, func(site *Site) { b.load(serve(b, site)) }} {
+		load(newSite(b, openDemo(b), Options{}))
+		b.click(".causes .subject", "field open")
+		b.sees(".members [aria-selected=true]", "open")
+		b.sees(".touches .row", "revenue")
+	}
+}
+
 func workOffline(b browser) {
 	b.loadOffline(newSite(b, openDemo(b), Options{}))
 	b.click(".hottest a", "revenue")
@@ -236,9 +259,9 @@ func workOffline(b browser) {
 	b.click(".assembly .access", "cents")
 	b.click(".touches a", "Flame graph")
 	at := b.boxOf("canvas", "")
-	b.do(chromedp.MouseClickXY(at.X+10, at.Y+70))
+	b.clickAt(at.X+10, at.Y+70)
 	b.sees("footer .name", "revenue")
-	evaluate[chromedp.Void](b, `location.hash = "time=1-2"`)
+	b.run(`location.hash = "time=1-2"`)
 	b.sees(".hottest .notice", "Not in this exported page")
 }
 
@@ -256,23 +279,23 @@ func compareRecordings(b browser) {
 	b.click("main .list .row", "main")
 	b.sees(selectedRow+" .worse", "+100.00%")
 	b.sees(".lines header", "main400,000 → 800,000")
-	evaluate[chromedp.Void](b, `location.hash = "view=compare&search=FIL"`)
+	b.run(`location.hash = "view=compare&search=FIL"`)
 	b.lacks("main .list .row .name", "revenue")
 	b.sees(selectedRow, "fill")
 
-	evaluate[chromedp.Void](b, `location.hash = "view=compare"`)
+	b.run(`location.hash = "view=compare"`)
 	b.click(".choice a", "Flame graph, before")
 	at := b.boxOf("canvas", "")
 	// Before, fill had the last quarter; after, only an eighth.
-	b.do(chromedp.MouseClickXY(at.X+0.8*at.Width, at.Y+50))
+	b.clickAt(at.X+0.8*at.Width, at.Y+50)
 	b.sees("footer", "fill100,000 → 100,000")
 
 	// The first 300 µs hold all of fill and 200 samples of revenue, in both recordings.
-	evaluate[chromedp.Void](b, `location.hash = "view=compare&tid=7&time=0-299000"`)
+	b.run(`location.hash = "view=compare&tid=7&time=0-299000"`)
 	b.sees(".verdict", "No clear change")
 	b.sees(selectedRow, "200,000200,000")
 	b.lacks("main .list .row .name", "fill")
-	evaluate[chromedp.Void](b, `location.hash = "view=compare&comm=first"`)
+	b.run(`location.hash = "view=compare&comm=first"`)
 	b.sees(selectedRow, "fill")
 	b.sees(".verdict", "100,000 → 100,000")
 	b.lacks("main .list .row .name", "revenue")

@@ -7,13 +7,16 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
 func filterStacks(b browser) {
 	b.loadDemo("")
 	b.click(".hottest .row:has(a[title=revenue]) .bar", "")
-	b.click(".hottest footer a", "Hide")
+	b.click(".hottest footer button", "More")
+	b.click(".menu a", "Hide")
 	b.sees(".chip", "hide revenue")
 	b.lacks(".hottest a.name", "revenue")
 	b.sees(".hottest .spent", "in revenue")
@@ -26,6 +29,46 @@ func filterStacks(b browser) {
 	b.lacks(".chip", "hide")
 	b.back()
 	b.sees(".chip", "hide revenue")
+}
+
+// openMenus takes each filter from the menu of a function, wherever that is shown.
+func openMenus(b browser) {
+	s := newBuilder(b, demoBinary)
+	s.add(3, perftest.Sample{}, "main", "revenue", "revenue")
+	s.add(1, perftest.Sample{}, "main", "fill")
+	address := serve(b, newSite(b, s.open(b), withoutInlined()))
+	choose := func(selector, text, action string) {
+		b.Helper()
+		at := b.boxOf(selector, text)
+		b.rightClickAt(at.X+5, at.Y+5)
+		b.sees(".menu[open] .whole", text)
+		b.click(".menu a", action)
+		b.lacks(".menu[open]", "")
+	}
+	b.load(address)
+	choose(".hottest .name", "fill", "Ignore")
+	b.sees(".shown", "3 samples")
+	b.back()
+	choose(".hottest .name", "fill", "Focus")
+	b.sees(".shown", "1 sample")
+	choose(".hottest .name", "fill", "My code only")
+	b.click(".filters .chip", "My code only")
+	b.lacks(".filters .chip", "My code only")
+
+	b.load(address + "#view=top-down")
+	const twice = `document.querySelectorAll("main .list [title=revenue]").length === `
+	b.await(twice+"2", "both calls")
+	choose("main .list .name", "revenue", "Collapse recursion")
+	b.await(twice+"1", "one call")
+	b.reload()
+	b.sees(".filters .chip", "Collapse recursion")
+
+	b.load(address + "#view=flame")
+	at := b.boxOf("canvas", "")
+	b.rightClickAt(at.X+0.9*at.Width, at.Y+50)
+	b.sees(".menu[open] .whole", "fill")
+	b.click(".menu a", "Show from")
+	b.sees("footer", "all25.00%")
 }
 
 func TestThePagesStackFiltersAddToThoseOfTheCommandLine(t *testing.T) {

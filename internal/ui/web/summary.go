@@ -17,6 +17,8 @@ type cost [2]uint64
 
 func costOf(c profile.Cost) cost { return cost{c.Samples, c.Period} }
 
+func (c cost) plus(other cost) cost { return cost{c[0] + other[0], c[1] + other[1]} }
+
 type recordingAnswer struct {
 	Name      string  `json:"name"`
 	Before    string  `json:"before,omitempty"`

@@ -2,49 +2,27 @@ package web
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
-// TestSmallScreen runs at the least size that the page is made for.
-func TestSmallScreen(t *testing.T) {
-	shared := startBrowser(t)
-	shared.do(chromedp.EmulateViewport(1280, 720))
-	for name, part := range map[string]func(browser){
-		"headers": fitHeaders, "tab stops": countTabStops, "theme": keepTheme, "scrolling": keepScroll, "right click": ignoreRightClick,
-		"awkward code": showAwkwardCode, "search": searchCode, "types": forgetStaleSelection, "recursion": showDirectCallers,
-		"zoomed search": searchZoomed, "side panels": filterSidePanels, "offline links": followOfflineLinks,
-		"line to function": switchComparedKey, "groups": groupRows, "heat map": chooseInHeatMap, "flame chart": chartTime,
-	} {
-		t.Run(name, func(t *testing.T) { part(browser{t, shared.tab}) })
-	}
-}
-
-func (b browser) hasFocus(selector string) {
-	b.Helper()
-	b.await(fmt.Sprintf("document.activeElement.matches(%q)", selector), "the focus on "+selector)
-}
-
-// find types a search. chromedp types a key's letter even if the page has taken the key.
-func (b browser) find(text string) { b.press("/", kb.Backspace, text) }
-
 func fitHeaders(b browser) {
-	b.loadDemo("#search=e")
-	for _, key := range "12345678" {
-		b.sees("nav", "Summary")
-		b.press(string(key))
-		b.await(`[...document.querySelectorAll(".top, .panel > header")].every(e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight)`,
+	b.load(serve(b, newSite(b, openDemo(b), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{openDemo(b)}}})))
+	b.await(fmt.Sprintf("innerWidth === %d && innerHeight === %d", screenWidth, screenHeight), "the size of a small screen")
+	for _, view := range []string{"", "flame", "top-down", "bottom-up", "callers", "code", "types", "chart", "heat", "compare"} {
+		b.run(`location.hash = "` + strings.TrimSuffix("view="+view, "view=") + `"`)
+		b.sees(".panel > header", "")
+		b.await(`[document.documentElement, ...document.querySelectorAll(".top, .filters, .panel > header")].every(e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight)`,
 			"headers that hold all their parts")
+		b.await(`[...document.querySelectorAll(".panel > header")].every(e => e.offsetHeight < 50)`, "headers of one line")
 	}
 }
 
@@ -59,16 +37,18 @@ func manyThreads(b browser) *Site {
 }
 
 func countTabStops(b browser) {
-	const mostStops = 24
+	const mostStops = 26
 	address := serve(b, manyThreads(b))
 	for _, view := range []string{"#", "#view=types", "#view=callers", "#view=code"} {
 		b.load(address + view)
 		b.sees("main :is(.list, .notice)", "")
-		b.do(chromedp.Focus("nav [aria-current=page]"))
+		b.press("t")
+		b.sees(".thread", "first 1039")
+		b.focus("nav [aria-current=page]")
 		// Tab must lead round the page, past the browser's own controls, and back to the start.
 		for stops := 1; ; stops++ {
 			b.press(kb.Tab)
-			if evaluate[bool](b, `document.activeElement === document.body || !!document.activeElement.closest("nav")`) {
+			if evaluate[bool](b, `document.activeElement === document.body || !document.hasFocus() || !!document.activeElement.closest(".sections")`) {
 				break
 			}
 			if stops > mostStops {
@@ -76,10 +56,10 @@ func countTabStops(b browser) {
 			}
 		}
 	}
-	b.do(chromedp.Focus(".thread"))
+	b.focus(".thread")
 	b.press(kb.ArrowDown, kb.Enter)
 	b.sees(".filters .chip", "thread 1001")
-	b.do(chromedp.Focus(".pattern input"))
+	b.focus(".pattern input")
 	b.press(kb.Escape)
 	b.hasFocus("main .keyed")
 }
@@ -89,7 +69,9 @@ func keepTheme(b browser) {
 	b.loadDemo("")
 	b.sees("nav", "Summary")
 	before := evaluate[string](b, theme)
+	b.checkContrast()
 	b.click(".top .icon", "◐")
+	b.checkContrast()
 	b.reload()
 	b.sees("nav", "Summary")
 	if evaluate[string](b, theme) == before {
@@ -98,13 +80,58 @@ func keepTheme(b browser) {
 	b.click(".top .icon", "◐")
 }
 
+// checkContrast holds the colours of text to the ratio that WCAG asks for.
+func (b browser) checkContrast() {
+	b.Helper()
+	const leastRatio = 4.5
+	b.sees(".cause a", "")
+	ratios := evaluate[map[string]float64](b, `(() => {
+		const linear = v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4;
+		const light = color => color.match(/[\d.]+/g).slice(0, 3).reduce((sum, v, i) => sum + linear(v / 255) * [0.2126, 0.7152, 0.0722][i], 0.05);
+		const style = selector => getComputedStyle(document.querySelector(selector)), behind = light(style(".panel").backgroundColor);
+		const ratio = selector => Math.exp(Math.abs(Math.log(light(style(selector).color) / behind)));
+		return Object.fromEntries(["h2", ".muted", ".cause a", ".cause .share"].map(selector => [selector, ratio(selector)]));
+	})()`)
+	for selector, ratio := range ratios {
+		if ratio < leastRatio {
+			b.Errorf("%s has a contrast of %.1f", selector, ratio)
+		}
+	}
+}
+
+// workByKeyboard goes from a finding to its line, filters from there, and visits each view of a section.
+func workByKeyboard(b browser) {
+	b.loadDemo("")
+	b.hasFocus(".hottest .list")
+	b.focus(".brush")
+	b.press(kb.Tab)
+	b.hasFocus(".cause summary")
+	b.press(kb.ArrowRight, kb.ArrowRight, kb.Enter)
+	b.hasFocus(".assembly .list")
+	b.sees(selectedLine, "orders[i].open")
+	b.press("m")
+	b.hasFocus(".menu a")
+	b.press(kb.Escape)
+	b.hasFocus(".assembly .list")
+	b.press("m")
+	b.hasFocus(".menu a")
+	b.press(kb.ArrowDown, kb.ArrowDown, kb.ArrowDown, kb.Enter)
+	b.sees(".chip", "focus revenue")
+	b.hasFocus(".assembly .list")
+	for _, title := range []string{"Flame graph", "Top down", "Bottom up", "Callers", "Flame graph"} {
+		b.press("2")
+		b.sees("nav [aria-current=true]", title)
+		b.hasFocus("main .keyed")
+	}
+}
+
 func keepScroll(b browser) {
 	const list = `document.querySelector(".assembly .list")`
 	b.loadDemo("")
 	b.click(".hottest a", "main")
 	b.sees(selectedInstruction, "<revenue>")
 	was := evaluate[int](b, list+".scrollTop")
-	evaluate[chromedp.Void](b, `new Promise(done => { `+list+`.onscroll = () => done(); `+list+`.scrollTop = 7 })`)
+	b.run(`new Promise(done => { ` + list + `.onscroll = () => done(); ` + list + `.scrollTop = 7 })`)
 	if was == 7 {
 		b.Fatal("the list did not move")
 	}
@@ -117,22 +144,22 @@ func keepScroll(b browser) {
 func ignoreRightClick(b browser) {
 	b.load(serve(b, newSite(b, twoPhases(b, 300), Options{})) + "#time=0-50000")
 	at := b.boxOf(".brush", "")
-	b.do(chromedp.MouseClickXY(at.X+at.Width/2, at.Y+5, chromedp.ButtonRight))
+	b.rightClickAt(at.X+at.Width/2, at.Y+5)
 	if hash := evaluate[string](b, "location.hash"); !strings.Contains(hash, "time=0-50000") {
 		b.Errorf("a right click led to %s", hash)
 	}
 }
 
-func showAwkwardCode(b browser) {
+func buildShapes(b browser) string {
 	binary := filepath.Join(b.TempDir(), "shapes")
-	compile := exec.CommandContext(b.Context(), testenv.Tool(b, "g++"), "-O1", "-g", "-no-pie", "-fcf-protection=none", "-o", binary, "testdata/shapes.cc")
-	if output, err := compile.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, output)
-	}
+	testenv.Run(b, "", "g++", "-O1", "-g", "-no-pie", "-fcf-protection=none", "-o", binary, "testdata/shapes.cc")
+	return binary
+}
+
+func showAwkwardCode(b browser) {
+	binary := buildShapes(b)
 	s := newBuilder(b, binary)
-	afterLabel := s.symbols["second_part"]
-	afterLabel.Value++
-	s.symbols["after the label"] = afterLabel
+	s.name("after the label", "second_part", 1)
 	s.add(10, perftest.Sample{}, "labelled")
 	s.add(30, perftest.Sample{}, "after the label")
 	s.add(19, perftest.Sample{}, "measure")
@@ -204,9 +231,7 @@ func searchCode(b browser) {
 
 	// Most of main's cost is in a call, and its own is at its start.
 	s := newBuilder(b, demoBinary)
-	later := s.symbols["main"]
-	later.Value += later.Size / 2
-	s.symbols["later"] = later
+	s.name("later", "main", s.symbols["main"].Size/2)
 	s.add(1, perftest.Sample{}, "main")
 	s.add(9, perftest.Sample{}, "later", "fill")
 	b.load(serve(b, newSite(b, s.open(b), withoutInlined())))
@@ -241,7 +266,7 @@ func showDirectCallers(b browser) {
 	b.sees(".up .row:nth-child(3)", "25.00%main")
 	b.lacks(".up .row", "_start")
 	b.click(".callers > :first-child .row .name", "fill")
-	b.press("3")
+	b.show("Calls", "Top down")
 	b.sees(selectedRow, "fill")
 }
 
@@ -288,15 +313,79 @@ func followOfflineLinks(b browser) {
 	if len(deadEnds) > 0 {
 		b.Errorf("links lead to %q, which were not exported", deadEnds)
 	}
-	evaluate[chromedp.Void](b, `location.hash = "order=inlined"`)
+	b.run(`location.hash = "order=inlined"`)
 	b.click(".hottest a", "line_total")
 	b.click(".copies a[href]", "copy 2")
 	b.sees(".copies", "Show all copies")
-	b.press("7")
+	b.show("Data")
 	b.click(".touches a", "Flame graph")
 	b.click(".choice a[href]", "Inverted")
 	b.sees("canvas", "")
-	b.lacks(".choice a[href]", "By time")
+	b.show("Time")
+	b.sees("h2", "Heat map")
+	b.lacks("nav a", "Flame chart")
+}
+
+// exportManyEvents has more events than get their details, of which the last has the most samples.
+func exportManyEvents(b browser) {
+	var events []perftest.Event
+	for i := range 2 * detailedEvents {
+		e := perftest.Clock(perfdata.SampleCallchain)
+		e.Name = fmt.Sprint("event", i+1)
+		events = append(events, e)
+	}
+	s := newBuilder(b, demoBinary, events...)
+	for i := range len(events) + 1 {
+		s.add(i+1, perftest.Sample{Event: i}, "main", "fill")
+	}
+	b.loadOffline(newSite(b, s.open(b), Options{}))
+	b.sees(".hottest a[href*='view=code']", "fill")
+	b.run(`location.hash = "event=event8"`)
+	b.sees(".shown", "9 samples")
+	b.sees(".hottest a[href*='view=code']", "fill")
+	b.run(`location.hash = "event=event1"`)
+	b.sees(".side", "export again with --event event1")
+	b.lacks(".hottest a[href]", "fill")
+	b.lacks("nav a", "Code")
+	b.show("Calls", "Top down")
+	b.sees("main .row", "100.00%100.00%fill")
+}
+
+// jumpBetweenChangedLines has two lines of revenue that grew, with others between them.
+func jumpBetweenChangedLines(b browser) {
+	recording := func(samples int) *explorer.Explorer {
+		s := newBuilder(b, demoBinary)
+		s.name("multiplying", "revenue", 0x37)
+		s.name("testing", "revenue", 0x10)
+		s.add(2*samples, perftest.Sample{}, "main", "testing")
+		s.add(samples, perftest.Sample{}, "main", "multiplying")
+		return s.open(b)
+	}
+	const selected = ".lines [aria-selected=true]"
+	b.load(serve(b, newSite(b, recording(600), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{recording(200)}}})))
+	b.sees(selected, "if (orders[i].open)")
+	b.press(kb.Enter, "n")
+	b.sees(selected, "total += line_total")
+	b.press("N")
+	b.sees(selected, "if (orders[i].open)")
+	b.click(".lines header a", "Next changed line (2)")
+	b.sees(selected, "total += line_total")
+}
+
+func keepEndsOfNames(b browser) {
+	const scope = "a_module_with_a_long_name::"
+	rust := "<" + strings.Repeat(scope, 5) + "Table<K> as core::ops::Drop>::drop_each_entry"
+	cpp := "std::_Rb_tree<long, std::pair<long const, std::vector<int, std::allocator<int> > >, std::less<long> >::_M_lower_bound"
+	folded := strings.NewReader("main;" + rust + " 3\nmain;" + cpp + " 1\n")
+	b.load(serve(b, newSite(b, open(b, explorer.Options{Path: "stacks.folded", Input: folded}), Options{})))
+	b.sees(".hottest .name", "std::_Rb_tree<...>::_M_lower_bound")
+	name, end := b.boxOf(".hottest .name", "drop_each_entry"), b.boxOf(".hottest .own", "drop_each_entry")
+	if end.X+end.Width > name.X+name.Width+1 || evaluate[bool](b, `(e => e.scrollWidth > e.clientWidth + 1)(document.querySelector(".hottest .own"))`) {
+		b.Error("the last part of a long name is cut")
+	}
+	at := b.boxOf(".hottest .name", "_M_lower_bound")
+	b.rightClickAt(at.X+5, at.Y+5)
+	b.sees(".menu .whole", cpp)
 }
 
 func switchComparedKey(b browser) {
@@ -304,7 +393,7 @@ func switchComparedKey(b browser) {
 	b.click("main .list .row .name", "orders.c:")
 	b.click(".choice a", "Function")
 	b.sees(".lines h2", "revenue")
-	evaluate[chromedp.Void](b, `location.hash = "view=compare&name=[unknown]"`)
+	b.run(`location.hash = "view=compare&name=[unknown]"`)
 	b.sees(".lines .notice", "no lines to compare")
 	b.lacks("[role=alert]", "")
 }
@@ -320,7 +409,7 @@ func groupRows(b browser) {
 	b.click(".hottest .row .cell", "revenue")
 	b.press(kb.Enter)
 	b.sees(".code h2", "revenue")
-	evaluate[chromedp.Void](b, `location.hash = "sort=nonsense"`)
+	b.run(`location.hash = "sort=nonsense"`)
 	b.sees("[role=alert]", "there is no sort key")
 }
 
@@ -351,8 +440,8 @@ func chartTime(b browser) {
 	s.add(10, perftest.Sample{}, "main", "fill")
 	s.add(20, perftest.Sample{}, "main", "revenue")
 	s.add(30, perftest.Sample{}, "main", "fill")
-	b.load(serve(b, newSite(b, s.open(b), withoutInlined())) + "#view=flame")
-	b.click(".choice a", "By time")
+	b.load(serve(b, newSite(b, s.open(b), withoutInlined())) + "#view=heat")
+	b.click("nav .choice a", "Flame chart")
 	b.sees("footer", "main60.0 µs from 0")
 	b.hasFocus(".flame .keyed")
 	b.press(kb.ArrowDown)

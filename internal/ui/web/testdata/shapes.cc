@@ -1,4 +1,4 @@
-// Code that is awkward to show: long names, labels, a call through a pointer and a call into a library. It is never run.
+// Code that is awkward to show: long names, labels, many inlined copies, a call through a pointer and a call into a library. It is never run.
 #include <string.h>
 
 template <class Key, class Value> struct pair_with_a_long_name { Key key; Value value; };
@@ -20,10 +20,20 @@ void dispatch(void (*target)()) {
     sink = 1;
 }
 
+struct handler { long unused; void (*run)(); };
+void handle(handler *h) {
+    h->run();
+    sink = 1;
+}
+
 long length(const char *text) { return strlen(text) + 1; }
 
 #define TARGET(n) void target##n() { sink = n; }
 TARGET(1) TARGET(2) TARGET(3) TARGET(4) TARGET(5) TARGET(6) TARGET(7) TARGET(8)
+
+static inline __attribute__((always_inline)) void everywhere(long n) { sink = n; }
+#define HOST(n) void host##n() { everywhere(n); }
+HOST(1) HOST(2) HOST(3) HOST(4) HOST(5) HOST(6) HOST(7) HOST(8) HOST(9) HOST(10) HOST(11) HOST(12)
 
 void labelled() {
     sink = 1;

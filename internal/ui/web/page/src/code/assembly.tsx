@@ -20,9 +20,16 @@ function onwardOf(listing: Listing, { destination, jump }: Instruction): string 
 
 const typeAddressOf = ({ data }: Instruction) => data?.type_id && view("types", { type: data.type_id, member: data.member });
 
+/** A long path to a field keeps its end. An access that spans fields has them joined by +. */
+function shortField(field: string) {
+  const LONGEST = 20;
+  const ending = (path: string) => (path.length > LONGEST ? path.replace(/^[\w.]+\.(?=[^\d.][^.]*(\.[\d_]+)*$)/, "…") : path);
+  return shortName(field).split("+").map(ending).join("+");
+}
+
 /** The field comes first, since it is the type that can be cut off. */
 export const describeAccess = ({ type = "", offset = 0, field }: Access) =>
-  field ? `${shortName(field)} · ${shortName(type)}` : shortName(type) + (offset ? ` +${hex(offset)}` : "");
+  field ? `${shortField(field)} · ${shortName(type)}` : shortName(type) + (offset ? ` +${hex(offset)}` : "");
 
 /** A jump within a function need not repeat its name. */
 const withoutOwnName = (text: string) => text.replace(/<.*(\+0x[\da-f]+)>$/, "<$1>");
@@ -124,6 +131,11 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   text
                 )}
               </span>
+              {instruction.link && (
+                <span class="note link" title="The next iteration waits for this instruction, which adds these cycles">
+                  {instruction.link}
+                </span>
+              )}
               {data?.type_id && (
                 <a
                   class={classes("access", data.cost && "charged")}
@@ -136,11 +148,6 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
                   {describeAccess(data)}
                   {data.is_guess && " ?"}
                 </a>
-              )}
-              {instruction.link && (
-                <span class="note link" title="The next iteration waits for this instruction, which adds these cycles">
-                  {instruction.link}
-                </span>
               )}
               {instruction.branch && (
                 <span class="note" title={`From branch records: ${instruction.branch}`}>

@@ -26,7 +26,7 @@ export function Source({ listing, scale, selected }: { listing: Listing; scale: 
     amend({ open: [...[...open].filter((other) => other !== site), ...(wanted ? [site] : [])].join(".") || undefined });
     selectSite(site);
   }
-  const isMissing = !listing.file(0).found;
+  const isMissing = !listing.code.files.some((file) => file.found);
   const marks = rows.flatMap((row, index) => {
     const site = siteOf(row);
     const total = site === undefined ? undefined : listing.site(site).total;

@@ -1,6 +1,7 @@
 // The small tables above a listing.
 
 import type { Code } from "../data/answers";
+import { source } from "../data/ask";
 import { baseName, counted } from "../data/format";
 import { shortName } from "../data/names";
 import { here, useRoute, view } from "../data/route";
@@ -17,7 +18,18 @@ export function Copies({ code, scale }: { code: Code; scale: Scale }) {
       <div class="row heading">
         {scale.hasTotal && <span class="bar">Total</span>}
         <span class="bar">Self</span>
-        <span>{chosen ? <a href={only()}>Show all copies</a> : `Inlined in ${counted(code.copies.length, "place")}`}</span>
+        <span>
+          {chosen ? (
+            <a href={only()}>Show all copies</a>
+          ) : (
+            `Inlined in ${counted(code.copies.length + code.omitted_copies, "place")}`
+          )}
+        </span>
+        {code.omitted_copies > 0 && (
+          <span>
+            The {code.copies.length} costliest are listed. {source.live && <a href={here({ copies: "all" })}>List all</a>}
+          </span>
+        )}
         {code.called.map((frame) => (
           <a key={frame.id} class="clipped" href={view("code", { fn: frame.id })} title={frame.name}>
             also called as {shortName(frame.name)}
@@ -50,7 +62,7 @@ export function Parts({ code, scale, opened }: { code: Code; scale: Scale; opene
       <div class="row heading">
         {scale.hasTotal && <span class="bar">Total</span>}
         <span class="bar">Self</span>
-        <span>Its parts, as shares of all cost</span>
+        <span>Its parts, as in the list of functions</span>
       </div>
       {code.parts.map((part) => (
         <div key={part.id} class="row">

@@ -34,9 +34,10 @@ function Hottest() {
 }
 
 function CodeOf({ fn }: { fn: string }) {
+  const { copy, copies } = useRoute();
   return (
     <Loaded
-      asked={useFiltered("code", { fn, copy: useRoute().copy })}
+      asked={useFiltered("code", { fn, copy, copies })}
       instead={<a href={view("callers", { fn })}>See its callers and callees</a>}
     >
       {(code) => <Annotated code={code} fn={fn} />}
@@ -157,7 +158,9 @@ function Annotated({ code, fn }: { code: Code; fn: string }) {
       <Warnings list={code.warnings} />
       {code.loops.some((loop) => loop.is_hot) && <Loops code={code} scale={scale} />}
       {code.copies.length > 0 && <Copies code={code} scale={scale} />}
-      {code.parts.length > 0 && <Parts code={code} scale={scale} opened={opened.id} />}
+      {code.parts.some((part) => part.id !== code.id && part.total[0] > 0) && (
+        <Parts code={code} scale={scale} opened={opened.id} />
+      )}
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it takes the keys that the lists within it pass on */}
       <div class="panes" onKeyDown={(event) => onKey(event, keys)}>
         {code.sites.length > 0 && <Source listing={listing} scale={{ ...scale, peak: listing.linePeak }} selected={site} />}

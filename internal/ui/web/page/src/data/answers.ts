@@ -131,6 +131,7 @@ export interface Code extends Frame {
   frames: Frame[];
   files: SourceFile[];
   copies: InlinedCopy[];
+  omitted_copies: number;
   called: Frame[];
   warnings: string[];
 }

@@ -39,3 +39,9 @@ export function splitName(name: string): [scope: string, own: string] {
   }
   return [name.slice(0, start), name.slice(start)];
 }
+
+/** The class or type that a scope ends in, bare: `map` of `std::map<long>::`, and `Vec` of `<alloc::Vec<T> as Drop>::`. */
+export function ownerIn(scope: string): string {
+  const inner = scope.match(/<impl (?:.* for )?(.*)>::$/)?.[1] ?? scope.match(/^<(.*?)(?: as .*)?>::$/)?.[1];
+  return splitName(inner ?? scope.slice(0, -2))[1].replace(/(?<=\w)<.*/, "");
+}

@@ -86,10 +86,10 @@ export function view(name: string | undefined, params: Route = {}) {
 export function leadsSomewhere(hash: string): boolean {
   if (!carried) return true;
   const route: Route = Object.fromEntries(new URLSearchParams(hash.slice(1)));
-  const { event, fn, copy, type, focus, up, data, member } = route;
+  const { event, fn, copy, copies, type, focus, up, data, member } = route;
   switch (route.view) {
     case "code":
-      return !fn || canAnswer("code", { event, fn, copy });
+      return !fn || canAnswer("code", { event, fn, copy, copies });
     case "callers":
       return canAnswer("tree", { event, fn });
     case "flame":

@@ -33,7 +33,7 @@ function Direction() {
       name="up"
       clears={{ path: undefined }}
       options={[
-        [undefined, "Top down"],
+        [undefined, "Normal"],
         ["1", "Inverted"],
       ]}
     />

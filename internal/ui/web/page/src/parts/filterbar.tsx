@@ -1,5 +1,6 @@
 import { useContext } from "preact/hooks";
 import { RecordingContext, source, startsInUnits, useEvent } from "../data/ask";
+import { canAnswer } from "../data/embedded";
 import { counted, duration, period } from "../data/format";
 import { go, here, useRoute } from "../data/route";
 import { Choice } from "./controls";
@@ -50,7 +51,7 @@ export function FilterBar() {
         onChange={({ currentTarget: { value } }) => go({ event: value === recording.event ? undefined : value })}
       >
         {recording.events.map(({ name, total, is_imported, is_wait }, i) => (
-          <option key={name} value={name}>
+          <option key={name} value={name} disabled={name !== recording.event && !canAnswer("timeline", { event: name })}>
             {name} · {is_imported || is_wait ? period(total[1], recording.events[i]) : counted(total[0], "sample")}
           </option>
         ))}

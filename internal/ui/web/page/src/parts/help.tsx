@@ -7,7 +7,7 @@ const KEYS: [where: string, keys: [string, string][]][] = [
       ["1 … 6", "Go to a section; again, to its next view"],
       ["/", "Search"],
       ["q", "Go back"],
-      ["Tab", "Go to the next pane or group of links; the arrows move within it"],
+      ["Tab", "Next pane or group; the arrows move within it"],
       ["Esc", "Go back to the pane"],
       ["w", "Show whole names, or short ones"],
       ["t", "Show or hide each thread's track"],

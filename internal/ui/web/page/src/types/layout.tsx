@@ -26,7 +26,9 @@ function MemberName({ member: { declaration, type } }: { member: Member }) {
 }
 
 export function TypeLayout({ layout }: { layout: Layout }) {
-  const { members, size, cache_line: lineSize, cost } = layout;
+  const { size, cache_line: lineSize, cost } = layout;
+  // C++'s library types derive from many empty classes, which would bury the members.
+  const members = layout.members.filter((member) => member.size > 0 || member.depth === 0 || member.declaration.includes("["));
   const event = useEvent();
   const path = useRoute().member ?? "";
   const selected = members.find((member) => member.path === path) ?? (members[0] as Member);
@@ -85,7 +87,7 @@ export function TypeLayout({ layout }: { layout: Layout }) {
               <span class="indent" style={{ "--depth": member.depth }} />
               <span class="frame">
                 <MemberName member={member} />
-                {member.hole > 0 && <span class="tag">after a {member.hole}-byte hole</span>}
+                {member.hole > 0 && <span class="tag">{member.hole} B hole before</span>}
                 {member.padding > 0 && <span class="tag">{member.padding} padding</span>}
               </span>
             </>

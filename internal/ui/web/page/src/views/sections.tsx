@@ -4,7 +4,9 @@ import type { ComponentType } from "preact";
 import { useContext } from "preact/hooks";
 import { CodeView } from "../code/view";
 import { CompareView } from "../compare/view";
+import type { Answers } from "../data/answers";
 import { RecordingContext, source, useEvent } from "../data/ask";
+import { canAnswer } from "../data/embedded";
 import { useRoute, view, visit } from "../data/route";
 import { ChartView } from "../flame/chart";
 import { FlameView } from "../flame/view";
@@ -33,8 +35,11 @@ export interface Section {
 
 export function useSections(): Section[] {
   const recording = useContext(RecordingContext);
+  const { event } = useRoute();
+  const unless = (question: keyof Answers) =>
+    !canAnswer(question, { event }) && "It was not exported for this event; export again with `--event`.";
   const noTimes = !useEvent()?.has_times && "Its samples have no times.";
-  const noCode = !recording.has_code && "It names functions, but their instructions are not at hand.";
+  const noCode = recording.has_code ? unless("types") : "It names functions, but their instructions are not at hand.";
   const noWaits = !recording.has_waits && "It has no waits; record with `--off-cpu`.";
   const noSharing = !recording.can_share && "That takes several threads, and samples with registers or data addresses.";
   const noChart = noTimes || (!source.live && "An exported page cannot choose a range of time; run `hotlens web`.");
@@ -48,7 +53,7 @@ export function useSections(): Section[] {
         { name: "flame", title: "Flame graph", Draw: FlameView },
         { name: "top-down", title: "Top down", Draw: TopDown },
         { name: "bottom-up", title: "Bottom up", Draw: BottomUp },
-        { name: "callers", title: "Callers", Draw: Callers },
+        { name: "callers", title: "Callers", Draw: Callers, whyAbsent: unless("types") },
       ],
     },
     {
@@ -61,7 +66,7 @@ export function useSections(): Section[] {
       question: "Which fields and cache lines?",
       views: [
         { name: "types", title: "Types", Draw: TypesView, whyAbsent: noCode },
-        { name: "sharing", title: "Shared lines", Draw: SharingView, whyAbsent: noSharing },
+        { name: "sharing", title: "Shared lines", Draw: SharingView, whyAbsent: noSharing || unless("sharing") },
       ],
     },
     {
@@ -70,7 +75,7 @@ export function useSections(): Section[] {
       views: [
         { name: "waits", title: "Waits", Draw: WaitsView, whyAbsent: noWaits },
         { name: "chart", title: "Flame chart", Draw: ChartView, whyAbsent: noChart },
-        { name: "heat", title: "Heat map", Draw: HeatMapView, whyAbsent: noTimes },
+        { name: "heat", title: "Heat map", Draw: HeatMapView, whyAbsent: noTimes || unless("heat") },
       ],
     },
     {

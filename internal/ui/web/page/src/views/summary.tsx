@@ -1,7 +1,8 @@
 import { useContext } from "preact/hooks";
 import type { Cost, Trust } from "../data/answers";
 import { type Asked, RecordingContext, source, useAnswer, useEvent, useFiltered } from "../data/ask";
-import { amount, count, counted, duration, NO_COST } from "../data/format";
+import { canAnswer } from "../data/embedded";
+import { amount, count, counted, duration, NO_COST, period } from "../data/format";
 import { filterOf, useRoute } from "../data/route";
 import { Bar, Choice, Panel, Search } from "../parts/controls";
 import { Findings } from "../parts/findings";
@@ -11,13 +12,15 @@ import { Loaded, Message, Notice, Warnings } from "../parts/states";
 import { HottestTypes } from "../types/view";
 
 export function Summary() {
-  const { order, search, fn, sort } = useRoute();
+  const { order, search, fn, sort, event: eventName } = useRoute();
   const event = useEvent();
   const functions = useFiltered("functions", { order: order ?? "self", search: sort ? undefined : search });
   // The other panels ask once the functions have arrived, so as not to slow those down.
   const filter = filterOf(functions.params);
   const trust = useAnswer("trust", filter);
-  const hasInstructions = useContext(RecordingContext).has_code || event?.is_time;
+  const isDetailed = canAnswer("trust", { event: eventName });
+  const hasInstructions = (useContext(RecordingContext).has_code || event?.is_time) && isDetailed;
+  const shown = functions.answer?.shown;
   const orders: [string | undefined, string][] = [
     [undefined, "Self"],
     ["total", "Total"],
@@ -32,7 +35,7 @@ export function Summary() {
           name="hottest"
           tools={
             <>
-              <span class="muted shown">{functions.answer && amount(functions.answer.shown, event)}</span>
+              <span class="muted shown">{shown && (event?.is_imported ? period(shown[1], event) : amount(shown, event))}</span>
               <span class="spacer" />
               {source.live && <GroupBy />}
               <Choice name="order" options={sort ? orders.slice(0, 2) : orders} />
@@ -59,9 +62,15 @@ export function Summary() {
       </div>
       <div class="side">
         {hasInstructions && !event?.is_wait && (functions.answer || functions.error) && <HottestTypes filter={filter} />}
-        <TrustPanel asked={trust} />
-        {trust.answer && <Binaries trust={trust.answer} base={functions.answer?.base ?? NO_COST} />}
-        {trust.answer && <Facts trust={trust.answer} />}
+        {isDetailed ? (
+          <TrustPanel asked={trust} />
+        ) : (
+          <Notice title="This event has only its functions and call trees">
+            For its findings, code and types, export again with <code>--event {eventName}</code>.
+          </Notice>
+        )}
+        {isDetailed && trust.answer && <Binaries trust={trust.answer} base={functions.answer?.base ?? NO_COST} />}
+        {isDetailed && trust.answer && <Facts trust={trust.answer} />}
       </div>
     </div>
   );
@@ -122,7 +131,7 @@ function Binaries({ trust: { binaries }, base }: { trust: Trust; base: Cost }) {
         </span>
         <span class="dso">
           {binary.status === "given"
-            ? "names from the profile"
+            ? "names only"
             : binary.status !== "found"
               ? binary.status
               : binary.debug_info
@@ -147,7 +156,9 @@ function Binaries({ trust: { binaries }, base }: { trust: Trust; base: Cost }) {
 function Facts({ trust: { recording, events } }: { trust: Trust }) {
   const name = useEvent()?.name;
   const event = events.find((other) => other.name === name);
-  const rate = event?.frequency ? `${count(event.frequency)} Hz` : event?.fixed_period && `every ${count(event.fixed_period)}`;
+  const rate = event?.frequency
+    ? `${count(event.frequency)} Hz`
+    : (event?.fixed_period ?? 0) > 1 && `every ${count(event?.fixed_period ?? 0)}`;
   const length = (recording.end_ns ?? 0) - (recording.start_ns ?? 0) || (recording.duration_ns ?? 0);
   const facts = {
     Command: recording.command_line?.join(" "),
