@@ -60,14 +60,6 @@ func NewCalls(v *query.View) (*Calls, error) {
 	return c, v.Err()
 }
 
-// Through returns the cost of the stacks that hold a frame that accept takes.
-func (c *Calls) Through(accept func(*query.Frame) bool) (cost profile.Cost) {
-	for _, cursor := range c.outermost(accept) {
-		cost.Add(cursor.Cost)
-	}
-	return cost
-}
-
 func (c *Calls) outermost(accept func(*query.Frame) bool) []Cursor {
 	keys := slices.Repeat([]StepKeys{{NoKey, NoKey}}, len(c.Frames))
 	for step, frame := range c.Frames {

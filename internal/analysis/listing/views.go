@@ -96,6 +96,18 @@ func (l *Listing) Each(draw func(dst []byte, function *Function) []byte, emit fu
 	return warnings, err
 }
 
+// SelfOfPart returns the self cost of the label or cold part that starts at an instruction.
+func (f *Function) SelfOfPart(start int) (self Costs) {
+	for i := start; i < len(f.Instructions); i++ {
+		in := &f.Instructions[i]
+		if i > start && in.Notes != nil && in.Starts != nil {
+			break
+		}
+		self.add(in.Self)
+	}
+	return self
+}
+
 // Own returns the self cost that the function has in a table. For an inlined function,
 // that leaves out the code which was in turn inlined into it.
 func (f *Function) Own() Costs {

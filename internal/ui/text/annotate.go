@@ -189,11 +189,15 @@ func (f *functionWriter) short(name string) string {
 	return f.shortNames[name]
 }
 
-// shortText shortens the symbol in an instruction such as: jmp 7e63 <name+0x53>.
 func (f *functionWriter) shortText(text string) string {
 	if len(text) <= longestName {
 		return text
 	}
+	return ShortenSymbol(text, f.short)
+}
+
+// ShortenSymbol shortens the symbol in an instruction such as: jmp 7e63 <name+0x53>.
+func ShortenSymbol(text string, shorten func(name string) string) string {
 	start, end := strings.Index(text, " <")+2, strings.LastIndexByte(text, '>')
 	if offset := strings.LastIndex(text, "+0x"); offset > start {
 		end = offset
@@ -201,7 +205,7 @@ func (f *functionWriter) shortText(text string) string {
 	if start < 2 || end < start {
 		return text
 	}
-	return text[:start] + f.short(text[start:end]) + text[end:]
+	return text[:start] + shorten(text[start:end]) + text[end:]
 }
 
 func (f *functionWriter) position(file string, line int) string {

@@ -138,6 +138,7 @@ func (v *codeView) bindings() []binding {
 		on("tab", "Go to the next hottest instruction", func() { v.cycle(1) }).hinted("next hot"),
 		on("shift+tab", "Go to the previous one", func() { v.cycle(-1) }),
 		on("H", "Go to the hottest instruction, by blamed cost", func() { v.rank = -1; v.cycle(1) }),
+		on("O", "Go to the instruction with the most self cost", v.goToMostSelf),
 		on("]", "Show the next function of this name", func() { v.switchFunction(1) }).hinted(others),
 		on("[", "Show the previous one", func() { v.switchFunction(-1) }),
 		on("s", "Show or hide source", v.toggleSource).hinted("source"),
@@ -170,6 +171,19 @@ func (v *codeView) cycle(step int) {
 	}
 	v.rank = (max(v.rank, -max(step, 0)) + step + len(v.hot)) % len(v.hot)
 	v.goTo(v.hot[v.rank])
+}
+
+func (v *codeView) goToMostSelf() {
+	most, period := -1, uint64(0)
+	for i := range v.Instructions {
+		if self := v.Instructions[i].Self.At(0).Period; self > period {
+			most, period = i, self
+		}
+	}
+	if most < 0 {
+		v.browser.say("No sample landed in %s itself", v.name)
+	}
+	v.goTo(most)
 }
 
 func (v *codeView) switchFunction(step int) {

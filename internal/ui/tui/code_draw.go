@@ -232,9 +232,9 @@ func (v *codeView) content(row codeRow, room int) (text, note line) {
 	instruction := &v.Instructions[row.instruction]
 	switch row.kind {
 	case labelRow:
-		return styled(accent, instruction.Starts.Name()+":"), note
+		return v.labelContent(row.instruction, room)
 	case copyRow:
-		return styled(accent, v.describeCopy(instruction.Copy)+":"), note
+		return styled(accent, v.describeCopy(instruction.Copy, room)+":"), note
 	case loopRow:
 		return v.loopContent(instruction.Loop, room)
 	case gapRow:
@@ -242,7 +242,7 @@ func (v *codeView) content(row codeRow, room int) (text, note line) {
 	case sourceRow:
 		return v.sourceContent(row, room)
 	}
-	text = v.instructionText(instruction)
+	text = v.instructionText(instruction, room)
 	note = timingNote(instruction)
 	if note.width > 0 && (dataOf(instruction) != nil || v.browser.options.Code.LineNotes) {
 		note.add(normal, "  ")
@@ -254,6 +254,15 @@ func (v *codeView) content(row codeRow, room int) (text, note line) {
 		note.add(faint, v.browser.position(frames[0].Line.File, frames[0].Line.Number))
 	}
 	return text, note
+}
+
+func (v *codeView) labelContent(start, room int) (text, note line) {
+	if self := v.SelfOfPart(start).At(0); !self.IsZero() {
+		share := v.browser.unit().Percent(self, v.Self.At(0), v.listing.Events[0].Total)
+		note.addf(heat(share), "self %.2f%%, %s", share, counted(self.Samples, "sample"))
+	}
+	text = fitted(accent, v.Instructions[start].Starts.Name(), room-note.width-columnGap-1)
+	return *text.add(accent, ":"), note
 }
 
 func (v *codeView) sourceContent(row codeRow, room int) (text, note line) {
@@ -296,8 +305,8 @@ func sourceText(code string) string {
 	return string(plain.AppendSource(nil, code[:min(len(code), mostBytes)]))
 }
 
-func (v *codeView) instructionText(instruction *listing.Instruction) (l line) {
-	text, direction, look := instruction.Text, "  ", normal
+func (v *codeView) instructionText(instruction *listing.Instruction, room int) (l line) {
+	direction, look := "  ", normal
 	switch {
 	case instruction.Jump != 0 && instruction.Jump <= instruction.Address:
 		direction = "↑ "
@@ -311,25 +320,34 @@ func (v *codeView) instructionText(instruction *listing.Instruction) (l line) {
 	if degree := heat(v.share(instruction)); degree >= warm {
 		look = degree
 	}
+	// What is scrolled sideways is there to be read whole.
+	shorten := func(name string) string { return either(v.shift == 0, symname.Shorten(name, room/2), name) }
+	code := text.ShortenSymbol(instruction.Text, shorten)
 	if l.add(faint, direction); v.browser.options.Code.RawBytes {
 		const usualBytes = 7
 		l.addf(faint, "%-*s", 3*usualBytes, fmt.Sprintf("% x ", instruction.Bytes))
 	} else if instruction.Jump != 0 {
-		text, _, _ = strings.Cut(text, " <") // the function's own name, again
+		code, _, _ = strings.Cut(code, " <") // the function's own name, again
 	}
-	if l.add(look, text); isCall(instruction) && v.destinations(instruction) != "" {
-		l.add(source, "  "+v.destinations(instruction))
+	if l.add(look, code); isCall(instruction) {
+		if destinations := v.destinations(instruction, shorten); destinations != "" {
+			l.add(source, "  "+destinations)
+		}
 	}
 	return l
 }
 
+// searchText is a row with its names whole.
 func (v *codeView) searchText(index int) string {
-	row := v.rows[index]
-	text, note := v.content(row, mostBytes)
-	if row.kind != instructionRow {
-		return text.String() + " " + note.String()
+	text, note := v.content(v.rows[index], mostBytes)
+	whole := text.String() + " " + note.String()
+	if row := v.rows[index]; row.kind == instructionRow {
+		whole = strconv.FormatUint(uint64(v.Instructions[row.instruction].Address), 16) + whole
 	}
-	return strconv.FormatUint(uint64(v.Instructions[row.instruction].Address), 16) + text.String() + " " + note.String()
+	if strings.Contains(v.finder.sought, "...") { // only a shortened name has that, and drawing each row is slow
+		return v.row(index).String() + " " + whole
+	}
+	return whole
 }
 
 // detail gives the cost of a source line, or an instruction's samples and inline chain.

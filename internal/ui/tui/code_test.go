@@ -77,6 +77,26 @@ func TestSearchGoesRound(t *testing.T) {
 	s.keys("/ r e t esc").selects("push %rbp").find("absent").keys("n").shows(`No line has "absent"`)
 }
 
+func TestSearchTakesAnyRunOfSpacesAsOne(t *testing.T) {
+	start(t, openDemo(t), annotating("revenue")).find("add $0x100").selects("4010ee")
+}
+
+func TestALabelHasItsCost(t *testing.T) {
+	// The demo has 136 samples in audit, and 24 in fill, which main calls.
+	start(t, openDemo(t), annotating("main")).find("audit:").selects("audit: * self 100.00%, 136 samples")
+}
+
+func TestAKeyFindsTheMostSelfCost(t *testing.T) {
+	start(t, openCalls(t), annotating("huge")).keys("home O").selects("100.00 * 20f4 * nop")
+	start(t, openCalls(t), annotating("caller")).keys("O").shows("No sample landed in caller itself")
+}
+
+func TestTemplateArgumentsGiveWayInAListing(t *testing.T) {
+	s := start(t, openTemplates(t), annotating("caller")).selects("call * <table<...>::find_entry>")
+	s.keys("home").find("<...>::find").selects("call").keys("home").find("a_long_name<long, long>").selects("call")
+	s.keys("enter").shows("caller › table< * >::find_entry")
+}
+
 func TestInlinedFunctions(t *testing.T) {
 	s := start(t, openDemo(t), annotating("revenue")).shows("› return order->quantity * line_total", "›› return quantity >= 10 * discounted")
 	s.find("line_total orders").keys("enter").shows("revenue › line_total", "inlined at 2 places")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hotlens/hotlens/internal/analysis/explain"
+	"github.com/hotlens/hotlens/internal/analysis/layout"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
@@ -24,8 +25,9 @@ type findingsView struct {
 
 // stop is a row that the cursor can rest on.
 type stop struct {
-	row  int
-	site *explain.Site // nil for a finding that has none
+	row     int
+	finding *explain.Finding
+	site    *explain.Site // nil for a finding that has none
 	// The rows [first, end) are the whole finding.
 	first, end int
 }
@@ -59,11 +61,11 @@ func (v *findingsView) addFinding(f *explain.Finding) {
 	var title line
 	v.rows = append(v.rows, *title.addRight(heat(f.Percent), fmt.Sprintf("%.1f%%", f.Percent), labelWidth-2).add(strong, "  "+f.Title))
 	if len(f.Sites) == 0 {
-		v.stops = append(v.stops, stop{row: first})
+		v.stops = append(v.stops, stop{row: first, finding: f})
 	}
 	for i := range f.Sites {
 		site := &f.Sites[i]
-		v.stops = append(v.stops, stop{row: len(v.rows), site: site})
+		v.stops = append(v.stops, stop{row: len(v.rows), finding: f, site: site})
 		var l line
 		l.addRight(faint, fmt.Sprintf("%.1f%%", site.Percent), labelWidth-2).add(accent, "  "+text.SiteName(site))
 		v.rows = append(v.rows, *l.add(source, "  "+site.Text))
@@ -110,11 +112,32 @@ func (v *findingsView) row(index int) line { return v.rows[index].shifted(v.shif
 func (v *findingsView) detail() line { return styled(normal, v.explanation.Basis()) }
 
 func (v *findingsView) bindings() []binding {
+	subject, openSubject := v.subject()
 	return []binding{
 		on("enter right a", "Show the line's code", v.openSite).hinted("code"),
+		on("d", "Show the field, the waits or the cache lines that the finding is about", openSubject).hinted(subject),
 		on("down ctrl+n", "Go to the next line of a finding", func() { v.choose(v.current() + 1) }),
 		on("up ctrl+p", "Go to the previous one", func() { v.choose(v.current() - 1) }),
 	}
+}
+
+// subject names what the selected finding is about besides its lines, and returns how to open that.
+func (v *findingsView) subject() (name string, open func()) {
+	b, f := v.browser, &explain.Finding{}
+	if len(v.stops) > 0 {
+		f = v.stops[v.current()].finding
+	}
+	switch {
+	case f.Field != nil:
+		request := typesRequest{layout.Options{Type: f.Field.Type, Module: f.Field.Module}, v.filter}
+		request.Filter.Event = v.explanation.Event.Name
+		return "field", func() { b.openTypes(request, f.Field.Access) }
+	case (f.Kind == explain.Waiting || f.Kind == explain.Serial) && b.recording.HasWaits():
+		return "waits", func() { b.openWaits(v.filter) }
+	case f.Kind == explain.FalseSharing || f.Kind == explain.Contention:
+		return "shared lines", func() { b.openSharedLines(v.filter) }
+	}
+	return "", func() { b.say("This finding is about no field, wait or cache line") }
 }
 
 func (v *findingsView) openSite() {

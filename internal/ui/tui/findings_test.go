@@ -10,3 +10,7 @@ func TestFindingsLeadToTheirCode(t *testing.T) {
 	s.keys("down enter").shows(`why › main`).selects(`movslq`)
 	s.keys("q end up home").keys("enter").selects(`cmpb`)
 }
+
+func TestAFindingLeadsToItsField(t *testing.T) {
+	start(t, openDemo(t), usual()).keys("x").shows("d field").keys("d").shows("why › struct order").selects("open")
+}

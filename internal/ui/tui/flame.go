@@ -24,8 +24,9 @@ type flameView struct {
 	width    int
 	selected *flameBox
 
-	sought  string
-	matched profile.Cost // of the stacks that hold the sought text
+	sought string
+	// matched is the part of zoomed, the cost that fills the width, whose stacks hold the sought text.
+	matched, zoomed profile.Cost
 }
 
 // flameState is all that a flame graph is asked for with. Its path is never changed in place.
@@ -33,6 +34,13 @@ type flameState struct {
 	filter    query.Filter
 	direction calltree.Direction
 	path      []*query.Frame // zoomed into
+}
+
+func (s flameState) steps() (steps []func(*query.Frame) bool) {
+	for _, frame := range s.path {
+		steps = append(steps, func(other *query.Frame) bool { return other == frame })
+	}
+	return steps
 }
 
 // These are about what a very wide terminal can draw.
@@ -59,11 +67,7 @@ func (v *flameView) reload(state flameState) {
 		if err != nil {
 			return nil, err
 		}
-		var path []func(*query.Frame) bool
-		for _, frame := range state.path {
-			path = append(path, func(other *query.Frame) bool { return other == frame })
-		}
-		trail := calls.Top(state.direction, nil).Follow(ctx, path, calltree.Detail{Nodes: mostFlameBoxes, Share: leastFlameShare})
+		trail := calls.Top(state.direction, nil).Follow(ctx, state.steps(), calltree.Detail{Nodes: mostFlameBoxes, Share: leastFlameShare})
 		warnings, err := b.recording.StackWarnings(ctx, state.filter)
 		return func() { v.show(state, calls, trail, warnings) }, err
 	}})
@@ -149,7 +153,7 @@ func (v *flameView) search() {
 func (v *flameView) find(text string) {
 	if v.sought = text; text != "" {
 		matches := matcher(text)
-		v.matched = v.calls.Through(func(f *query.Frame) bool { return matches(f.GroupName()) })
+		v.matched, v.zoomed = v.calls.Top(v.state.direction, nil).Matches(v.state.steps(), func(f *query.Frame) bool { return matches(f.GroupName()) })
 	}
 }
 

@@ -130,7 +130,10 @@ func (v *flameView) styleOf(box *flameBox, matches func(string) bool) style {
 func (v *flameView) detail() (l line) {
 	box, whole := v.selected, v.calls.Event.Total.Period
 	if v.sought != "" {
-		l.addf(accent, "/%s is in %.2f%% of all cost", v.sought, query.Percent(v.matched.Period, whole)).add(faint, " · ")
+		if l.addf(accent, "/%s is in ", v.sought); v.zoomed.Period != whole {
+			l.addf(accent, "%.2f%% of this graph, ", query.Percent(v.matched.Period, v.zoomed.Period))
+		}
+		l.addf(accent, "%.2f%% of all cost", query.Percent(v.matched.Period, whole)).add(faint, " · ")
 	}
 	l.addf(normal, "%.2f%%, %s", query.Percent(box.Total.Period, whole), counted(box.Total.Samples, "sample"))
 	if box.Frame != nil {

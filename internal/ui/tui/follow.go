@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -117,7 +118,7 @@ func (v *codeView) offerCallees(instruction *listing.Instruction) {
 	for _, callee := range instruction.Callees {
 		var label line
 		v.addCosts(&label, callee.Cost, v.Children)
-		label.add(normal, "  ").join(frameName(callee.Frame, callee.Frame.Name())).add(faint, "  "+callee.Frame.Module.Name)
+		label.add(normal, "  ").join(fittedName(callee.Frame, v.width-label.width)).add(faint, "  "+callee.Frame.Module.Name)
 		items = append(items, menuItem{label, func() {
 			if callee.Frame.Kind == query.Unnamed {
 				v.browser.say("No symbol of %s covers that address", callee.Frame.Module.Name)
@@ -160,7 +161,7 @@ func (v *codeView) offerCopies() {
 	var items []menuItem
 	for _, c := range v.CopiesByCost() {
 		label := v.costColumns(c.Self, c.Children)
-		items = append(items, menuItem{*label.add(normal, "  "+v.describeCopy(c)), func() {
+		items = append(items, menuItem{*label.add(normal, "  "+v.describeCopy(c, v.width-label.width)), func() {
 			v.goTo(slices.IndexFunc(v.Instructions, func(i listing.Instruction) bool { return i.Notes != nil && i.Copy == c }))
 		}})
 	}
@@ -171,17 +172,17 @@ func (v *codeView) offerCopies() {
 	v.browser.offer("Copies of "+v.name, items)
 }
 
-func (v *codeView) describeCopy(c *listing.Copy) string {
-	return fmt.Sprintf("copy %d, in %s at %s", c.Number, c.Host.Name(), v.browser.position(c.File, c.Line))
+func (v *codeView) describeCopy(c *listing.Copy, room int) string {
+	return fmt.Sprintf("copy %d, in %s at %s", c.Number, symname.Shorten(c.Host.Name(), room/2), v.browser.position(c.File, c.Line))
 }
 
 // destinations says where a call goes, as far as its own text does not.
-func (v *codeView) destinations(instruction *listing.Instruction) string {
+func (v *codeView) destinations(instruction *listing.Instruction, shorten func(name string) string) string {
 	const mostNamed = 3
 	if target := finalTarget(instruction); target != nil && target.Module != nil && (target.Address != 0 || len(instruction.Callees) == 0) {
 		var words []string
 		if instruction.Target.IsIndirect && !strings.Contains(instruction.Text, target.Name) {
-			words = append(words, "→", target.Name)
+			words = append(words, "→", shorten(target.Name))
 		}
 		if target.Module != v.Frame.Module {
 			words = append(words, "in", target.Module.Name)
@@ -190,7 +191,7 @@ func (v *codeView) destinations(instruction *listing.Instruction) string {
 	}
 	var names []string
 	for _, callee := range instruction.Callees[:min(len(instruction.Callees), mostNamed)] {
-		name := callee.Frame.Name()
+		name := shorten(callee.Frame.Name())
 		if callee.Frame.Module.Name != v.Frame.Module.Name {
 			name += " in " + callee.Frame.Module.Name
 		}

@@ -79,6 +79,14 @@ func matcher(typed string) func(text string) bool {
 	return func(text string) bool { return strings.Contains(strings.ToLower(text), typed) }
 }
 
+// singleSpaced lets "mov 0x18" find an instruction whose operands are padded to a column.
+func singleSpaced(text string) string {
+	for strings.Contains(text, "  ") {
+		text = strings.ReplaceAll(text, "  ", " ")
+	}
+	return text
+}
+
 // finder searches the rows of a view, and goes round at the ends.
 type finder struct {
 	*Browser
@@ -111,12 +119,12 @@ func (f *finder) again(backward bool) {
 		f.say("Type / and what to search for")
 		return
 	}
-	matches, count, step := matcher(f.sought), f.rows.count, 1
+	matches, count, step := matcher(singleSpaced(f.sought)), f.rows.count, 1
 	if backward {
 		step = count - 1
 	}
 	for i, row := 0, f.rows.cursor; i < count; i++ {
-		if row = (row + step) % count; matches(f.text(row)) {
+		if row = (row + step) % count; matches(singleSpaced(f.text(row))) {
 			f.rows.reveal(row)
 			return
 		}

@@ -138,7 +138,7 @@ func (b *Browser) title() line {
 	trail.add(normal, path.Base(b.recording.Header().Name))
 	for _, v := range b.views[:len(b.views)-1] {
 		if name := v.base().name; name != "" {
-			trail.add(normal, " › ").join(styled(normal, name).clipped(b.width / 4))
+			trail.add(normal, " › ").join(fitted(normal, name, b.width/4))
 		}
 	}
 	facts.add(normal, b.liveFact()+top.facts+" ")
@@ -148,7 +148,7 @@ func (b *Browser) title() line {
 	facts = facts.tail(b.width * 3 / 5)
 	room := b.width - facts.width - 3
 	if top.name != "" {
-		trail.add(normal, " › ").join(styled(strong, top.name).clipped(room - 4))
+		trail.add(normal, " › ").join(fitted(strong, top.name, room-4))
 	}
 	l := styled(normal, " ")
 	return *l.join(trail.tail(room)).padTo(b.width - facts.width).join(facts)

@@ -88,6 +88,15 @@ func openCalls(t testing.TB) *explorer.Explorer {
 	return openBuilt(t, r)
 }
 
+// openTemplates has a sample in a function whose name is wider than the screen, and its caller.
+func openTemplates(t testing.TB) *explorer.Explorer {
+	const findEntry, afterCall = 0x28b, 0x282 // from objdump
+	r := perftest.New(perftest.Clock(perfdata.SampleCallchain))
+	r.Map(perftest.PID, nearBase, 0x1000, 0, "/templates")
+	r.Stack(1, nearBase+findEntry, nearBase+afterCall)
+	return openBuilt(t, r)
+}
+
 // usual returns the options of `hotlens report`.
 func usual() Options {
 	options := Options{

@@ -128,7 +128,7 @@ func TestWarningsShowUntilRead(t *testing.T) {
 
 func TestEmptyRecording(t *testing.T) {
 	s := start(t, openBuilt(t, withFixtures(perftest.Clock(0))), usual()).shows("No samples", "has no samples")
-	s.keys("T").shows("No sampled access")
+	s.keys("T").shows("No type to show: * no sample")
 }
 
 func TestLongNamesKeepWhatTellsMost(t *testing.T) {
