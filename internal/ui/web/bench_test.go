@@ -86,6 +86,7 @@ func BenchmarkLarge(b *testing.B) {
 	for _, c := range [][3]string{
 		{"functions", "functions"}, {"flame graph", "tree"}, {"inverted flame graph", "tree", "up=1"}, {"callers", "tree", "up=1&nodes=600&fn=" + hottest},
 		{"code", "code", "fn=" + hottest}, {"types", "types"}, {"one type", "type", "type=" + typeID}, {"trust", "trust"}, {"timeline", "timeline"},
+		{"findings", "findings"}, {"flame chart", "chart"}, {"heat map", "heat"},
 	} {
 		b.Run("filter/"+c[0], func(b *testing.B) {
 			for b.Loop() {
@@ -132,6 +133,24 @@ func benchmarkPage(b *testing.B, page, hottest string, end uint64) {
 			location.hash += "&time=0-" + Math.round(%d * (0.8 + Math.random() / 5));
 			return await until(() => !document.querySelector("[aria-busy=true]")) - start`, end))
 	})
+	hidden := 0 // makes every pattern a new one
+	measure("stack filter", "ms", func(in browser) float64 {
+		in.load(page)
+		in.sees(".types .row", "")
+		hidden++
+		return run(in, fmt.Sprintf(`const start = performance.now();
+			location.hash = "hide=^f%d$";
+			return await until(() => !document.querySelector(".hottest [aria-busy=true]")) - start`, hidden))
+	})
+	for name, key := range map[string]string{"next instruction": "ArrowDown", "next hot instruction": "]", "fold cold code": "z"} {
+		measure("key/"+name, "ms", func(in browser) float64 {
+			in.load(page + "#view=code&fn=" + hottest)
+			in.hasFocus(".assembly .list")
+			return run(in, fmt.Sprintf(`const start = await until(() => true), old = location.hash;
+				document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: %q, bubbles: true}));
+				return await until(() => location.hash != old) - start`, key))
+		})
+	}
 	measure("scrolling", "ms/frame", func(in browser) float64 {
 		in.load(page + "#view=code&fn=" + hottest)
 		in.sees(selectedInstruction, "")

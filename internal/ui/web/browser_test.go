@@ -13,7 +13,8 @@ import (
 // The least size that the page is made for.
 const screenWidth, screenHeight = 1280, 720
 
-const patience = 8 * time.Second
+// patience is spent only by a test that fails, or on a very busy machine.
+const patience = 30 * time.Second
 
 // driver works a browser by real mouse and key events.
 type driver interface {

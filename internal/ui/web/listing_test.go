@@ -89,3 +89,15 @@ func listCostliestCopies(b browser) {
 	b.click(".copies a", "List all")
 	b.sees(".copies a", "host2")
 }
+
+// openInOwnFile has its sample in code of the C++ library, which is inlined into increment.
+func openInOwnFile(b browser) {
+	s := newBuilder(b, buildShapes(b))
+	s.add(1, perftest.Sample{}, "increment")
+	b.load(serve(b, newSite(b, s.open(b), Options{})) + "#view=code")
+	b.sees(selectedLine, "n->fetch_add(1)")
+	b.lacks(".source .nested", "")
+	b.click(selectedInstruction+" .address", "")
+	b.sees(selectedLine+".nested", "__atomic_fetch_add")
+	b.await(`[...document.querySelectorAll(".source .nested .text")].some(e => /^\S/.test(e.textContent))`, "no margin before inlined code")
+}

@@ -18,11 +18,12 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/explorer"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 
 // detailedEvents have more than their lists, timeline and trees in an offline page: the first
-// on show, and those with the most samples. A recording of all system calls has hundreds.
+// on show, the one that waits lead to, and those with the most samples. A recording of all system calls has hundreds.
 const detailedEvents = 4
 
 // What an offline page holds for each of those.
@@ -60,7 +61,7 @@ func (s *Site) WriteOffline(ctx context.Context, w io.Writer) error {
 		}
 	}
 	samplesOf := func(e event) uint64 {
-		if e.Name == recording.Event {
+		if e.Name == recording.Event || e.Name == profile.OffCPUEvent {
 			return math.MaxUint64
 		}
 		return e.Total[0]

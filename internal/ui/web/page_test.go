@@ -31,7 +31,7 @@ func testPage(t *testing.T, shared driver) {
 
 		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "many copies": listCostliestCopies,
 		"loops": showLoops, "cold code": foldColdCode, "branch records": showBranches, "awkward code": showAwkwardCode,
-		"search": searchCode, "hidden callees": listCallsOfHiddenCode, "shares of fields": keepFieldsWithinWhole,
+		"search": searchCode, "inlined libraries": openInOwnFile, "hidden callees": listCallsOfHiddenCode, "shares of fields": keepFieldsWithinWhole,
 
 		"from a field to its code": followField, "types": forgetStaleSelection, "shared lines": showSharedLines,
 		"waits": showWaits, "heat map": chooseInHeatMap, "flame chart": chartTime,
@@ -148,7 +148,8 @@ func followField(b browser) {
 	b.click(".touches a", "Flame graph")
 	b.sees(".chip", "touching struct order.cents")
 	b.back()
-	b.click(".touches a", "line_total")
+	b.sees(".touches .row", "revenuereads in line_total")
+	b.click(".touches a", "revenue")
 	b.sees(selectedInstruction, "0xb8(%rdi)")
 	b.click(".assembly .access", "quantity")
 	b.sees(".members [aria-selected=true]", "quantity int")

@@ -45,10 +45,11 @@ func countTabStops(b browser) {
 		b.press("t")
 		b.sees(".thread", "first 1039")
 		b.focus("nav [aria-current=page]")
-		// Tab must lead round the page, past the browser's own controls, and back to the start.
+		// Tab must lead to a button after the page. Beyond it, the browser's own controls would take the keys.
+		b.run(`document.body.appendChild(document.createElement("button")).id = "last"`)
 		for stops := 1; ; stops++ {
 			b.press(kb.Tab)
-			if evaluate[bool](b, `document.activeElement === document.body || !document.hasFocus() || !!document.activeElement.closest(".sections")`) {
+			if evaluate[bool](b, `document.activeElement.id === "last"`) {
 				break
 			}
 			if stops > mostStops {
@@ -180,7 +181,7 @@ func showAwkwardCode(b browser) {
 	b.load(address)
 	b.click(".hottest a", "measure")
 	b.sees(".access", "count · container_with_a_long_name<")
-	b.sees(".source .where", "container_with_a_long_name<...>::measure")
+	b.sees(".source .where", "container_with_a_long_name::measure")
 	b.lacks("main", "<long, long>")
 	b.press("w")
 	b.sees(".source .where", "pair_with_a_long_name<long")

@@ -1,5 +1,6 @@
 // Code that is awkward to show: long names, labels, many inlined copies, a call through a pointer and a call into a library. It is never run.
 #include <string.h>
+#include <atomic>
 
 template <class Key, class Value> struct pair_with_a_long_name { Key key; Value value; };
 typedef pair_with_a_long_name<pair_with_a_long_name<long, long>, pair_with_a_long_name<long, long>> deep;
@@ -25,6 +26,8 @@ void handle(handler *h) {
     h->run();
     sink = 1;
 }
+
+void increment(std::atomic<long> *n) { n->fetch_add(1); }
 
 long length(const char *text) { return strlen(text) + 1; }
 

@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Access, Callee, Instruction } from "../data/answers";
 import { classes, hex, NO_COST } from "../data/format";
-import { shortName } from "../data/names";
+import { briefName, briefType, shortName } from "../data/names";
 import { amend, here, useRoute, view, visit } from "../data/route";
 import { List } from "../parts/list";
 import { Arrows, routeJumps } from "./arrows";
@@ -29,15 +29,14 @@ function shortField(field: string) {
 
 /** The field comes first, since it is the type that can be cut off. */
 export const describeAccess = ({ type = "", offset = 0, field }: Access) =>
-  field ? `${shortField(field)} · ${shortName(type)}` : shortName(type) + (offset ? ` +${hex(offset)}` : "");
+  field ? `${shortField(field)} · ${briefType(type)}` : briefType(type) + (offset ? ` +${hex(offset)}` : "");
 
-/** A jump within a function need not repeat its name. */
-const withoutOwnName = (text: string) => text.replace(/<.*(\+0x[\da-f]+)>$/, "<$1>");
-
-export const shownText = ({ text, jump }: Instruction) => shortName(jump ? withoutOwnName(text) : text);
+/** Shortens the symbol in `call 7e63 <name+0x53>`. A jump within a function need not repeat its name at all. */
+export const shownText = ({ text, jump }: Instruction) =>
+  text.replace(/<(.*?)(\+0x[\da-f]+)?>$/, (_, name, offset = "") => `<${jump && offset ? "" : briefName(name)}${offset}>`);
 
 function describeCallees([first, ...others]: Callee[]) {
-  return `→ ${others.length > 0 ? `${others.length + 1} targets, first ` : ""}${shortName(first?.name ?? "")}`;
+  return `→ ${others.length > 0 ? `${others.length + 1} targets, first ` : ""}${briefName(first?.name ?? "")}`;
 }
 
 interface Props {
@@ -122,7 +121,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
             <>
               <CostCells self={instruction.self} total={instruction.total} blamed={instruction.blamed} scale={scale} />
               <span class="address">{address.slice(2)}</span>
-              <span class={classes("text", instruction.link && "link")}>
+              <span class={classes("text", instruction.link && "link")} title={callees && instruction.text}>
                 {onward(instruction) ? (
                   <a class={instruction.destination ? "call" : "jump"} {...link(instruction, onward)}>
                     {text}

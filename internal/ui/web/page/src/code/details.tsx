@@ -1,7 +1,7 @@
 import type { Instruction } from "../data/answers";
 import { useEvent, useFigures } from "../data/ask";
 import { amount, baseName, counted, NO_COST } from "../data/format";
-import { shortName } from "../data/names";
+import { briefName, shortName } from "../data/names";
 import { leadsSomewhere, view } from "../data/route";
 import { Group } from "../parts/group";
 import { describeAccess } from "./assembly";
@@ -27,7 +27,7 @@ export function Details({ listing, instruction }: { listing: Listing; instructio
   const { data, callees, total, blamed, timing, branch } = instruction;
   const places = listing.chain(instruction.site).map((index) => {
     const { scope, file, line } = listing.site(index);
-    return `${shortName(listing.frameOf(scope)?.name ?? "")} ${baseName(listing.file(file).path)}:${line}`;
+    return `${briefName(listing.frameOf(scope)?.name ?? "")} ${baseName(listing.file(file).path)}:${line}`;
   });
   const chain = places.reverse().join(" › ");
   const obstacle = whyNotFollowed(listing, instruction, event?.has_stacks ?? false);

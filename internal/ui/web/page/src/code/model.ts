@@ -14,7 +14,7 @@ export interface AssemblyRow {
 
 /** A line of the source pane. */
 export type SourceRow = { depth: number } & (
-  | { kind: "line"; file: number; line: number; site?: number }
+  | { kind: "line"; file: number; line: number; site?: number; margin: number }
   | { kind: "heading"; file: number; frame?: Frame }
   | { kind: "gap" }
 );
@@ -157,10 +157,12 @@ export class Listing {
       for (const [file, sites] of byFile) {
         rows.push({ kind: "heading", depth, file, frame: this.frameOf(scope) });
         let previous = 0;
-        for (const line of this.linesToShow(file, [...sites.keys()], depth === 0 ? 3 : 0)) {
+        const lines = this.linesToShow(file, [...sites.keys()], depth === 0 ? 3 : 0);
+        const margin = depth === 0 ? 0 : this.sharedIndentation(file, lines);
+        for (const line of lines) {
           if (previous && line > previous + 1 && this.file(file).found) rows.push({ kind: "gap", depth });
           const site = sites.get(line);
-          rows.push({ kind: "line", depth, file, line, site });
+          rows.push({ kind: "line", depth, file, line, site, margin });
           if (site !== undefined && open.has(site)) for (const call of this.calls(site)) addScope(call, depth + 1);
           previous = line;
         }
@@ -168,6 +170,15 @@ export class Listing {
     };
     for (const scope of this.calls(-1)) addScope(scope, 0);
     return rows;
+  }
+
+  /** How many blanks all of some lines start with. Inlined code, which is indented anyway, is shown without them. */
+  private sharedIndentation(file: number, lines: number[]): number {
+    const indentations = lines.flatMap((line) => {
+      const pieces = this.text(file, line) ?? [];
+      return pieces.some(([text]) => text.trim()) ? (pieces[0]?.[0].search(/\S|$/) ?? 0) : [];
+    });
+    return indentations.reduce((least, indentation) => Math.min(least, indentation), Infinity);
   }
 
   private linesToShow(file: number, withCode: number[], context: number): number[] {

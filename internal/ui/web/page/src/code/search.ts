@@ -1,10 +1,10 @@
 import type { Instruction } from "../data/answers";
-import { shortName } from "../data/names";
+import { briefName, shortName } from "../data/names";
 import { describeAccess, shownText } from "./assembly";
 import type { Listing } from "./model";
 
 const plain = (text: string) => text.toLowerCase().replace(/\s+/g, " ");
-const spellings = (name: string) => `${name}\t${shortName(name)}`;
+const spellings = (name: string) => `${name}\t${shortName(name)}\t${briefName(name)}`;
 
 /** The listed instructions that have a text in their row, in a callee's name, or in that of a function inlined there. */
 export function search(listing: Listing, text: string): Set<Instruction> {

@@ -1,12 +1,12 @@
 import { useMemo } from "preact/hooks";
 import { source } from "../data/ask";
 import { baseName, NO_COST, sum } from "../data/format";
-import { shortName } from "../data/names";
+import { briefName } from "../data/names";
 import { amend, useRoute, view } from "../data/route";
 import { List } from "../parts/list";
 import { Twisty } from "../parts/treetable";
 import { CostCells, CostHeadings, heatOf, Minimap, type Scale } from "./heat";
-import { drawPieces } from "./highlight";
+import { drawPieces, type Piece } from "./highlight";
 import type { Listing, SourceRow } from "./model";
 
 const siteOf = (row: SourceRow) => (row.kind === "line" ? row.site : undefined);
@@ -88,7 +88,7 @@ function Heading({ listing, row: { frame, file, depth } }: { listing: Listing; r
     <span class="where" title={path}>
       {depth > 0 && frame && (
         <a href={view("code", { fn: frame.id })} tabIndex={-1} title={`Show all copies of ${frame.name}`}>
-          {shortName(frame.name)}
+          {briefName(frame.name)}
         </a>
       )}
       {depth > 0 && " inlined from "}
@@ -110,7 +110,9 @@ function Line({
   toggle(): void;
 }) {
   const calls = row.site === undefined ? [] : listing.calls(row.site);
-  const pieces = listing.text(row.file, row.line);
+  const pieces = listing
+    .text(row.file, row.line)
+    ?.map(([text, kind], i): Piece => [i === 0 ? text.slice(row.margin) : text, kind]);
   return (
     <>
       <span class="number">{row.line || ""}</span>
@@ -120,7 +122,7 @@ function Line({
       </span>
       {calls.length > 0 && !open && (
         <button type="button" class="note" tabIndex={-1} title="Expand the inlined code" onClick={toggle}>
-          {calls.map((scope) => shortName(listing.frameOf(scope)?.name ?? "")).join(", ")}
+          {calls.map((scope) => briefName(listing.frameOf(scope)?.name ?? "")).join(", ")}
         </button>
       )}
     </>

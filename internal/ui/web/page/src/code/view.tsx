@@ -66,8 +66,11 @@ function useSelection(listing: Listing, fn: string) {
   const isLine = line !== undefined && sites[Number(line)] !== undefined;
   const innermost = (chosen ?? first)?.site ?? -1;
   // A finding names its line as L12: of the lines that the instruction was inlined at, the one with that number.
-  const numbered = listing.chain(innermost).find((outer) => line === `L${listing.site(outer).line}`);
-  const site = isLine ? Number(line) : (numbered ?? innermost);
+  const chain = listing.chain(innermost);
+  const numbered = chain.find((outer) => line === `L${listing.site(outer).line}`);
+  // The source opens in the function's own file, and not deep within a library that was inlined there.
+  const inOwnFile = chain.find((outer) => listing.site(outer).file === listing.site(chain.at(-1) ?? outer).file);
+  const site = isLine ? Number(line) : (numbered ?? (chosen ? innermost : (inOwnFile ?? innermost)));
   const ofLine = useMemo(() => listing.instructionsOf(site), [listing, site]);
   const found = useMemo(() => (sought ? search(listing, sought) : undefined), [listing, sought]);
   const instruction = chosen ?? (isLine ? (listing.hottest.find((i) => ofLine.has(i)) ?? [...ofLine][0]) : first);

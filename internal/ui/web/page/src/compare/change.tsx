@@ -52,13 +52,20 @@ export function ChangeCells({ change, total, reach }: { change: Change; total: C
   );
 }
 
-export function ChangeInWords({ change, total }: { change: Change; total: Change }) {
+export function Amounts({ change }: { change: Change }) {
   const event = useEvent();
   return (
     <span>
-      {mean(change.before, event)} → {mean(change.after, event)} ·{" "}
-      <b class={verdictOf(change)}>{signed(growthOf(change), total)}</b> ({intervalOf(change, total)})
-      {!change.significant && ", within noise"}
+      {mean(change.before, event)} → {mean(change.after, event)}
+    </span>
+  );
+}
+
+export function ChangeInWords({ change, total }: { change: Change; total: Change }) {
+  return (
+    <span>
+      <Amounts change={change} /> · <b class={verdictOf(change)}>{signed(growthOf(change), total)}</b> (
+      {intervalOf(change, total)}){!change.significant && ", within noise"}
     </span>
   );
 }

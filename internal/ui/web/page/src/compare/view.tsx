@@ -9,7 +9,7 @@ import { Choice, Panel, Search } from "../parts/controls";
 import { List } from "../parts/list";
 import { Name } from "../parts/name";
 import { Loaded, Message, Notice, Warnings } from "../parts/states";
-import { ChangeCells, ChangeHeadings, ChangeInWords, growthOf, intervalOf, reachOf, signed, verdictOf } from "./change";
+import { Amounts, ChangeCells, ChangeHeadings, growthOf, intervalOf, reachOf, signed, verdictOf } from "./change";
 import { ChangedFlame } from "./flame";
 import { isRepeated, Verdict } from "./verdict";
 
@@ -148,8 +148,12 @@ function Lines({ name, dso, inclusive, known }: { name: string; dso?: string; in
       tools={
         asked.answer && (
           <>
-            <ChangeInWords change={asked.answer} total={asked.answer.total} />
-            <span class="muted">{asked.answer.inclusive ? "with all that it calls" : "its own code"}</span>
+            <Amounts change={asked.answer} />
+            <span class="muted">
+              {asked.answer.inclusive
+                ? "with all that it calls"
+                : "in its own code, with any clones, closures and inlined copies"}
+            </span>
             <span class="spacer" />
             {next !== undefined && (
               <a href={here({ line: String(next) })} title="Lines that were edited, or whose cost changed significantly ( n, N )">

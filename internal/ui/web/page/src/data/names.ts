@@ -41,7 +41,21 @@ export function splitName(name: string): [scope: string, own: string] {
 }
 
 /** The class or type that a scope ends in, bare: `map` of `std::map<long>::`, and `Vec` of `<alloc::Vec<T> as Drop>::`. */
-export function ownerIn(scope: string): string {
+function ownerIn(scope: string): string {
   const inner = scope.match(/<impl (?:.* for )?(.*)>::$/)?.[1] ?? scope.match(/^<(.*?)(?: as .*)?>::$/)?.[1];
   return splitName(inner ?? scope.slice(0, -2))[1].replace(/(?<=\w)<.*/, "");
 }
+
+/** A function's last part, after the bare class or type that it belongs to: `map::find`. */
+export function withOwner(scope: string, own: string): string {
+  return scope.endsWith("::") ? `${ownerIn(scope)}::${own}` : own;
+}
+
+/** A listing has little room beside its code. There, longer names lose their namespaces too. */
+const LONGEST_IN_LISTING = 32;
+
+const staysWhole = (name: string) => name.length <= LONGEST_IN_LISTING || currentRoute().names === "whole";
+
+export const briefName = (name: string) => (staysWhole(name) ? name : withOwner(...splitName(elide(shortName(name), 0))));
+
+export const briefType = (name: string) => (staysWhole(name) ? name : splitName(shortName(name))[1]);

@@ -76,7 +76,11 @@ function Spans({ chart }: { chart: Chart }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const viewport = useViewport(scroller);
   const [moved, setMoved] = useState<TimedBox>();
-  const cursor = moved && levels[moved.level]?.includes(moved) ? moved : levels[0]?.[0];
+  const longest = useMemo(
+    () => levels[0]?.reduce((best, box) => (box.to - box.from > best.to - best.from ? box : best)),
+    [levels],
+  );
+  const cursor = moved && levels[moved.level]?.includes(moved) ? moved : longest;
   useFirstFocus(scroller);
   useKeptScroll(scroller, "Flame chart", levels);
   useLayoutEffect(() => {

@@ -1,6 +1,6 @@
 import type { Frame } from "../data/answers";
 import { share } from "../data/format";
-import { ownerIn, shortName, splitName } from "../data/names";
+import { shortName, splitName, withOwner } from "../data/names";
 import type { TreeNode } from "../data/tree";
 import { type Box, LEVEL_HEIGHT } from "./layout";
 
@@ -93,7 +93,7 @@ function labelOf(pen: CanvasRenderingContext2D, frame: Frame, room: number): str
   const name = shortName(frame.name) + (frame.kind === "label" ? ":" : "");
   const [scope, own] = splitName(name);
   if (!scope || pen.measureText(name).width <= room) return fit(pen, name, room);
-  const within = scope.endsWith("::") ? `${ownerIn(scope)}::${own}` : own;
+  const within = withOwner(scope, own);
   return pen.measureText(within).width <= room ? within : fit(pen, own, room);
 }
 
