@@ -3,6 +3,7 @@ package object
 import (
 	"debug/elf"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -164,6 +165,9 @@ func (f *File) DataSymbols() []Candidate {
 	var candidates []Candidate
 	for s, section := range t.defined() {
 		if elf.ST_TYPE(s.info) == elf.STT_OBJECT && s.size > 0 {
+			if len(candidates) == cap(candidates) {
+				candidates = slices.Grow(candidates, len(candidates)) // append would grow by only a quarter
+			}
 			candidates = append(candidates, Candidate{
 				Name: t.nameOf(s), Start: addr.ELF(s.value), Size: s.size, Limit: section.Range().End, Binding: elf.ST_BIND(s.info), Type: elf.STT_OBJECT,
 			})

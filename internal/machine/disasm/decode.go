@@ -15,6 +15,8 @@ import (
 // a call is no restart either: it stands for the call in a stack, and so has the
 // samples of callees that a filter hides.
 func DecodeRange(dst []Inst, arch Arch, code []byte, start addr.ELF, restarts []addr.ELF) []Inst {
+	const usualSize = 4 // of an instruction, on x86-64 too
+	dst = slices.Grow(dst, len(code)/usualSize)
 	for offset := 0; offset < len(code); {
 		at := start + addr.ELF(offset)
 		for len(restarts) > 0 && restarts[0] <= at {
