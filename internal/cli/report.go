@@ -252,16 +252,21 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	}
 	filter := f.filter()
 	filter.CoresApart = true // as perf lists them
+	if isText {
+		return f.showText(recording, filter, options, columns)
+	}
 	result, warnings, err := recording.Report(f.ctx, filter, options)
-	defer f.warn(warnings) // last, where a long report does not scroll them away
+	defer f.warn(warnings)
 	switch {
 	case err != nil:
 		return err
 	case f.format == formatJSON:
 		return structured.Write(f.out, structured.NewReport(result, warnings))
-	case f.format == formatCSV:
-		return structured.WriteCSV(f.out, result)
 	}
+	return structured.WriteCSV(f.out, result)
+}
+
+func (f *reportFlags) showText(recording *explorer.Explorer, filter query.Filter, options report.Options, columns []text.Column) error {
 	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet, Separator: f.separator, FullPaths: f.fullPaths}
 	look.Hierarchy, look.HierarchyLimit, look.ByLatency = f.modes.hierarchy, f.limit, f.chosen.ByLatency
 	if options.Graph != nil {
@@ -271,5 +276,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	if err != nil {
 		return err
 	}
-	return text.Report(f.out, result, contents.Recording, look)
+	warnings, err := recording.EachTable(f.ctx, filter, options, text.NewReportWriter(f.out, contents.Recording, look).Table)
+	f.warn(warnings) // last, where a long report does not scroll them away
+	return err
 }

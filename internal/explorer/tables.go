@@ -3,6 +3,7 @@ package explorer
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/analysis/trust"
@@ -14,8 +15,18 @@ import (
 
 // Report groups cost by sort keys.
 func (e *Explorer) Report(ctx context.Context, filter query.Filter, options report.Options) (*report.Report, []string, error) {
+	result := &report.Report{Keys: options.Keys}
+	warnings, err := e.EachTable(ctx, filter, options, result.Add)
+	if err != nil {
+		return nil, warnings, err
+	}
+	return result, warnings, nil
+}
+
+// EachTable is Report for a caller that prints each table as it comes, and keeps none. visit must not ask e anything.
+func (e *Explorer) EachTable(ctx context.Context, filter query.Filter, options report.Options, visit func(*report.Table) error) ([]string, error) {
 	filter.Event = e.eventFor(filter.Event, options.Keys)
-	return ask(ctx, e, filter, e.needOfReport(&filter, &options), func(v *query.View) (result *report.Report, warnings []string, err error) {
+	_, warnings, err := ask(ctx, e, filter, e.needOfReport(&filter, &options), func(v *query.View) (hasRows bool, warnings []string, err error) {
 		concerns := trust.Concerns{
 			Names:     options.Keys.NeedNames() || options.Graph != nil && v.Events[v.MainEvent()].HasStacks,
 			DebugInfo: options.Keys.NeedDebugInfo(),
@@ -23,7 +34,15 @@ func (e *Explorer) Report(ctx context.Context, filter query.Filter, options repo
 			Stacks:    options.Children || options.Inclusive || options.Graph != nil || v.IsRewritten(),
 		}
 		concerns.Stacks = concerns.Stacks && options.Branches == report.NoBranches
-		build := func() { result, err = report.Build(v, options) }
+		// All names are known by the first table. None may be printed if a binary changed while they were read.
+		checkFiles := sync.OnceFunc(e.modules.CheckFiles)
+		build := func() {
+			err = report.EachTable(v, options, func(table *report.Table) error {
+				checkFiles()
+				hasRows = hasRows || len(table.Rows) > 0
+				return visit(table)
+			})
+		}
 		assess := func() { warnings = warningsOf(e.coresJoined(v), concerns) }
 		if concerns.DebugInfo {
 			build() // faults in debug information come to light only as it is read
@@ -34,18 +53,18 @@ func (e *Explorer) Report(ctx context.Context, filter query.Filter, options repo
 		if options.Keys.AreAboutWaits() {
 			warnings = append(warnings, waits.Notes(v)...)
 		}
-		if err == nil {
-			warnings = append(warnings, explainNoRows(v, result, &options)...)
+		if err == nil && !hasRows {
+			warnings = append(warnings, explainNoRows(v, &options)...)
 		}
-		return result, warnings, err
+		return hasRows, warnings, err
 	})
+	return warnings, err
 }
 
 // explainNoRows says why a report is empty, unless the view's own warnings do.
-func explainNoRows(v *query.View, result *report.Report, options *report.Options) []string {
-	hasRows := slices.ContainsFunc(result.Tables, func(table *report.Table) bool { return len(table.Rows) > 0 })
+func explainNoRows(v *query.View, options *report.Options) []string {
 	switch {
-	case hasRows || v.Samples.Len() == 0 || len(v.Unmatched()) > 0:
+	case v.Samples.Len() == 0 || len(v.Unmatched()) > 0:
 		return nil
 	case v.IsEmpty():
 		return []string{v.WhyEmpty() + ", or give --children for the cost of what that code calls"}

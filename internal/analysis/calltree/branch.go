@@ -57,6 +57,10 @@ func (t *Tree) Grow(frames []*query.Frame, direction Direction, cursors []Cursor
 // Children returns the branches that grow from b, the costliest first.
 func (b *Branch) Children() []*Branch {
 	next := b.advance()
+	if len(next) == 1 { // as all along a stack that shares nothing
+		frame := b.growth.frames[b.growth.tree.Step(next[0].Node)]
+		return []*Branch{{Frame: frame, Total: next[0].Cost, growth: b.growth, cursors: next, isFirst: b.isTop}}
+	}
 	var children []*Branch
 	var frames query.Interner[*query.Frame]
 	var counts []int

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/profile"
@@ -151,14 +152,14 @@ func endKeys(keys Keys, dso, symbol, line, address Key) (translated Keys) {
 }
 
 // buildBranches is Build for a view whose profile has branch records.
-func buildBranches(v *query.View, options Options, events []profile.EventID) (*Report, error) {
+func eachBranchTable(v *query.View, options Options, events []profile.EventID, visit func(*Table) error) error {
 	if options.Keys.NeedTypes() {
-		return nil, errors.New("a branch record says nothing about data; leave out -b, or the keys about types")
+		return errors.New("a branch record says nothing about data; leave out -b, or the keys about types")
 	}
 	options.Children = false
 	groups, err := newGroups(v, &options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b := &branchBuilder{
 		builder: builder{view: v, Options: options, groups: groups}, records: v.Branches,
@@ -168,20 +169,21 @@ func buildBranches(v *query.View, options Options, events []profile.EventID) (*R
 		spot:   newEndFinder(v, Keys{SymbolOffset}),
 		target: newEndFinder(v, options.Keys), // as in perf, the ordinary keys are about the target
 	}
-	report := &Report{Keys: options.Keys}
-	for _, event := range events {
-		if b.records.Kinds[event] == profile.NoBranches {
-			continue
-		}
+	recorded := slices.DeleteFunc(slices.Clone(events), func(e profile.EventID) bool { return b.records.Kinds[e] == profile.NoBranches })
+	if len(recorded) == 0 {
+		return fmt.Errorf("%s has no branch records, but another event has; choose it with --event", v.Events[events[0]].Name)
+	}
+	for _, event := range recorded {
 		if err := b.check(event); err != nil {
-			return nil, err
+			return err
 		}
-		report.Tables = append(report.Tables, b.table(event))
 	}
-	if len(report.Tables) == 0 {
-		return nil, fmt.Errorf("%s has no branch records, but another event has; choose it with --event", v.Events[events[0]].Name)
+	for _, event := range recorded {
+		if err := b.deliver(b.table(event), visit); err != nil {
+			return err
+		}
 	}
-	return report, v.Err()
+	return nil
 }
 
 // check refuses what an event's records cannot show.

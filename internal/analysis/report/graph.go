@@ -1,6 +1,8 @@
 package report
 
 import (
+	"sync"
+
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -39,12 +41,15 @@ type step struct {
 	isInferred bool
 }
 
-// graphSteps is what it takes to merge stacks into trees, and to read those. It is not safe for concurrent use.
+// graphSteps is what it takes to merge stacks into trees, and to read those.
 type graphSteps struct {
-	merger *calltree.Builder
 	steps  []step
-	frames []*query.Frame      // by step
+	frames []*query.Frame // by step
+
+	mutex  sync.Mutex // guards the rest
+	merger *calltree.Builder
 	keys   []calltree.StepKeys // by step, for the tree in hand
+	known  []bool              // by step: keys has it
 }
 
 func (b *builder) newGraphSteps() *graphSteps {
@@ -67,12 +72,47 @@ func (b *builder) newGraphSteps() *graphSteps {
 	for i := range frames {
 		frames[i] = steps.Values[i].frame
 	}
-	return &graphSteps{calltree.NewBuilder(b.view, perLocation), steps.Values, frames, make([]calltree.StepKeys, len(frames))}
+	merger := calltree.NewBuilder(b.view, perLocation)
+	merger.Outlive() // trees are merged on first use
+	return &graphSteps{steps: steps.Values, frames: frames, merger: merger, keys: make([]calltree.StepKeys, len(frames)), known: make([]bool, len(frames))}
 }
 
 func (g *graphSteps) isInferred(step int32) bool { return g.steps[step].isInferred }
 
-func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
+// pendingGraph is the call graph of a row, before it is worked out. The graphs of a table can be far
+// larger than the recording, since each frame of a stack has a row that shows the rest of that stack.
+type pendingGraph struct {
+	row    int
+	expand func() *calltree.Node
+}
+
+// EachRow visits the rows in order, each with the top of its call graph for the first event, or with nil.
+// The top itself has no frame. Only a few graphs exist at a time. It stops at the first error of visit.
+func (t *Table) EachRow(visit func(row int, graph *calltree.Node) error) error {
+	next := 0
+	visitPlainUpTo := func(end int) (err error) {
+		for ; next < end && err == nil; next++ {
+			err = visit(next, nil)
+		}
+		return err
+	}
+	pending := t.graphs
+	err := parallel.Ordered(len(t.graphs), func(_, i int) *calltree.Node { return t.graphs[i].expand() }, func(graph *calltree.Node) error {
+		row := pending[0].row
+		if err := visitPlainUpTo(row); err != nil {
+			return err
+		}
+		pending, next = pending[1:], row+1
+		return visit(row, graph)
+	})
+	if err != nil {
+		return err
+	}
+	return visitPlainUpTo(len(t.Rows))
+}
+
+// planGraphs prepares the graphs of the rows that reach the threshold. Working them out reads no file.
+func (b *builder) planGraphs(table *Table, event profile.EventID, rows map[rowKey]*Row) {
 	least := b.Graph.Threshold / 100 * float64(b.selection.Totals[event].Period)
 	keep := func(child, parent profile.Cost) bool {
 		if b.Graph.Relative {
@@ -86,22 +126,29 @@ func (b *builder) attachGraphs(event profile.EventID, rows map[rowKey]*Row) {
 			wanted[key.group] = append(wanted[key.group], graphRow{row, key.where})
 		}
 	}
-
 	if b.graphs == nil {
 		b.graphs = b.newGraphSteps()
 	}
+	expanders := map[*Row]func() *calltree.Node{}
 	for _, bucket := range b.buckets[event] {
 		rows := wanted[bucket.Group]
-		if rows == nil {
-			continue
-		}
-		tree := b.graphs.merger.Build(bucket.Stacks)
-		starts := b.graphs.startsOf(tree, rows, b.Children)
-		parallel.Each(len(rows), func(_, i int) {
-			if b.view.Err() == nil {
-				rows[i].Graph = b.top(tree, starts[i]).CountingInferred(b.graphs.isInferred).Expand(keep)
-			}
+		merged := sync.OnceValues(func() (*calltree.Tree, [][]calltree.Cursor) {
+			b.graphs.mutex.Lock()
+			defer b.graphs.mutex.Unlock()
+			tree := b.graphs.merger.Build(bucket.Stacks)
+			return tree, b.graphs.startsOf(tree, rows, b.Children)
 		})
+		for i, row := range rows {
+			expanders[row.Row] = func() *calltree.Node {
+				tree, starts := merged()
+				return b.top(tree, starts[i]).CountingInferred(b.graphs.isInferred).Expand(keep)
+			}
+		}
+	}
+	for i, row := range table.Rows {
+		if expand := expanders[row]; expand != nil {
+			table.graphs = append(table.graphs, pendingGraph{i, expand})
+		}
 	}
 }
 
@@ -135,10 +182,10 @@ func (g *graphSteps) startsOf(tree *calltree.Tree, rows []graphRow, inclusive bo
 		return calltree.NoKey
 	}
 	// Many threads make many small trees, so only the steps that this one takes are looked up.
-	known := make([]bool, len(g.steps))
+	clear(g.known)
 	for node := calltree.NodeID(1); int(node) < tree.Len(); node++ {
-		if id := tree.Step(node); !known[id] {
-			known[id] = true
+		if id := tree.Step(node); !g.known[id] {
+			g.known[id] = true
 			g.keys[id] = calltree.StepKeys{indexOf(g.steps[id].where), indexOf(g.steps[id].self)}
 		}
 	}

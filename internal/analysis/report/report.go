@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -84,6 +83,8 @@ type Table struct {
 	Branches  BranchMode
 	Figures   []Figure
 	Rows      []*Row
+
+	graphs []pendingGraph // in the order of their rows
 }
 
 // Row is the cost of one combination of the keys' values. Fields that no key asks for are zero.
@@ -98,8 +99,6 @@ type Row struct {
 	Spent []Spent
 	// Inferred is the part of the first event's inclusive cost where a frame of the row was restored, and not recorded.
 	Inferred profile.Cost
-	// Graph is the top of its call graph, for the first event; the top itself has no frame.
-	Graph *calltree.Node
 	// Branch is set in a table of branch records.
 	Branch *Branch
 
@@ -146,20 +145,36 @@ func newBuilder(v *query.View, options Options, events []profile.EventID) (*buil
 
 // Build makes a report. It fails if the recording cannot give a key, or if the view's context ends.
 func Build(v *query.View, options Options) (*Report, error) {
+	report := &Report{Keys: options.Keys}
+	if err := EachTable(v, options, report.Add); err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+// Add appends a table. It has the form that EachTable takes, and never fails.
+func (r *Report) Add(table *Table) error {
+	r.Tables = append(r.Tables, table)
+	return nil
+}
+
+// EachTable is Build for a caller that is done with one table before it needs the next.
+// It stops at the first error of visit.
+func EachTable(v *query.View, options Options, visit func(*Table) error) error {
 	events := v.ChosenEvents()
 	if options.Tables == MainTable {
 		leader := v.Events[v.MainEvent()].Leader
 		events = slices.DeleteFunc(slices.Clone(events), func(e profile.EventID) bool { return v.Events[e].Leader != leader })
 	}
 	if options.Branches != NoBranches {
-		return buildBranches(v, options, events)
+		return eachBranchTable(v, options, events, visit)
 	}
 	if !slices.ContainsFunc(events, func(e profile.EventID) bool { return v.Events[e].HasStacks }) {
 		options.Children, options.Inclusive, options.Graph = false, false, nil
 	}
 	b, err := newBuilder(v, options, withRateEvents(v, &options, events))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.self = make([]profile.Cost, len(b.wheres.wheres.Values))
 	b.buckets = make([][]query.Bucket, len(v.Events))
@@ -169,16 +184,25 @@ func Build(v *query.View, options Options) (*Report, error) {
 	if b.Children || b.Inclusive {
 		b.inclusive = v.InclusiveCosts(b.selection.Buckets, b.wheres.ids, len(b.self))
 	}
-	report := &Report{Keys: options.Keys}
-	for len(events) > 0 && v.Err() == nil {
+	for len(events) > 0 {
 		count := 1
 		for count < len(events) && b.shareTable(events[0], events[count]) {
 			count++
 		}
-		report.Tables = append(report.Tables, b.table(events[:count]))
+		if err := b.deliver(b.table(events[:count]), visit); err != nil {
+			return err
+		}
 		events = events[count:]
 	}
-	return report, v.Err()
+	return nil
+}
+
+// deliver hands on a table, unless the work on it was given up.
+func (b *builder) deliver(table *Table, visit func(*Table) error) error {
+	if err := b.view.Err(); err != nil {
+		return err
+	}
+	return visit(table)
 }
 
 func (b *builder) shareTable(first, other profile.EventID) bool {
@@ -208,7 +232,7 @@ func (b *builder) table(events []profile.EventID) *Table {
 		b.attachInferred(events[0], rows)
 	}
 	if b.Graph != nil && table.Events[0].HasStacks {
-		b.attachGraphs(events[0], rows)
+		b.planGraphs(table, events[0], rows)
 	}
 	return table
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -13,9 +12,7 @@ import (
 // expands them on demand. It is safe for concurrent use.
 type Trees struct {
 	builder *builder
-
-	mutex  sync.Mutex
-	merged []*calltree.Tree // by bucket, on first use
+	merged []*calltree.Tree // by bucket, on first use; guarded by the mutex of the builder's graphs
 }
 
 // Calls is what the stacks say about one row. Each branch is a top: it has no
@@ -37,16 +34,16 @@ func NewTrees(v *query.View, options Options) (*Trees, error) {
 		return nil, err
 	}
 	b.graphs = b.newGraphSteps()
-	b.graphs.merger.Outlive()
 	return &Trees{builder: b, merged: make([]*calltree.Tree, len(b.selection.Buckets))}, nil
 }
 
 // Of returns the calls of a row, of which it reads only Who, Where, What and Tags. So with the
 // single key Symbol, those of a frame are Of(&Row{Where: Where{Symbol: frame}}).
 func (t *Trees) Of(row *Row) Calls {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	tree, graphs := t.treeOf(row), t.builder.graphs
+	graphs := t.builder.graphs
+	graphs.mutex.Lock()
+	defer graphs.mutex.Unlock()
+	tree := t.treeOf(row)
 	var through, landed []calltree.Cursor
 	if where := int32(slices.Index(t.builder.wheres.wheres.Values, row.Where)); where != hidden {
 		wanted := []graphRow{{row, where}}

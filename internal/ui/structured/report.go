@@ -88,10 +88,14 @@ func NewReport(r *report.Report, warnings []string) Report {
 	document := Report{Envelope: NewEnvelope(warnings)}
 	for _, table := range r.Tables {
 		event := ReportEvent{Name: table.Events[0].Name, Unit: importedUnit(&table.Events[0]), Self: Self(table.Events[0].Total), Skid: table.MovesData, Rows: make([]Row, len(table.Rows))}
-		for i, row := range table.Rows {
-			event.Rows[i] = NewRow(row, r.Keys)
-			event.Rows[i].Figures = figuresOf(table, row)
-		}
+		_ = table.EachRow(func(i int, graph *calltree.Node) error { // which never fails
+			event.Rows[i] = NewRow(table.Rows[i], r.Keys)
+			event.Rows[i].Figures = figuresOf(table, table.Rows[i])
+			if graph != nil {
+				event.Rows[i].Graph = graphBelow(graph)
+			}
+			return nil
+		})
 		document.Events = append(document.Events, event)
 	}
 	return document
@@ -164,9 +168,6 @@ func NewRow(row *report.Row, keys report.Keys) Row {
 		out.SpentIn = append(out.SpentIn, Spent{spent.In.Name(), spent.In.Module.Name, spent.In.Kind == query.Source, Self(spent.Cost)})
 	}
 	out.Inference = inferenceOf(row.Inferred)
-	if row.Graph != nil {
-		out.Graph = graphBelow(row.Graph)
-	}
 	return out
 }
 

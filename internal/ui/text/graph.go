@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bufio"
 	"cmp"
 	"slices"
 	"strconv"
@@ -40,69 +41,84 @@ type GraphOptions struct {
 	Threshold float64 // the least percentage of a stack in the flat and folded forms
 }
 
+// graphWriter writes line by line, since the text of one deep graph can take hundreds of megabytes.
 type graphWriter struct {
 	GraphOptions
 	Style
-	total profile.Cost
-	out   []byte
+	total  profile.Cost
+	out    *bufio.Writer
+	line   []byte
+	indent []byte
 }
 
 const graphMargin = "            "
 
-func (options GraphOptions) append(dst []byte, style Style, top *calltree.Node, total profile.Cost) []byte {
-	g := graphWriter{options, style, total, dst}
+func (g *graphWriter) write(top *calltree.Node) {
+	g.indent = append(g.indent[:0], graphMargin...)
 	switch {
 	case len(top.Children) == 0:
 	case g.Form == Flat || g.Form == Folded:
 		g.stacks(top)
 	case len(top.Children) == 1 && top.Children[0].Total == top.Total:
-		g.out = append(g.out, graphMargin+"|\n"+graphMargin+"---"...)
-		g.chain(top.Children[0], graphMargin+"   ")
-		g.out = append(g.out, '\n')
+		g.line = append(g.line, graphMargin+"|\n"+graphMargin+"---"...)
+		g.indent = append(g.indent, "   "...)
+		g.chain(top.Children[0])
+		g.endLine()
 	default:
-		g.branches(top, graphMargin)
-		g.out = append(g.out, '\n')
+		g.branches(top)
+		g.endLine()
 	}
-	return g.out
+}
+
+func (g *graphWriter) endLine() {
+	g.line = append(g.line, '\n')
+	_, _ = g.out.Write(g.line)
+	g.line = g.line[:0]
 }
 
 // chain writes a node, and under it those that follow with the same cost.
-func (g *graphWriter) chain(node *calltree.Node, indent string) {
+func (g *graphWriter) chain(node *calltree.Node) {
 	for {
-		g.out = append(plain.Append(g.out, frameLabel(node.Frame)), '\n')
+		g.line = plain.Append(g.line, frameLabel(node.Frame))
+		g.endLine()
 		if len(node.Children) != 1 || node.Children[0].Total != node.Total {
 			break
 		}
-		node, g.out = node.Children[0], append(g.out, indent...)
+		node, g.line = node.Children[0], append(g.line, g.indent...)
 	}
-	g.branches(node, indent)
+	g.branches(node)
 }
 
-func (g *graphWriter) branches(parent *calltree.Node, indent string) {
+func (g *graphWriter) branches(parent *calltree.Node) {
+	depth := len(g.indent)
 	for i, child := range parent.Children {
-		stem := "|"
+		stem := byte('|')
 		if i == len(parent.Children)-1 {
-			stem = " "
+			stem = ' '
 		}
 		base := g.total
 		if g.Form == Fractal {
 			base = parent.Total
 		}
-		g.out = append(g.out, indent+"|\n"+indent+stem+"--"...)
+		g.indent = g.indent[:depth]
+		g.line = append(append(g.line, g.indent...), '|')
+		g.endLine()
+		g.line = append(append(g.line, g.indent...), stem, '-', '-')
 		g.value(child.Total, base)
-		g.out = append(g.out, "--"...)
-		g.chain(child, indent+stem+"          ")
+		g.line = append(g.line, "--"...)
+		g.indent = append(append(g.indent, stem), "          "...)
+		g.chain(child)
 	}
 }
 
 func (g *graphWriter) value(cost, base profile.Cost) {
 	switch g.Value {
 	case AsPeriod:
-		g.out = strconv.AppendUint(g.out, cost.Period, 10)
+		g.line = strconv.AppendUint(g.line, cost.Period, 10)
 	case AsCount:
-		g.out = strconv.AppendUint(g.out, cost.Samples, 10)
+		g.line = strconv.AppendUint(g.line, cost.Samples, 10)
 	default:
-		g.out = g.appendHeated(g.out, query.Percent(cost.Period, base.Period), 0, "%")
+		g.line = g.appendHeated(g.line, query.Percent(cost.Period, base.Period), 0, "%")
 	}
 }
 
@@ -127,12 +143,14 @@ func (g *graphWriter) stacks(top *calltree.Node) {
 	for _, s := range stacks {
 		if g.Form == Folded {
 			g.value(s.cost, g.total)
-			g.out = append(g.out, " "+strings.Join(s.names, ";")+"\n"...)
+			g.line = append(g.line, " "+strings.Join(s.names, ";")...)
+			g.endLine()
 			continue
 		}
 		const frameIndent = "\n" + graphMargin + "    "
-		g.out = append(g.out, graphMargin[1:]...)
+		g.line = append(g.line, graphMargin[1:]...)
 		g.value(s.cost, g.total)
-		g.out = append(g.out, frameIndent+strings.Join(s.names, frameIndent)+"\n\n"...)
+		g.line = append(g.line, frameIndent+strings.Join(s.names, frameIndent)+"\n"...)
+		g.endLine()
 	}
 }

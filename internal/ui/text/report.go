@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/overview"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/profile"
@@ -54,8 +55,14 @@ type ReportOptions struct {
 	HierarchyLimit float64
 }
 
-// Report draws the tables that have samples.
-func Report(w io.Writer, r *report.Report, recording overview.Recording, options ReportOptions) error {
+// ReportWriter draws a report, one table after another.
+type ReportWriter struct {
+	out     *bufio.Writer // keeps its first error for every later call
+	options ReportOptions
+}
+
+// NewReportWriter starts a report. Nothing is written before the first table.
+func NewReportWriter(w io.Writer, recording overview.Recording, options ReportOptions) *ReportWriter {
 	out := bufio.NewWriterSize(w, 64<<10)
 	if !options.Quiet && recording.Format == profile.PerfData {
 		fmt.Fprintf(out, "# Total Lost Samples: %d\n", recording.Losses.Samples)
@@ -63,39 +70,44 @@ func Report(w io.Writer, r *report.Report, recording overview.Recording, options
 			fmt.Fprintf(out, "# Records lost to full buffers: %d (these can be the same drops)\n", recording.Losses.Records)
 		}
 	}
-	for _, table := range r.Tables {
-		var total profile.Cost
-		for _, event := range table.Events {
-			total.Add(event.Total)
-		}
-		if total.IsZero() {
-			continue
-		}
-		t := newTableWriter(table, &options)
-		if !options.Quiet {
-			fmt.Fprintf(out, "#\n# Samples: %s of %s\n# %s\n#\n", roughCount(total.Samples), eventsTitle(table), totalLine(table, total, &options))
-			if table.MovesData {
-				fmt.Fprintf(out, "# %s\n#\n", skidNote)
-			}
-		}
-		// A bufio.Writer keeps its first error for Flush.
-		if options.Hierarchy {
-			_, _ = out.Write(append(t.appendHierarchy(nil), '\n'))
-			continue
-		}
-		if !options.Quiet {
-			_, _ = out.Write(t.appendHeadings(nil))
-		}
-		var line []byte
-		for i, row := range table.Rows {
-			line = t.appendRow(line[:0], i)
-			if row.Graph != nil {
-				line = options.Graph.append(line, options.Style, row.Graph, table.Events[0].Total)
-			}
-			_, _ = out.Write(line)
-		}
-		_ = out.WriteByte('\n')
+	return &ReportWriter{out, options}
+}
+
+// Table draws a table, if it has samples.
+func (w *ReportWriter) Table(table *report.Table) error {
+	out, options := w.out, &w.options
+	var total profile.Cost
+	for _, event := range table.Events {
+		total.Add(event.Total)
 	}
+	if total.IsZero() {
+		return out.Flush()
+	}
+	t := newTableWriter(table, options)
+	if !options.Quiet {
+		fmt.Fprintf(out, "#\n# Samples: %s of %s\n# %s\n#\n", roughCount(total.Samples), eventsTitle(table), totalLine(table, total, options))
+		if table.MovesData {
+			fmt.Fprintf(out, "# %s\n#\n", skidNote)
+		}
+	}
+	if options.Hierarchy {
+		_, _ = out.Write(append(t.appendHierarchy(nil), '\n'))
+		return out.Flush()
+	}
+	if !options.Quiet {
+		_, _ = out.Write(t.appendHeadings(nil))
+	}
+	graphs := graphWriter{GraphOptions: options.Graph, Style: options.Style, total: table.Events[0].Total, out: out}
+	var line []byte
+	_ = table.EachRow(func(row int, graph *calltree.Node) error { // Flush has the error too
+		line = t.appendRow(line[:0], row)
+		_, err := out.Write(line)
+		if graph != nil && err == nil {
+			graphs.write(graph)
+		}
+		return err
+	})
+	_ = out.WriteByte('\n')
 	return out.Flush()
 }
 

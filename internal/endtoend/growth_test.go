@@ -1,0 +1,131 @@
+package endtoend
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotlens/hotlens/internal/cli"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+)
+
+// Code in a file that is not there has no names, so each address of it is a row of its own.
+const goneCode = 0x40_0000
+
+func recordingOfGoneCode(events int) *perftest.Recording {
+	recording := perftest.New(slices.Repeat([]perftest.Event{perftest.Cycles(perfdata.SampleCallchain)}, events)...)
+	for i := range recording.Events {
+		recording.Events[i].Name = fmt.Sprint("event", i)
+	}
+	recording.Exec(perftest.PID, "prog")
+	recording.Map(perftest.PID, goneCode, 1<<20, 0, "/gone/prog")
+	return recording
+}
+
+// deepStack has one sample, whose frames all differ.
+func deepStack(frames int) *perftest.Recording {
+	recording, returns := recordingOfGoneCode(1), make([]uint64, frames-1)
+	for i := range returns {
+		returns[i] = goneCode + 16*uint64(i+1)
+	}
+	recording.Stack(1, goneCode, returns...)
+	return recording
+}
+
+// wideRecording gives each thread of each event some stacks of 10 to 40 frames, out of 400.
+func wideRecording(events, threads, stacks int) *perftest.Recording {
+	recording, chance := recordingOfGoneCode(events), rand.New(rand.NewPCG(1, 2))
+	for thread := range int32(threads) {
+		recording.Comm(perftest.PID, perftest.PID+thread, fmt.Sprint("worker", thread))
+		for i := range events * stacks {
+			var chain []uint64
+			for frame, depth := uint64(0), 10+chance.IntN(31); len(chain) < depth; frame = (7*frame + 1 + chance.Uint64N(3)) % 400 {
+				chain = append(chain, goneCode+16*frame)
+			}
+			slices.Reverse(chain)
+			recording.Sample(perftest.Sample{Event: i % events, TID: perftest.PID + thread, IP: chain[0], Chain: append([]uint64{perfdata.ContextUser}, chain...)})
+		}
+	}
+	return recording
+}
+
+func TestEachFrameOfADeepStackHasTheRestAsItsGraph(t *testing.T) {
+	const frames = 300
+	var lengths, want []int
+	for line := range strings.Lines(hotlens(t, "report", "-q", "-i", deepStack(frames).Write(t))) {
+		if strings.Contains(line, "%") {
+			lengths, want = append(lengths, 0), append(want, len(want)+1)
+		} else if strings.Contains(line, "0x") {
+			lengths[len(lengths)-1]++
+		}
+	}
+	slices.Sort(lengths)
+	equal(t, "the number of rows", len(lengths), frames)
+	equal(t, "the frames of their graphs", lengths, want)
+}
+
+// closedPipe takes nothing, and counts the tries.
+type closedPipe struct{ writes int }
+
+func (p *closedPipe) Write([]byte) (int, error) {
+	p.writes++
+	return 0, errors.New("the reader has gone")
+}
+
+func TestAReportStopsWhenItsReaderHasGone(t *testing.T) {
+	for name, recording := range map[string]*perftest.Recording{"deep": deepStack(4000), "wide": wideRecording(100, 1, 50)} {
+		var pipe closedPipe
+		var errs strings.Builder
+		status := cli.Main([]string{"report", "-i", recording.Write(t)}, cli.Streams{In: strings.NewReader(""), Out: &pipe, Err: &errs})
+		equal(t, name+": the status and the number of writes", []int{status, pipe.writes}, []int{1, 1})
+		matches(t, errs.String(), "the reader has gone")
+	}
+}
+
+// stopwatch drops what is written, and notes when that began.
+type stopwatch struct {
+	first time.Time
+	bytes int64
+}
+
+func (s *stopwatch) Write(text []byte) (int, error) {
+	if s.bytes == 0 {
+		s.first = time.Now()
+	}
+	s.bytes += int64(len(text))
+	return len(text), nil
+}
+
+// BenchmarkLongReports prints the default report of recordings that make it very long.
+func BenchmarkLongReports(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		make func() *perftest.Recording
+	}{
+		{"600 events", func() *perftest.Recording { return wideRecording(600, 1, 50) }},
+		{"5000 thread names", func() *perftest.Recording { return wideRecording(1, 5000, 20) }},
+		{"4000 frames", func() *perftest.Recording { return deepStack(4000) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			data := c.make().Write(b)
+			var waited time.Duration
+			var out stopwatch
+			for b.Loop() {
+				out = stopwatch{}
+				start := time.Now()
+				if cli.Main([]string{"report", "-i", data}, cli.Streams{In: strings.NewReader(""), Out: &out, Err: io.Discard}) != 0 {
+					b.Fatal("the report failed")
+				}
+				waited += out.first.Sub(start)
+			}
+			b.ReportMetric(float64(waited.Milliseconds())/float64(b.N), "ms-to-first-row")
+			b.ReportMetric(float64(out.bytes)/1e6, "MB-printed")
+		})
+	}
+}
