@@ -35,6 +35,9 @@ type Instruction struct {
 	Text    string // likewise
 	// Self is the cost of the samples that landed here, and Inclusive adds what a call led to.
 	Self, Inclusive Cost
+	// Blamed is Self after correction for skid: an imprecise sample counts for the instruction that ran before it.
+	// It is the better guide to what is slow.
+	Blamed Cost
 	// Source is the chain of inlined functions, innermost first. It is empty without debug information.
 	Source []Position
 	// Callees are the functions that stacks show a call to have reached, the costliest first.
@@ -61,6 +64,7 @@ type Line struct {
 	Text   string // empty if the file was not found
 	// Self is the cost of its own instructions. Inclusive adds the code inlined there, and its calls.
 	Self, Inclusive Cost
+	Blamed          Cost // see [Instruction]
 }
 
 // Annotate lists a function by any name that the command's annotate takes.
@@ -95,13 +99,13 @@ func newFunction(f *listing.Function) Function {
 		Instructions: convert(f.Instructions, newInstruction),
 		Lines: convert(f.Lines, func(l *listing.Line) Line {
 			text, _ := l.Text()
-			return Line{File: l.File, Number: l.Number, Text: text, Self: first(l.Self), Inclusive: first(l.Children)}
+			return Line{File: l.File, Number: l.Number, Text: text, Self: first(l.Self), Inclusive: first(l.Children), Blamed: first(l.Blamed)}
 		}),
 	}
 }
 
 func newInstruction(from listing.Instruction) Instruction {
-	to := Instruction{Address: uint64(from.Address), Text: from.Text, Self: first(from.Self), Inclusive: first(from.Children)}
+	to := Instruction{Address: uint64(from.Address), Text: from.Text, Self: first(from.Self), Inclusive: first(from.Children), Blamed: first(from.Blamed)}
 	for depth, frame := range from.Frames {
 		position := Position{newFrame(frame.Function), frame.Line.File, frame.Line.Number}
 		position.Inlined = depth < len(from.Frames)-1

@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/hotlens/hotlens"
 )
@@ -90,6 +91,28 @@ func ExampleView_Annotate() {
 	// Output:
 	// line 30 reads open of struct order
 	// line 24 reads cents of struct order
+}
+
+// A timer's samples land after the load that they wait for, and blame moves them back.
+func ExampleInstruction() {
+	ctx := context.Background()
+	profile := open(ctx)
+	defer profile.Close()
+
+	view := must(profile.View(ctx, hotlens.Filter{}))
+	listing := must(view.Annotate(ctx, "revenue", hotlens.AnnotateOptions{}))
+	for _, instruction := range listing.Functions[0].Instructions {
+		mnemonic, _, _ := strings.Cut(instruction.Text, " ")
+		if instruction.Blamed.Percent(listing.Event.Total) > 40 {
+			fmt.Println("blamed:", mnemonic)
+		}
+		if instruction.Self.Percent(listing.Event.Total) > 40 {
+			fmt.Println("sampled:", mnemonic)
+		}
+	}
+	// Output:
+	// blamed: cmpb
+	// sampled: je
 }
 
 // The hot fields of the hottest struct.
