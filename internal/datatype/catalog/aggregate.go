@@ -61,6 +61,9 @@ func (c *Catalog) buildAggregate(e dwarf.Entry, depth int) *Shape {
 			if inner == nil {
 				return nil
 			}
+			if child.Tag() == dwarf.TagInheritance {
+				inner = cmp.Or(inner.asBase, inner)
+			}
 			p := part{datatype.Member{Name: child.Name(), TypeName: c.nameOf(declared, inner), Offset: offset}, inner, tag}
 			c.describeMember(&p, child, s, w.Depth)
 			parts = append(parts, p)
@@ -119,10 +122,8 @@ func (c *Catalog) describeMember(p *part, e dwarf.Entry, owner *Shape, depth int
 	case depth > 2: // in one of its variants
 		p.Role = datatype.RoleVariant
 	case strings.HasPrefix(p.Name, "_vptr") && e.Value(dwarf.AttrArtificial).Flag():
-		vtable := c.Word("(vtable)", datatype.KindPointer)
-		vtable.VtableOf = owner
-		p.shape = c.PointerTo(vtable)
-		p.Role, p.Name = datatype.RoleVtablePointer, "_vptr"
+		p.shape = c.vtablePointerOf(owner)
+		p.Role, p.Name = datatype.RoleVtablePointer, vtablePointer
 		p.TypeName, p.Type = p.shape.Name, p.shape.Type
 	case owner.Language == dwarf.LanguageGo && goMapPart(owner.Name, p.Name) != "":
 		p.shape = &Shape{Type: p.Type}

@@ -11,6 +11,7 @@ import (
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/memo"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/arch"
 )
 
 // Catalog builds and shares the types of one binary. It is safe for concurrent use.
@@ -18,6 +19,8 @@ type Catalog struct {
 	index *index
 	seed  maphash.Seed
 	void  *Shape
+
+	mutexSize int64
 
 	shapes        memo.Map[dwarf.Ref, *Shape] // nil if damaged
 	tooDeep       memo.Map[dwarf.Ref, bool]   // the types that pass the limit on nesting, though their parts do not
@@ -34,8 +37,8 @@ type Catalog struct {
 }
 
 // New returns the catalog of some debug information, of which it reads nothing yet.
-func New(data *dwarf.Data) *Catalog {
-	c := &Catalog{index: newIndex(data), seed: maphash.MakeSeed()}
+func New(data *dwarf.Data, machine *arch.Arch) *Catalog {
+	c := &Catalog{index: newIndex(data), seed: maphash.MakeSeed(), mutexSize: machine.MutexSize}
 	c.void = c.finish(&Shape{Type: &datatype.Type{Name: "void"}})
 	return c
 }

@@ -45,8 +45,8 @@ func libraryLayout(name string) (int64, []libraryMember) {
 	return 0, nil
 }
 
-// fillFromLibrary gives a declared type its layout, if it is a known container.
-func (c *Catalog) fillFromLibrary(s *Shape) {
+// fillContainer gives a declared type its layout, if it is a known container.
+func (c *Catalog) fillContainer(s *Shape) {
 	size, members := libraryLayout(s.Name)
 	if members == nil {
 		return

@@ -34,6 +34,7 @@ type Shape struct {
 	pointee     atomic.Pointer[Shape]
 	IsReference bool      // a reference, which has no neighbours
 	RealPointee dwarf.Ref // what the byte pointer inside a Rust RawVec really points to
+	asBase      *Shape    // the type without its virtual base, if it has that as a member
 	VtableOf    *Shape    // whose vtable this is, or points to
 }
 
@@ -131,7 +132,8 @@ func (c *Catalog) build(e dwarf.Entry, depth int) *Shape {
 			c.makeMethodPointer(s)
 		}
 	case dwarf.TagStructureType, dwarf.TagClassType:
-		c.fillFromLibrary(s)
+		c.fillContainer(s)
+		c.fillStream(s, true)
 	case dwarf.TagSubroutineType:
 		s.Kind = datatype.KindFunction
 		if s.Language == dwarf.LanguageGo { // A func value points to the address of its code.

@@ -7,6 +7,15 @@ import (
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
+// vtablePointer is the name that a class's pointer to its vtable gets.
+const vtablePointer = "_vptr"
+
+func (c *Catalog) vtablePointerOf(class *Shape) *Shape {
+	vtable := c.Word("(vtable)", datatype.KindPointer)
+	vtable.VtableOf = class
+	return c.PointerTo(vtable)
+}
+
 // VirtualMethod returns the function in a slot of a class's vtable, as a type.
 func (c *Catalog) VirtualMethod(class *Shape, slot int64) *Shape {
 	for ; class.HasMembers(); class = class.Parts[0] {
@@ -43,5 +52,5 @@ func (c *Catalog) VirtualBase(class *Shape, before int64) *Shape {
 			}
 		}
 	}
-	return nil
+	return c.streamVirtualBase(class, before)
 }

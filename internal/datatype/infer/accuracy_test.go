@@ -31,7 +31,10 @@ type accuracyCase struct{ source, compiler, flags string }
 
 func accuracyCases() []accuracyCase {
 	var cases []accuracyCase
-	for _, source := range []string{"audio.c", "graphics.c", "json.cc", "containers.cc"} {
+	sources, _ := filepath.Glob("testdata/accuracy/*.c*")
+	held, _ := filepath.Glob("testdata/accuracy/heldout/*.c*")
+	for _, source := range append(sources, held...) {
+		source = strings.TrimPrefix(source, "testdata/accuracy/")
 		native, arm := "gcc", armC
 		if strings.HasSuffix(source, ".cc") {
 			native, arm = "g++", armCxx

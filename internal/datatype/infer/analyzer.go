@@ -54,7 +54,7 @@ func New(binary Binary) *Analyzer {
 	if data == nil {
 		data = dwarf.New(dwarf.Source{})
 	}
-	return &Analyzer{program: program{binary: binary, decoder: binary.Arch(), arch: binary.Arch().Spec(), data: data, types: catalog.New(data)}}
+	return &Analyzer{program: program{binary: binary, decoder: binary.Arch(), arch: binary.Arch().Spec(), data: data, types: catalog.New(data, binary.Arch().Spec())}}
 }
 
 // TypesNamed returns the distinct types that have a name, in file order. It may

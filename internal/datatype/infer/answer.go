@@ -51,6 +51,9 @@ func (an *answerer) answers(asked []int) []datatype.Access {
 func (an *answerer) answer(access *datatype.Access, inst int) {
 	address := an.Addresses[inst]
 	views := an.targetsOf(address, inst)
+	if address.Node == ssa.Frame {
+		views = an.settleSlot(views, inst)
+	}
 	defer an.release(views)
 	found, p, reason := an.chooseVariant(views, an.probeAt(inst), address, inst)
 	if reason == "" && (found.InBitfield || found.Ambiguous || found.Fit == catalog.FitSeveral) {

@@ -179,7 +179,7 @@ func (mt *matcher) consider(b *candidates, v pointerView, group []untypedAccess)
 		}
 		isOneMember := m.Fit == catalog.FitExact && (m.ClassAgrees || d.probe.Class != catalog.ClassPointer)
 		// Several small members may support a guess, but not start one.
-		isSeveralMembers := m.Fit == catalog.FitSeveral && (d.probe.Size >= pointerSize || i > 0 || m.InBitfield)
+		isSeveralMembers := m.Fit == catalog.FitSeveral && d.probe.Class != catalog.ClassPointer && (d.probe.Size >= pointerSize || i > 0 || m.InBitfield)
 		inFlexibleArray := m.probe.Stride == 0 && m.probe.Offset >= v.shape.Size // where anything fits
 		if !isOneMember && !isSeveralMembers || inFlexibleArray {
 			return

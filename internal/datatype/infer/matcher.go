@@ -221,7 +221,8 @@ func (mt *matcher) isUnlikely(m *match, views []pointerView) bool {
 		if !beyondSureStruct || v.shape.Type == m.shape.Type {
 			continue
 		}
-		if weak || m.rank == rankElsewhere && mt.types.IsCommonHeader(v.shape) {
+		isUnrelated := !mt.Encloses(m.shape, m.probe.Offset-v.offset, v.shape.Type)
+		if weak || isUnrelated && v.rank >= rankNear || m.rank == rankElsewhere && mt.types.IsCommonHeader(v.shape) {
 			return true
 		}
 	}

@@ -37,6 +37,8 @@ type Code struct {
 	// holds: the second for x86's cmov, and the first for arm64's csel.
 	SelectTakesSecond bool
 	ThreadLocals      ThreadLayout
+	// MutexSize is that of glibc's pthread_mutex_t, in bytes.
+	MutexSize int64
 
 	// C is the convention of C, C++ and Rust, and Go is Go's register-based one.
 	C, Go     ABI

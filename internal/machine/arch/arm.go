@@ -28,6 +28,7 @@ var ARM64 = &Arch{
 		LongestInstruction: 4,
 		Vectors:            arm64Vectors,
 		ThreadLocals:       AfterHeader,
+		MutexSize:          48,
 		C: ABI{
 			StackPointer: arm64SP, FramePointer: arm64FP, IndirectResult: 8,
 			CallerSaved: AllRegs &^ (x19ToX29 | 1<<arm64SP | v8ToV15),

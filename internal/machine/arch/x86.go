@@ -38,6 +38,7 @@ var AMD64 = &Arch{
 		ArithmeticSetsFlags: true,
 		SelectTakesSecond:   true,
 		ThreadLocals:        BelowThreadPointer,
+		MutexSize:           40,
 		C: ABI{
 			StackPointer: rsp, FramePointer: rbp, IndirectResult: rdi,
 			CallerSaved:    1<<rax | 1<<rdx | 1<<rcx | 1<<rsi | 1<<rdi | 1<<r8 | 1<<r9 | 1<<r10 | 1<<r11 | amd64Vectors,

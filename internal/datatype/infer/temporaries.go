@@ -1,0 +1,138 @@
+package infer
+
+import (
+	"slices"
+
+	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/datatype/catalog"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
+)
+
+// A compiler lets objects share a stack slot if they never live at once. DWARF gives a variable
+// its slot for its whole scope, even before it is made, and says nothing of temporaries. So
+// the calls around an access show better what is there: a store fills the object that the
+// next call is given, and a load reads the one that the last call was given.
+
+// maxStepsToCall is how many instructions may lie between an access and that call.
+const maxStepsToCall = 48
+
+// passedObject is a part of the frame whose address a call is given.
+type passedObject struct {
+	pointerView
+	// isWhole tells that the object has that very type. A pointer may have been cast, but a reference seldom is.
+	isWhole bool
+}
+
+// settleSlot removes, from the views of an access to the frame, those of other objects that share the slot.
+func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
+	object, ok := an.objectPassedNear(inst)
+	if !ok {
+		return views
+	}
+	var passed match
+	p := an.probeAt(inst)
+	if !an.try(&passed, &object.pointerView, p) || passed.Fit < catalog.FitSeveral {
+		return views
+	}
+	isRival := func(v pointerView) bool {
+		var m match
+		return !an.try(&m, &v, p) || !an.isSameObject(&m, &passed)
+	}
+	if slices.ContainsFunc(views, func(v pointerView) bool { return !isRival(v) && v.origin.kind != datatype.FromArgument }) {
+		return slices.DeleteFunc(views, isRival)
+	}
+	if object.isWhole {
+		return append(slices.DeleteFunc(views, isRival), object.pointerView)
+	}
+	return views
+}
+
+// isSameObject reports whether two matches are of one type at one place, or one is a part of the other.
+func (mt *matcher) isSameObject(m, other *match) bool {
+	return m.shape.Type == other.shape.Type && m.probe.Offset == other.probe.Offset || mt.isInside(m, other) || mt.isInside(other, m)
+}
+
+// objectPassedNear follows the code forward from a store, or backward from a load, to a call that is given the bytes accessed.
+func (an *answerer) objectPassedNear(inst int) (passedObject, bool) {
+	offset, next := an.Addresses[inst].Offset, an.onlyBefore
+	if !an.Graph.Insts[inst].Mem.Is(disasm.MemRead) {
+		next = an.onlyAfter
+	}
+	at := inst
+	for range maxStepsToCall {
+		if at = next(at); at < 0 {
+			break
+		}
+		in, address := &an.Graph.Insts[at], an.Addresses[at]
+		if in.Mem.Is(disasm.MemWrite) && address.Node == ssa.Frame && address.Offset <= offset && offset < address.Offset+int64(in.Mem.Size) {
+			break
+		}
+		if in.Flow != disasm.FlowCall && in.Flow != disasm.FlowTrap {
+			continue
+		}
+		if object, ok := an.objectPassedAt(at, offset); ok {
+			return object, true
+		}
+		if an.calls[at].signature == nil && an.passesFrameBelow(at, offset) {
+			break
+		}
+	}
+	return passedObject{}, false
+}
+
+// objectPassedAt returns the struct that a call is given which holds a byte of the frame.
+func (an *answerer) objectPassedAt(call int, offset int64) (object passedObject, ok bool) {
+	sig := an.calls[call].signature
+	if sig == nil {
+		return object, false
+	}
+	found := pointerView{rank: rankLive, evidence: datatype.EvidenceFlow, origin: origin{at: an.Graph.Insts[call].Addr, kind: datatype.FromArgument}}
+	views := an.borrow()
+	defer func() { an.release(views) }()
+	for _, p := range sig.parameters {
+		value := an.RegisterAt(p.reg, call)
+		if value.Node != ssa.Frame {
+			continue
+		}
+		if views = an.passedViews(views[:0], p, found); len(views) != 1 {
+			continue
+		}
+		if v := views[0].plus(offset - value.Offset); v.shape.HasMembers() && v.offset >= 0 && v.offset < v.shape.Size {
+			return passedObject{v, v.isReference || p.byAddress}, true
+		}
+	}
+	return object, false
+}
+
+// passesFrameBelow reports whether a call of unknown signature may be given an object that holds a byte of the frame.
+func (fn *function) passesFrameBelow(call int, offset int64) bool {
+	return slices.ContainsFunc(fn.abi.Arguments, func(r disasm.Reg) bool {
+		value := fn.RegisterAt(r, call)
+		return value.Node == ssa.Frame && value.Offset <= offset
+	})
+}
+
+// onlyAfter returns the one instruction that can run after another, or -1.
+func (fn *function) onlyAfter(inst int) int {
+	block := &fn.Graph.Blocks[fn.Graph.BlockOf(inst)]
+	switch {
+	case inst+1 < block.End:
+		return inst + 1
+	case len(block.Succs) == 1 && fn.Graph.Blocks[block.Succs[0]].First < fn.Graph.Blocks[block.Succs[0]].End:
+		return fn.Graph.Blocks[block.Succs[0]].First
+	}
+	return -1
+}
+
+// onlyBefore returns the one instruction that can run before another, or -1.
+func (fn *function) onlyBefore(inst int) int {
+	block := &fn.Graph.Blocks[fn.Graph.BlockOf(inst)]
+	switch {
+	case inst > block.First:
+		return inst - 1
+	case len(block.Preds) == 1 && fn.Graph.Blocks[block.Preds[0]].First < fn.Graph.Blocks[block.Preds[0]].End:
+		return fn.Graph.Blocks[block.Preds[0]].End - 1
+	}
+	return -1
+}
