@@ -73,9 +73,9 @@ func (c *Catalog) buildAggregate(e dwarf.Entry, depth int) *Shape {
 	if w.Failed() {
 		return nil
 	}
-	if isAlignedBuffer(s.Name) && len(parts) == 1 {
-		if held := c.nested(parameter, depth); held != nil && held.Size == s.Size {
-			parts[0].shape, parts[0].Type, parts[0].TypeName = held, held.Type, c.nameOf(parameter, held)
+	if isAlignedBuffer(s.Name) && len(parts) > 0 {
+		if held, storage := c.nested(parameter, depth), &parts[len(parts)-1]; held != nil && held.Size == s.Size {
+			storage.shape, storage.Type, storage.TypeName = held, held.Type, c.nameOf(parameter, held)
 		}
 	}
 	if s.Language == dwarf.LanguageRust && strings.HasPrefix(s.Name, "alloc::raw_vec::RawVec<") {

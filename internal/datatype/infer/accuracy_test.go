@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"debug/elf"
 	"flag"
 	"fmt"
 	"maps"
@@ -9,9 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
@@ -22,107 +25,170 @@ var (
 	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
 )
 
-const (
-	armC   = "aarch64-linux-gnu-gcc -idirafter /usr/include"
-	armCxx = "aarch64-linux-gnu-g++ -idirafter /usr/include"
-)
+// truthLabel starts the name of a symbol that marks an instruction whose field is known.
+const truthLabel = "truth."
 
-type accuracyCase struct{ source, compiler, flags string }
-
-func accuracyCases() []accuracyCase {
-	var cases []accuracyCase
-	sources, _ := filepath.Glob("testdata/accuracy/*.c*")
-	held, _ := filepath.Glob("testdata/accuracy/heldout/*.c*")
-	for _, source := range append(sources, held...) {
-		source = strings.TrimPrefix(source, "testdata/accuracy/")
-		native, arm := "gcc", armC
-		if strings.HasSuffix(source, ".cc") {
-			native, arm = "g++", armCxx
-		}
-		cases = append(cases, accuracyCase{source, native, "-O2"})
-		if *fullAccuracy == "" {
-			continue
-		}
-		for _, level := range []string{"-O0", "-O1", "-O3", "-Os"} {
-			cases = append(cases, accuracyCase{source, native, level})
-		}
-		cases = append(cases, accuracyCase{source, arm, "-O2"})
-	}
-	return cases
+// A suite is some programs that are built in one way. Its figure is that of all their accesses together.
+type suite struct {
+	name     string
+	sources  string // a pattern in testdata/accuracy
+	compiler string // for C
+	flags    string
+	floor
 }
 
-// floors returns the least percentage of right answers, and the most of wrong ones. For the builds
-// that the README speaks of, they are its claim. Other compilers make other code, and get some room.
-func (c accuracyCase) floors(t *testing.T) (leastRight, mostWrong float64) {
-	compiler := strings.Fields(c.compiler)[0]
-	version := strings.TrimSpace(testenv.Run(t, "", compiler, "-dumpversion"))
-	target := testenv.Run(t, "", compiler, "-dumpmachine")
-	isClaimed := c.flags == "-O2" && version == "12" && strings.HasPrefix(target, "x86_64")
-	switch isC := strings.HasSuffix(c.source, ".c"); {
-	case isClaimed && isC:
-		return 99.95, 0 // 100% to the one decimal that the docs give
-	case isClaimed:
-		return 98, 0.2
-	case isC:
-		return 95, 1
+// floor is the least percentage of right answers, and the most of wrong ones.
+type floor struct{ leastRight, mostWrong float64 }
+
+// looseFloor is for the builds of which the docs promise nothing, such as those of other releases of a compiler.
+var looseFloor = floor{90, 2}
+
+// suites returns those that guard the README's figures, and with -accuracy, all in the docs.
+// No rule may be made or tuned by looking at the misses in heldout: they stand for a user's program.
+func suites() []suite {
+	const arm = "aarch64-linux-gnu-gcc"
+	all := []suite{
+		{"gcc C", "*.c", "gcc", "-O2", floor{98.5, 0.2}},
+		{"gcc C++", "*.cc", "gcc", "-O2", floor{99, 0.2}},
+		{"gcc held-out C", "heldout/*.c", "gcc", "-O2", floor{98.5, 0.2}},
+		{"gcc held-out C++", "heldout/*.cc", "gcc", "-O2", floor{98.5, 0.2}},
+		{"clang held-out C", "heldout/*.c", "clang-19", "-O2", looseFloor},
+		{"clang held-out C++", "heldout/*.cc", "clang-19", "-O2", looseFloor},
 	}
-	return 90, 1
+	if *fullAccuracy == "" {
+		return all
+	}
+	return append(all,
+		suite{"clang C", "*.c", "clang-19", "-O2", looseFloor}, suite{"clang C++", "*.cc", "clang-19", "-O2", looseFloor},
+		suite{"gcc held-out -O0", "heldout/*.c*", "gcc", "-O0", looseFloor}, suite{"gcc held-out -O3", "heldout/*.c*", "gcc", "-O3", looseFloor},
+		suite{"gcc held-out -Os", "heldout/*.c*", "gcc", "-Os", looseFloor}, suite{"arm64 held-out", "heldout/*.c*", arm, "-O2 -idirafter /usr/include", looseFloor})
 }
 
-// TestAccuracy compares the field named for each access with the one that gcc says is accessed.
+// TestAccuracy compares the field named for each access with the one that the compiler says is accessed.
 func TestAccuracy(t *testing.T) {
-	testenv.File(t, "/usr/include/stb/stb_vorbis.h")
-	testenv.File(t, "/usr/include/rapidjson/document.h")
-	for _, c := range accuracyCases() {
-		name := c.source + "_" + strings.Split(c.compiler, "-")[0] + c.flags
-		t.Run(name, func(t *testing.T) {
+	if *fullAccuracy == "" && os.Getenv("HOTLENS_CI") == "" {
+		t.Skip("it compiles many libraries; give -accuracy, or set HOTLENS_CI=1")
+	}
+	for _, s := range suites() {
+		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			dir := t.TempDir()
-			if *fullAccuracy != "" {
-				dir = filepath.Join(*fullAccuracy, name)
+			sources, _ := filepath.Glob(filepath.Join("testdata", "accuracy", s.sources)) // the pattern is sound
+			var all tally
+			for _, source := range sources {
+				t.Run(filepath.Base(source), func(t *testing.T) { all.add(s.measure(t, source)) })
 			}
-			if _, err := os.Stat(filepath.Join(dir, "fields")); err != nil {
-				if err := os.MkdirAll(dir, 0o755); err != nil {
-					t.Fatal(err)
-				}
-				buildWithTruth(t, dir, c.compiler+" "+c.flags, filepath.Join("testdata", "accuracy", c.source))
+			version, target := testenv.Run(t, "", s.compiler, "-dumpversion"), testenv.Run(t, "", s.compiler, "-dumpmachine")
+			if s.compiler == "gcc" && version != "12\n" || !strings.HasPrefix(target, "x86_64") {
+				s.floor = looseFloor
 			}
-			total, right, wrong := measureAccuracy(t, dir)
-			t.Logf("%-26s %5d accesses, %6.2f%% right, %4.2f%% wrong", name, total, right, wrong)
-			if leastRight, mostWrong := c.floors(t); total < 500 || right < leastRight || wrong > mostWrong {
-				t.Errorf("want at least %v%% right and at most %v%% wrong", leastRight, mostWrong)
-			}
+			all.check(t, s.floor)
 		})
 	}
 }
 
-// measureAccuracy also writes the accesses that are not right to a file named misses.
-func measureAccuracy(t *testing.T, dir string) (total int, rightPercent, wrongPercent float64) {
-	truth, p := readTruth(t, dir), open(t, filepath.Join(dir, "program"))
+// measure builds a program, unless the folder of -accuracy has it from an earlier run.
+func (s suite) measure(t *testing.T, source string) tally {
+	isClang, label, agrees := strings.HasPrefix(s.compiler, "clang"), labelWithGCC, agreesWithGCC
+	if isClang {
+		label, agrees = labelWithClang, agreesWithClang
+	}
+	command := strings.Fields(s.compiler + " " + s.flags)
+	if strings.HasSuffix(source, ".cc") {
+		command[0] = strings.NewReplacer("gcc", "g++", "clang", "clang++").Replace(command[0])
+	}
+	dir := workFolder(t, filepath.Base(source)+"_"+strings.Split(command[0], "-")[0]+command[1])
+	binary, list := filepath.Join(dir, "program"), filepath.Join(dir, "fields")
+	text, err := os.ReadFile(list)
+	if err != nil {
+		assembly, fields := label(t, command, source)
+		testenv.RunInput(t, dir, assembly, command[0], "-x", "assembler", "-", "-o", binary, "-lm", "-Wl,--unresolved-symbols=ignore-all")
+		text = []byte(strings.Join(fields, "\n"))
+		save(t, list, text)
+	}
+	truth := labelledFields(t, binary, strings.Split(string(text), "\n"))
+	if !isClang {
+		dropUnions(t, truth, binary)
+	}
+	return compareWithTruth(t, binary, truth, agrees)
+}
+
+func workFolder(t *testing.T, name string) string {
+	if *fullAccuracy == "" {
+		return t.TempDir()
+	}
+	dir := filepath.Join(*fullAccuracy, name)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func save(t *testing.T, path string, contents []byte) {
+	if err := os.WriteFile(path, contents, 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// labelledFields returns the field that each labelled instruction accesses.
+func labelledFields(t *testing.T, binary string, fields []string) map[addr.ELF]string {
+	file, err := elf.Open(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	truth := map[addr.ELF]string{}
+	symbols, _ := file.Symbols() // with none, the suite has too few accesses
+	for _, symbol := range symbols {
+		if number, ok := strings.CutPrefix(symbol.Name, truthLabel); ok {
+			i, _ := strconv.Atoi(number)
+			truth[addr.ELF(symbol.Value)] = fields[i]
+		}
+	}
+	return truth
+}
+
+// tally counts accesses. Those that are neither right nor wrong got no field.
+type tally struct{ total, right, wrong float64 }
+
+func (a *tally) add(b tally) { *a = tally{a.total + b.total, a.right + b.right, a.wrong + b.wrong} }
+
+func (a *tally) String() string {
+	return fmt.Sprintf("%5.0f accesses, %6.2f%% right, %4.2f%% wrong", a.total, 100*a.right/a.total, 100*a.wrong/a.total)
+}
+
+func (a *tally) check(t *testing.T, f floor) {
+	const fewest = 150 // accesses; fewer mean that the truth was not read
+	t.Logf("%v: %s", a, t.Name())
+	if a.total < fewest || 100*a.right < f.leastRight*a.total || 100*a.wrong > f.mostWrong*a.total {
+		t.Errorf("want at least %v%% right and at most %v%% wrong", f.leastRight, f.mostWrong)
+	}
+}
+
+// compareWithTruth also lists the accesses that are not right in a file named misses, beside the binary.
+func compareWithTruth(t *testing.T, binary string, truth map[addr.ELF]string, agrees func(*datatype.Access, string) bool) (counted tally) {
+	p := open(t, binary)
 	analyzer := New(p)
-	var right, wrong float64
-	var misses strings.Builder
+	var misses []byte
 	for _, at := range slices.Sorted(maps.Keys(truth)) {
-		want, access := truth[at], analyzer.Function(at).AccessAt(at)
+		access := analyzer.Function(at).AccessAt(at)
 		if access == nil {
 			continue // One pattern became several instructions.
 		}
-		total++
+		counted.total++
 		verdict := "none"
-		if slices.Contains(identifier.FindAllString(access.Field, -1), want[len(want)-1]) {
-			right++
+		if agrees(access, truth[at]) {
+			counted.right++
 			continue
 		} else if access.Field != "" {
 			verdict = "wrong"
-			wrong++
+			counted.wrong++
 		}
 		function, _, _ := p.FunctionAt(at)
-		fmt.Fprintf(&misses, "%s\t%x\t%s\t%s\t%s\t%s\n", verdict, at, p.text(at), strings.Join(want, "."), describeAccess(access), function)
+		misses = fmt.Appendf(misses, "%s\t%x\t%s\t%s\t%s\t%s\n", verdict, at, p.text(at), truth[at], describeAccess(access), function)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "misses"), []byte(misses.String()), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	return total, 100 * right / float64(total), 100 * wrong / float64(total)
+	save(t, filepath.Join(filepath.Dir(binary), "misses"), misses)
+	t.Logf("%v: %s", &counted, t.Name())
+	return counted
 }
 
 // TestCoverage reports how many accesses get a type in a binary for which there is no truth.

@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
@@ -53,12 +55,17 @@ func (an *answerer) answer(access *datatype.Access, inst int) {
 	views := an.targetsOf(address, inst)
 	if address.Node == ssa.Frame {
 		views = an.settleSlot(views, inst)
+	} else if len(views) > 1 {
+		views = an.dropContradicted(views, inst)
 	}
 	defer an.release(views)
 	found, p, reason := an.chooseVariant(views, an.probeAt(inst), address, inst)
 	if reason == "" && (found.InBitfield || found.Ambiguous || found.Fit == catalog.FitSeveral) {
 		p.Bits = bitTracer{&an.Function}.usedBits(inst)
 		found, reason = an.choose(views, p)
+	}
+	if reason == "" && found.splitsPointer() && (found.isGuess() || address.Node == ssa.Frame && found.rank < rankLive) {
+		reason = datatype.BadOffset
 	}
 	switch {
 	case reason == "":
@@ -85,6 +92,40 @@ func (an *answerer) answer(access *datatype.Access, inst int) {
 	default:
 		access.Reason = reason
 	}
+}
+
+// dropContradicted removes a struct that does not fit the pointer's other accesses in the same block,
+// if an unrelated one fits them all. Compilers leave stale locations, which fit one access by chance.
+func (an *answerer) dropContradicted(views []pointerView, inst int) []pointerView {
+	p := an.probeAt(inst)
+	for i := 0; i < len(views); i++ {
+		var doubted, rival match
+		if v := &views[i]; v.rank == rankLive || !v.isWholeStruct() || !an.try(&doubted, v, p) {
+			continue
+		}
+		isBetter := func(w pointerView) bool {
+			isRival := w.isWholeStruct() && w.rank >= rankUsed && w.shape.Type != doubted.shape.Type && an.try(&rival, &w, p) && rival.Fit == catalog.FitExact
+			return isRival && !an.isSameObject(&rival, &doubted) && an.fitsNeighbours(w, inst) && !an.fitsNeighbours(views[i], inst)
+		}
+		if slices.ContainsFunc(views, isBetter) {
+			views = slices.Delete(views, i, i+1)
+			i--
+		}
+	}
+	return views
+}
+
+// fitsNeighbours reports whether a view of an instruction's address has a member for each nearby access through the same pointer.
+func (an *answerer) fitsNeighbours(v pointerView, inst int) bool {
+	block, own := &an.Graph.Blocks[an.Graph.BlockOf(inst)], an.Addresses[inst]
+	for i := max(block.First, inst-maxNeighbours); i < min(block.End, inst+maxNeighbours); i++ {
+		var m match
+		moved := v.plus(an.Addresses[i].Offset - own.Offset)
+		if an.Graph.Insts[i].Mem.Present() && an.Addresses[i].Node == own.Node && !an.try(&m, &moved, catalog.Probe{Size: int64(an.Graph.Insts[i].Mem.Size)}) {
+			return false
+		}
+	}
+	return true
 }
 
 // isVtableOfUndefined reports whether an address is based on the first word of a class that no unit defines.

@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/datatype/arith"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
 
 // guessContainer explains accesses outside a pointer's type: by a downcast, container_of, or an array.
@@ -43,7 +45,7 @@ func (gs *guesser) guessContainer(known pointerView, group []untypedAccess) (poi
 	containers, element := gs.containersAt(known.shape, group[0].inst), known
 	element.array, element.origin = true, origin{kind: datatype.FromArray}
 	gs.consider(&elements, element, group)
-	if elements.found() && !isHeader(known.shape, containers) && gs.looksLikeArray(known, group[0]) {
+	if elements.found() && !isHeader(known.shape, containers) && !gs.startsWithHeader(known.shape) && gs.looksLikeArray(known, group[0]) && !gs.isInOtherStruct(known, group[0]) {
 		return elements.pointerView, true
 	}
 	// Which instance of a template is meant shows in the function's other variables.
@@ -69,6 +71,21 @@ func (gs *guesser) guessContainer(known pointerView, group []untypedAccess) (poi
 		return elements.pointerView, elements.found()
 	}
 	return b.pointerView, b.found() && !b.conflict
+}
+
+// startsWithHeader reports whether a C struct is one of a family whose members are cast to each other, and allocated one by one.
+func (gs *guesser) startsWithHeader(s *catalog.Shape) bool {
+	return s.Language == dwarf.LanguageC && len(s.Parts) > 0 && s.Parts[0].HasMembers() && gs.types.IsCommonHeader(s.Parts[0])
+}
+
+// isInOtherStruct reports whether the pointer also leads to a struct that an array of the known type has no place for.
+func (gs *guesser) isInOtherStruct(known pointerView, d untypedAccess) bool {
+	views := gs.viewsOf(gs.borrow(), ssa.Value{Node: d.node}, d.inst)
+	defer gs.release(views)
+	return slices.ContainsFunc(views, func(v pointerView) bool {
+		isSure := v.isWholeStruct() && v.rank >= rankUsed && !v.isGuess()
+		return isSure && known.shape.Size > 0 && known.offset != v.offset && !gs.Encloses(known.shape, arith.Modulo(known.offset-v.offset, known.shape.Size), v.shape.Type)
+	})
 }
 
 // maxEmbeddings is how often a container may hold a type.

@@ -54,6 +54,10 @@ func (mt *matcher) try(m *match, v *pointerView, p catalog.Probe) bool {
 	if m.Fit == catalog.FitNone || s.Kind == datatype.KindFunction {
 		return false
 	}
+	// Far before an array there is more likely a header, as C's growing arrays have, than several members of an element.
+	if inElements && v.offset < -2*s.Size && m.Fit == catalog.FitSeveral && s.HasMembers() && p.Size == pointerSize && s.Language == dwarf.LanguageC {
+		return false
+	}
 	if m.Hit.StrayStride > 1 && !m.InArray && m.Fit == catalog.FitExact && mt.tryEither(m) {
 		m.Hit.StrayStride = 0
 	}

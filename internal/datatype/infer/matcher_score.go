@@ -36,6 +36,11 @@ const (
 	guessPenalty = 1
 )
 
+// splitsPointer reports whether an access takes only a part of a pointer.
+func (m *match) splitsPointer() bool {
+	return m.Fit == catalog.FitPart && m.Leaf.Kind == datatype.KindPointer
+}
+
 // grade weighs how sure a view is against how well the access fits it.
 func (m *match) grade() int {
 	if m.alias {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
@@ -26,6 +27,7 @@ type passedObject struct {
 
 // settleSlot removes, from the views of an access to the frame, those of other objects that share the slot.
 func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
+	views = slices.DeleteFunc(views, func(v pointerView) bool { return v.high != 0 && an.isDeclaredAfter(v.origin.variable, inst) })
 	object, ok := an.objectPassedNear(inst)
 	if !ok {
 		return views
@@ -48,6 +50,23 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 	return views
 }
 
+// isDeclaredAfter reports whether an instruction is of an inlined call that stands before a variable's declaration, in its scope.
+func (st *scopeTree) isDeclaredAfter(declared dwarf.Ref, inst int) bool {
+	i := slices.IndexFunc(st.variables, func(v variable) bool { return v.entry.Ref == declared })
+	if i < 0 || !st.isWithin(inst, st.variables[i].scope) {
+		return false
+	}
+	var outermostCall dwarf.Entry
+	for s := st.scopeAt(inst); s != st.variables[i].scope; s = st.scopes[s].parent {
+		if st.scopes[s].isInlined() {
+			outermostCall = st.scopes[s].entry
+		}
+	}
+	callLine, _ := outermostCall.Value(dwarf.AttrCallLine).Int()
+	declarationLine, _ := declared.Entry().Inherited(dwarf.AttrDeclLine).Int()
+	return 0 < callLine && callLine < declarationLine && st.variables[i].entry.Tag() == dwarf.TagVariable
+}
+
 // isSameObject reports whether two matches are of one type at one place, or one is a part of the other.
 func (mt *matcher) isSameObject(m, other *match) bool {
 	return m.shape.Type == other.shape.Type && m.probe.Offset == other.probe.Offset || mt.isInside(m, other) || mt.isInside(other, m)
@@ -57,7 +76,7 @@ func (mt *matcher) isSameObject(m, other *match) bool {
 func (an *answerer) objectPassedNear(inst int) (passedObject, bool) {
 	offset, next := an.Addresses[inst].Offset, an.onlyBefore
 	if !an.Graph.Insts[inst].Mem.Is(disasm.MemRead) {
-		next = an.onlyAfter
+		next = an.likelyAfter
 	}
 	at := inst
 	for range maxStepsToCall {
@@ -113,14 +132,16 @@ func (fn *function) passesFrameBelow(call int, offset int64) bool {
 	})
 }
 
-// onlyAfter returns the one instruction that can run after another, or -1.
-func (fn *function) onlyAfter(inst int) int {
+// likelyAfter returns the instruction that runs after another unless a branch is taken, or -1.
+func (fn *function) likelyAfter(inst int) int {
 	block := &fn.Graph.Blocks[fn.Graph.BlockOf(inst)]
-	switch {
-	case inst+1 < block.End:
+	if inst+1 < block.End {
 		return inst + 1
-	case len(block.Succs) == 1 && fn.Graph.Blocks[block.Succs[0]].First < fn.Graph.Blocks[block.Succs[0]].End:
-		return fn.Graph.Blocks[block.Succs[0]].First
+	}
+	for _, b := range block.Succs {
+		if next := &fn.Graph.Blocks[b]; next.First < next.End && (len(block.Succs) == 1 || next.First == block.End) {
+			return next.First
+		}
 	}
 	return -1
 }

@@ -4,8 +4,7 @@ import (
 	oracle "debug/dwarf"
 	"debug/elf"
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,22 +12,18 @@ import (
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/testenv"
 )
 
-// The truth comes from gcc itself. With -dP it prints each instruction's RTL as
+// gcc's truth comes from its own instructions. With -dP it prints each instruction's RTL as
 // a comment, and a memory operand there carries the source expression that it
 // stands for, as in [2 node_7->next+0 S8 A64]. None of that passes through DWARF.
 
-const truthLabel = "truth."
-
-// buildWithTruth compiles a source file into dir, with a label on each
-// instruction that accesses one field, and the fields' paths in a file beside it.
-func buildWithTruth(t *testing.T, dir, command, source string) {
-	words := strings.Fields(command)
-	listing := testenv.Run(t, "", words[0], append(words[1:], "-g", "-w", "-dP", "-S", "-o", "-", source)...)
+// labelWithGCC returns a program's assembly with a label on each instruction that accesses one field, and the paths of those fields.
+func labelWithGCC(t *testing.T, command []string, source string) (assembly string, paths []string) {
+	listing := testenv.Run(t, "", command[0], slices.Concat(command[1:], []string{"-g", "-w", "-dP", "-S", "-o", "-", source})...)
 	var labelled, rtl strings.Builder
-	var paths []string
 	for line := range strings.Lines(listing) {
 		if comment := strings.TrimLeft(line, "#/"); comment != line {
 			if strings.HasPrefix(comment, "(") {
@@ -46,10 +41,7 @@ func buildWithTruth(t *testing.T, dir, command, source string) {
 		}
 		labelled.WriteString(line)
 	}
-	testenv.RunInput(t, dir, labelled.String(), words[0], "-x", "assembler", "-", "-o", "program", "-lm", "-Wl,--unresolved-symbols=ignore-all")
-	if err := os.WriteFile(filepath.Join(dir, "fields"), []byte(strings.Join(paths, "\n")), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	return labelled.String(), paths
 }
 
 var (
@@ -92,29 +84,22 @@ func bracketed(text string) (found []string) {
 	return found
 }
 
-// readTruth returns the path of the field that each labelled instruction accesses.
-// It leaves out members of unions, which machine code does not tell apart.
-func readTruth(t *testing.T, dir string) map[addr.ELF][]string {
-	file, err := elf.Open(filepath.Join(dir, "program"))
+// agreesWithGCC reports whether an answer has the last member of a path.
+func agreesWithGCC(access *datatype.Access, path string) bool {
+	return slices.Contains(identifier.FindAllString(access.Field, -1), path[strings.LastIndexByte(path, '.')+1:])
+}
+
+// dropUnions leaves out the members of unions, which machine code does not tell apart.
+func dropUnions(t *testing.T, paths map[addr.ELF]string, binary string) {
+	file, err := elf.Open(binary)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	text, err := os.ReadFile(filepath.Join(dir, "fields"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	paths, inUnion, truth := strings.Split(string(text), "\n"), unionMembers(t, file), map[addr.ELF][]string{}
-	symbols, _ := file.Symbols()
-	for _, symbol := range symbols {
-		if number, ok := strings.CutPrefix(symbol.Name, truthLabel); ok {
-			i, _ := strconv.Atoi(number)
-			if path := strings.Split(paths[i], "."); !slices.ContainsFunc(path, func(name string) bool { return inUnion[name] }) {
-				truth[addr.ELF(symbol.Value)] = path
-			}
-		}
-	}
-	return truth
+	inUnion := unionMembers(t, file)
+	maps.DeleteFunc(paths, func(_ addr.ELF, path string) bool {
+		return slices.ContainsFunc(strings.Split(path, "."), func(name string) bool { return inUnion[name] })
+	})
 }
 
 func unionMembers(t *testing.T, file *elf.File) map[string]bool {
