@@ -92,7 +92,7 @@ func (s suite) measure(t *testing.T, source string) tally {
 	if isClang {
 		label, agrees = labelWithClang, agreesWithClang
 	}
-	command := strings.Fields(s.compiler + " " + s.flags)
+	command := strings.Fields(s.compiler + " " + s.flags + " -idirafter /usr/share/gnulib/lib -idirafter " + filepath.Dir(source))
 	if strings.HasSuffix(source, ".cc") {
 		command[0] = strings.NewReplacer("gcc", "g++", "clang", "clang++").Replace(command[0])
 	}

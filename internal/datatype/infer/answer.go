@@ -104,7 +104,7 @@ func (an *answerer) dropContradicted(views []pointerView, inst int) []pointerVie
 			continue
 		}
 		isBetter := func(w pointerView) bool {
-			isRival := w.isWholeStruct() && w.rank >= rankUsed && w.shape.Type != doubted.shape.Type && an.try(&rival, &w, p) && rival.Fit == catalog.FitExact
+			isRival := w.isWholeStruct() && w.rank >= rankPossible && w.shape.Type != doubted.shape.Type && an.try(&rival, &w, p) && rival.Fit == catalog.FitExact
 			return isRival && !an.isSameObject(&rival, &doubted) && an.fitsNeighbours(w, inst) && !an.fitsNeighbours(views[i], inst)
 		}
 		if slices.ContainsFunc(views, isBetter) {

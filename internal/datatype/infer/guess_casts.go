@@ -145,7 +145,7 @@ func (gs *guesser) guessFromScope(views []pointerView, group []untypedAccess) (p
 		if array && d.offset < 0 && d.offset >= -s.Size { // The pointer is the top of a stack.
 			v.offset += s.Size
 		}
-		if v = v.step(base.stride); gs.agreesWithScalars(v, views) {
+		if v = v.step(base.stride); gs.agreesWithScalars(v, views) && gs.sidesWithOneOf(v, views, d) {
 			gs.consider(&b, v, group)
 		}
 	}
@@ -192,6 +192,24 @@ func (mt *matcher) agreesWithScalars(guess pointerView, views []pointerView) boo
 		}
 	}
 	return true
+}
+
+// sidesWithOneOf reports whether a guess only settles a conflict between the structs that fit an access, if there are any.
+func (mt *matcher) sidesWithOneOf(guess pointerView, views []pointerView, d untypedAccess) bool {
+	var guessed, known match
+	if guess = guess.plus(d.offset); !mt.try(&guessed, &guess, d.probe) {
+		return false
+	}
+	isOpen := true
+	for _, v := range views {
+		if v = v.plus(d.offset); v.isWholeStruct() && v.rank >= rankPossible && !v.isGuess() && mt.try(&known, &v, d.probe) && known.Fit == catalog.FitExact {
+			if mt.isSameObject(&guessed, &known) {
+				return true
+			}
+			isOpen = false
+		}
+	}
+	return isOpen
 }
 
 // definitions returns the instructions that compute a node, looking through one join.

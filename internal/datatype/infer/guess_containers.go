@@ -83,8 +83,12 @@ func (gs *guesser) isInOtherStruct(known pointerView, d untypedAccess) bool {
 	views := gs.viewsOf(gs.borrow(), ssa.Value{Node: d.node}, d.inst)
 	defer gs.release(views)
 	return slices.ContainsFunc(views, func(v pointerView) bool {
-		isSure := v.isWholeStruct() && v.rank >= rankUsed && !v.isGuess()
-		return isSure && known.shape.Size > 0 && known.offset != v.offset && !gs.Encloses(known.shape, arith.Modulo(known.offset-v.offset, known.shape.Size), v.shape.Type)
+		if !v.isWholeStruct() || v.isGuess() || v.shape.Type == known.shape.Type || known.shape.Size == 0 {
+			return false
+		}
+		// Another type at the very same address is mostly a cast, and counts only against a type that is in doubt itself.
+		isRival := v.rank >= rankUsed && v.offset != known.offset || known.rank < rankUsed
+		return isRival && !gs.Encloses(known.shape, arith.Modulo(known.offset-v.offset, known.shape.Size), v.shape.Type)
 	})
 }
 

@@ -220,6 +220,10 @@ func (mt *matcher) isUnlikely(m *match, views []pointerView) bool {
 	weak := m.shape.IsScalar() || m.Fit == catalog.FitPart || m.origin.kind == datatype.FromGlobal
 	for i := range views {
 		v := &views[i]
+		isOtherPointerHere := v.alias && v.rank == rankLive && v.offset == 0 && v.shape.Kind == datatype.KindPointer && v.shape.Type != m.Leaf.Type
+		if isOtherPointerHere && m.origin.kind == datatype.FromLoad && !m.Ambiguous && m.Leaf.Name != "void *" {
+			return true
+		}
 		// An access beyond the struct that the pointer has here means a cast, and paths cast in different ways.
 		beyondSureStruct := v.rank >= rankUsed && v.shape.HasMembers() && v.offset >= v.shape.Size && !v.array
 		if !beyondSureStruct || v.shape.Type == m.shape.Type {

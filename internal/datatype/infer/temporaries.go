@@ -27,14 +27,17 @@ type passedObject struct {
 
 // settleSlot removes, from the views of an access to the frame, those of other objects that share the slot.
 func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
-	views = slices.DeleteFunc(views, func(v pointerView) bool { return v.high != 0 && an.isDeclaredAfter(v.origin.variable, inst) })
+	// A load may be a destructor's, and those have any line.
+	if !an.Graph.Insts[inst].Mem.Is(disasm.MemRead) {
+		views = slices.DeleteFunc(views, func(v pointerView) bool { return v.high != 0 && an.isDeclaredAfter(v.origin.variable, inst) })
+	}
 	object, ok := an.objectPassedNear(inst)
 	if !ok {
 		return views
 	}
 	var passed match
 	p := an.probeAt(inst)
-	if !an.try(&passed, &object.pointerView, p) || passed.Fit < catalog.FitSeveral {
+	if !an.try(&passed, &object.pointerView, p) {
 		return views
 	}
 	isRival := func(v pointerView) bool {
@@ -44,7 +47,7 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 	if slices.ContainsFunc(views, func(v pointerView) bool { return !isRival(v) && v.origin.kind != datatype.FromArgument }) {
 		return slices.DeleteFunc(views, isRival)
 	}
-	if object.isWhole {
+	if object.isWhole && passed.Fit >= catalog.FitSeveral {
 		return append(slices.DeleteFunc(views, isRival), object.pointerView)
 	}
 	return views

@@ -111,3 +111,33 @@ func TestTypesAcrossUnits(t *testing.T) {
 		t.Errorf("a type that another unit defines: %s", describeAccess(&got))
 	}
 }
+
+// gcc describes the streams in full if it is asked to.
+func TestBuiltInStreamsAreLaidOutAsTheCompilerSays(t *testing.T) {
+	for _, compiler := range []string{"g++ -g", "aarch64-linux-gnu-g++ -g"} {
+		builtIn, described := New(open(t, compile(t, compiler, "streams.cc"))), New(open(t, compile(t, compiler+" -femit-class-debug-always", "streams.cc")))
+		ios := described.TypesNamed("std::ios")[0]
+		var compare func(got, want *datatype.Type)
+		compare = func(got, want *datatype.Type) {
+			for _, m := range got.Members {
+				i := slices.IndexFunc(want.Members, func(w datatype.Member) bool { return w.Name == m.Name && w.Offset == m.Offset })
+				switch {
+				case i >= 0 && !strings.HasPrefix(m.Type.Name, "std::__cxx11::basic_string<"):
+					compare(m.Type, want.Members[i].Type)
+				case i >= 0 || m.Offset < 16 && want.Name == "std::ctype<char>": // those are in its base class
+				case m.Name == ios.Name && m.Offset == want.Size-ios.Size: // the virtual base
+					compare(m.Type, ios)
+				default:
+					t.Errorf("%s: %s has no %s at %d", compiler, want.Name, m.Name, m.Offset)
+				}
+			}
+		}
+		for _, name := range []string{"stringstream", "istringstream", "ostringstream", "fstream", "ifstream", "ofstream", "Classes"} {
+			got, want := builtIn.TypesNamed(name), described.TypesNamed(name)
+			if len(got) != 1 || len(want) != 1 || got[0].Size != want[0].Size || len(got[0].Members) == 0 {
+				t.Fatalf("%s: %s is %+v, and should be %+v", compiler, name, got, want)
+			}
+			compare(got[0], want[0])
+		}
+	}
+}
