@@ -35,6 +35,28 @@ func (c *Catalog) OffsetsOf(outer *Shape, inner *datatype.Type) []int64 {
 	return offsets
 }
 
+// OffsetOfBase returns where a class has a base class, direct or not.
+func (s *Shape) OffsetOfBase(base *datatype.Type) (int64, bool) {
+	var l Locator
+	return l.searchBases(s, base)
+}
+
+func (l *Locator) searchBases(s *Shape, base *datatype.Type) (int64, bool) {
+	for i := range s.Members {
+		m := &s.Members[i]
+		if l.steps++; m.Role != datatype.RoleBase || l.steps > MaxLocateSteps {
+			continue
+		}
+		if m.Type == base {
+			return m.Offset, true
+		}
+		if at, ok := l.searchBases(s.Parts[i], base); ok {
+			return m.Offset + at, true
+		}
+	}
+	return 0, false
+}
+
 // layoutKey nearly identifies a struct without building it.
 type layoutKey struct {
 	name string

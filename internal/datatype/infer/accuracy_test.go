@@ -60,6 +60,7 @@ func suites() []suite {
 	}
 	return append(all,
 		suite{"clang C", "*.c", "clang-19", "-O2", looseFloor}, suite{"clang C++", "*.cc", "clang-19", "-O2", looseFloor},
+		suite{"TMP-Os", "*.c*", "gcc", "-Os", looseFloor}, suite{"TMP-O3", "*.c*", "gcc", "-O3", looseFloor}, suite{"TMP-arm", "*.c*", arm, "-O2 -idirafter /usr/include", looseFloor},
 		suite{"gcc held-out -O0", "heldout/*.c*", "gcc", "-O0", looseFloor}, suite{"gcc held-out -O3", "heldout/*.c*", "gcc", "-O3", looseFloor},
 		suite{"gcc held-out -Os", "heldout/*.c*", "gcc", "-Os", looseFloor}, suite{"arm64 held-out", "heldout/*.c*", arm, "-O2 -idirafter /usr/include", looseFloor})
 }

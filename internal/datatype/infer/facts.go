@@ -104,8 +104,14 @@ func (ft *factTable) viewsOf(views []pointerView, value ssa.Value, inst int) []p
 	for i := first; i < len(views); i++ {
 		views[i].offset += value.Offset
 	}
-	if len(ft.assertions.found) > 0 && len(f.views) == 0 {
-		views = ft.assertions.appendAsserted(views, value, inst)
+	switch asserted, how := ft.assertions.asserted(value, inst); {
+	case how == paired: // The rest may be from other cases of the same type switch.
+		own := slices.DeleteFunc(views[first:], func(v pointerView) bool { return v.rank < rankUsed })
+		if views = views[:first+len(own)]; asserted.shape != nil {
+			views = append(views, asserted)
+		}
+	case how == maybePaired && len(f.views) == 0:
+		views = append(views, asserted)
 	}
 	// Code that is not position independent adds an array's address to an index.
 	at := value.Offset + f.base

@@ -67,7 +67,8 @@ func (gs *guesser) guessContainer(known pointerView, group []untypedAccess) (poi
 		return inScope.pointerView, !inScope.conflict && ownFamily
 	}
 	// With no container either, this is the last element before an end pointer.
-	if before := -known.offset - group[0].offset; !b.found() && before > 0 && before <= known.shape.Size && known.shape.Language != dwarf.LanguageC {
+	before := -known.offset - group[0].offset
+	if !b.found() && before > 0 && before <= known.shape.Size && known.shape.Language != dwarf.LanguageC && known.rank >= rankUsed {
 		return elements.pointerView, elements.found()
 	}
 	return b.pointerView, b.found() && !b.conflict

@@ -49,6 +49,8 @@ func (m *match) grade() int {
 	score := perRank * int(m.rank)
 	switch {
 	case m.shape.Kind == datatype.KindOpaque:
+	case !m.shape.IsScalar() && m.shape.Size < m.probe.Size && m.shape.Size <= 1: // a wrapped byte, such as an atomic flag
+		score -= misfitScalarPenalty
 	case !m.shape.IsScalar():
 		if m.offset < 0 || m.offset >= m.shape.Size && m.array {
 			score -= otherElementPenalty

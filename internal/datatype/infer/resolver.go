@@ -3,7 +3,9 @@ package infer
 import (
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/arith"
+	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
@@ -31,7 +33,29 @@ func (rs *resolver) targetsOf(address ssa.Value, inst int) []pointerView {
 	if rs.readsRawMemory(address, inst) {
 		views = slices.DeleteFunc(views, func(v pointerView) bool { return v.rank < rankLive && !v.isGuess() && rs.isClaimedOutside(&v, inst) })
 	}
+	if len(views) > 1 && rs.language == dwarf.LanguageCPlusPlus {
+		rs.alignDowncasts(views)
+	}
 	return rs.resolveSpaces(views, inst)
+}
+
+// alignDowncasts moves a class that is said to start where its base is declared to be, though that base lies
+// further in. gcc gives the result of such a cast the location of its operand.
+func (mt *matcher) alignDowncasts(views []pointerView) {
+	for _, base := range views {
+		if base.rank != rankDeclared || base.origin.kind != datatype.FromLoad || !base.isWholeStruct() || base.isGuess() {
+			continue
+		}
+		for i := range views {
+			v := &views[i]
+			if v.offset != base.offset || v.origin.kind != datatype.FromVariable || !v.isWholeStruct() {
+				continue
+			}
+			if at, ok := v.shape.OffsetOfBase(base.shape.Type); ok {
+				v.offset += at
+			}
+		}
+	}
 }
 
 // readsRawMemory reports whether an instruction reads through a pointer that its own inlined function loaded

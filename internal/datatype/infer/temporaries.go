@@ -44,6 +44,10 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 		var m match
 		return !an.try(&m, &v, p) || !an.isSameObject(&m, &passed)
 	}
+	// An inlined function that is running has been given its object as surely as any call.
+	if slices.ContainsFunc(views, func(v pointerView) bool { return v.rank == rankLive && an.isParameterAt(v.origin.variable, inst) && an.fitsExactly(v, p) && isRival(v) }) {
+		return views
+	}
 	if slices.ContainsFunc(views, func(v pointerView) bool { return !isRival(v) && v.origin.kind != datatype.FromArgument }) {
 		return slices.DeleteFunc(views, isRival)
 	}
@@ -68,6 +72,22 @@ func (st *scopeTree) isDeclaredAfter(declared dwarf.Ref, inst int) bool {
 	callLine, _ := outermostCall.Value(dwarf.AttrCallLine).Int()
 	declarationLine, _ := declared.Entry().Inherited(dwarf.AttrDeclLine).Int()
 	return 0 < callLine && callLine < declarationLine && st.variables[i].entry.Tag() == dwarf.TagVariable
+}
+
+// isParameterAt reports whether a variable is a parameter of the innermost function at an instruction, and that is inlined.
+func (st *scopeTree) isParameterAt(declared dwarf.Ref, inst int) bool {
+	s := st.functionAt(inst)
+	for i := st.scopes[s].lastVariable; i > 0 && s > 0; i = st.variables[i-1].previous {
+		if e := st.variables[i-1].entry; e.Ref == declared {
+			return e.Tag() == dwarf.TagFormalParameter
+		}
+	}
+	return false
+}
+
+func (mt *matcher) fitsExactly(v pointerView, p catalog.Probe) bool {
+	var m match
+	return mt.try(&m, &v, p) && m.Fit == catalog.FitExact && m.shape.HasMembers()
 }
 
 // isSameObject reports whether two matches are of one type at one place, or one is a part of the other.

@@ -117,8 +117,9 @@ func agreesWithClang(access *datatype.Access, field string) bool {
 		if step.Member().Name != "__delta" { // clang has one tag for both words of a pointer to a method
 			offset += step.Member().Offset
 		}
-		// clang has no name for a lambda, or for a struct that only a typedef names.
-		if slices.Contains(places, placeIn(step.In.Name, offset)) || slices.Contains(places, placeIn("", offset)) {
+		// A lambda, or a struct that only a typedef names, may have no name on either side.
+		own, unnamed := placeIn(step.In.Name, offset), placeIn("", offset)
+		if slices.ContainsFunc(places, func(p string) bool { return p == own || p == unnamed || own == unnamed && strings.HasSuffix(p, unnamed) }) {
 			return true
 		}
 	}

@@ -35,6 +35,7 @@ func TestAccuracyOfRuns(t *testing.T) {
 	}{
 		{"market.rs", "rustc --edition 2021 -O -g", "finished", floor{80, 2}},
 		{"library.go", "go build", "main.finished", floor{80, 2}},
+		{"heldout.go", "go build", "main.finished", floor{80, 2}},
 	} {
 		t.Run(c.source, func(t *testing.T) {
 			t.Parallel()
@@ -43,7 +44,11 @@ func TestAccuracyOfRuns(t *testing.T) {
 			places, err := os.ReadFile(filepath.Join(dir, "fields"))
 			if err != nil {
 				build := strings.Fields(c.build)
-				testenv.Run(t, "testdata/accuracy/traced", build[0], append(build[1:], "-o", binary, c.source)...)
+				build = append(build, "-o", binary, c.source)
+				if build[0] == "go" {
+					build = append(build, "fields.go")
+				}
+				testenv.Run(t, "testdata/accuracy/traced", build[0], build[1:]...)
 				// Valgrind gives up on some DWARF, and Go's preemption would flood a slow run with signals.
 				testenv.Run(t, dir, "strip", "-o", "stripped", "program")
 				places = []byte(testenv.Run(t, dir, "env", "GODEBUG=asyncpreemptoff=1", "GOMAXPROCS=1",

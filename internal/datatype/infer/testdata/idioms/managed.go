@@ -76,6 +76,25 @@ func switched(first, second any) int {
 	return 1
 }
 
+type Loan struct{ book *Book }
+
+var loan Loan
+
+// Its calls give it a check for stack growth, and so a join of each parameter with itself.
+// want main.switchedAndPassed: pages words
+func switchedAndPassed(item any) int {
+	switch item := item.(type) {
+	case *Shelf:
+		n, _ := first(item)
+		return n
+	case *Chapter:
+		return item.words
+	case Loan:
+		return item.book.pages
+	}
+	return 0
+}
+
 // want main.mapped: pages
 func mapped(books map[string]*Book, title string) int { return books[title].pages }
 
@@ -117,5 +136,5 @@ func global() { library.visits++ }
 var keep []any
 
 func main() {
-	keep = []any{chained, ranged, pointers, called, asserted, switched, mapped, mappedValue, localMap, allocated, returned, addressOnly, captured, global}
+	keep = []any{chained, ranged, pointers, called, asserted, switched, switchedAndPassed, mapped, mappedValue, localMap, allocated, returned, addressOnly, captured, global, &loan}
 }
