@@ -99,7 +99,7 @@ func (mt *matcher) tryBias(m *match, wrap bool) {
 		// The last element of one array is less likely meant than the one before the start of the next.
 		startsNextArray := k == 1 && m.InLastElement && !found.InLastElement && found.Quality() == m.Quality()
 		better := found.Quality() > m.Quality() || startsNextArray
-		hadElement := m.Fit == catalog.FitExact && m.InArray
+		hadElement := (m.Fit == catalog.FitExact || m.InBitfield) && m.InArray
 		if found.InArray && found.Fit >= catalog.FitBytes && better && (!hadElement || found.StrayStride == 0) {
 			m.probe, m.Hit = p, found
 			return

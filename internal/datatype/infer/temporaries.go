@@ -31,6 +31,9 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 	if !an.Graph.Insts[inst].Mem.Is(disasm.MemRead) {
 		views = slices.DeleteFunc(views, func(v pointerView) bool { return v.high != 0 && an.isDeclaredAfter(v.origin.variable, inst) })
 	}
+	// Only an exception reaches such a block, so the graph does not show which objects are alive in it.
+	isCleanup := !an.Graph.Blocks[an.Graph.BlockOf(inst)].Reachable
+	views = slices.DeleteFunc(views, func(v pointerView) bool { return (isCleanup || v.rank == rankElsewhere) && an.isForeignAt(v.shape, inst) })
 	object, ok := an.objectPassedNear(inst)
 	if !ok {
 		return views
@@ -72,6 +75,21 @@ func (st *scopeTree) isDeclaredAfter(declared dwarf.Ref, inst int) bool {
 	callLine, _ := outermostCall.Value(dwarf.AttrCallLine).Int()
 	declarationLine, _ := declared.Entry().Inherited(dwarf.AttrDeclLine).Int()
 	return 0 < callLine && callLine < declarationLine && st.variables[i].entry.Tag() == dwarf.TagVariable
+}
+
+// isForeignAt reports whether the inlined function at an instruction is given structs, and a struct has nothing to do with any of them.
+func (st *scopeTree) isForeignAt(s *catalog.Shape, inst int) (isForeign bool) {
+	function := st.functionAt(inst)
+	if function == 0 || !s.HasMembers() {
+		return false
+	}
+	for _, p := range st.pointeesIn(function) {
+		if p.shape.Type == s.Type || len(st.catalog.OffsetsOf(s, p.shape.Type))+len(st.catalog.OffsetsOf(p.shape, s.Type)) > 0 {
+			return false
+		}
+		isForeign = isForeign || p.isParameter
+	}
+	return isForeign
 }
 
 // isParameterAt reports whether a variable is a parameter of the innermost function at an instruction, and that is inlined.
