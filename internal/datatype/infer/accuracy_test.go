@@ -43,13 +43,13 @@ type floor struct{ leastRight, mostWrong float64 }
 // looseFloor is for the builds of which the docs promise nothing, such as those of other releases of a compiler.
 var looseFloor = floor{90, 2}
 
-// suites returns those that guard the README's figures, and with -accuracy, all in the docs.
+// suites returns those that guard the docs' figures for -O2, and with -accuracy, the other builds too.
 // No rule may be made or tuned by looking at the misses in heldout: they stand for a user's program.
 func suites() []suite {
 	const arm = "aarch64-linux-gnu-gcc"
 	all := []suite{
-		{"gcc C", "*.c", "gcc", "-O2", floor{98.5, 0.2}},
-		{"gcc C++", "*.cc", "gcc", "-O2", floor{99, 0.2}},
+		{"gcc C", "*.c", "gcc", "-O2", floor{98.8, 0.1}},
+		{"gcc C++", "*.cc", "gcc", "-O2", floor{99.5, 0.15}},
 		{"gcc held-out C", "heldout/*.c", "gcc", "-O2", floor{98.5, 0.2}},
 		{"gcc held-out C++", "heldout/*.cc", "gcc", "-O2", floor{98.5, 0.2}},
 		{"clang held-out C", "heldout/*.c", "clang-19", "-O2", looseFloor},
@@ -60,7 +60,6 @@ func suites() []suite {
 	}
 	return append(all,
 		suite{"clang C", "*.c", "clang-19", "-O2", looseFloor}, suite{"clang C++", "*.cc", "clang-19", "-O2", looseFloor},
-		suite{"TMP-Os", "*.c*", "gcc", "-Os", looseFloor}, suite{"TMP-O3", "*.c*", "gcc", "-O3", looseFloor}, suite{"TMP-arm", "*.c*", arm, "-O2 -idirafter /usr/include", looseFloor},
 		suite{"gcc held-out -O0", "heldout/*.c*", "gcc", "-O0", looseFloor}, suite{"gcc held-out -O3", "heldout/*.c*", "gcc", "-O3", looseFloor},
 		suite{"gcc held-out -Os", "heldout/*.c*", "gcc", "-Os", looseFloor}, suite{"arm64 held-out", "heldout/*.c*", arm, "-O2 -idirafter /usr/include", looseFloor})
 }

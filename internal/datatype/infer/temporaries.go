@@ -21,7 +21,7 @@ const maxStepsToCall = 48
 // passedObject is a part of the frame whose address a call is given.
 type passedObject struct {
 	pointerView
-	// isWhole tells that the object has that very type. A pointer may have been cast, but a reference seldom is.
+	// isWhole tells that the object has that very type. A pointer may have been cast, but a reference or this seldom is.
 	isWhole bool
 }
 
@@ -159,7 +159,7 @@ func (an *answerer) objectPassedAt(call int, offset int64) (object passedObject,
 			continue
 		}
 		if v := views[0].plus(offset - value.Offset); v.shape.HasMembers() && v.offset >= 0 && v.offset < v.shape.Size {
-			return passedObject{v, v.isReference || p.byAddress}, true
+			return passedObject{v, v.isReference || p.byAddress || p.parameter.Entry().Inherited(dwarf.AttrArtificial).Flag()}, true
 		}
 	}
 	return object, false

@@ -33,9 +33,9 @@ func TestAccuracyOfRuns(t *testing.T) {
 		source, build, finished string
 		floor
 	}{
-		{"market.rs", "rustc --edition 2021 -O -g", "finished", floor{80, 2}},
-		{"library.go", "go build", "main.finished", floor{80, 2}},
-		{"heldout.go", "go build", "main.finished", floor{80, 2}},
+		{"market.rs", "rustc --edition 2021 -O -g", "finished", floor{95, 2}},
+		{"library.go", "go build", "main.finished", floor{99, 0.2}},
+		{"heldout.go", "go build", "main.finished", floor{98.5, 0.5}},
 	} {
 		t.Run(c.source, func(t *testing.T) {
 			t.Parallel()
