@@ -292,7 +292,8 @@ func (b *branchBuilder) table(event profile.EventID) *Table {
 	}
 	table := &Table{Events: []profile.Event{b.view.Events[event]}, Branches: b.Branches}
 	table.Events[0].Total = b.total(event)
-	rows := map[identity]*Row{}
+	rows, sums := map[identity]*Row{}, newSums(1, 0)
+	var all []*Row // by their numbers in sums
 	for run, tally := range b.runs(event) {
 		id, shown := b.identify(run)
 		if !shown {
@@ -302,15 +303,33 @@ func (b *branchBuilder) table(event profile.EventID) *Table {
 		key := identity{id, run.group, b.target.at(edge.To).Where}
 		if rows[key] == nil {
 			rows[key] = b.newRow(id, run.group, key.target)
-			table.Rows = append(table.Rows, rows[key])
+			all = append(all, rows[key])
+			sums.add(rowKey{group: run.group})
 		}
 		rows[key].Self[0].Add(b.cost(*tally))
 		rows[key].Branch.add(run.prediction, tally, b.spot.at(edge.From).Where)
 	}
-	b.arrange(table)
+	for _, n := range b.arrange(table, branchCandidates(sums, all)) {
+		table.Rows = append(table.Rows, all[n])
+	}
 	table.addFigure(Figure{"mispredicted_percent", "Mispredicted", true}, func(row *Row) (float64, bool) { return row.Branch.MispredictedPercent() })
 	table.addFigure(Figure{"mean_cycles", "Mean Cycles", false}, func(row *Row) (float64, bool) { return row.Branch.MeanCycles() })
 	return table
+}
+
+// branchCandidates fills in the sums of rows that exist already.
+func branchCandidates(s *sums, rows []*Row) candidates {
+	for n, row := range rows {
+		s.self(int32(n))[0], s.children(int32(n))[0] = row.Self[0], row.Children[0]
+	}
+	return candidates{
+		sums: s,
+		frames: func(n int32) [5]*query.Frame {
+			row := rows[n]
+			return [...]*query.Frame{row.Symbol, row.Function, row.Branch.From.Symbol, row.Branch.To.Symbol, row.Branch.End.Symbol}
+		},
+		compareNames: func(x, y int32) int { return compareNames(rows[x], rows[y]) },
+	}
 }
 
 func (b *branchBuilder) newRow(id BranchID, group uint64, target Where) *Row {

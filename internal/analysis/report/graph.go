@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
@@ -112,7 +113,7 @@ func (t *Table) EachRow(visit func(row int, graph *calltree.Node) error) error {
 }
 
 // planGraphs prepares the graphs of the rows that reach the threshold. Working them out reads no file.
-func (b *builder) planGraphs(table *Table, event profile.EventID, rows map[rowKey]*Row) {
+func (b *builder) planGraphs(event profile.EventID, sums *sums, order []int32) (pending []pendingGraph) {
 	least := b.Graph.Threshold / 100 * float64(b.selection.Totals[event].Period)
 	keep := func(child, parent profile.Cost) bool {
 		if b.Graph.Relative {
@@ -121,15 +122,15 @@ func (b *builder) planGraphs(table *Table, event profile.EventID, rows map[rowKe
 		return float64(child.Period) >= least
 	}
 	wanted := map[uint64][]graphRow{}
-	for key, row := range rows {
-		if cost := b.leadingCosts(row)[0]; !cost.IsZero() && keep(cost, cost) {
+	for row, n := range order {
+		if cost := b.leadingCosts(sums, n)[0]; !cost.IsZero() && keep(cost, cost) {
+			key := sums.keys[n]
 			wanted[key.group] = append(wanted[key.group], graphRow{row, key.where})
 		}
 	}
 	if b.graphs == nil {
 		b.graphs = b.newGraphSteps()
 	}
-	expanders := map[*Row]func() *calltree.Node{}
 	for _, bucket := range b.buckets[event] {
 		rows := wanted[bucket.Group]
 		merged := sync.OnceValues(func() (*calltree.Tree, [][]calltree.Cursor) {
@@ -139,22 +140,19 @@ func (b *builder) planGraphs(table *Table, event profile.EventID, rows map[rowKe
 			return tree, b.graphs.startsOf(tree, rows, b.Children)
 		})
 		for i, row := range rows {
-			expanders[row.Row] = func() *calltree.Node {
+			pending = append(pending, pendingGraph{row.row, func() *calltree.Node {
 				tree, starts := merged()
 				return b.top(tree, starts[i]).CountingInferred(b.graphs.isInferred).Expand(keep)
-			}
+			}})
 		}
 	}
-	for i, row := range table.Rows {
-		if expand := expanders[row]; expand != nil {
-			table.graphs = append(table.graphs, pendingGraph{i, expand})
-		}
-	}
+	slices.SortFunc(pending, func(x, y pendingGraph) int { return x.row - y.row })
+	return pending
 }
 
-// graphRow is a row and the id of its Where.
+// graphRow is a row's place in its table, and the id of its Where.
 type graphRow struct {
-	*Row
+	row   int
 	where int32
 }
 

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -17,6 +19,7 @@ type Who struct {
 type groups struct {
 	query.Grouping
 	threads query.Interner[Who]
+	ranks   []int32 // by the id of a Who
 	whats   query.Interner[What]
 	tagger  *tagger // nil if no key has tags
 	moved   []bool  // by event: see Table.MovesData
@@ -61,6 +64,10 @@ func newUntaggedGroups(v *query.View, options *Options) *groups {
 		}
 		g.ByThread[id] = uint64(g.threads.ID(who))
 	}
+	g.ranks = make([]int32, len(g.threads.Values))
+	for rank, who := range slices.SortedFunc(slices.Values(g.threads.Values), Who.compare) {
+		g.ranks[g.threads.ID(who)] = int32(rank)
+	}
 	var touches *query.Touches
 	var whatOfTouch []uint64
 	if keys.NeedTypes() {
@@ -83,6 +90,9 @@ func newUntaggedGroups(v *query.View, options *Options) *groups {
 	}
 	return g
 }
+
+// threadRank orders groups as their Who does, but for the CPU.
+func (g *groups) threadRank(group uint64) int32 { return g.ranks[group&(1<<cpuShift-1)] }
 
 // describe returns a row that has only what its group says.
 func (g *groups) describe(group uint64) Row {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -9,47 +10,151 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// sort orders rows by cost, and then by name. Meanwhile it demangles ahead of the renderer.
-func (b *builder) sort(rows []*Row) {
-	byChildren := b.ByChildren && b.Children
-	// The leading cost is copied, so that most comparisons follow no pointer.
-	type ranked struct {
-		period uint64
-		row    *Row
+// candidates are the rows that a table could have, by their numbers in sums.
+type candidates struct {
+	*sums
+	// frames returns those that the row is named after; some may be nil.
+	frames func(n int32) [5]*query.Frame
+	// compareNames orders two rows of equal cost.
+	compareNames func(x, y int32) int
+}
+
+func (b *builder) candidatesOf(s *sums) candidates {
+	wheres := b.wheres.wheres.Values
+	return candidates{
+		sums: s,
+		frames: func(n int32) [5]*query.Frame {
+			where := &wheres[s.keys[n].where]
+			return [5]*query.Frame{where.Symbol, where.Function}
+		},
+		compareNames: func(x, y int32) int {
+			if s.keys[x].group == s.keys[y].group {
+				return wheres[s.keys[x].where].compare(&wheres[s.keys[y].where])
+			}
+			first, second := b.describe(s.keys[x]), b.describe(s.keys[y])
+			return compareNames(&first, &second)
+		},
 	}
+}
+
+// arrange returns the rows to show, in order.
+func (b *builder) arrange(table *Table, all candidates) []int32 {
+	shown := make([]int32, 0, len(all.keys))
+	hasText := func(frame *query.Frame) bool { return frame != nil && strings.Contains(frame.Name(), b.SymbolText) }
+	for n := range int32(len(all.keys)) {
+		if b.SymbolText == "" {
+			shown = append(shown, n)
+		} else if frames := all.frames(n); slices.ContainsFunc(frames[:], hasText) {
+			shown = append(shown, n)
+		}
+	}
+	for column := 0; b.Relative && column < len(table.Events); column++ {
+		total := &table.Events[column].Total
+		*total = profile.Cost{}
+		for _, n := range shown {
+			total.Add(all.self(n)[column])
+		}
+	}
+	if b.Limit > 0 {
+		shown = slices.DeleteFunc(shown, func(n int32) bool { return !table.reaches(b.leadingCosts(all.sums, n), b.Limit) })
+	}
+	if b.Top <= 0 || b.Top >= len(shown) {
+		b.sort(all, shown)
+		return shown
+	}
+	// Plain numbers sort far faster than rows, and tell which rows can be among the first.
+	ranks := make([]uint64, len(shown))
+	for i, n := range shown {
+		ranks[i] = b.rankOf(all.sums, n)
+	}
+	slices.Sort(ranks)
+	least := ranks[len(ranks)-b.Top]
+	shown = slices.DeleteFunc(shown, func(n int32) bool { return b.rankOf(all.sums, n) < least })
+	b.sort(all, shown)
+	return shown[:b.Top]
+}
+
+// rankOf returns the figure that rows are ordered by, the greatest first.
+func (b *builder) rankOf(s *sums, n int32) uint64 {
+	switch {
+	case b.BySamples:
+		return s.self(n)[0].Samples
+	case b.ByChildren && b.Children:
+		return s.children(n)[0].Period
+	}
+	return s.self(n)[0].Period
+}
+
+// leadingCosts returns the costs that limits and thresholds go by.
+func (b *builder) leadingCosts(s *sums, n int32) []profile.Cost {
+	if b.Children {
+		return s.children(n)
+	}
+	return s.self(n)
+}
+
+// reaches reports whether any of some costs, one for each event, is at least a percentage.
+func (t *Table) reaches(costs []profile.Cost, percent float64) bool {
+	for i, cost := range costs {
+		if query.Percent(cost.Period, t.Events[i].Total.Period) >= percent {
+			return true
+		}
+	}
+	return false
+}
+
+// ranked is a row with a copy of what mostly decides its place. In a table of a million rows,
+// looking that up at each comparison would take most of the time.
+type ranked struct {
+	leading        uint64       // see rankOf
+	self, children profile.Cost // of the first event
+	thread         int32        // see groups.threadRank
+	number         int32
+}
+
+// sort orders rows by cost, and then by name. Meanwhile it demangles ahead of the renderer.
+func (b *builder) sort(all candidates, rows []int32) {
+	byChildren := b.ByChildren && b.Children
 	ranks := make([]ranked, len(rows))
-	for i, row := range rows {
-		ranks[i] = ranked{row.Self[0].Period, row}
-		if byChildren {
-			ranks[i].period = row.Children[0].Period
+	for i, n := range rows {
+		ranks[i] = ranked{b.rankOf(all.sums, n), all.self(n)[0], all.children(n)[0], b.groups.threadRank(all.keys[n].group), n}
+	}
+	compare := func(x, y ranked) int {
+		if x.leading != y.leading {
+			return cmp.Compare(y.leading, x.leading)
 		}
-		if b.BySamples {
-			ranks[i].period = row.Self[0].Samples
+		var self, children int
+		if all.columns > 1 {
+			self, children = compareCosts(all.self(y.number), all.self(x.number)), compareCosts(all.children(y.number), all.children(x.number))
+		} else if x.self != y.self || x.children != y.children {
+			self, children = compareCost(y.self, x.self), compareCost(y.children, x.children)
 		}
+		switch {
+		case byChildren && (self != 0 || children != 0):
+			return cmp.Or(children, -self) // of two with one total, the caller has less of its own, and comes first
+		case self != 0 || children != 0:
+			return cmp.Or(self, children)
+		case x.thread != y.thread:
+			return cmp.Compare(x.thread, y.thread)
+		}
+		return all.compareNames(x.number, y.number)
 	}
 	parallel.Do(
-		func() {
-			parallel.Sort(ranks, func(x, y ranked) int {
-				if x.period != y.period {
-					return cmp.Compare(y.period, x.period)
-				}
-				return compareRows(x.row, y.row, byChildren)
-			})
-		},
+		func() { parallel.Sort(ranks, compare) },
 		func() {
 			if b.Top == 0 {
-				nameRows(rows)
+				all.name(rows)
 			}
 		},
 	)
 	for i := range ranks {
-		rows[i] = ranks[i].row
+		rows[i] = ranks[i].number
 	}
 }
 
-func nameRows(rows []*Row) {
-	for _, row := range rows {
-		for _, frame := range [...]*query.Frame{row.Symbol, row.Function} {
+func (c candidates) name(rows []int32) {
+	for _, n := range rows {
+		for _, frame := range c.frames(n) {
 			if frame != nil {
 				frame.Name()
 			}
@@ -57,15 +162,9 @@ func nameRows(rows []*Row) {
 	}
 }
 
-func compareRows(x, y *Row, byChildren bool) int {
-	self, children := compareCosts(y.Self, x.Self), compareCosts(y.Children, x.Children)
-	switch {
-	case byChildren && (self != 0 || children != 0):
-		return cmp.Or(children, -self) // of two with one total, the caller has less of its own, and comes first
-	case self != 0 || children != 0:
-		return cmp.Or(self, children)
-	case x.Who != y.Who:
-		return cmp.Or(strings.Compare(x.Comm, y.Comm), cmp.Compare(x.PID, y.PID), cmp.Compare(x.TID, y.TID), cmp.Compare(x.CPU, y.CPU))
+func compareNames(x, y *Row) int {
+	if x.Who != y.Who {
+		return x.Who.compare(y.Who)
 	}
 	if order := x.Where.compare(&y.Where); order != 0 {
 		return order
@@ -73,11 +172,12 @@ func compareRows(x, y *Row, byChildren bool) int {
 	return cmp.Or(x.What.compare(&y.What), x.Tags.compare(y.Tags))
 }
 
-func compareCosts(x, y []profile.Cost) int {
-	for i := range x {
-		if x[i] != y[i] {
-			return cmp.Or(cmp.Compare(x[i].Period, y[i].Period), cmp.Compare(x[i].Samples, y[i].Samples))
-		}
-	}
-	return 0
+func (w Who) compare(other Who) int {
+	return cmp.Or(strings.Compare(w.Comm, other.Comm), cmp.Compare(w.PID, other.PID), cmp.Compare(w.TID, other.TID), cmp.Compare(w.CPU, other.CPU))
 }
+
+func compareCost(x, y profile.Cost) int {
+	return cmp.Or(cmp.Compare(x.Period, y.Period), cmp.Compare(x.Samples, y.Samples))
+}
+
+func compareCosts(x, y []profile.Cost) int { return slices.CompareFunc(x, y, compareCost) }

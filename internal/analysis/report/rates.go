@@ -33,11 +33,11 @@ func withRateEvents(v *query.View, options *Options, events []profile.EventID) [
 }
 
 // attachRates gives a table's rows the rates of their self cost.
-func (b *builder) attachRates(table *Table, event profile.EventID, rows map[rowKey]*Row) {
+func (b *builder) attachRates(table *Table, event profile.EventID, sums *sums) {
 	selfCosts := func(event profile.EventID) map[*Row]profile.Cost {
 		costs := map[*Row]profile.Cost{}
 		for _, bucket := range b.buckets[event] {
-			b.eachSelfCost(bucket.Stacks, func(where int32, cost profile.Cost) { costs[rows[rowKey{bucket.Group, where}]] = cost })
+			b.eachSelfCost(bucket.Stacks, func(where int32, cost profile.Cost) { costs[sums.row(rowKey{bucket.Group, where})] = cost })
 		}
 		return costs
 	}

@@ -3,10 +3,8 @@
 package report
 
 import (
-	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
@@ -103,11 +101,6 @@ type Row struct {
 	Branch *Branch
 
 	figures []float64
-}
-
-type rowKey struct {
-	group uint64
-	where int32
 }
 
 // builder holds what the tables of one report share.
@@ -219,129 +212,18 @@ func (b *builder) table(events []profile.EventID) *Table {
 		table.MovesData = table.MovesData || b.groups.moved[id]
 		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
 	}
-	rows := b.addUp(events)
-	table.Rows = slices.AppendSeq(make([]*Row, 0, len(rows)), maps.Values(rows))
-	if b.arrange(table); len(table.Rows) < len(rows) {
-		rows = only(rows, table.Rows)
-	}
-	b.attachRates(table, events[0], rows)
+	sums := b.addUp(events)
+	order := b.arrange(table, b.candidatesOf(sums))
+	table.Rows = b.makeRows(sums, order)
+	b.attachRates(table, events[0], sums)
 	if b.view.IsRewritten() {
-		b.attachSpent(events[0], rows)
+		b.attachSpent(table, events[0], sums)
 	}
 	if b.CountsInferred && table.Events[0].HasStacks {
-		b.attachInferred(events[0], rows)
+		b.attachInferred(events[0], sums)
 	}
 	if b.Graph != nil && table.Events[0].HasStacks {
-		b.planGraphs(table, events[0], rows)
+		table.graphs = b.planGraphs(events[0], sums, order)
 	}
 	return table
-}
-
-// arrange takes a table with all its rows, and leaves those to show, in order.
-func (b *builder) arrange(table *Table) {
-	if b.SymbolText != "" {
-		table.Rows = slices.DeleteFunc(table.Rows, func(row *Row) bool { return !row.hasSymbolWith(b.SymbolText) })
-	}
-	for column := 0; b.Relative && column < len(table.Events); column++ {
-		total := &table.Events[column].Total
-		*total = profile.Cost{}
-		for _, row := range table.Rows {
-			total.Add(row.Self[column])
-		}
-	}
-	if b.Limit > 0 {
-		table.Rows = slices.DeleteFunc(table.Rows, func(row *Row) bool { return !table.reaches(b.leadingCosts(row), b.Limit) })
-	}
-	b.sort(table.Rows)
-	if b.Top > 0 && b.Top < len(table.Rows) {
-		table.Rows = table.Rows[:b.Top]
-	}
-}
-
-func (r *Row) hasSymbolWith(text string) bool {
-	frames := []*query.Frame{r.Symbol, r.Function}
-	if r.Branch != nil {
-		frames = append(frames, r.Branch.From.Symbol, r.Branch.To.Symbol, r.Branch.End.Symbol)
-	}
-	return slices.ContainsFunc(frames, func(frame *query.Frame) bool { return frame != nil && strings.Contains(frame.Name(), text) })
-}
-
-func only(rows map[rowKey]*Row, wanted []*Row) map[rowKey]*Row {
-	isWanted := make(map[*Row]bool, len(wanted))
-	for _, row := range wanted {
-		isWanted[row] = true
-	}
-	maps.DeleteFunc(rows, func(_ rowKey, row *Row) bool { return !isWanted[row] })
-	return rows
-}
-
-func (b *builder) addUp(events []profile.EventID) map[rowKey]*Row {
-	rows := make(map[rowKey]*Row, min(uint64(len(b.self)), b.selection.Totals[events[0]].Samples))
-	rowFor := func(key rowKey) *Row {
-		row := rows[key]
-		if row == nil {
-			costs := make([]profile.Cost, 2*len(events))
-			described := b.groups.describe(key.group)
-			row = &described
-			row.Where = b.wheres.wheres.Values[key.where]
-			row.Self, row.Children = costs[:len(events)], costs[len(events):]
-			rows[key] = row
-		}
-		return row
-	}
-	for column, event := range events {
-		for _, bucket := range b.buckets[event] {
-			b.eachSelfCost(bucket.Stacks, func(where int32, cost profile.Cost) {
-				row := rowFor(rowKey{bucket.Group, where})
-				row.Self[column] = cost
-				if b.inclusive == nil {
-					row.Children[column] = cost
-				}
-			})
-		}
-	}
-	for column := 0; b.inclusive != nil && column < len(events); column++ {
-		callersGetRows := b.Children && b.view.Events[events[column]].HasStacks
-		for _, share := range b.inclusive[events[column]] {
-			if key := (rowKey{share.Group, share.Key}); callersGetRows || rows[key] != nil {
-				rowFor(key).Children[column].Add(share.Cost)
-			}
-		}
-	}
-	return rows
-}
-
-// eachSelfCost adds up stacks by the Where that they end in.
-func (b *builder) eachSelfCost(stacks []query.Weighted, visit func(where int32, cost profile.Cost)) {
-	var touched []int32
-	for _, weighted := range stacks {
-		if where := b.wheres.self(b.view.Leaf(weighted.Stack)); where != hidden && !weighted.Cost.IsZero() {
-			if b.self[where].IsZero() {
-				touched = append(touched, where)
-			}
-			b.self[where].Add(weighted.Cost)
-		}
-	}
-	for _, where := range touched {
-		visit(where, b.self[where])
-		b.self[where] = profile.Cost{}
-	}
-}
-
-// leadingCosts returns the costs that limits and thresholds go by.
-func (b *builder) leadingCosts(row *Row) []profile.Cost {
-	if b.Children {
-		return row.Children
-	}
-	return row.Self
-}
-
-// reaches reports whether any of some costs, one for each event, is at least a percentage.
-func (t *Table) reaches(costs []profile.Cost, percent float64) bool {
-	for i, cost := range costs {
-		if query.Percent(cost.Period, t.Events[i].Total.Period) >= percent {
-			return true
-		}
-	}
-	return false
 }

@@ -16,7 +16,7 @@ type Spent struct {
 }
 
 // attachSpent says what the rows spent their self cost of an event in.
-func (b *builder) attachSpent(event profile.EventID, rows map[rowKey]*Row) {
+func (b *builder) attachSpent(table *Table, event profile.EventID, sums *sums) {
 	type key struct {
 		row *Row
 		in  *query.Frame
@@ -25,7 +25,7 @@ func (b *builder) attachSpent(event profile.EventID, rows map[rowKey]*Row) {
 	for _, bucket := range b.buckets[event] {
 		for _, weighted := range bucket.Stacks {
 			location := b.view.Leaf(weighted.Stack)
-			row, in := rows[rowKey{bucket.Group, b.wheres.self(location)}], b.view.SpentIn(location)
+			row, in := sums.row(rowKey{bucket.Group, b.wheres.self(location)}), b.view.SpentIn(location)
 			if row != nil && in != nil {
 				k := key{row, b.view.Grouped(in)}
 				weighted.Cost.Add(costs[k])
@@ -36,7 +36,7 @@ func (b *builder) attachSpent(event profile.EventID, rows map[rowKey]*Row) {
 	for k, cost := range costs {
 		k.row.Spent = append(k.row.Spent, Spent{k.in, cost})
 	}
-	for _, row := range rows {
+	for _, row := range table.Rows {
 		slices.SortFunc(row.Spent, func(x, y Spent) int {
 			return cmp.Or(cmp.Compare(y.Cost.Period, x.Cost.Period), query.CompareFrames(x.In, y.In))
 		})

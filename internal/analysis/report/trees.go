@@ -12,7 +12,7 @@ import (
 // expands them on demand. It is safe for concurrent use.
 type Trees struct {
 	builder *builder
-	merged []*calltree.Tree // by bucket, on first use; guarded by the mutex of the builder's graphs
+	merged  []*calltree.Tree // by bucket, on first use; guarded by the mutex of the builder's graphs
 }
 
 // Calls is what the stacks say about one row. Each branch is a top: it has no
@@ -46,7 +46,7 @@ func (t *Trees) Of(row *Row) Calls {
 	tree := t.treeOf(row)
 	var through, landed []calltree.Cursor
 	if where := int32(slices.Index(t.builder.wheres.wheres.Values, row.Where)); where != hidden {
-		wanted := []graphRow{{row, where}}
+		wanted := []graphRow{{where: where}}
 		through, landed = graphs.startsOf(tree, wanted, true)[0], graphs.startsOf(tree, wanted, false)[0]
 		// What is inlined in a row is not its caller.
 		isInlinedInRow := func(node calltree.NodeID) bool {
