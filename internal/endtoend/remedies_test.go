@@ -138,3 +138,29 @@ func TestCommandsThatFindFilesWork(t *testing.T) {
 		})
 	}
 }
+
+func TestCommandsThatRecordAgainWork(t *testing.T) {
+	for kind, harm := range map[string]func(*perftest.Recording){
+		"lost_samples": func(r *perftest.Recording) {
+			r.AddStamped(2, 0, perftest.PID, perftest.PID, perftest.IDOf(0), uint64(10))
+		},
+		"throttling":    func(r *perftest.Recording) { r.AddStamped(5, 0, perftest.PID, perftest.PID, [3]uint64{}) },
+		"unmapped_code": func(r *perftest.Recording) { r.Stack(10, 8) },
+	} {
+		t.Run(kind, func(t *testing.T) {
+			p := compileProgram(t, "gcc -O2 a.c -o prog", map[string]string{
+				"a.c": "volatile long s;\n__attribute__((noinline)) static void work(long n) " + busyLoop + "int main(void) { work(100000000); }\n",
+			})
+			recordWithPerf(t, p.dir, "-m 16M true") // asks whether that buffer is allowed
+			p.Events[0].Period = 250_000
+			p.sample("main")
+			harm(p.Recording)
+			data := p.Write(t)
+			follow(t, filepath.Dir(data), strings.Replace(findingOf(t, data, kind).Command, "-- COMMAND", "-N -o perf.data -e cpu-clock:u -- "+p.path("prog"), 1))
+			matches(t, hotlens(t, "report", "-i", data), `\] work`)
+			if left := findingOf(t, data, kind); left != nil {
+				t.Errorf("the new recording still has %+v", left)
+			}
+		})
+	}
+}

@@ -44,6 +44,9 @@ func (a *assessor) slower() string {
 	return a.rerecord("-c", fmt.Sprint(4*event.FixedPeriod))
 }
 
+// The kernel lets an ordinary user lock only half a megabyte for each CPU, and then what `ulimit -l` allows.
+const largerBuffer = "a larger buffer (-m 16M; unless you are root, first raise kernel.perf_event_mlock_kb to 16388)"
+
 func (a *assessor) checkLosses() {
 	losses, kept := a.Header.Losses, uint64(a.Samples.Len())
 	// The two counts can describe the same drops, so the greater stands for both.
@@ -51,7 +54,7 @@ func (a *assessor) checkLosses() {
 		a.Findings = append(a.Findings, Finding{
 			Kind: LostSamples, Cost: profile.Cost{Samples: lost}, Share: 100 * float64(lost) / (float64(lost) + float64(kept)),
 			Cause:  fmt.Sprintf("the kernel reports %d records dropped from full buffers and %d samples lost, which can be the same ones", losses.Records, losses.Samples),
-			Remedy: "record with a larger buffer (-m 16M) or a lower frequency (-F)", Command: a.rerecord("-m", "16M"),
+			Remedy: "record with a lower frequency (-F), or with " + largerBuffer, Command: a.rerecord("-m", "16M"),
 		})
 	}
 	// Each pause follows a sample, so their number bounds how many samples stand for too little.

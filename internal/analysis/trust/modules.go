@@ -39,7 +39,7 @@ func (a *assessor) checkNames(m *module.Module) profile.Cost {
 			"record the last of them alone, with -p PID", "hotlens record -p PID")
 	case m.Kind == module.Unknown:
 		a.add(UnmappedCode, nil, cost, "it lies at addresses where the recording shows no code",
-			"record with a larger buffer (-m 16M), in case the mappings were lost", a.rerecord("-m", "16M"))
+			"in case the mappings were lost, record with "+largerBuffer, a.rerecord("-m", "16M"))
 	case problem != nil:
 		a.addMissingFile(kindOf(problem), m, cost, problem.Cause, problem.Remedy)
 	default:
