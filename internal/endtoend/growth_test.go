@@ -129,3 +129,21 @@ func BenchmarkLongReports(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkMissingBinaries should take ten times as long for ten times as many.
+func BenchmarkMissingBinaries(b *testing.B) {
+	for _, count := range []uint64{4000, 40_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			recording := recordingOfGoneCode(1)
+			for i := range count {
+				start := 1<<32 + 4096*i
+				recording.Map(perftest.PID, start, 4096, 0, fmt.Sprint("/gone/test", i))
+				recording.Stack(1, start+16, start+32)
+			}
+			data := recording.Write(b)
+			for b.Loop() {
+				hotlens(b, "info", "-i", data)
+			}
+		})
+	}
+}

@@ -102,8 +102,12 @@ func (a *assessor) checkDoubts() {
 func (a *assessor) checkCallers() {
 	lacking := make([]bool, len(a.ByModule))
 	for _, m := range a.UsedModules() {
-		// One with a cost of its own has a finding already.
-		lacking[m.ID] = m.Problem() != nil && !slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Module == m && f.Share >= materialPercent })
+		lacking[m.ID] = m.Problem() != nil
+	}
+	for _, f := range a.Findings {
+		if f.Module != nil && f.Share >= materialPercent {
+			lacking[f.Module.ID] = false // it has a cost of its own, and a finding for that
+		}
 	}
 	if !slices.Contains(lacking, true) {
 		return
