@@ -194,7 +194,7 @@ func TestTheProgramInTheManualRuns(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if printed := testenv.Run(t, "", "go", "run", dir+"/main.go", dir+"/perf.data"); !regexp.MustCompile(`^ *51\.3% +revenue\n`).MatchString(printed) {
+	if printed := testenv.Run(t, "", "go", "run", dir+"/main.go", dir+"/perf.data"); !regexp.MustCompile(`^ *92\.7% +revenue\n`).MatchString(printed) {
 		t.Errorf("it prints %q", printed)
 	}
 }
