@@ -112,8 +112,8 @@ func Commands() *cobra.Command { return (&app{}).rootCommand() }
 func (a *app) rootCommand() *cobra.Command {
 	root := a.reportCommand()
 	root.Use, root.Short = "hotlens [FILE]", "Show where a program's time goes"
-	root.Long = `hotlens opens a perf.data recording and shows where the cost is: by function, inlined
-source line, instruction and struct field. With no command, it is report.`
+	root.Long = `hotlens records a program or opens any perf.data. It says where the time goes, why, which
+line to change, and whether the change helped. With no command, it is report.`
 	root.Example = `  hotlens demo                      # try it on a built-in recording
   hotlens record -- ./program       # record, or use perf record ...
   hotlens explain                   # ... learn why it is slow ...
