@@ -173,6 +173,8 @@ func TestWaitsFromTheSchedulersTracepoints(t *testing.T) {
 	equal(t, "wall time", timeBy("comm", "wall-time", func(row structured.Row) string { return *row.Comm }), map[string]uint64{"lead": 120, "aide": 120})
 	equal(t, "CPU time", timeBy("sym", "cpu-clock", sym), map[string]uint64{"first": 70, "second": 80})
 	equal(t, "latency", timeBy("sym", "latency", sym), map[string]uint64{"first": 70, "second": 40})
+	_, stderr, _ := attempt("script", "-i", data, "--latency")
+	matches(t, stderr, "use `hotlens report --event latency`")
 	equal(t, "the serial part", causeOf(decode[structured.Explanation](t, "explain", data), explain.Serial).Function, "first")
 }
 

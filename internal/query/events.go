@@ -31,6 +31,9 @@ func ChooseEvents(events []profile.Event, name string) ([]profile.EventID, error
 			return logical.IDs, nil
 		}
 	}
+	if name == WallTimeEvent || name == LatencyEvent { // A view works these out, and does not ask for them here.
+		return nil, fmt.Errorf("this command takes only recorded events, and %s is worked out from them; use `hotlens report --event %[1]s`", name)
+	}
 	all := make([]string, len(events))
 	for id := range events {
 		all[id] = events[id].Name
