@@ -241,6 +241,26 @@ func TestUnoptimizedBuildsAreToldFromOthers(t *testing.T) {
 	}
 }
 
+func TestAShortHotFunctionDoesNotHideAnUnoptimizedBuild(t *testing.T) {
+	for compiler, want := range map[string]bool{"rustc": true, "rustc -O": false} {
+		t.Run(compiler, func(t *testing.T) {
+			t.Parallel()
+			binary := buildPatients(t, ".rs", compiler)
+			r := perftest.New(perftest.Clock(0))
+			bias := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000)
+			// C's main only passes its arguments on.
+			for _, symbol := range regexp.MustCompile(`(?m)^(\w+) [tT] (main|patients::\w+)$`).FindAllStringSubmatch(testenv.Run(t, "", "nm", "-C", binary), -1) {
+				samples := 2
+				if symbol[2] == "main" {
+					samples = 200
+				}
+				r.Stack(samples, bias+hex(t, symbol[1]))
+			}
+			equal(t, "unoptimized", causeOf(decode[structured.Explanation](t, "explain", r.Write(t)), explain.Unoptimized).Samples > 0, want)
+		})
+	}
+}
+
 func TestAnExplanationFitsAPage(t *testing.T) {
 	t.Parallel()
 	binary := buildPatients(t, ".c", patientBuilds()[".c"])

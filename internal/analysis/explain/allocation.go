@@ -14,7 +14,10 @@ func allocationKind() kind {
 	library = append(library, namesOf(
 		// What glibc's allocator consists of, for samples with no stack.
 		"int_malloc int_free* int_realloc int_memalign malloc_consolidate unlink_chunk sysmalloc tcache_* malloc2 strdup strndup",
-		"std::allocator* std::__new_allocator::* gnu_cxx::new_allocator::* std::__libcpp_allocate std::__libcpp_deallocate",
+		// Not all of std::allocator: its construct and destroy are the element's own work.
+		"std::allocator::allocate std::allocator::deallocate std::allocator_traits::allocate std::allocator_traits::deallocate",
+		"std::__new_allocator::allocate std::__new_allocator::deallocate gnu_cxx::new_allocator::allocate gnu_cxx::new_allocator::deallocate",
+		"std::__libcpp_allocate std::__libcpp_deallocate",
 		"alloc::alloc::* alloc::raw_vec::RawVecInner::try_allocate_in alloc::raw_vec::RawVecInner::deallocate rust_alloc* rust_dealloc rust_realloc",
 		"rdl_alloc* rdl_dealloc rdl_realloc rustc::__rust_alloc* rustc::__rust_dealloc rustc::__rust_realloc rustc::__rdl_* rustc::__rust_no_alloc_shim*",
 		"runtime.mallocgc* runtime.newobject runtime.newarray runtime.makeslice* runtime.makemap* runtime.makechan runtime.convT*",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/loop"
 )
 
 // Contention is time in atomic instructions and locks that threads share.
@@ -36,6 +37,33 @@ func lockWaits() names {
 func findContention(q *inquiry) {
 	q.findContendedLocks()
 	q.findSharedAtomics()
+	q.examineLoops(judgeSpinning)
+}
+
+// judgeSpinning finds a loop that changes nothing and reads the same memory each time, so that only another thread can end it.
+func judgeSpinning(l *hotLoop) *verdict {
+	e := l.estimate
+	if e == nil || len(e.Chains) > 0 || len(l.Calls)+len(l.SystemCalls) > 0 {
+		return nil
+	}
+	loads := l.accesses(func(a loop.Access) bool { return a.Pattern == loop.Fixed && slices.Contains(e.Path, a.Inst) })
+	// Anything else may have state that no chain shows, as x87 registers and the time stamp counter do.
+	doesWork := func(i int) bool {
+		in := &l.Insts[i]
+		isPlain := in.Op != disasm.OpOther || in.Flow != disasm.FlowNext || slices.Contains([]string{"pause", "yield", "isb"}, l.mnemonic(i))
+		return !isPlain || in.Mem.Is(disasm.MemWrite)
+	}
+	if len(loads) == 0 || len(loads) < len(l.Accesses) || e.OneOfSeveral || slices.ContainsFunc(e.Path, doesWork) {
+		return nil
+	}
+	return &verdict{
+		kind: Contention, title: "Spinning", culprits: l.hits,
+		evidence: fmt.Sprintf("The loop changes nothing, and only repeats %s until another thread writes there.", l.quote(loads[0])),
+		advice: remedy{
+			general: "Sleep while waiting, on a mutex or a condition variable, or make the wait shorter. Spinning pays only if each thread has a core and the wait is brief.",
+			golang:  "Wait on a sync.Mutex or a channel, or make the wait shorter. Spinning pays only if each goroutine has a core and the wait is brief.",
+		},
+	}
 }
 
 func (q *inquiry) findContendedLocks() {

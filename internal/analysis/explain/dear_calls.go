@@ -27,6 +27,11 @@ func dearCalls() []dearCall {
 		{"Measuring strings", namesOf("strlen strlen_* wcslen wcslen_*"), remedy{
 			general: "strlen reads the whole string each time. Keep the length, above all where it is a loop's bound.",
 		}},
+		{"Making and reading streams", namesOf(
+			"std::basic_istringstream::* std::basic_ostringstream::* std::basic_stringstream::* std::basic_ios::init std::istream::_M_extract std::num_get::*",
+		), remedy{
+			general: "A stream consults its locale when it is made, and for each number. Use std::from_chars and std::to_chars, or keep one stream and reset it with str().",
+		}},
 		{"Formatting text", namesOf(
 			"printf fprintf sprintf snprintf vsnprintf vfprintf vfprintf_internal vsnprintf_internal std::num_put::* std::ostream::_M_insert",
 			"core::fmt::write alloc::fmt::format* fmt.Sprint* fmt.Fprint* fmt.Errorf",
@@ -36,7 +41,7 @@ func dearCalls() []dearCall {
 			rust:    "Format only what is shown, add fixed text with push_str, and write numbers with the crates itoa and ryu.",
 			golang:  "Format only what is shown, and write numbers with strconv.AppendInt and its kin.",
 		}},
-		{"Parsing numbers", namesOf("atoi atol atof strtol* strtoul* strtod* strtof* sscanf isoc99_sscanf vfscanf_internal std::num_get::*"), remedy{
+		{"Parsing numbers", namesOf("atoi atol atof strtol* strtoul* strtod* strtof* sscanf isoc99_sscanf vfscanf_internal"), remedy{
 			general: "These functions heed the locale and many forms. A plain loop over the digits is several times as fast.",
 			cpp:     "These functions heed the locale and many forms. std::from_chars does not, and is faster.",
 		}},

@@ -69,13 +69,31 @@ func (q *inquiry) blame(c *code, landed hits) *hotFunction {
 			i = c.loops.Blame(i, byBlock)
 		}
 		if locations[i] == nil {
-			locations[i] = q.stacks.describe(c.placeOf(i))
+			locations[i] = q.locate(c, i)
 		}
 		q.stacks.read(h, locations[i])
 		f.blamed[h] = i
 		f.samples[i] += h.cost.Samples
 	}
 	return f
+}
+
+// locate describes an instruction. LLVM gives no line to one that it has merged from several, and such
+// an instruction takes that of the first in its block that uses its result.
+func (q *inquiry) locate(c *code, i int) *location {
+	at := q.stacks.describe(c.placeOf(i))
+	if at.frames[0].line > 0 || at.frames[0].file == "" {
+		return at
+	}
+	for user := i + 1; user < c.Blocks[c.BlockOf(i)].End; user++ {
+		if c.Insts[user].Reads&c.Insts[i].Writes == 0 {
+			continue
+		}
+		if borrowed := q.stacks.describeAs(at.Place, c.placeOf(user)); borrowed.frames[0].line > 0 {
+			return borrowed
+		}
+	}
+	return at
 }
 
 // hasSkid reports whether samples land after the instruction that they are due to.

@@ -34,7 +34,8 @@ func findHotCode(q *inquiry) {
 	isFlat := len(q.findings) == 0 && len(groups) > 0 && !q.isMaterial(groups[0].cost)
 	for i, g := range groups {
 		if q.isMaterial(g.cost) || isFlat && i < alwaysGiven {
-			q.report(g.hits, q.describeHotCode(g.key, g.hits))
+			all := q.withinUnoptimized(g.hits)
+			q.report(all, q.describeHotCode(g.key, all))
 		}
 	}
 }

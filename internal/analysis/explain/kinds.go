@@ -7,7 +7,7 @@ type Kind string
 type kind struct {
 	name Kind
 	// library lists the functions of libraries and of the kernel whose time is of this kind,
-	// with all that they call. Where several are on a stack, the outermost decides.
+	// with all that they call. Where several are on a stack, the outermost decides, but see hit.outranks.
 	library names
 	// needsTime says that its reasoning holds only if the event measures time on a CPU.
 	needsTime bool

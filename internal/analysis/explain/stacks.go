@@ -100,8 +100,7 @@ func (r *stackReader) read(h *hit, leaf *location) {
 				break
 			}
 			h.callee = f.function
-			// A copy that touches a page first only happens to be the one that faults.
-			if f.kind != "" && (f.kind != Copying || !h.isIn(PageFaults)) {
+			if f.kind != "" && !h.outranks(f.kind) {
 				h.library = f.function
 			}
 		}
@@ -110,6 +109,13 @@ func (r *stackReader) read(h *hit, leaf *location) {
 		}
 	}
 	r.nameCallee(h)
+}
+
+// outranks reports whether the library function that the samples are in decides their kind, though one of another kind lies further out.
+func (h *hit) outranks(outer Kind) bool {
+	// A copy that touches a page first only happens to be the one that faults. And the call that goes
+	// on unwinding has the debug information of whatever was cleaned up just before it.
+	return h.isIn(PageFaults) && outer == Copying || h.isIn(Exceptions) && outer != Exceptions
 }
 
 // nameCallee asks the call instruction for the name of a callee that has none. Without glibc's
@@ -210,10 +216,13 @@ func (r *stackReader) isRuntime(m *module.Module) bool {
 	return m.InKernel || m.Kind == module.VDSO || m.Kind == module.Marker || r.runtimeFiles.has(m.Name)
 }
 
-func (r *stackReader) describe(p query.Place) *location {
+func (r *stackReader) describe(p query.Place) *location { return r.describeAs(p, p) }
+
+// describeAs gives a place the frames of another in the same function.
+func (r *stackReader) describeAs(p, like query.Place) *location {
 	var chain []query.Link
 	if r.wantsLines(p) {
-		chain = r.chains.At(p)
+		chain = r.chains.At(like)
 	}
 	if len(chain) == 0 {
 		chain = []query.Link{{Function: r.q.Grouped(r.q.AppendSymbols(nil, p)[0])}}

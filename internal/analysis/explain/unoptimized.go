@@ -76,21 +76,25 @@ func (q *inquiry) whyUnoptimized(unit *dwarf.Unit, all hits) string {
 	// The dearest few functions speak for the unit. A pragma can turn optimization on, whatever the flags.
 	const mostExamined = 8
 	var examined, onStack hits
+	var witnesses int
 	functions := groupBy(all, func(h *hit) codeKey { return codeKeyOf(h.leaf.Place) })
-	for _, g := range functions[:min(len(functions), mostExamined)] {
+	functions = functions[:min(len(functions), mostExamined)]
+	for _, g := range functions {
 		at := g.hits[0].leaf
 		if unit != nil && hasRegisterVariables(at.Module.DWARF().FunctionAt(at.Address)) {
 			return ""
 		}
 		if c := q.codeAt(at.Place); c != nil && c.keepsAllOnStack() {
-			onStack = append(onStack, g.hits...)
+			onStack, witnesses = append(onStack, g.hits...), witnesses+1
 		}
 		examined = append(examined, g.hits...)
 	}
+	// Most of the time can be in one function that is too short to show the habit. Then the others bear witness.
+	const leastWitnesses = 2
 	switch {
 	case hasFlags && strings.HasPrefix(producer, "GNU C"):
 		return "The debug information says that it was compiled with " + cmp.Or(level, "no -O flag") + "."
-	case onStack.percentOf(examined) >= majority:
+	case onStack.percentOf(examined) >= majority, witnesses >= leastWitnesses && 2*witnesses >= len(functions):
 		return "Its instructions keep the variables on the stack, and load again what they have just stored."
 	}
 	return ""
@@ -149,4 +153,14 @@ func (c *code) keepsAllOnStack() bool {
 		usedAt[where] = i
 	}
 	return 100*accesses >= leastStackPercent*len(c.Insts) && 100*reloads >= leastReloadPercent*loads && reloads > 0
+}
+
+// withinUnoptimized returns the samples in unoptimized code, if those are nearly all, and else all. A few
+// interrupts would otherwise put a finding of no known cause ahead of the one that explains it.
+func (q *inquiry) withinUnoptimized(all hits) hits {
+	const nearlyAll = 85 // per cent
+	if within := all.where(func(h *hit) bool { return q.unoptimized[codeKeyOf(h.leaf.Place)] }); within.percentOf(all) >= nearlyAll {
+		return within
+	}
+	return all
 }

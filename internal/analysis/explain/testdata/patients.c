@@ -277,6 +277,21 @@ static void *keep_score(void *unused) {
 
 static void scoring(void) { in_two_threads(keep_score); }
 
+static atomic_int is_ready;
+
+static void *get_ready(void *unused) {
+  usleep(300000);
+  is_ready = 1;
+  return unused;
+}
+
+static void polling(void) {
+  pthread_t other;
+  pthread_create(&other, 0, get_ready, 0);
+  if (!cured) while (!is_ready) {}  // cause polling contention
+  pthread_join(other, 0);
+}
+
 static pthread_mutex_t journal_lock = PTHREAD_MUTEX_INITIALIZER;
 
 // The sleep stands for a slow disk.
@@ -407,7 +422,7 @@ int main(int argc, char **argv) {
   cured = strcmp(argv[2], "cured") == 0;
   CASE(ring); CASE(distance); CASE(orders); CASE(hops); CASE(matrix); CASE(records); CASE(mean); CASE(hash);
   CASE(masking); CASE(labels); CASE(frames); CASE(input); CASE(canvas); CASE(tally);
-  CASE(scoring); CASE(journal); CASE(stages); CASE(coins); CASE(sparse);
+  CASE(scoring); CASE(journal); CASE(stages); CASE(coins); CASE(sparse); CASE(polling);
   CASE(alone); CASE(uncontended); CASE(prefix); CASE(choosing); CASE(lookups); CASE(blocks); CASE(scattered);
   return 2;
 }

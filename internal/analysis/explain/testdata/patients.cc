@@ -1,5 +1,6 @@
 // Programs with a known cause, and their cures. See patients.c.
 #include <algorithm>
+#include <charconv>
 #include <deque>
 #include <fstream>
 #include <list>
@@ -7,6 +8,7 @@
 #include <memory>
 #include <numeric>
 #include <random>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -53,6 +55,44 @@ static void backlog() {
 static void prices() {
   std::vector<int> prices(4);
   REPEAT(120000) keep(price_of(prices, turn));
+}
+
+// Each frame has a string to clean up, and then goes on unwinding.
+[[gnu::noinline]] bool descend(int depth) {
+  std::string step(20, 's');
+  keep(step);
+  if (depth > 0) return descend(depth - 1);
+  if (!cured) throw depth;  // cause nested exceptions
+  return false;
+}
+
+static void nested() {
+  REPEAT(25000) try {
+    keep(descend(5));
+  } catch (int) {
+  }
+}
+
+static void records() {
+  struct Record { char bytes[1 << 14]; };
+  static Record record;
+  std::vector<Record> copies;
+  std::vector<const Record *> pointers;
+  REPEAT(600000) {
+    if (cured) pointers.push_back(&record);
+    else copies.push_back(record);  // cause records copying
+    keep(copies), copies.clear(), keep(pointers), pointers.clear();
+  }
+}
+
+static void numbers() {
+  const std::string text = "12345";
+  int number;
+  REPEAT(800000) {
+    if (cured) std::from_chars(text.data(), text.data() + text.size(), number);
+    else std::istringstream(text) >> number;  // cause numbers hot_code
+    keep(number), keep(text);
+  }
 }
 
 static void journal() {
@@ -118,5 +158,6 @@ int main(int argc, char **argv) {
   if (argc != 3) return 2;
   cured = std::string(argv[2]) == "cured";
   CASE(greetings); CASE(backlog); CASE(prices); CASE(journal); CASE(shuffled); CASE(directory); CASE(columns); CASE(settings);
+  CASE(nested); CASE(records); CASE(numbers);
   return 2;
 }

@@ -90,6 +90,24 @@ fn hops(cured: bool) {
     black_box(sum);
 }
 
+// The compiler unrolls the outer loop, and gives the load no line.
+fn columns(cured: bool) {
+    let side = black_box(2048);
+    let mut cells = vec![1f64; side * side];
+    for _ in 0..6 {
+        if cured {
+            cells.iter_mut().for_each(|cell| *cell += 1.0);
+            continue;
+        }
+        for x in 0..side {
+            for y in 0..side {
+                cells[y * side + x] += 1.0; // cause columns strided_access
+            }
+        }
+    }
+    black_box(cells);
+}
+
 fn tally(cured: bool) {
     let visits = AtomicU64::new(0);
     let work = || {
@@ -119,6 +137,7 @@ fn main() {
         "powers" => powers,
         "energy" => energy,
         "hops" => hops,
+        "columns" => columns,
         "tally" => tally,
         _ => std::process::exit(2),
     };
