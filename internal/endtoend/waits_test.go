@@ -187,3 +187,19 @@ func TestOneProgramsSwitchesAloneGiveNoWaits(t *testing.T) {
 	_, stderr, _ := attempt("waits", "-i", s.save())
 	matches(t, stderr, `no off-CPU time`, `--switch-events`, `only with -a`)
 }
+
+func TestSampledSwitchesGetAWarning(t *testing.T) {
+	const contextSwitch, out = 14, 1 << 13
+	for period, want := range map[uint64]bool{1: false, 100: true} {
+		switches := perftest.Clock(perfdata.SampleCallchain)
+		switches.Name, switches.Config, switches.Period = "context-switches", perfdata.SoftwareContextSwitches, period
+		switches.Flags &^= perfdata.FlagFrequency
+		r := perftest.New(perftest.Clock(0), switches)
+		for i, misc := range []uint16{out, 0} {
+			r.Now = uint64(1+i) * millisecond
+			r.AddStamped(contextSwitch, misc, perftest.PID, perftest.PID)
+		}
+		_, stderr, _ := attempt("waits", "-i", r.Write(t))
+		equal(t, "a warning in "+stderr, strings.Contains(stderr, "only some context switches were sampled"), want)
+	}
+}

@@ -148,10 +148,15 @@ func (t *Table) notes() (notes []string) {
 	s := t.whole
 	event, _ := s.WaitEvent()
 	hasWakeups := slices.ContainsFunc(s.Samples.Scheduling, profile.Scheduling.IsWakeup)
+	const everyHit = "record with `hotlens record --off-cpu`, or give perf record -c 1 in place of -F, and its timer as -e cpu-clock/freq=999/"
 	switch {
 	case !s.Events[event].HasStacks:
 		notes = append(notes, "the waits have no stacks, so their kinds, places, locks and wakers are unknown, and all blocked time counts as idle; "+
 			"record with `hotlens record --off-cpu` as root, or after `sudo sysctl kernel.perf_event_paranoid=1`")
+	case isThinned(s.Events, "sched:sched_switch", "context-switches", "cs"):
+		notes = append(notes, "only some context switches were sampled, so the other waits have no kind, place or lock, and count as idle; "+everyHit)
+	case !hasWakeups && isThinned(s.Events, "sched:sched_waking", "sched:sched_wakeup"):
+		notes = append(notes, "only some wakeups were sampled, so wakers are unknown, and the time from a wakeup to a CPU counts as blocked; "+everyHit)
 	case !hasWakeups:
 		notes = append(notes, "the recording has no wakeups, so wakers are unknown, and the time from a wakeup to a CPU counts as blocked; "+
 			"record with `hotlens record --off-cpu` as root, or add -e sched:sched_waking to perf record")
@@ -165,6 +170,22 @@ func (t *Table) notes() (notes []string) {
 			"preemption and threads with no work; for the rest, open Go's block or mutex profile (runtime.SetBlockProfileRate) with -i")
 	}
 	return notes
+}
+
+// isThinned reports whether one of some events was recorded, and none with a sample for each hit. perf's -F does that to all its events.
+func isThinned(events []profile.Event, names ...string) (thinned bool) {
+	for i := range events {
+		e := &events[i]
+		name, _, _ := strings.Cut(e.Name, "/")
+		if !slices.ContainsFunc(names, func(wanted string) bool { return name == wanted || strings.HasPrefix(name, wanted+":") }) {
+			continue
+		}
+		if e.Frequency == 0 && e.FixedPeriod <= 1 {
+			return false
+		}
+		thinned = true
+	}
+	return thinned
 }
 
 // Notes say what the waits of a view's recording cannot show, and how to get it.
