@@ -33,7 +33,9 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 	}
 	// Only an exception reaches such a block, so the graph does not show which objects are alive in it.
 	isCleanup := !an.Graph.Blocks[an.Graph.BlockOf(inst)].Reachable
-	views = slices.DeleteFunc(views, func(v pointerView) bool { return (isCleanup || v.rank == rankElsewhere) && an.isForeignAt(v.shape, inst) })
+	views = slices.DeleteFunc(views, func(v pointerView) bool {
+		return (isCleanup || v.rank == rankElsewhere) && an.isForeignAt(v.shape, inst)
+	})
 	object, ok := an.objectPassedNear(inst)
 	if !ok {
 		return views
@@ -48,7 +50,9 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 		return !an.try(&m, &v, p) || !an.isSameObject(&m, &passed)
 	}
 	// An inlined function that is running has been given its object as surely as any call.
-	if slices.ContainsFunc(views, func(v pointerView) bool { return v.rank == rankLive && an.isParameterAt(v.origin.variable, inst) && an.fitsExactly(v, p) && isRival(v) }) {
+	if slices.ContainsFunc(views, func(v pointerView) bool {
+		return v.rank == rankLive && an.isParameterAt(v.origin.variable, inst) && an.fitsExactly(v, p) && isRival(v)
+	}) {
 		return views
 	}
 	if slices.ContainsFunc(views, func(v pointerView) bool { return !isRival(v) && v.origin.kind != datatype.FromArgument }) {
