@@ -104,14 +104,8 @@ func (ft *factTable) viewsOf(views []pointerView, value ssa.Value, inst int) []p
 	for i := first; i < len(views); i++ {
 		views[i].offset += value.Offset
 	}
-	switch asserted, how := ft.assertions.asserted(value, inst); {
-	case how == paired: // The rest may be from other cases of the same type switch.
-		own := slices.DeleteFunc(views[first:], func(v pointerView) bool { return v.rank < rankUsed })
-		if views = views[:first+len(own)]; asserted.shape != nil {
-			views = append(views, asserted)
-		}
-	case how == maybePaired && len(f.views) == 0:
-		views = append(views, asserted)
+	if len(ft.assertions.found) > 0 {
+		views = append(views[:first], ft.withAsserted(views[first:], value, inst)...)
 	}
 	// Code that is not position independent adds an array's address to an index.
 	at := value.Offset + f.base
@@ -120,6 +114,18 @@ func (ft *factTable) viewsOf(views []pointerView, value ssa.Value, inst int) []p
 		views = append(views, pointerView{space: ssa.Image, offset: at, stride: f.stride, rank: rankDeclared, evidence: datatype.EvidenceFlow})
 	}
 	return views
+}
+
+// withAsserted adds to a value's views what a type assertion shows of it.
+func (ft *factTable) withAsserted(views []pointerView, value ssa.Value, inst int) []pointerView {
+	asserted, how := ft.assertions.asserted(value, inst)
+	if how == paired { // Weak views may be from other cases of the same type switch.
+		views = slices.DeleteFunc(views, func(v pointerView) bool { return v.rank < rankUsed })
+	}
+	if asserted.shape == nil || how == maybePaired && len(ft.facts[value.Node].views) > 0 {
+		return views
+	}
+	return append(views, asserted)
 }
 
 func (ft *factTable) hasViews(id ssa.ID) bool {

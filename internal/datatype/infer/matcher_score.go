@@ -49,7 +49,7 @@ func (m *match) grade() int {
 	score := perRank * int(m.rank)
 	switch {
 	case m.shape.Kind == datatype.KindOpaque:
-	case !m.shape.IsScalar() && m.shape.Size < m.probe.Size && m.shape.Size <= 1: // a wrapped byte, such as an atomic flag
+	case !m.shape.IsScalar() && m.shape.Size == 1 && m.probe.Size > 1: // a wrapped byte, such as an atomic flag
 		score -= misfitScalarPenalty
 	case !m.shape.IsScalar():
 		if m.offset < 0 || m.offset >= m.shape.Size && m.array {

@@ -50,9 +50,10 @@ func (an *answerer) settleSlot(views []pointerView, inst int) []pointerView {
 		return !an.try(&m, &v, p) || !an.isSameObject(&m, &passed)
 	}
 	// An inlined function that is running has been given its object as surely as any call.
-	if slices.ContainsFunc(views, func(v pointerView) bool {
+	isInUse := func(v pointerView) bool {
 		return v.rank == rankLive && an.isParameterAt(v.origin.variable, inst) && an.fitsExactly(v, p) && isRival(v)
-	}) {
+	}
+	if slices.ContainsFunc(views, isInUse) {
 		return views
 	}
 	if slices.ContainsFunc(views, func(v pointerView) bool { return !isRival(v) && v.origin.kind != datatype.FromArgument }) {

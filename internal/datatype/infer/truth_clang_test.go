@@ -119,9 +119,8 @@ func agreesWithClang(access *datatype.Access, field string) bool {
 		}
 		// A lambda, or a struct that only a typedef names, may have no name on either side.
 		own, unnamed := placeIn(step.In.Name, offset), placeIn("", offset)
-		if slices.ContainsFunc(places, func(p string) bool {
-			return p == own || p == unnamed || own == unnamed && strings.HasSuffix(p, unnamed)
-		}) {
+		isSame := func(p string) bool { return p == own || p == unnamed || own == unnamed && strings.HasSuffix(p, own) }
+		if slices.ContainsFunc(places, isSame) {
 			return true
 		}
 	}
