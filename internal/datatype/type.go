@@ -65,5 +65,5 @@ const (
 	RoleDiscriminant // of a Rust enum; it may lie inside a variant's field
 )
 
-// MaxTypeSize, in bytes, is far above real types. A larger one is taken for damage.
+// MaxTypeSize is in bytes, and far above real types. A larger one is taken for damage.
 const MaxTypeSize = 1 << 40

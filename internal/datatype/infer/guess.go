@@ -174,7 +174,7 @@ func (mt *matcher) consider(b *candidates, v pointerView, group []untypedAccess)
 	var first, m match
 	for i, d := range group {
 		moved := v.plus(d.offset)
-		if !mt.try(&m, &moved, d.probe) || m.either || m.Hit.StrayStride != 0 {
+		if !mt.try(&m, &moved, d.probe) || m.either || m.StrayStride != 0 {
 			return
 		}
 		isOneMember := m.Fit == catalog.FitExact && (m.ClassAgrees || d.probe.Class != catalog.ClassPointer)

@@ -48,7 +48,7 @@ func (mt *matcher) try(m *match, v *pointerView, p catalog.Probe) bool {
 	}
 	m.pointerView, m.probe, m.either = *v, p, false
 	m.Hit = mt.within(v, p)
-	if p.Stride != 0 && (m.Fit < catalog.FitExact || m.Hit.StrayStride != 0 || m.InLastElement) {
+	if p.Stride != 0 && (m.Fit < catalog.FitExact || m.StrayStride != 0 || m.InLastElement) {
 		mt.tryBias(m, inElements)
 	}
 	if m.Fit == catalog.FitNone || s.Kind == datatype.KindFunction {
@@ -58,13 +58,13 @@ func (mt *matcher) try(m *match, v *pointerView, p catalog.Probe) bool {
 	if inElements && v.offset < -2*s.Size && m.Fit == catalog.FitSeveral && s.HasMembers() && p.Size == pointerSize && s.Language == dwarf.LanguageC {
 		return false
 	}
-	if m.Hit.StrayStride > 1 && !m.InArray && m.Fit == catalog.FitExact && mt.tryEither(m) {
-		m.Hit.StrayStride = 0
+	if m.StrayStride > 1 && !m.InArray && m.Fit == catalog.FitExact && mt.tryEither(m) {
+		m.StrayStride = 0
 	}
-	if m.Hit.StrayStride != 0 && !m.InArray {
+	if m.StrayStride != 0 && !m.InArray {
 		// The index is no known multiple of the size, and no array takes it. It is believed
 		// for a known array, or if nothing is known of it and a constant selects the member.
-		believable := v.array || m.Hit.StrayStride <= 1 && p.Offset != 0
+		believable := v.array || m.StrayStride <= 1 && p.Offset != 0
 		if m.Fit != catalog.FitExact || !believable {
 			return false
 		}
@@ -105,7 +105,7 @@ func (mt *matcher) tryBias(m *match, wrap bool) {
 			return
 		}
 	}
-	indexIsUnexplained := !m.InArray && m.Hit.StrayStride > 1
+	indexIsUnexplained := !m.InArray && m.StrayStride > 1
 	deepInWrongArray := m.Fit < catalog.FitExact && m.Skipped > maxBias*m.probe.Size
 	if m.Fit == catalog.FitNone || indexIsUnexplained || deepInWrongArray {
 		mt.tryOnlyArray(m)

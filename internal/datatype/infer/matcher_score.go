@@ -61,7 +61,7 @@ func (m *match) grade() int {
 	case m.Leaf.Size > 1 && (m.array || m.offset == m.probe.Offset):
 		score += wholeScalarBonus
 	}
-	if m.Hit.StrayStride != 0 {
+	if m.StrayStride != 0 {
 		score -= strayIndexPenalty
 	}
 	if m.Fit == catalog.FitPart && (m.Leaf.Kind == datatype.KindPointer || m.Leaf.Kind == datatype.KindFloat) {
