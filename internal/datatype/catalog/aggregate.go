@@ -226,28 +226,3 @@ func (s *Shape) TagOf(member int) int64 {
 	}
 	return value
 }
-
-// HasDestructor reports whether C++ passes a type by address, as it does unless copying it is trivial.
-func HasDestructor(s *Shape) bool {
-	const byReference, byValue, inClass = 4, 5, 1 // DW_CC and DW_DEFAULTED values
-	for queue, seen := []*Shape{s}, 0; len(queue) > 0 && seen < maxNesting; queue, seen = queue[1:], seen+1 {
-		s := queue[0]
-		if s.Language != dwarf.LanguageCPlusPlus || !s.HasMembers() {
-			continue
-		}
-		e := s.Entry.Entry()
-		if convention := number(e, dwarf.AttrCallingConvention); convention == byReference {
-			return true
-		} else if convention == byValue {
-			continue
-		}
-		for child := range e.Children {
-			if child.Tag() == dwarf.TagSubprogram && (number(child, dwarf.AttrVirtuality) != 0 ||
-				strings.HasPrefix(child.Name(), "~") && number(child, dwarf.AttrDefaulted) != inClass) {
-				return true
-			}
-		}
-		queue = append(queue, s.Parts...)
-	}
-	return false
-}

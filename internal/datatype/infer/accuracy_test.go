@@ -52,8 +52,8 @@ func suites() []suite {
 		{"gcc C++", "*.cc", "gcc", "-O2", floor{99.5, 0.15}},
 		{"gcc held-out C", "heldout/*.c", "gcc", "-O2", floor{98.5, 0.2}},
 		{"gcc held-out C++", "heldout/*.cc", "gcc", "-O2", floor{98.5, 0.2}},
-		{"clang held-out C", "heldout/*.c", "clang-19", "-O2", looseFloor},
-		{"clang held-out C++", "heldout/*.cc", "clang-19", "-O2", looseFloor},
+		{"clang held-out C", "heldout/*.c", "clang-19", "-O2", floor{98.5, 0.2}},
+		{"clang held-out C++", "heldout/*.cc", "clang-19", "-O2", floor{98.5, 0.3}},
 	}
 	if *fullAccuracy == "" {
 		return all

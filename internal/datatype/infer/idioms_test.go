@@ -80,6 +80,7 @@ func TestIdioms(t *testing.T) {
 		{"classes.cc", "g++ -g -O2 -fdebug-types-section", nil},
 		{"classes.cc", "clang++-19 -g -O2", nil},
 		{"classes.cc", "aarch64-linux-gnu-g++ -g -O2", nil},
+		{"passing.cc", "g++ -g -O0", nil},
 		{"owned.rs", "rustc -g -O", nil},
 		{"managed.go", "env GOOS=linux GOARCH=amd64 go build", nil},
 		{"managed.go", "env GOOS=linux GOARCH=arm64 go build", nil},

@@ -128,7 +128,7 @@ func (pr *program) declaredSignature(e dwarf.Entry) *signature {
 			return sig
 		case !pr.inMemory(p.shape):
 			sig.parameters, free = pr.inRegisters(sig.parameters, p, free)
-		case pr.arch.C.Aggregates == arch.AsAAPCS || catalog.HasDestructor(p.shape):
+		case pr.arch.C.Aggregates == arch.AsAAPCS || catalog.IsPassedByAddress(p.shape):
 			p.reg, p.byAddress, free = free[0], true, free[1:]
 			sig.parameters = append(sig.parameters, p)
 		}
@@ -145,7 +145,7 @@ func (pr *program) inMemory(s *catalog.Shape) bool {
 	if pr.arch.C.Aggregates == arch.AsAAPCS && s.Size <= 4*pointerSize && allFloats(s, 0, s.Size) {
 		return false
 	}
-	return (s.HasMembers() || s.Kind == datatype.KindArray) && (s.Size > 2*pointerSize || catalog.HasDestructor(s))
+	return (s.HasMembers() || s.Kind == datatype.KindArray) && (s.Size > 2*pointerSize || catalog.IsPassedByAddress(s))
 }
 
 // inRegisters gives the words of a small value the next free registers.

@@ -95,6 +95,7 @@ const (
 	AttrCallOrigin         Attr = 0x7f
 	AttrNoreturn           Attr = 0x87
 	AttrAlignment          Attr = 0x88
+	AttrDeleted            Attr = 0x8a
 	AttrDefaulted          Attr = 0x8b
 	AttrLoclistsBase       Attr = 0x8c
 	AttrMIPSLinkageName    Attr = 0x2007
