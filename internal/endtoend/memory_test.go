@@ -56,6 +56,5 @@ func TestDataSourcesReadAsInPerf(t *testing.T) {
 	}
 	data := f.write()
 	t.Setenv("HOME", t.TempDir())
-	words := func(text string) []string { return strings.Fields(text) }
-	equal(t, "text", words(hotlens(t, "script", "-i", data, "-F", "data_src")), words(testenv.Run(t, "", "perf", "script", "-i", data, "-F", "data_src")))
+	equal(t, "text", strings.Fields(hotlens(t, "script", "-i", data, "-F", "data_src")), strings.Fields(testenv.Run(t, "", "perf", "script", "-i", data, "-F", "data_src")))
 }

@@ -54,7 +54,7 @@ func TestARecordingInFramesReadsLikeThePlainOne(t *testing.T) {
 func TestADelayAndASizeCapLeaveSamplesOut(t *testing.T) {
 	samples := func(flags string, rounds int) uint64 {
 		data := recordOwn(t, flags, "sh", "-c", strings.Repeat(shellWork+";", rounds))
-		return decode[structured.Report](t, "report", data).Events[0].Self.Samples
+		return decode[structured.Report](t, "report", data).Events[0].Samples
 	}
 	soon, late, capped := samples("-D 1", 2), samples("-D 600000", 1), samples("--max-size 1K", 6)
 	if soon == 0 || late != 0 || capped > soon*3/2 {
