@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -203,6 +204,10 @@ func (s *Subject) rewrite(ctx context.Context, rules *stackRules) (*Subject, []p
 		return func(dst []Entry, location profile.LocationID) []Entry { return append(dst, reader.At(location)...) }
 	})
 	w := &rewriter{rules: rules, describe: func(l profile.LocationID) (Place, []Entry) { return places[l], entries.At(l) }}
+	if rules.MaxDepth == 0 {
+		// Each recorded stack then gives at most a few, so that duplicates cost less than finding them would.
+		w.stacks.MayForget = math.MaxInt
+	}
 	sampled := make([]bool, len(s.Stacks))
 	for _, stack := range s.Samples.Stack {
 		sampled[stack] = true

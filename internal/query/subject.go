@@ -50,6 +50,8 @@ type Subject struct {
 	byModule  func() [][]profile.LocationID
 	touches   [SkidOn + 1]func() *Touches
 	analyzers []analyzerSlot // by module
+	// touchesNear spares a listing that work each time that its samples are filtered anew.
+	touchesNear recent.Cache[nearKey, *Touches]
 }
 
 type analyzerSlot struct {

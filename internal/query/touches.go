@@ -1,6 +1,10 @@
 package query
 
-import "github.com/hotlens/hotlens/internal/profile"
+import (
+	"context"
+
+	"github.com/hotlens/hotlens/internal/profile"
+)
 
 // Touches gives each sample the instruction that its data cost belongs to.
 //
@@ -20,11 +24,23 @@ const Untouched int32 = -1
 // TouchesNear is Touches for only the samples that landed at, or were called from,
 // a wanted place. It spares the analysis of all other functions.
 func (v *View) TouchesNear(wanted func(Place) bool) *Touches {
-	isWanted := make([]bool, len(v.recorded.Locations))
-	for location, place := range v.recorded.Places() {
-		isWanted[location] = wanted(place)
+	s := v.recorded
+	marks := make([]byte, len(s.Locations))
+	for location, place := range s.Places() {
+		if wanted(place) {
+			marks[location] = 1
+		}
 	}
-	return v.recorded.findTouches(v.Filter.Skid, func(location profile.LocationID) bool { return isWanted[location] })
+	// The work cannot be given up, and so cannot fail.
+	touches, _ := s.touchesNear.Get(context.WithoutCancel(v.ctx), nearKey{v.Filter.Skid, string(marks)}, func() (*Touches, error) {
+		return s.findTouches(v.Filter.Skid, func(location profile.LocationID) bool { return marks[location] != 0 }), nil
+	})
+	return touches
+}
+
+type nearKey struct {
+	skid   Skid
+	wanted string // a byte for each location
 }
 
 // findTouches takes nil for all locations.

@@ -22,7 +22,14 @@ func divisionKind() kind {
 func findDivision(q *inquiry) {
 	var all []suspicion
 	for _, f := range q.hotFunctions() {
-		dividing := f.hits.where(func(h *hit) bool { return isChangeable(h) && f.loops.Form(f.blamed[h]).Divides })
+		divides := map[int]bool{} // many stacks end in one instruction
+		dividing := f.hits.where(func(h *hit) bool {
+			i := f.blamed[h]
+			if _, known := divides[i]; !known {
+				divides[i] = f.loops.Form(i).Divides
+			}
+			return divides[i] && isChangeable(h)
+		})
 		for _, l := range q.hotLoops() {
 			if l.hotFunction != f {
 				continue

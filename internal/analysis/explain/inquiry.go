@@ -132,7 +132,9 @@ func groupBy[K comparable](all hits, keyOf func(*hit) K) []group[K] {
 }
 
 // unclaimed returns the samples that no finding accounts for yet.
-func (q *inquiry) unclaimed() hits { return q.hits.where(func(h *hit) bool { return !h.claimed }) }
+func (q *inquiry) unclaimed() hits {
+	return slices.DeleteFunc(slices.Clone(q.hits), func(h *hit) bool { return h.claimed })
+}
 
 // unclaimedIn returns those of them that lie in the functions that a kind lists.
 func (q *inquiry) unclaimedIn(kind Kind) hits {

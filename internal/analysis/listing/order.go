@@ -1,18 +1,21 @@
 package listing
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // InstructionsByCost returns the indexes of the instructions that have any Heat, the hottest first.
 func (f *Function) InstructionsByCost() []int {
 	var hot []int
-	heat := map[int]Costs{}
+	heat := make([]Costs, len(f.Instructions))
 	for i := range f.Instructions {
 		if costs := f.Instructions[i].Heat(); costs.compare(nil) != 0 {
 			hot = append(hot, i)
 			heat[i] = costs
 		}
 	}
-	slices.SortStableFunc(hot, func(a, b int) int { return heat[a].compare(heat[b]) })
+	slices.SortFunc(hot, func(a, b int) int { return cmp.Or(heat[a].compare(heat[b]), a-b) })
 	return hot
 }
 

@@ -95,6 +95,14 @@ func BenchmarkLarge(b *testing.B) {
 			}
 		})
 	}
+	for _, rule := range []string{"keep", "ignore", "hide"} {
+		b.Run("stack filter/"+rule, func(b *testing.B) {
+			for b.Loop() {
+				first++
+				answerTo[any](b, site, "functions", fmt.Sprintf("%s=^f%d$", rule, first%100+1))
+			}
+		})
+	}
 	b.Run("chromium", func(b *testing.B) { benchmarkPage(b, serve(b, site), hottest, end) })
 }
 
