@@ -7,7 +7,7 @@ import (
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// batch is consecutive samples of one event and one thread, all of which the view keeps.
+// batch is consecutive samples of one event, all of which the view keeps.
 // Taking them together keeps the loops over samples free of calls and tests.
 type batch struct {
 	first   int
@@ -38,12 +38,14 @@ const (
 )
 
 // batches yields the kept samples of some events. It adds all that are in scope to totals, kept or not.
-func (v *View) batches(events []profile.EventID, totals []profile.Cost) iter.Seq[batch] {
+// With byThread, each batch is of one thread. That makes them short where threads take turns.
+func (v *View) batches(events []profile.EventID, totals []profile.Cost, byThread bool) iter.Seq[batch] {
 	chosen := make([]bool, len(v.Events))
 	for _, event := range events {
 		chosen[event] = true
 	}
 	keeps := v.sampleTest()
+	byThread = byThread || slices.Contains(v.threads, false)
 	takesRowsWhole := v.scope.isEverything() && keeps == nil && v.reweigh == nil && v.Samples.Count == nil &&
 		v.code.counted == nil && !v.Filter.ByLatency
 	return func(yield func(batch) bool) {
@@ -62,7 +64,7 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost) iter.Seq
 			}
 			first += skipped
 			var sum uint64
-			end, sum = endOfBatch(samples, first)
+			end, sum = endOfBatch(samples, first, byThread)
 			total := &totals[samples.Event[first]]
 			if !takesRowsWhole {
 				if !v.sift(first, end, keeps, total, periods[:0], yield) {
@@ -97,7 +99,7 @@ func (v *View) sampleTest() func(sample int) bool {
 	}
 }
 
-// sift looks at each of the samples [first, end), which are of one event and thread, and yields
+// sift looks at each of the samples [first, end), which are of one batch, and yields
 // the runs that are kept. kept is room for their periods. It reports whether to go on.
 func (v *View) sift(first, end int, keeps func(int) bool, total *profile.Cost, kept []uint64, yield func(batch) bool) bool {
 	samples := &v.Samples
@@ -127,13 +129,13 @@ func (v *View) sift(first, end int, keeps func(int) bool, total *profile.Cost, k
 	return len(kept) == 0 || yield(newBatch(samples, end-len(kept), kept))
 }
 
-// endOfBatch returns where the event or the thread changes, and the sum of the periods up to there.
-func endOfBatch(samples *profile.Samples, first int) (end int, sum uint64) {
+// endOfBatch returns where the event changes, or if asked the thread, and the sum of the periods up to there.
+func endOfBatch(samples *profile.Samples, first int, byThread bool) (end int, sum uint64) {
 	periods := samples.Period[first:min(first+longestBatch, len(samples.Period))]
 	events, threads := samples.Event[first:][:len(periods)], samples.Thread[first:][:len(periods)]
 	event, thread := events[0], threads[0]
 	for i, period := range periods {
-		if events[i] != event || threads[i] != thread {
+		if events[i] != event || byThread && threads[i] != thread {
 			return first + i, sum
 		}
 		sum += period

@@ -41,7 +41,7 @@ func (v *View) Select(events []profile.EventID, grouping *Grouping) *Selection {
 		return selection
 	}
 	adder := newAdder(len(v.Stacks))
-	for b := range v.batches(events, selection.Totals) {
+	for b := range v.batches(events, selection.Totals, grouping.ByThread != nil) {
 		key, stacks := v.keyOf(&b, grouping), v.Samples.Stack[b.first:]
 		if grouping.BySample == nil {
 			adder.add(key, stacks, &b)
@@ -69,7 +69,7 @@ func (v *View) keyOf(b *batch, grouping *Grouping) bucketKey {
 func (v *View) listSamples(events []profile.EventID, grouping *Grouping, totals []profile.Cost) (buckets []Bucket) {
 	indexOf := map[bucketKey]int{}
 	var sizes []int
-	for b := range v.batches(events, totals) {
+	for b := range v.batches(events, totals, grouping.ByThread != nil) {
 		key := v.keyOf(&b, grouping)
 		index, known := indexOf[key]
 		if !known {
@@ -81,7 +81,7 @@ func (v *View) listSamples(events []profile.EventID, grouping *Grouping, totals 
 	for i, size := range sizes {
 		buckets[i].Stacks = make([]Weighted, 0, size)
 	}
-	for b := range v.batches(events, make([]profile.Cost, len(totals))) {
+	for b := range v.batches(events, make([]profile.Cost, len(totals)), grouping.ByThread != nil) {
 		bucket := &buckets[indexOf[v.keyOf(&b, grouping)]]
 		for i, stack := range v.Samples.Stack[b.first:][:len(b.periods)] {
 			bucket.Stacks = append(bucket.Stacks, Weighted{stack, b.cost(i)})
@@ -93,7 +93,7 @@ func (v *View) listSamples(events []profile.EventID, grouping *Grouping, totals 
 // ByLocation returns the self cost of each location.
 func (v *View) ByLocation(event profile.EventID) []profile.Cost {
 	costs, stacks := make([]profile.Cost, len(v.Locations)), v.Stacks
-	for b := range v.batches([]profile.EventID{event}, make([]profile.Cost, len(v.Events))) {
+	for b := range v.batches([]profile.EventID{event}, make([]profile.Cost, len(v.Events)), false) {
 		for i, stack := range v.Samples.Stack[b.first:][:len(b.periods)] {
 			costs[stacks[stack].Location].Add(b.cost(i))
 		}
@@ -105,7 +105,7 @@ func (v *View) ByLocation(event profile.EventID) []profile.Cost {
 // for an interval, only the part within the filter's times. It returns Selection.Totals.
 func (v *View) EachSample(events []profile.EventID, visit func(sample int, cost profile.Cost)) (totals []profile.Cost) {
 	totals = make([]profile.Cost, len(v.Events))
-	for b := range v.batches(events, totals) {
+	for b := range v.batches(events, totals, false) {
 		for i := range b.periods {
 			visit(b.first+i, b.cost(i))
 		}

@@ -40,7 +40,7 @@ func (v *View) Unmatched() []string {
 
 // IsEmpty reports whether the view has no sample of its events.
 func (v *View) IsEmpty() bool {
-	for range v.batches(v.events, make([]profile.Cost, len(v.Events))) {
+	for range v.batches(v.events, make([]profile.Cost, len(v.Events)), false) {
 		return false
 	}
 	return true

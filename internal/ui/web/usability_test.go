@@ -104,6 +104,10 @@ func (b browser) checkContrast() {
 func workByKeyboard(b browser) {
 	b.loadDemo("")
 	b.hasFocus(".hottest .list")
+	b.press("m")
+	b.sees(".menu[open] .whole", "revenue")
+	b.press(kb.Escape)
+	b.hasFocus(".hottest .list")
 	b.focus(".brush")
 	b.press(kb.Tab)
 	b.hasFocus(".cause summary")

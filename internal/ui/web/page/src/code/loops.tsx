@@ -1,22 +1,31 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Code } from "../data/answers";
+import type { Code, CodeLoop } from "../data/answers";
 import { here, useRoute } from "../data/route";
 import { Bar } from "../parts/controls";
 import { Group } from "../parts/group";
 import type { Scale } from "./heat";
 import { nameOfLoop } from "./model";
 
+/** The loop that has the most cost outside the loops within it. */
+function costliestByItself(loops: CodeLoop[]): CodeLoop | undefined {
+  const own = loops.map((loop) => loop.self[1]);
+  for (const [i, { depth, self }] of loops.entries()) {
+    const outer = loops.findLastIndex((other, at) => at < i && other.depth < depth);
+    if (outer >= 0) own[outer] = (own[outer] ?? 0) - self[1];
+  }
+  return loops[own.indexOf(Math.max(...own))];
+}
+
 /** The hot loops of a function, each above those inside it. */
 export function Loops({ code, scale }: { code: Code; scale: Scale }) {
   const { timings } = useRoute();
   const loops = code.loops.filter((loop) => loop.is_hot);
-  // Few rows fit, and the outer loops come first. The one to see is the costliest with no other inside it.
-  const innermost = loops.filter((loop, i) => (loops[i + 1]?.depth ?? 0) <= loop.depth);
-  const hottest = innermost.reduce((best, loop) => (loop.self[1] > best.self[1] ? loop : best));
+  // Few rows fit, and the outer loops come first, so the table scrolls to the one to see.
+  const hottest = costliestByItself(loops);
   const hottestRow = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     hottestRow.current?.scrollIntoView({ block: "nearest" });
-  }, [hottest.address]);
+  }, [hottest?.address]);
   return (
     <Group class="copies loops" label="Hot loops">
       <div class="row heading">

@@ -27,10 +27,15 @@ export function coldStretches({ instructions, focus }: Code): Map<string, string
   let start: string | undefined;
   for (const [i, { address, is_hot }] of instructions.entries()) {
     start = is_hot || i === focus ? undefined : (start ?? address);
-    if (start) starts.set(address, start);
+    // A fold takes a row too, so one instruction alone stays.
+    const isAlone = start === address && (instructions[i + 1]?.is_hot || i + 1 === focus || i + 1 === instructions.length);
+    if (start && !isAlone) starts.set(address, start);
   }
   return starts;
 }
+
+/** Turns the tabs that a line starts with into spaces. Libraries that mix the two, as libstdc++ does, take a tab for eight. */
+export const withSpaces = (text: string) => text.replace(/^\t+/, (tabs) => " ".repeat(8 * tabs.length));
 
 /** A function arranged for drawing. */
 export class Listing {
@@ -176,7 +181,7 @@ export class Listing {
   private sharedIndentation(file: number, lines: number[]): number {
     const indentations = lines.flatMap((line) => {
       const pieces = this.text(file, line) ?? [];
-      return pieces.some(([text]) => text.trim()) ? (pieces[0]?.[0].search(/\S|$/) ?? 0) : [];
+      return pieces.some(([text]) => text.trim()) ? withSpaces(pieces[0]?.[0] ?? "").search(/\S|$/) : [];
     });
     return indentations.reduce((least, indentation) => Math.min(least, indentation), Infinity);
   }

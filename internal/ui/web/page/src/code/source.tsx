@@ -7,7 +7,7 @@ import { List } from "../parts/list";
 import { Twisty } from "../parts/treetable";
 import { CostCells, CostHeadings, heatOf, Minimap, type Scale } from "./heat";
 import { drawPieces, type Piece } from "./highlight";
-import type { Listing, SourceRow } from "./model";
+import { type Listing, type SourceRow, withSpaces } from "./model";
 
 const siteOf = (row: SourceRow) => (row.kind === "line" ? row.site : undefined);
 
@@ -112,7 +112,7 @@ function Line({
   const calls = row.site === undefined ? [] : listing.calls(row.site);
   const pieces = listing
     .text(row.file, row.line)
-    ?.map(([text, kind], i): Piece => [i === 0 ? text.slice(row.margin) : text, kind]);
+    ?.map(([text, kind], i): Piece => [i === 0 && row.depth > 0 ? withSpaces(text).slice(row.margin) : text, kind]);
   return (
     <>
       <span class="number">{row.line || ""}</span>

@@ -49,7 +49,7 @@ export function List<Row>(props: Props<Row>) {
   const moves = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page, End: rows.length, Home: -rows.length };
   const keys = {
     ...Object.fromEntries(Object.entries(moves).map(([key, distance]) => [key, () => move(distance)])),
-    m: props.subjectOf && (() => selected in rows && openMenuAtFocus(props.subjectOf?.(rows[selected] as Row))),
+    m: props.subjectOf && (() => rows.length > 0 && openMenuAtFocus(props.subjectOf?.((rows[selected] ?? rows[0]) as Row))),
     ...props.keys,
   };
 
