@@ -7,7 +7,9 @@ import "strings"
 func Shorten(name string, limit int) string {
 	short := name
 	for keep := nesting(name) - 1; len(short) > limit && keep >= 0; keep-- {
-		short = elide(name, keep)
+		if short = elide(name, keep); keep == 0 {
+			short = WithoutArguments(name) // which keeps the type in Rust's <T as Trait>::f
+		}
 	}
 	return short
 }

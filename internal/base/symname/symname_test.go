@@ -61,7 +61,10 @@ func TestShortenDropsTheDeepestArgumentsFirst(t *testing.T) {
 			t.Errorf("within %d: %s, want %s", limit, got, want)
 		}
 	}
-	check(t, func(name string) string { return symname.Shorten(name, 1) }, map[string]string{"A<fn() -> B>::operator<": "A<...>::operator<"})
+	check(t, func(name string) string { return symname.Shorten(name, 1) }, map[string]string{
+		"A<fn() -> B>::operator<":       "A<...>::operator<",
+		"<Vec<T> as Extend<T>>::extend": "<Vec<...> as Extend<...>>::extend",
+	})
 }
 
 func TestNearest(t *testing.T) {
