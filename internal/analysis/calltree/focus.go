@@ -1,20 +1,22 @@
 package calltree
 
 import (
+	"slices"
+
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// innermost returns the nodes of a frame, each with the cost of the stacks in which it is the frame's last call.
+// Innermost returns the nodes whose step is accepted, each with the cost of the stacks in which it is the last such.
 // Under recursion, the callers of those are the direct ones, and each sample still counts once.
-func (c *Calls) innermost(frame *query.Frame) []Cursor {
+func (t *Tree) Innermost(accept func(step int32) bool) []Cursor {
 	var cursors []Cursor
 	var onPath []int // into cursors
-	c.tree.Walk(func(node NodeID) {
-		if c.Frames[c.tree.Step(node)] != frame {
+	t.Walk(func(node NodeID) {
+		if !accept(t.Step(node)) {
 			return
 		}
-		total := c.tree.Total[node]
+		total := t.Total[node]
 		if len(onPath) > 0 {
 			outer := &cursors[onPath[len(onPath)-1]].Cost
 			outer.Samples -= total.Samples
@@ -23,11 +25,11 @@ func (c *Calls) innermost(frame *query.Frame) []Cursor {
 		onPath = append(onPath, len(cursors))
 		cursors = append(cursors, Cursor{node, total})
 	}, func(node NodeID) {
-		if c.Frames[c.tree.Step(node)] == frame {
+		if accept(t.Step(node)) {
 			onPath = onPath[:len(onPath)-1]
 		}
 	})
-	return cursors
+	return slices.DeleteFunc(cursors, func(c Cursor) bool { return c.Cost.IsZero() })
 }
 
 // Matches follows a path as Follow does. It returns the cost of the branch that it reaches, and the part of that

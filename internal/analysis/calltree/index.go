@@ -75,7 +75,7 @@ func (c *Calls) outermost(accept func(*query.Frame) bool) []Cursor {
 func (c *Calls) Top(direction Direction, focus *query.Frame) *Branch {
 	switch {
 	case focus != nil && direction == Callers:
-		return c.tree.Grow(c.Frames, direction, c.innermost(focus))
+		return c.tree.Grow(c.Frames, direction, c.tree.Innermost(func(step int32) bool { return c.Frames[step] == focus }))
 	case focus != nil:
 		return c.tree.Grow(c.Frames, direction, c.outermost(func(f *query.Frame) bool { return f == focus }))
 	case direction == Callees:

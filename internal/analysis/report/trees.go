@@ -19,7 +19,7 @@ type Trees struct {
 // frame, and its children are the row's own frames, from which the tree grows.
 // The tops of a row that no stack passes through have no children.
 type Calls struct {
-	// Callers and Callees cover the row's inclusive cost.
+	// Callers and Callees cover the row's inclusive cost. Under recursion, the callers are those of the innermost call.
 	Callers, Callees *calltree.Branch
 	// SelfCallers covers only the samples that landed in the row.
 	SelfCallers *calltree.Branch
@@ -44,23 +44,26 @@ func (t *Trees) Of(row *Row) Calls {
 	graphs.mutex.Lock()
 	defer graphs.mutex.Unlock()
 	tree := t.treeOf(row)
-	var through, landed []calltree.Cursor
+	var through, last, landed []calltree.Cursor
 	if where := int32(slices.Index(t.builder.wheres.wheres.Values, row.Where)); where != hidden {
 		wanted := []graphRow{{where: where}}
 		through, landed = graphs.startsOf(tree, wanted, true)[0], graphs.startsOf(tree, wanted, false)[0]
+		last = tree.Innermost(func(step int32) bool { return graphs.steps[step].where == where || graphs.steps[step].self == where })
 		// What is inlined in a row is not its caller.
 		isInlinedInRow := func(node calltree.NodeID) bool {
 			step := graphs.steps[tree.Step(node)]
 			return step.frame.Kind == query.Source && step.where != where && tree.Parent(node) != calltree.Root
 		}
-		for i := range landed {
-			for isInlinedInRow(landed[i].Node) {
-				landed[i].Node = tree.Parent(landed[i].Node)
+		for _, cursors := range [...][]calltree.Cursor{last, landed} {
+			for i := range cursors {
+				for isInlinedInRow(cursors[i].Node) {
+					cursors[i].Node = tree.Parent(cursors[i].Node)
+				}
 			}
 		}
 	}
 	return Calls{
-		Callers:     tree.Grow(graphs.frames, calltree.Callers, through),
+		Callers:     tree.Grow(graphs.frames, calltree.Callers, last),
 		Callees:     tree.Grow(graphs.frames, calltree.Callees, through),
 		SelfCallers: tree.Grow(graphs.frames, calltree.Callers, landed),
 	}

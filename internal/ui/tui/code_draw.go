@@ -270,7 +270,7 @@ func (v *codeView) sourceContent(row codeRow, room int) (text, note line) {
 	if row.depth > 0 {
 		look = inlined
 		text.add(inlined, depthMark(row.depth))
-		note.add(inlined, symname.Shorten(frame.Function.Name(), room/2))
+		note = fitted(inlined, frame.Function.Name(), room/2)
 	}
 	code, found := frame.Line.Text()
 	position := v.browser.position(frame.Line.File, frame.Line.Number)

@@ -40,6 +40,13 @@ func TestRowsOpenIntoCalls(t *testing.T) {
 	s.keys("E").shows("40.00% │ caller", "15.00% │ caller")
 }
 
+func TestARecursiveFunctionHasItsDirectCallers(t *testing.T) {
+	r := withFixtures(perftest.Clock(perfdata.SampleCallchain))
+	r.Stack(3, nearBase+firstChoice, nearBase+secondChoice+1, nearBase+firstChoice+1, nearBase+afterChoice)
+	r.Stack(1, nearBase+firstChoice, nearBase+afterChoice)
+	start(t, openBuilt(t, r), usual()).find("first_choice").keys("enter").shows("75.00% * second_choice", "25.00% * caller")
+}
+
 func TestOwnCostHasItsOwnCallers(t *testing.T) {
 	r := withFixtures(perftest.Clock(perfdata.SampleCallchain))
 	r.Stack(3, nearBase+afterChoice, nearBase+secondTwin+1)
