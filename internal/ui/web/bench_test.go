@@ -40,13 +40,7 @@ func largeRecording(b *testing.B) string {
 	}
 	testenv.Run(b, folder, "gcc", "-O1", "-g", "-no-pie", "large.c", "-o", "large")
 	binary := filepath.Join(folder, "large")
-	var inLargest []uint64
-	for line := range strings.Lines(testenv.Run(b, "", "objdump", "--disassemble=f0", "--no-show-raw-insn", binary)) {
-		var address uint64
-		if _, err := fmt.Sscanf(line, " %x:\t", &address); err == nil {
-			inLargest = append(inLargest, address)
-		}
-	}
+	inLargest := instructionsOf(b, binary, "f0")
 
 	s, random := newBuilder(b, binary), rand.New(rand.NewPCG(1, 2))
 	start := func() uint64 { return s.symbols[fmt.Sprint("f", 1+random.IntN(1+random.IntN(functions-1)))].Value }

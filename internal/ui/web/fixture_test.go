@@ -3,9 +3,11 @@ package web
 import (
 	"bytes"
 	"debug/elf"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"path"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/testenv"
 )
 
 const (
@@ -95,6 +98,18 @@ func newBuilderOf(t testing.TB, binary string, events ...perftest.Event) *builde
 	s.Exec(perftest.PID, "first")
 	s.MapBinary(t, perftest.PID, binary, 0)
 	return s
+}
+
+// instructionsOf returns the addresses of a function's instructions, from objdump.
+func instructionsOf(t testing.TB, binary, function string) (addresses []uint64) {
+	t.Helper()
+	for line := range strings.Lines(testenv.Run(t, "", "objdump", "--disassemble="+function, "--no-show-raw-insn", binary)) {
+		var address uint64
+		if _, err := fmt.Sscanf(line, " %x:\t", &address); err == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }
 
 // name lets stacks pass through a place within a function.

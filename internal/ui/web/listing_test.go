@@ -101,3 +101,17 @@ func openInOwnFile(b browser) {
 	b.sees(selectedLine+".nested", "__atomic_fetch_add")
 	b.await(`[...document.querySelectorAll(".source .nested .text")].some(e => /^\S/.test(e.textContent))`, "no margin before inlined code")
 }
+
+// showChain has samples all over a function that walks a list.
+func showChain(b browser) {
+	binary := buildShapes(b)
+	s := newBuilder(b, binary)
+	for _, address := range instructionsOf(b, binary, "last") {
+		for range 20 {
+			s.Sample(perftest.Sample{IP: address, Chain: []uint64{perfdata.ContextUser, address}})
+		}
+	}
+	b.load(serve(b, newSite(b, s.open(b), Options{})) + "#view=code")
+	b.sees(".loops", "bound by a chain of loads")
+	b.sees(".assembly .row:has(.note.link)", "next · ")
+}

@@ -30,13 +30,13 @@ func testPage(t *testing.T, shared driver) {
 		"flame graph": zoomFlame, "zoomed search": searchZoomed, "trees": expandTrees, "recursion": showDirectCallers,
 
 		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "many copies": listCostliestCopies,
-		"loops": showLoops, "cold code": foldColdCode, "branch records": showBranches, "awkward code": showAwkwardCode,
+		"loops": showLoops, "chains": showChain, "cold code": foldColdCode, "branch records": showBranches, "awkward code": showAwkwardCode,
 		"search": searchCode, "inlined libraries": openInOwnFile, "hidden callees": listCallsOfHiddenCode, "shares of fields": keepFieldsWithinWhole,
 
 		"from a field to its code": followField, "types": forgetStaleSelection, "shared lines": showSharedLines,
 		"waits": showWaits, "heat map": chooseInHeatMap, "flame chart": chartTime,
 
-		"comparing": compareRecordings, "line to function": switchComparedKey, "changed lines": jumpBetweenChangedLines,
+		"comparing": compareRecordings, "line to function": switchComparedKey, "changed lines": jumpBetweenChangedLines, "namesakes": compareNamesakes,
 		"a heap profile": browseHeapProfile, "long names": keepEndsOfNames, "hostile names": keepNamesText,
 		"offline": workOffline, "offline links": followOfflineLinks, "offline with many events": exportManyEvents,
 
@@ -108,6 +108,7 @@ func listCopies(b browser) {
 	b.click(".hottest a", "line_total")
 	b.sees(".copies", "Inlined in 2 places")
 	b.sees(".assembly .label", "in main")
+	b.await(`document.querySelectorAll(".copies:not(.loops) a:not([tabindex='-1'])").length === 1`, "one tab stop for all copies")
 	b.click(".copies a", "copy 2")
 	b.lacks(".assembly .label", "in main")
 	b.sees(".assembly .label", "in revenue")

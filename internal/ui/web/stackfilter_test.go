@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -84,6 +85,20 @@ func TestThePagesStackFiltersAddToThoseOfTheCommandLine(t *testing.T) {
 	if _, err := site.answer(t.Context(), "functions", url.Values{"hide": {"f("}}); !errors.As(err, new(requestError)) {
 		t.Errorf("a bad pattern gives %v", err)
 	}
+}
+
+func TestARequestWaitsForItsTurn(t *testing.T) {
+	site := newSite(t, openDemo(t), Options{})
+	for range mostAtOnce {
+		site.turns <- struct{}{}
+	}
+	impatient, stop := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer stop()
+	if _, err := site.answer(impatient, "keys", nil); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("with every turn taken, a request gives %v", err)
+	}
+	<-site.turns
+	must(site.answer(t.Context(), "keys", nil))(t)
 }
 
 func TestAnAbandonedRequestIsNotAnswered(t *testing.T) {

@@ -35,7 +35,7 @@ func showWaits(b browser) {
 		track := b.boxOf("[data-tid] svg", "")
 		b.check(b.driver.moveMouse(point{track.X + track.Width/2, track.Y + track.Height/2}))
 		b.sees("[role=tooltip]", "in fill")
-		b.show("Time")
+		b.click(".causes .subject", "waits")
 		b.sees(".wait", "2.00 s")
 		b.click(".wait a", "fill")
 		b.sees(".figures", "self 2.00 s")

@@ -229,6 +229,13 @@ func searchCode(b browser) {
 	b.sees(".assembly .linked", "imul")
 	b.lacks(".assembly .linked", "cmpb")
 
+	b.loadDemo("")
+	b.click(".hottest a", "main")
+	b.sees(selectedInstruction, "<revenue>")
+	b.find("<fill")
+	b.press(kb.Enter)
+	b.sees(selectedInstruction, "<fill>")
+
 	b.loadDemo("#order=inlined&unit=samples")
 	b.click(".hottest a", "line_total")
 	b.sees(".copies", "copy 2")
@@ -375,6 +382,26 @@ func jumpBetweenChangedLines(b browser) {
 	b.sees(selected, "if (orders[i].open)")
 	b.click(".lines header a", "Next changed line (2)")
 	b.sees(selected, "total += line_total")
+}
+
+// compareNamesakes has a main in each of two binaries. Only the demo's grows.
+func compareNamesakes(b browser) {
+	other := buildShapes(b)
+	recording := func(samples int) *explorer.Explorer {
+		s := newBuilder(b, demoBinary)
+		s.add(samples, perftest.Sample{}, "main")
+		const otherPID = 9
+		s.Exec(otherPID, "other")
+		s.MapBinary(b, otherPID, other, 0)
+		s.symbols = newBuilder(b, other).symbols
+		s.add(100, perftest.Sample{PID: otherPID, TID: otherPID}, "main")
+		return s.open(b)
+	}
+	b.load(serve(b, newSite(b, recording(600), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{recording(200)}}})))
+	b.sees(".lines header", "200,000 → 600,000")
+	b.click("main .list .row .dso", "shapes")
+	b.sees(".lines header", "100,000 → 100,000")
+	b.sees(".lines .row", "int main() {}")
 }
 
 func keepEndsOfNames(b browser) {

@@ -29,6 +29,12 @@ void handle(handler *h) {
 
 void increment(std::atomic<long> *n) { n->fetch_add(1); }
 
+struct link { link *next; };
+link *last(link *at) {
+    while (at->next) at = at->next;
+    return at;
+}
+
 long length(const char *text) { return strlen(text) + 1; }
 
 #define TARGET(n) void target##n() { sink = n; }
