@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/cli"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
@@ -146,4 +147,15 @@ func BenchmarkMissingBinaries(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestTooManyBinariesAreRefused(t *testing.T) {
+	recording := recordingOfGoneCode(1)
+	recording.Stack(1, goneCode)
+	for i := range uint64(module.MaxModules) {
+		recording.Map(perftest.PID, 1<<32+4096*i, 4096, 0, fmt.Sprint("/gone/", i))
+	}
+	_, stderr, status := attempt("report", "-i", recording.Write(t))
+	equal(t, "the status", status, 1)
+	matches(t, stderr, "more than 250000 binaries.*record fewer processes")
 }

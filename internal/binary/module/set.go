@@ -13,6 +13,7 @@
 package module
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/binary/finder"
@@ -38,6 +39,18 @@ const (
 	UnknownKernel                         // the same, in kernel mode
 	StackEnds                             // the roots that mark incomplete stacks
 )
+
+// MaxModules bounds the modules of one input. Each takes some kilobytes, and far more than its record does.
+const MaxModules = 250_000
+
+// CheckCount refuses an input that has too many modules. A source calls it before it has added many more than that.
+func CheckCount(name string, count int) error {
+	if count <= MaxModules {
+		return nil
+	}
+	return fmt.Errorf("%s names more than %d binaries, which is the limit; record fewer processes or a shorter time, "+
+		"or if `perf inject --jit` made it, open the recording from before that", name, MaxModules)
+}
 
 // NewSet returns a set with only the standard modules in it.
 func NewSet(options Options, origin Origin) *Set {

@@ -3,6 +3,7 @@ package perf
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sort"
 	"strconv"
@@ -94,6 +95,9 @@ func newHistory(ctx context.Context, file *perfdata.File, modules *module.Set) (
 		}
 		for _, change := range chunk {
 			h.apply(change, moment(change))
+		}
+		if err := module.CheckCount(file.Name, len(modules.All())); err != nil {
+			return nil, err
 		}
 	}
 	h.linkProcesses()
@@ -206,11 +210,24 @@ func (h *history) taskAt(pid, tid int32, now uint64) task {
 	defer h.mutex.Unlock()
 	thread := profile.Thread{PID: pid, TID: tid, Name: t.name}
 	id, known := h.threadIDs[thread]
-	if !known {
+	if !known && len(h.threads) <= maxThreads { // one more tells checkThreads
 		id = profile.ThreadID(len(h.threads))
 		h.threads = append(h.threads, thread)
 		h.threadIDs[thread] = id
 	}
 	t.thread = id
 	return t
+}
+
+// maxThreads is as many ids as Linux has. A thread counts once for each name that it has had.
+const maxThreads = 1 << 22
+
+// checkThreads fails once taskAt has met too many, after which the ids that it gives are wrong.
+func (h *history) checkThreads() error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if len(h.threads) <= maxThreads {
+		return nil
+	}
+	return fmt.Errorf("%s has samples of more than %d threads, which is the limit; record fewer processes or a shorter time", h.file.Name, maxThreads)
 }

@@ -1,6 +1,7 @@
 package perf
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -51,7 +52,7 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 	}
 	var done atomic.Int64
 	parallel.EachOn(len(loaders), len(batches), func(worker, i int) {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || r.history.checkThreads() != nil {
 			return
 		}
 		b := &batches[i]
@@ -63,7 +64,7 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 			options.Progress.Report("Reading samples", done.Add(int64(block.Size())), bytes)
 		}
 	})
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), r.history.checkThreads()); err != nil {
 		return nil, err
 	}
 	r.finish(p, loaders, batches)

@@ -44,6 +44,9 @@ func Read(ctx context.Context, name string, input io.Reader) (*Profile, error) {
 // Attach adds the profile's mappings to a set. It looks for their binaries at once, since
 // what a location is depends on whether its binary is at hand.
 func (p *Profile) Attach(ctx context.Context, modules *module.Set) (source.Source, error) {
+	if err := module.CheckCount(p.Header.Name, len(p.decoded.Mapping)); err != nil {
+		return nil, err
+	}
 	types := sampleTypesOf(p.decoded)
 	events := make([]profile.Event, len(types))
 	for i := range types {
