@@ -142,7 +142,7 @@ func ExampleView_Samples() {
 	inlined := 0
 	for sample, err := range must(profile.View(ctx, hotlens.Filter{})).Samples(ctx) {
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		if sample.Stack[0].Inlined {
 			inlined++
@@ -160,7 +160,7 @@ func ExampleView_Export() {
 
 	view := must(profile.View(ctx, hotlens.Filter{ShowFrom: regexp.MustCompile("^revenue$")}))
 	if err := view.Export(ctx, os.Stdout, hotlens.Folded); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output:
 	// orders;revenue 1123

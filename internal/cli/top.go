@@ -66,7 +66,7 @@ func (f *topFlags) define(command *cobra.Command) {
 		if flags.Lookup(flag.Name) != nil || slices.Contains(needFiles, flag.Name) {
 			return
 		}
-		if !strings.Contains("snHkqv", flag.Shorthand) { // perf top gives the others another meaning
+		if !strings.ContainsAny(flag.Shorthand, "snHkqv") { // perf top gives the others another meaning
 			flag.Shorthand = ""
 		}
 		flags.AddFlag(flag)

@@ -86,7 +86,7 @@ func (s system) readBlocked(snapshot *perfdata.Snapshot) bool {
 	tid := int(snapshot.TID)
 	stat := s.text(procPath(tid, "stat"))
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= cpuField || !strings.Contains("SDTt", fields[stateField]) || fields[sizeField] == "0" {
+	if len(fields) <= cpuField || !strings.ContainsAny(fields[stateField], "SDTt") || fields[sizeField] == "0" {
 		return false // it runs, has ended, or belongs to the kernel
 	}
 	cpu, _ := strconv.Atoi(fields[cpuField])

@@ -185,6 +185,7 @@ func TestARecordingOutlivesItsBinary(t *testing.T) {
 }
 
 func TestARunningProcessIsRecordedWithItsChildren(t *testing.T) {
+	needRecording(t)
 	target := actor("parent", "forever")
 	target.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := target.Start(); err != nil {

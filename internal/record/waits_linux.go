@@ -32,10 +32,11 @@ func (p *planner) addWaitCounters(counters []*counter) ([]*counter, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.arch == arch.AMD64 {
+		switch p.arch {
+		case arch.AMD64:
 			switches.SampleType |= perfdata.SampleRegsUser
 			switches.UserRegisters |= 1 << amd64DI // the lock of a futex
-		} else if p.arch == arch.ARM64 {
+		case arch.ARM64:
 			switches.UserRegisters |= 1 << arm64X0
 		}
 		counters = append(counters, switches)

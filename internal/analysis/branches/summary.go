@@ -56,13 +56,6 @@ type tally struct {
 	cycles, timed       uint64 // timed counts the records that have cycles
 }
 
-func (t *tally) add(other tally) {
-	t.count += other.count
-	t.mispredicted += other.mispredicted
-	t.cycles += other.cycles
-	t.timed += other.timed
-}
-
 // Summarize takes a view whose profile has branch records. It reads those of the first chosen event that has any.
 func Summarize(v *query.View) *Summary {
 	s, history := &Summary{namer: v.Namer, byFunction: map[functionKey][]run{}}, v.Branches

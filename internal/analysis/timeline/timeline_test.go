@@ -23,7 +23,7 @@ type sample struct {
 func subjectOf(threads []profile.Thread, samples []sample) *query.Subject {
 	p := &profile.Profile{
 		Events:  []profile.Event{{Name: "cycles"}, {Name: profile.OffCPUEvent, IsInterval: true}},
-		Threads: threads, Samples: profile.NewSamples(len(samples), false),
+		Threads: threads, Stacks: make([]profile.Stack, 1), Samples: profile.NewSamples(len(samples), false),
 	}
 	for i, s := range samples {
 		p.Samples.Event[i], p.Samples.Thread[i], p.Samples.Time[i], p.Samples.Period[i] = s.event, s.thread, s.time, s.period

@@ -12,7 +12,7 @@ func TestRemediesSeparatePrecisionFromStacks(t *testing.T) {
 		return parseRecordCommand(&profile.Header{Recorder: strings.Fields(line)[0], CommandLine: strings.Fields(line)})
 	}
 	for line, want := range map[string]string{
-		"perf record -g ./a":                                "perf record -g -e cycles -- ./a",
+		"perf record -g ./a": "perf record -g -e cycles -- ./a",
 		"perf record -e cycles:upp,cpu/mem-loads/P -g ./a":  "perf record -e cycles:u,cpu/mem-loads/ -g -- ./a",
 		"perf record -e {cycles:P,cpu-clock}:pS -g ./a":     "perf record -e '{cycles,cpu-clock}:S' -g -- ./a",
 		"hotlens record -e cycles:ppp -e sched:sched_sleep": "hotlens record -e cycles -e sched:sched_sleep",

@@ -95,7 +95,7 @@ func arm64OperandKind(word string) (kind string, vector disasm.Reg) {
 		count := (lastNumber-number)%32 + 1
 		return strconv.FormatUint(count, 10) + word[:1] + first[len(register):], disasm.NoReg
 	}
-	if strings.Contains("vzqdshb", word[:1]) {
+	if strings.ContainsAny(word[:1], "vzqdshb") {
 		return word[:1] + suffix, arm64.V0 + disasm.Reg(number)
 	}
 	return word[:1] + suffix, disasm.NoReg

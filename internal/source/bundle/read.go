@@ -52,7 +52,7 @@ type attached struct {
 
 // Attach adds the bundle's modules to a set that is sealed with its files.
 func (b *Bundle) Attach(ctx context.Context, modules *module.Set) (source.Source, error) {
-	if err := module.CheckCount(b.description.Header.Name, len(b.stored.Manifest.Modules)); err != nil {
+	if err := module.CheckCount(b.description.Header.Name, len(b.stored.Modules)); err != nil {
 		return nil, err
 	}
 	a := &attached{Bundle: b, end: b.stored.Recording.End}

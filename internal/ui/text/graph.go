@@ -118,7 +118,7 @@ func (g *graphWriter) value(cost, base profile.Cost) {
 	case AsCount:
 		g.line = strconv.AppendUint(g.line, cost.Samples, 10)
 	default:
-		g.line = g.appendHeated(g.line, query.Percent(cost.Period, base.Period), 0, "%")
+		g.line = g.appendHeated(g.line, query.Percent(cost.Period, base.Period), 0)
 	}
 }
 

@@ -355,9 +355,9 @@ func (t *tableWriter) appendSeparated(dst []byte, cells []string) []byte {
 func (t *tableWriter) appendMeasure(dst []byte, c tableColumn, row *report.Row, column int, total profile.Cost) []byte {
 	switch c.Measure {
 	case ChildrenOverhead:
-		return t.appendHeated(dst, query.Percent(row.Children[column].Period, total.Period), c.width, "%")
+		return t.appendHeated(dst, query.Percent(row.Children[column].Period, total.Period), c.width)
 	case Overhead:
-		return t.appendHeated(dst, query.Percent(row.Self[column].Period, total.Period), c.width, "%")
+		return t.appendHeated(dst, query.Percent(row.Self[column].Period, total.Period), c.width)
 	case Time:
 		return appendRight(dst, []byte(TimeCell(t.table, row, column)), c.width)
 	case SampleCount:

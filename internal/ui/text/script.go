@@ -222,11 +222,12 @@ func (w *ScriptWriter) appendSite(dst []byte, site *script.Site, fields Fields) 
 			dst = fmt.Appendf(dst, "%+#x", int64(site.Offset))
 		}
 	}
-	if frame.Kind == query.Source && fields&(FieldSym|FieldDSO) != 0 {
+	switch {
+	case frame.Kind == query.Source && fields&(FieldSym|FieldDSO) != 0:
 		dst = append(dst, " (inlined)"...)
-	} else if fields&FieldDSOOffset != 0 {
+	case fields&FieldDSOOffset != 0:
 		dst = fmt.Appendf(dst, " (%s+%#x)", plain.String(frame.Module.Path), uint64(site.Address))
-	} else if fields&FieldDSO != 0 {
+	case fields&FieldDSO != 0:
 		dst = append(plain.Append(append(dst, " ("...), frame.Module.Path), ')')
 	}
 	switch {

@@ -19,7 +19,7 @@ func SharedLines(w io.Writer, result *sharing.Result, style Style) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, plain.String(SharingBasis(result)))
 	for _, line := range result.Lines {
-		fmt.Fprintf(out, "\n%s  %s\n", style.appendHeated(nil, line.Percent, 7, "%"), style.paint(nil, bold, SharedLineTitle(line)))
+		fmt.Fprintf(out, "\n%s  %s\n", style.appendHeated(nil, line.Percent, 7), style.paint(nil, bold, SharedLineTitle(line)))
 		for _, row := range AccessRows(result, line) {
 			fmt.Fprintf(out, "%9s%s\n", "", row)
 		}

@@ -86,9 +86,9 @@ func appendPercent(dst []byte, percent float64, width int) []byte {
 	return appendRight(dst, strconv.AppendFloat(digits[:0], percent, 'f', 2, 64), width)
 }
 
-func (s Style) appendHeated(dst []byte, percent float64, width int, unit string) []byte {
+func (s Style) appendHeated(dst []byte, percent float64, width int) []byte {
 	color := heat(percent)
-	return s.end(append(appendPercent(s.begin(dst, color), percent, width-len(unit)), unit...), color)
+	return s.end(append(appendPercent(s.begin(dst, color), percent, width-1), '%'), color)
 }
 
 // frameLabel is a frame's name in a stack.
