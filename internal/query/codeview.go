@@ -32,7 +32,13 @@ func newCodeView(ctx context.Context, recorded *Subject, f CodeFilter) (*codeVie
 		c.counted = recorded.namedStacks()
 	}
 	var rewritten []profile.StackID // by recorded stack
-	if !f.IsZero() {
+	switch {
+	case f.IsZero():
+	case f.StackFilter == StackFilter{Focus: f.Focus, Ignore: f.Ignore}: // no frame is removed
+		rules := newStackRules(&f)
+		c.passed = recorded.stacksKept(ctx, rules)
+		c.warnings = rules.unmatched()
+	default:
 		rules := newStackRules(&f)
 		var err error
 		if c.subject, rewritten, err = recorded.rewrite(ctx, rules); err != nil {
@@ -58,9 +64,30 @@ func newCodeView(ctx context.Context, recorded *Subject, f CodeFilter) (*codeVie
 		if rewritten != nil {
 			stack = rewritten[id]
 		}
-		c.landed[id] = stack != profile.NoStack && c.shown[c.subject.Leaf(stack)]
+		c.landed[id] = stack != profile.NoStack && (c.passed == nil || c.passed[id]) && c.shown[c.subject.Leaf(stack)]
 	}
 	return c, nil
+}
+
+// stacksKept says of each stack whether the rules keep its samples.
+func (s *Subject) stacksKept(ctx context.Context, rules *stackRules) []bool {
+	entries, places := s.entriesFor(ctx, rules), s.Places()
+	if ctx.Err() != nil {
+		return nil // which the cache drops
+	}
+	ofLocation := make([]marks, len(s.Locations))
+	for location := range profile.LocationID(len(ofLocation)) {
+		for _, frameMarks := range rules.judge(places[location], entries.At(location)) {
+			ofLocation[location] |= frameMarks
+		}
+	}
+	ofStack, kept := make([]marks, len(s.Stacks)), make([]bool, len(s.Stacks))
+	for id := 1; id < len(kept); id++ {
+		stack := s.Stacks[id]
+		ofStack[id] = ofStack[stack.Parent] | ofLocation[stack.Location]
+		kept[id] = rules.keepsSample(ofStack[id])
+	}
+	return kept
 }
 
 // namedStacks says of each stack whether it ends in a symbol.

@@ -198,11 +198,7 @@ func (w *rewriter) intern(p part) profile.LocationID { return profile.LocationID
 // rewrite returns the subject with the same samples and the stacks that the rules leave,
 // and what became of each recorded stack that a sample has.
 func (s *Subject) rewrite(ctx context.Context, rules *stackRules) (*Subject, []profile.StackID, error) {
-	places := s.Places()
-	entries := Collect(ctx, s, func() func([]Entry, profile.LocationID) []Entry {
-		reader := s.NewEntryReader(rules.detail())
-		return func(dst []Entry, location profile.LocationID) []Entry { return append(dst, reader.At(location)...) }
-	})
+	places, entries := s.Places(), s.entriesFor(ctx, rules)
 	w := &rewriter{rules: rules, describe: func(l profile.LocationID) (Place, []Entry) { return places[l], entries.At(l) }}
 	if rules.MaxDepth == 0 {
 		// Each recorded stack then gives at most a few, so that duplicates cost less than finding them would.
@@ -224,6 +220,13 @@ func (s *Subject) rewrite(ctx context.Context, rules *stackRules) (*Subject, []p
 		}
 	}
 	return s.withStacks(w, rewritten, entries), rewritten, nil
+}
+
+func (s *Subject) entriesFor(ctx context.Context, rules *stackRules) *PerLocation[Entry] {
+	return Collect(ctx, s, func() func([]Entry, profile.LocationID) []Entry {
+		reader := s.NewEntryReader(rules.detail())
+		return func(dst []Entry, location profile.LocationID) []Entry { return append(dst, reader.At(location)...) }
+	})
 }
 
 // stacksBetweenChecks is about a millisecond of work between two looks at a context.

@@ -71,10 +71,12 @@ export class Listing {
     };
     const hosts = new Map(code.copies.map((copy) => [copy.number, copy.host.name]));
     const loops = new Map(code.loops.filter((loop) => loop.is_hot).map((loop) => [loop.address, loop]));
+    const addHeading = (instruction: Instruction, heading: string, isFold?: boolean) =>
+      this.assembly.push({ index: this.assembly.length, instruction, heading, isFold });
     let folded: Instruction[] = [];
     const addFold = () => {
-      const heading = `⋯ ${counted(folded.length, "instruction")} with little cost`;
-      if (folded[0]) this.assembly.push({ index: this.assembly.length, instruction: folded[0], heading, isFold: true });
+      if (!folded[0]) return;
+      addHeading(folded[0], `⋯ ${counted(folded.length, "instruction")} with little cost`, true);
       folded = [];
     };
     let copy: number | undefined; // whose heading is still to be shown
@@ -87,9 +89,9 @@ export class Listing {
       addFold();
       const { starts, address } = instruction;
       const loop = loops.get(address);
-      for (const heading of [copy && `copy ${copy}, in ${hosts.get(copy)}`, starts && `${starts}:`, loop && nameOfLoop(loop)]) {
-        if (heading) this.assembly.push({ index: this.assembly.length, instruction, heading });
-      }
+      if (copy) addHeading(instruction, `copy ${copy}, in ${hosts.get(copy)}`);
+      if (starts) addHeading(instruction, `${starts}:`);
+      if (loop) addHeading(instruction, nameOfLoop(loop));
       copy = undefined;
       this.rowAt.set(instruction.address, this.assembly.length);
       this.assembly.push({ index: this.assembly.length, instruction });
@@ -97,7 +99,8 @@ export class Listing {
     addFold();
     if (this.rowAt.size < code.instructions.length)
       this.unfoldedSites = new Set(this.assembly.flatMap((row) => (row.heading ? [] : this.chain(row.instruction.site))));
-    this.hottest = code.hottest.flatMap((i) => this.instructionAt(code.instructions[i]?.address) ?? []);
+    this.hottest = code.hottest.map((i) => code.instructions[i] as Instruction);
+    if (this.unfoldedSites) this.hottest = this.hottest.filter(({ address }) => this.rowAt.has(address));
   }
 
   instructionAt(address?: string): Instruction | undefined {
