@@ -50,6 +50,8 @@ function follow() {
 
 // Unlike hashchange, this fires as the address changes, before a late write could undo that.
 addEventListener("popstate", follow);
+// A link must start from the present address. Else it may seem to lead nowhere new, or be undone by a late write.
+addEventListener("click", write, { capture: true });
 
 /** Changes the state without a step in the history: for a selection or a search. */
 export function amend(changes: Route) {
