@@ -31,7 +31,7 @@ func (e *Explorer) EachTable(ctx context.Context, filter query.Filter, options r
 			Names:     options.Keys.NeedNames() || options.Graph != nil && v.Events[v.MainEvent()].HasStacks,
 			DebugInfo: options.Keys.NeedDebugInfo(),
 			Types:     options.Keys.NeedTypes(),
-			Stacks:    options.Children || options.Inclusive || options.Graph != nil || !v.Filter.StackFilter.IsZero(),
+			Stacks:    options.Children || options.Inclusive || options.Graph != nil || !v.Filter.IsZero(),
 		}
 		concerns.Stacks = concerns.Stacks && options.Branches == report.NoBranches
 		// All names are known by the first table. None may be printed if a binary changed while they were read.

@@ -104,7 +104,7 @@ func (v *View) ShowsEntry(e *Entry) bool { return v.Filter.names(e) }
 func (v *View) ShowsModule(m *module.Module) bool { return v.Filter.namesModule(m) }
 
 // TellsInstructionsApart reports whether two locations in one symbol can differ in what the filter makes of them.
-func (v *View) TellsInstructionsApart() bool { return len(v.Filter.Symbols) > 0 || !v.Filter.StackFilter.IsZero() }
+func (v *View) TellsInstructionsApart() bool { return len(v.Filter.Symbols) > 0 || !v.Filter.IsZero() }
 
 // AnyLanding returns the view with the samples that landed outside the shown code too.
 // Inclusive cost needs them: as in perf, --symbols main shows all that main calls as its
