@@ -272,11 +272,7 @@ func (f *reportFlags) showText(recording *explorer.Explorer, filter query.Filter
 	if options.Graph != nil {
 		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
 	}
-	contents, err := recording.Contents(f.ctx, query.Filter{})
-	if err != nil {
-		return err
-	}
-	warnings, err := recording.EachTable(f.ctx, filter, options, text.NewReportWriter(f.out, contents.Recording, look).Table)
+	warnings, err := recording.EachTable(f.ctx, filter, options, text.NewReportWriter(f.out, recording.Header(), look).Table)
 	f.warn(warnings) // last, where a long report does not scroll them away
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/overview"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -62,7 +61,7 @@ type ReportWriter struct {
 }
 
 // NewReportWriter starts a report. Nothing is written before the first table.
-func NewReportWriter(w io.Writer, recording overview.Recording, options ReportOptions) *ReportWriter {
+func NewReportWriter(w io.Writer, recording *profile.Header, options ReportOptions) *ReportWriter {
 	out := bufio.NewWriterSize(w, 64<<10)
 	if !options.Quiet && recording.Format == profile.PerfData {
 		fmt.Fprintf(out, "# Total Lost Samples: %d\n", recording.Losses.Samples)

@@ -22,7 +22,7 @@ func TestTableHasTheNumbersOfTheTextReport(t *testing.T) {
 		t.Fatal(err)
 	}
 	var printed strings.Builder
-	if err := text.NewReportWriter(&printed, s.contents.Recording, text.ReportOptions{Columns: options.Columns, Quiet: true}).Table(result.Tables[0]); err != nil {
+	if err := text.NewReportWriter(&printed, recording.Header(), text.ReportOptions{Columns: options.Columns, Quiet: true}).Table(result.Tables[0]); err != nil {
 		t.Fatal(err)
 	}
 	for row := range strings.Lines(strings.TrimSpace(printed.String())) {
