@@ -36,8 +36,8 @@ func withRateEvents(v *query.View, options *Options, events []profile.EventID) [
 func (b *builder) attachRates(table *Table, event profile.EventID, sums *sums) {
 	selfCosts := func(event profile.EventID) map[*Row]profile.Cost {
 		costs := map[*Row]profile.Cost{}
-		for _, bucket := range b.buckets[event] {
-			b.eachSelfCost(bucket.Stacks, func(where int32, cost profile.Cost) { costs[sums.row(rowKey{bucket.Group, where})] = cost })
+		for _, share := range b.self[event] {
+			costs[sums.row(rowKey{share.Group, share.Key})] = share.Cost
 		}
 		return costs
 	}

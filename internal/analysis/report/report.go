@@ -112,7 +112,7 @@ type builder struct {
 	selection *query.Selection
 	buckets   [][]query.Bucket  // the selection's, by event
 	inclusive [][]query.KeyCost // by event; nil if not asked for
-	self      []profile.Cost    // by Where, for the bucket in hand
+	self      [][]query.KeyCost // by event
 	graphs    *graphSteps       // made for the first table that has graphs
 }
 
@@ -169,14 +169,18 @@ func EachTable(v *query.View, options Options, visit func(*Table) error) error {
 	if err != nil {
 		return err
 	}
-	b.self = make([]profile.Cost, len(b.wheres.wheres.Values))
 	b.buckets = make([][]query.Bucket, len(v.Events))
 	for _, bucket := range b.selection.Buckets {
 		b.buckets[bucket.Event] = append(b.buckets[bucket.Event], bucket)
 	}
-	if b.Children || b.Inclusive {
-		b.inclusive = v.InclusiveCosts(b.selection.Buckets, b.wheres.ids, len(b.self))
-	}
+	parallel.Do(
+		func() { b.self = b.selfCosts() },
+		func() {
+			if b.Children || b.Inclusive {
+				b.inclusive = v.InclusiveCosts(b.selection.Buckets, b.wheres.ids, len(b.wheres.wheres.Values))
+			}
+		},
+	)
 	for len(events) > 0 {
 		count := 1
 		for count < len(events) && b.shareTable(events[0], events[count]) {

@@ -57,20 +57,18 @@ func (s *sums) row(key rowKey) *Row {
 }
 
 func (b *builder) addUp(events []profile.EventID) *sums {
-	expected := int(min(uint64(len(b.self)), b.selection.Totals[events[0]].Samples))
+	expected := len(b.self[events[0]])
 	if b.Children && b.inclusive != nil {
 		expected = len(b.inclusive[events[0]])
 	}
 	s := newSums(len(events), expected)
 	for column, event := range events {
-		for _, bucket := range b.buckets[event] {
-			b.eachSelfCost(bucket.Stacks, func(where int32, cost profile.Cost) {
-				n := s.number(rowKey{bucket.Group, where})
-				s.self(n)[column] = cost
-				if b.inclusive == nil {
-					s.children(n)[column] = cost
-				}
-			})
+		for _, share := range b.self[event] {
+			n := s.number(rowKey{share.Group, share.Key})
+			s.self(n)[column] = share.Cost
+			if b.inclusive == nil {
+				s.children(n)[column] = share.Cost
+			}
 		}
 	}
 	for column := 0; b.inclusive != nil && column < len(events); column++ {
@@ -87,21 +85,30 @@ func (b *builder) addUp(events []profile.EventID) *sums {
 	return s
 }
 
-// eachSelfCost adds up stacks by the Where that they end in.
-func (b *builder) eachSelfCost(stacks []query.Weighted, visit func(where int32, cost profile.Cost)) {
+// selfCosts adds up each bucket's stacks by the Where that they end in. The result is by event.
+func (b *builder) selfCosts() [][]query.KeyCost {
+	ofLocation := make([]int32, len(b.view.Locations))
+	for location := range ofLocation {
+		ofLocation[location] = b.wheres.self(profile.LocationID(location))
+	}
+	shares, costs := make([][]query.KeyCost, len(b.view.Events)), make([]profile.Cost, len(b.wheres.wheres.Values))
 	var touched []int32
-	for _, weighted := range stacks {
-		if where := b.wheres.self(b.view.Leaf(weighted.Stack)); where != hidden && !weighted.Cost.IsZero() {
-			if b.self[where].IsZero() {
-				touched = append(touched, where)
+	for _, bucket := range b.selection.Buckets {
+		touched = touched[:0]
+		for _, weighted := range bucket.Stacks {
+			if where := ofLocation[b.view.Leaf(weighted.Stack)]; where != hidden && !weighted.Cost.IsZero() {
+				if costs[where].IsZero() {
+					touched = append(touched, where)
+				}
+				costs[where].Add(weighted.Cost)
 			}
-			b.self[where].Add(weighted.Cost)
+		}
+		for _, where := range touched {
+			shares[bucket.Event] = append(shares[bucket.Event], query.KeyCost{Group: bucket.Group, Key: where, Cost: costs[where]})
+			costs[where] = profile.Cost{}
 		}
 	}
-	for _, where := range touched {
-		visit(where, b.self[where])
-		b.self[where] = profile.Cost{}
-	}
+	return shares
 }
 
 // makeRows gives rows to some of the sums. They lie in memory in the order in which a renderer reads them.

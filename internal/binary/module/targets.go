@@ -88,6 +88,9 @@ func (m *Module) importTarget(name string) Target {
 			if other.Kind != Binary || isLoader != wantLoader {
 				continue
 			}
+			if file := other.loaded().file; file == nil || !file.MayExport(name) {
+				continue
+			}
 			switch export, ok := other.exported()[name]; {
 			case ok && export.Indirect:
 				return Target{Module: other, Symbol: name}

@@ -157,15 +157,27 @@ scan:
 }
 
 // fde reads the entry at an offset. It fails for one whose code was discarded.
-func (s *section) fde(offset uint64) (fde, bool) {
+func (s *section) fde(offset uint64) (fde, bool) { return s.fdeAfter(offset, &lastCIE{}) }
+
+// lastCIE spares a pass over many FDEs reading the few CIEs that they share again and again.
+type lastCIE struct {
+	cie     cie
+	offset  uint64
+	isValid bool
+}
+
+func (s *section) fdeAfter(offset uint64, last *lastCIE) (fde, bool) {
 	r, ok := s.record(offset)
 	if !ok || r.isCIE {
 		return fde{}, false
 	}
-	f := fde{section: s, body: r.body}
-	if f.cie, ok = s.cie(r.cieOffset); !ok {
-		return fde{}, false
+	if !last.isValid || last.offset != r.cieOffset {
+		last.offset = r.cieOffset
+		if last.cie, last.isValid = s.cie(r.cieOffset); !last.isValid {
+			return fde{}, false
+		}
 	}
+	f := fde{section: s, cie: last.cie, body: r.body}
 	c := &f.body
 	c.Skip(uint64(f.segmentSize))
 	f.Start = f.pointers.address(c)

@@ -101,8 +101,9 @@ func (x *index) find(pc addr.ELF) (fde, bool) {
 
 func (x *index) ranges() []addr.Range {
 	ranges := make([]addr.Range, 0, x.count)
+	var last lastCIE
 	for i := range x.count {
-		if f, ok := x.section.fde(x.entry(i).offset); ok {
+		if f, ok := x.section.fdeAfter(x.entry(i).offset, &last); ok {
 			ranges = append(ranges, f.Range)
 		}
 	}

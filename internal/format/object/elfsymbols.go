@@ -176,34 +176,6 @@ func (f *File) DataSymbols() []Candidate {
 	return candidates
 }
 
-// Export is a function that a file offers to other binaries.
-type Export struct {
-	Address  addr.ELF
-	Indirect bool // Address is a resolver, which picks the implementation at load time
-}
-
-// Exports returns the file's exported functions by name, each in its default version.
-func (f *File) Exports() map[string]Export {
-	const hiddenVersion = 0x8000
-	t := f.symbolTableIn(f.sectionOfType(elf.SHT_DYNSYM))
-	versions, _ := f.Section(".gnu.version") // without them, the last of a name wins
-	exports := make(map[string]Export, t.count())
-	for i := range t.count() {
-		s := t.at(i)
-		kind := elf.ST_TYPE(s.info)
-		if s.section == elf.SHN_UNDEF || kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC {
-			continue
-		}
-		name := t.nameOf(s)
-		_, taken := exports[name]
-		isOldVersion := 2*i+2 <= len(versions) && f.Order.U16(versions[2*i:])&hiddenVersion != 0
-		if !taken || !isOldVersion {
-			exports[name] = Export{addr.ELF(s.value), kind == elf.STT_GNU_IFUNC}
-		}
-	}
-	return exports
-}
-
 // SymbolAddress returns the value of the first defined symbol of that name.
 func (f *File) SymbolAddress(name string) (addr.ELF, bool) {
 	t := f.bestSymbolTable()

@@ -46,6 +46,7 @@ func useELF(data []byte) {
 		}
 	}
 	file.Exports()
+	file.MayExport("main")
 	file.EHFrame()
 	file.GoVersion()
 	file.HasLocalFunctions()

@@ -90,6 +90,7 @@ func adjoiningTable(listed []Symbol) *Table {
 	}
 	t.Symbols = listed[:id]
 	t.startSpan(t.Symbols[id-1].End, NoSymbol)
+	t.indexSpans()
 	t.attachColdParts(func(SymbolID) uint32 { return 0 })
 	return t
 }

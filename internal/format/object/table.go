@@ -3,6 +3,7 @@ package object
 import (
 	"cmp"
 	"debug/elf"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -52,6 +53,9 @@ type Table struct {
 	// Disjoint spans in ascending order; each ends where the next starts.
 	spanStarts []addr.ELF
 	spanOwners []SymbolID
+	// spansBefore has, for each stretch of 2^stretchBits addresses, how many spans start before it. One more ends it.
+	spansBefore []uint32
+	stretchBits uint8
 
 	aliases   []alias    // by symbol
 	resolvers []SymbolID // in order
@@ -93,6 +97,7 @@ func NewTable(candidates []Candidate) *Table {
 		}
 	}
 	t.closeSpans(open, ^addr.ELF(0))
+	t.indexSpans()
 	t.attachColdParts(func(id SymbolID) uint32 { return units[id] })
 	return t
 }
@@ -188,14 +193,34 @@ func (t *Table) startSpan(start addr.ELF, owner SymbolID) {
 
 // Lookup returns the innermost symbol that covers an address.
 func (t *Table) Lookup(a addr.ELF) SymbolID {
-	span, exact := slices.BinarySearch(t.spanStarts, a)
+	if len(t.spanStarts) == 0 || a < t.spanStarts[0] {
+		return NoSymbol
+	}
+	stretch := min(uint64(a-t.spanStarts[0])>>t.stretchBits, uint64(len(t.spansBefore)-2))
+	first, end := t.spansBefore[stretch], t.spansBefore[stretch+1]
+	span, exact := slices.BinarySearch(t.spanStarts[first:end], a)
 	if !exact {
 		span--
 	}
-	if span < 0 {
-		return NoSymbol
+	return t.spanOwners[int(first)+span]
+}
+
+// indexSpans cuts the addresses into equal stretches of a few spans each, so that a search takes few steps.
+func (t *Table) indexSpans() {
+	if len(t.spanStarts) == 0 {
+		return
 	}
-	return t.spanOwners[span]
+	const spansPerStretch = 2
+	lowest := t.spanStarts[0]
+	width := uint64(t.spanStarts[len(t.spanStarts)-1] - lowest)
+	t.stretchBits = uint8(bits.Len64(width / uint64(1+len(t.spanStarts)/spansPerStretch)))
+	t.spansBefore = make([]uint32, width>>t.stretchBits+2)
+	for _, start := range t.spanStarts {
+		t.spansBefore[uint64(start-lowest)>>t.stretchBits+1]++
+	}
+	for i := 1; i < len(t.spansBefore); i++ {
+		t.spansBefore[i] += t.spansBefore[i-1]
+	}
 }
 
 // Ranges returns the code of a function: its own range, then those of its cold parts.

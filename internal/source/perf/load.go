@@ -78,10 +78,14 @@ func (r *Recording) finish(p *profile.Profile, loaders []*loader, batches []batc
 		l := loaders[i]
 		repaired[i] = l.repairer.Table(&l.locations, &l.stacks, l.rows)
 	})
-	if slices.Contains(repaired, true) {
-		r.history.modules.ReleasePages() // the repair has read code and unwind tables all over them
-	}
-	joinTables(p, loaders)
+	parallel.Do(
+		func() { joinTables(p, loaders) },
+		func() {
+			if slices.Contains(repaired, true) {
+				r.history.modules.ReleasePages() // the repair has read code and unwind tables all over them
+			}
+		},
+	)
 	filled := make([]profile.Run, len(batches))
 	for i := range batches {
 		filled[i] = batches[i].rows

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"hash/maphash"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -23,33 +24,49 @@ type Code struct {
 // NewCode knows nothing yet, and opens nothing.
 func NewCode(modules *module.Set) *Code { return &Code{modules: modules} }
 
-// cache is a map for concurrent use. The zero value is empty.
+// cache is a map for concurrent use. The zero value is empty. It is in
+// shards, since workers that met at one lock would sleep for a third of the repair.
 type cache[K comparable, V any] struct {
-	mutex  sync.RWMutex
-	values map[K]V
+	seeding sync.Once
+	seed    maphash.Seed
+	shards  [64]shard[K, V]
 }
 
-func (c *cache[K, V]) find(key K) (V, bool) {
-	c.mutex.RLock()
-	defer c.mutex.RUnlock()
-	value, ok := c.values[key]
+type shard[K comparable, V any] struct {
+	mutex  sync.Mutex
+	values map[K]V
+	_      [48]byte // gives it a cache line of its own
+}
+
+func (c *cache[K, V]) shardOf(key K) *shard[K, V] {
+	c.seeding.Do(func() { c.seed = maphash.MakeSeed() })
+	return &c.shards[maphash.Comparable(c.seed, key)%uint64(len(c.shards))]
+}
+
+func (c *cache[K, V]) find(key K) (V, bool) { return c.shardOf(key).find(key) }
+
+func (s *shard[K, V]) find(key K) (V, bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	value, ok := s.values[key]
 	return value, ok
 }
 
 // get holds no lock while it computes, so two goroutines may both do that. The first result stays.
 func (c *cache[K, V]) get(key K, compute func() V) V {
-	if value, ok := c.find(key); ok {
+	s := c.shardOf(key)
+	if value, ok := s.find(key); ok {
 		return value
 	}
 	value := compute()
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if first, ok := c.values[key]; ok {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if first, ok := s.values[key]; ok {
 		return first
 	}
-	if c.values == nil {
-		c.values = map[K]V{}
+	if s.values == nil {
+		s.values = map[K]V{}
 	}
-	c.values[key] = value
+	s.values[key] = value
 	return value
 }
