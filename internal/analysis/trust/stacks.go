@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -28,7 +27,11 @@ func (a *assessor) addUpMarks() {
 			ends[id] = unwind.End(location.Offset)
 		}
 	}
-	if !slices.ContainsFunc(ends, unwind.End.IsMark) {
+	// Marks are mostly the first locations, so that the rest need not be looked up.
+	for len(ends) > 0 && !ends[len(ends)-1].IsMark() {
+		ends = ends[:len(ends)-1]
+	}
+	if len(ends) == 0 {
 		return
 	}
 	marks := make([]marked, unwind.NumEnds) // by end; then one for each culprit
@@ -44,7 +47,9 @@ func (a *assessor) addUpMarks() {
 		mark := markOf[stack.Parent]
 		switch unwind.End(min(mark, math.MaxUint8)) {
 		case unwind.Complete:
-			mark = uint16(ends[stack.Location])
+			if int(stack.Location) < len(ends) {
+				mark = uint16(ends[stack.Location])
+			}
 		case unwind.NoFramePointer:
 			culprit := a.Locations[stack.Location].Module
 			if ofCulprit[culprit] == 0 && len(marks) < math.MaxUint16 {

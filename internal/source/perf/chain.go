@@ -146,25 +146,40 @@ func modeOf(context uint64) perfdata.Mode {
 
 // pushReturns appends the return addresses that a chain starts with, and returns the rest of it.
 func (r *resolver) pushReturns(chain []byte, mode perfdata.Mode) []byte {
-	order, view, now := r.history.file.Order, r.viewOf(mode), r.now
-	frames, in := slices.Grow(r.frames, len(chain)/8), view.last()
-	for ; len(chain) >= 8; chain = chain[8:] {
-		pc := addr.Runtime(order.U64(chain))
-		if pc == 0 || pc >= addr.Runtime(perfdata.FirstContext) {
+	order, view := r.history.file.Order, r.viewOf(mode)
+	for len(chain) >= 8 {
+		pc := order.U64(chain)
+		if pc == 0 || pc >= perfdata.FirstContext {
 			break
 		}
-		if !in.holds(pc, now) {
-			in = view.search(pc, now)
-		}
-		// Setting the fields in place is faster than appending a whole frame.
-		frames = frames[:len(frames)+1]
-		frame := &frames[len(frames)-1]
-		frame.PC = pc
-		frame.Module, frame.Offset = in.module, addr.Offset(pc-in.bias)
-		frame.IsReturn, frame.IsInferred = true, false
+		chain = r.pushReturnsIn(view.at(addr.Runtime(pc), r.now), chain)
 	}
-	r.frames = frames
 	return chain
+}
+
+// pushReturnsIn is pushReturns for the first address, which is in a region, and for those after it that are too.
+func (r *resolver) pushReturnsIn(in *region, chain []byte) []byte {
+	first := len(r.frames)
+	r.frames = slices.Grow(r.frames, len(chain)/8)
+	room := r.frames[first : first+len(chain)/8]
+	// Copies stay in registers. Zero and the markers of contexts are no addresses, though a region may reach them.
+	order, bias, module := r.history.file.Order, in.bias, in.module
+	start := max(in.start, 1)
+	size := max(start, min(in.end, addr.Runtime(perfdata.FirstContext))) - start
+	count := 0
+	for count < len(room) {
+		pc := addr.Runtime(order.U64(chain[8*count:]))
+		if pc-start >= size && count > 0 {
+			break
+		}
+		// Setting the fields in place is faster than storing a whole frame.
+		frame := &room[count]
+		frame.PC, frame.Module, frame.Offset = pc, module, addr.Offset(pc-bias)
+		frame.IsReturn, frame.IsInferred = true, false
+		count++
+	}
+	r.frames = r.frames[:first+count]
+	return chain[8*count:]
 }
 
 // insertLeafCaller mends an arm64 chain that was sampled in a function with no frame record.
