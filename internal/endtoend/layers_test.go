@@ -14,7 +14,7 @@ import (
 // layers is the table of docs/architecture.md, one step for each line. A package below
 // one that is listed, such as disasm/x86, shares its step and may import its own family.
 const layers = `
-base/addr base/memory base/progress base/wire base/mmap base/recent testenv
+base/addr base/memory base/progress base/wire base/mmap base/recent base/shared testenv
 base/inflate base/parallel base/symname demo
 machine/arch
 machine/disasm

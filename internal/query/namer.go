@@ -5,11 +5,11 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/shared"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
@@ -20,10 +20,8 @@ import (
 type Namer struct {
 	naming  Naming
 	symbols []symbolFrames // by module
-
-	mutex  sync.Mutex
-	others map[frameKey]*Frame
-	points map[framePoint]*Frame
+	others  shared.Map[frameKey, *Frame]
+	points  shared.Map[framePoint, *Frame]
 }
 
 type symbolFrames struct {
@@ -39,7 +37,7 @@ type frameKey struct {
 
 // NewNamer returns a namer for a set whose modules have all been added.
 func NewNamer(modules *module.Set, naming Naming) *Namer {
-	return &Namer{naming: naming, symbols: make([]symbolFrames, len(modules.All())), others: map[frameKey]*Frame{}, points: map[framePoint]*Frame{}}
+	return &Namer{naming: naming, symbols: make([]symbolFrames, len(modules.All()))}
 }
 
 // Grow makes room for the modules that have been added since. Nothing else may use the namer meanwhile.
@@ -124,14 +122,10 @@ type framePoint struct {
 
 // AtPoint returns a frame like another, with its Point set.
 func (n *Namer) AtPoint(f *Frame, point string) *Frame {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	key := framePoint{f, point}
-	if n.points[key] == nil {
-		n.points[key] = &Frame{Module: f.Module, Linked: f.Linked, Address: f.Address, Symbol: f.Symbol, Kind: f.Kind,
+	return n.points.Get(framePoint{f, point}, func() *Frame {
+		return &Frame{Module: f.Module, Linked: f.Linked, Address: f.Address, Symbol: f.Symbol, Kind: f.Kind,
 			DeclaredIn: f.DeclaredIn, DeclaredAt: f.DeclaredAt, Point: point, naming: f.naming}
-	}
-	return n.points[key]
+	})
 }
 
 // standIn returns a frame that has a label and no code.
@@ -140,18 +134,17 @@ func (n *Namer) standIn(m *module.Module, label string) *Frame {
 }
 
 func (n *Namer) intern(key frameKey, kind FrameKind) *Frame {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	frame := n.others[key]
-	if frame == nil {
-		key.name, key.file = strings.Clone(key.name), strings.Clone(key.file)
-		frame = &Frame{Module: key.module, Linked: key.name, Symbol: object.NoSymbol, Kind: kind, DeclaredIn: key.file, DeclaredWhere: key.where, naming: n.naming}
-		if kind == Unnamed {
-			frame.Address = addr.ELF(key.number)
-		} else {
-			frame.DeclaredAt = int(key.number)
-		}
-		n.others[key] = frame
+	if frame, known := n.others.Find(key); known {
+		return frame
 	}
-	return frame
+	if key.module.Kind != module.Given { // the only kind whose names lie in no mapped file
+		key.name, key.file = strings.Clone(key.name), strings.Clone(key.file)
+	}
+	frame := &Frame{Module: key.module, Linked: key.name, Symbol: object.NoSymbol, Kind: kind, DeclaredIn: key.file, DeclaredWhere: key.where, naming: n.naming}
+	if kind == Unnamed {
+		frame.Address = addr.ELF(key.number)
+	} else {
+		frame.DeclaredAt = int(key.number)
+	}
+	return n.others.Add(key, frame)
 }

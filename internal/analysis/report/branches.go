@@ -323,7 +323,8 @@ func branchCandidates(s *sums, rows []*Row) candidates {
 		s.self(int32(n))[0], s.children(int32(n))[0] = row.Self[0], row.Children[0]
 	}
 	return candidates{
-		sums: s,
+		sums:  s,
+		where: func(n int32) *Where { return &rows[n].Where },
 		frames: func(n int32) [5]*query.Frame {
 			row := rows[n]
 			return [...]*query.Frame{row.Symbol, row.Function, row.Branch.From.Symbol, row.Branch.To.Symbol, row.Branch.End.Symbol}

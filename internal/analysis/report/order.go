@@ -13,6 +13,7 @@ import (
 // candidates are the rows that a table could have, by their numbers in sums.
 type candidates struct {
 	*sums
+	where func(n int32) *Where
 	// frames returns those that the row is named after; some may be nil.
 	frames func(n int32) [5]*query.Frame
 	// compareNames orders two rows of equal cost.
@@ -22,7 +23,8 @@ type candidates struct {
 func (b *builder) candidatesOf(s *sums) candidates {
 	wheres := b.wheres.wheres.Values
 	return candidates{
-		sums: s,
+		sums:  s,
+		where: func(n int32) *Where { return &wheres[s.keys[n].where] },
 		frames: func(n int32) [5]*query.Frame {
 			where := &wheres[s.keys[n].where]
 			return [5]*query.Frame{where.Symbol, where.Function}
@@ -103,8 +105,8 @@ func (t *Table) reaches(costs []profile.Cost, percent float64) bool {
 	return false
 }
 
-// ranked is a row with a copy of what mostly decides its place. In a table of a million rows,
-// looking that up at each comparison would take most of the time.
+// ranked is a row with a copy of what decides its place, but for its names. In a table of a
+// million rows, looking that up at each comparison would take most of the time.
 type ranked struct {
 	leading        uint64       // see rankOf
 	self, children profile.Cost // of the first event
@@ -112,7 +114,7 @@ type ranked struct {
 	number         int32
 }
 
-// sort orders rows by cost, and then by name. Meanwhile it demangles ahead of the renderer.
+// sort orders rows by cost, and then by name.
 func (b *builder) sort(all candidates, rows []int32) {
 	byChildren := b.ByChildren && b.Children
 	ranks := make([]ranked, len(rows))
@@ -130,25 +132,65 @@ func (b *builder) sort(all candidates, rows []int32) {
 			self, children = compareCost(y.self, x.self), compareCost(y.children, x.children)
 		}
 		switch {
-		case byChildren && (self != 0 || children != 0):
-			return cmp.Or(children, -self) // of two with one total, the caller has less of its own, and comes first
-		case self != 0 || children != 0:
-			return cmp.Or(self, children)
-		case x.thread != y.thread:
+		case self == 0 && children == 0:
 			return cmp.Compare(x.thread, y.thread)
+		case byChildren:
+			return cmp.Or(children, -self) // of two with one total, the caller has less of its own, and comes first
 		}
-		return all.compareNames(x.number, y.number)
+		return cmp.Or(self, children)
 	}
-	parallel.Do(
-		func() { parallel.Sort(ranks, compare) },
-		func() {
-			if b.Top == 0 {
-				all.name(rows)
-			}
-		},
-	)
+	parallel.Sort(ranks, compare)
+	var ties [][]int32
+	first := 0
 	for i := range ranks {
 		rows[i] = ranks[i].number
+		if i+1 == len(ranks) || compare(ranks[i], ranks[i+1]) != 0 {
+			ties, first = append(ties, rows[first:i+1]), i+1
+		}
+	}
+	// The ties at the end are the longest, so they go first.
+	parallel.Each(len(ties), func(_, i int) { b.sortByName(all, ties[len(ties)-1-i]) })
+}
+
+// sortByName takes rows of one cost and one thread. It also demangles their names, ahead of the renderer.
+func (b *builder) sortByName(all candidates, rows []int32) {
+	if b.Top == 0 {
+		all.name(rows)
+	}
+	if len(rows) == 1 {
+		return
+	}
+	// Here too, a copy of what mostly decides spares following several pointers at each comparison.
+	type named struct {
+		dso, name string
+		number    int32
+	}
+	names, canCopy := make([]named, len(rows)), !b.Keys.Has(CPU) // which comes before any name
+	hasSymbols := b.Keys.Has(Symbol, SymbolOffset, SymbolSize, SourceLine)
+	for i, n := range rows {
+		if names[i].number = n; !canCopy {
+			continue
+		}
+		where := all.where(n)
+		leading := where.Function
+		if hasSymbols {
+			leading = where.Symbol
+		}
+		if names[i].dso = where.DSO; leading != nil {
+			names[i].name = leading.Linked
+		}
+	}
+	slices.SortFunc(names, func(x, y named) int {
+		if x.dso != y.dso {
+			return strings.Compare(x.dso, y.dso)
+		}
+		if order := strings.Compare(x.name, y.name); order != 0 {
+			return order
+		}
+		return all.compareNames(x.number, y.number)
+	})
+	for i := range names {
+		rows[i] = names[i].number
 	}
 }
 

@@ -85,7 +85,7 @@ type nameKey struct {
 }
 
 func (r *Repairer) functionNamed(m *module.Module, name string) function {
-	return r.named.get(nameKey{m, name}, func() function {
+	return r.named.Get(nameKey{m, name}, func() function {
 		for other, id := range m.Symbols().Names {
 			if other == name {
 				return function{m, id}
@@ -133,7 +133,7 @@ type body struct {
 }
 
 func (r *Repairer) bodyOf(f function) *body {
-	return r.bodies.get(f, func() *body { return r.decodeBody(f) })
+	return r.bodies.Get(f, func() *body { return r.decodeBody(f) })
 }
 
 func (r *Repairer) decodeBody(f function) *body {

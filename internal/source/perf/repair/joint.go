@@ -102,7 +102,7 @@ func (r *Repairer) naturalEndAt(l profile.Location) naturalEnd {
 			key = endKey{function: f}
 		}
 	}
-	return r.ends.get(key, func() (natural naturalEnd) {
+	return r.ends.Get(key, func() (natural naturalEnd) {
 		point := r.pointAt(l)
 		natural.end, natural.exists = point.NaturalEnd()
 		natural.callersHaveRecords = point.IsGo() && r.modules.At(l.Module).Machine() != arch.I386.Machine
@@ -140,7 +140,7 @@ func (r *Repairer) joinFramePointers(callee, caller profile.Location, root Root)
 		return r.joinSignal(callee, owner)
 	}
 	key := restoredKey{owner, r.functionAt(callee), root.Program, linkage, callee.IsReturn}
-	j := r.restored.get(key, func() joint { return r.restore(key) })
+	j := r.restored.Get(key, func() joint { return r.restore(key) })
 	// A gap above a leaf is common, and of all start-up code only main is ever a leaf for long.
 	isGapAboveLeaf := j.dropped == 0 && !callee.IsReturn
 	if j.isMarked() && (!isGapAboveLeaf || key.callee.name() == "main") {

@@ -42,7 +42,7 @@ func (r *Repairer) Linkage(l profile.Location) unwind.Linkage {
 	if page := r.findPage(l.Module, at); page != nil && page.get(at) != unwind.Opaque {
 		return page.get(at)
 	}
-	if linkage, known := r.bare.find(l); known {
+	if linkage, known := r.bare.Find(l); known {
 		return linkage
 	}
 	point, linkage := r.pointAt(l), unwind.Opaque
@@ -58,7 +58,7 @@ func (r *Repairer) Linkage(l profile.Location) unwind.Linkage {
 	}
 	linkage = point.BareLinkage()
 	if linkage != unwind.Opaque { // which is quickly seen again
-		r.bare.get(l, func() unwind.Linkage { return linkage })
+		r.bare.Add(l, linkage)
 	}
 	return linkage
 }
@@ -70,7 +70,7 @@ func (r *Repairer) findPage(module profile.ModuleID, at addr.Offset) *linkagePag
 	recent := &r.recentPages[(key.number+spread*uint32(module))%uint32(len(r.recentPages))]
 	if recent.key != key || recent.page == nil {
 		recent.key = key
-		recent.page, _ = r.pages.find(key)
+		recent.page, _ = r.pages.Find(key)
 	}
 	return recent.page
 }
@@ -91,7 +91,7 @@ func (r *Repairer) setLinkage(module profile.ModuleID, span unwind.Span) {
 			page = r.findPage(module, at)
 		}
 		if page == nil {
-			page = r.pages.get(pageKey{module, uint32(at / pageSize)}, func() *linkagePage { return new(linkagePage) })
+			page = r.pages.Get(pageKey{module, uint32(at / pageSize)}, func() *linkagePage { return new(linkagePage) })
 		}
 		count := min(bytesPerWord-at%bytesPerWord, span.End-at)
 		mask := (uint64(1)<<(count*bitsPerByte) - 1) << (at % bytesPerWord * bitsPerByte)

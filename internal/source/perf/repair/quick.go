@@ -46,7 +46,7 @@ func (r *Repairer) quickCalledFrom(l profile.Location) (function, bool) {
 type directCall struct{ end, target uint32 }
 
 func (r *Repairer) directCallsOf(f function) []directCall {
-	return r.direct.get(f, func() []directCall { return findDirectCalls(f) })
+	return r.direct.Get(f, func() []directCall { return findDirectCalls(f) })
 }
 
 func findDirectCalls(f function) (calls []directCall) {
