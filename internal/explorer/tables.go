@@ -34,22 +34,25 @@ func (e *Explorer) EachTable(ctx context.Context, filter query.Filter, options r
 			Stacks:    options.Children || options.Inclusive || options.Graph != nil || !v.Filter.IsZero(),
 		}
 		concerns.Stacks = concerns.Stacks && options.Branches == report.NoBranches
-		// All names are known by the first table. None may be printed if a binary changed while they were read.
+		// All names and lines have been read by the first table. None may be printed if a binary changed meanwhile.
 		checkFiles := sync.OnceFunc(e.modules.CheckFiles)
+		isRead := make(chan struct{})
+		markRead := sync.OnceFunc(func() { close(isRead) })
 		build := func() {
+			defer markRead()
 			err = report.EachTable(v, options, func(table *report.Table) error {
+				markRead()
 				checkFiles()
 				hasRows = hasRows || len(table.Rows) > 0
 				return visit(table)
 			})
 		}
-		assess := func() { warnings = warningsOf(e.coresJoined(v), concerns) }
-		if concerns.DebugInfo {
-			build() // faults in debug information come to light only as it is read
-			assess()
-		} else {
-			parallel.Do(build, assess)
-		}
+		parallel.Do(build, func() {
+			if concerns.DebugInfo {
+				<-isRead // faults in debug information come to light only as it is read
+			}
+			warnings = warningsOf(e.coresJoined(v), concerns)
+		})
 		if options.Keys.AreAboutWaits() {
 			warnings = append(warnings, waits.Notes(v)...)
 		}

@@ -43,6 +43,14 @@ func NewSummed(header profile.Header, events []profile.Event) *Summed {
 	}
 }
 
+// Expect makes room for about that many rows.
+func (s *Summed) Expect(rows int) {
+	columns := &s.samples
+	columns.Event, columns.Stack = slices.Grow(columns.Event, rows), slices.Grow(columns.Stack, rows)
+	columns.Thread, columns.Labels = slices.Grow(columns.Thread, rows), slices.Grow(columns.Labels, rows)
+	columns.Count, columns.Period = slices.Grow(columns.Count, rows), slices.Grow(columns.Period, rows)
+}
+
 // Location numbers a location. Its address is only for showing, and may be 0.
 func (s *Summed) Location(frame Frame) profile.LocationID {
 	id := s.locations.Intern(frame.Location)

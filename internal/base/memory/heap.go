@@ -12,7 +12,7 @@ const (
 	// The heap is mostly arrays without pointers, so collecting often costs little.
 	growthPercent = 50
 	// Most runs end before the heap reaches this, and so never collect.
-	firstCollectionAt = 96 << 20
+	firstCollectionAt = 112 << 20
 )
 
 // PrepareHeap suits the heap to a short run that allocates a lot at once. Call it first

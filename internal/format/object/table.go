@@ -68,8 +68,9 @@ type Table struct {
 func NewTable(candidates []Candidate) *Table {
 	order := sortedByStart(candidates)
 	t := &Table{Symbols: make([]Symbol, 0, len(candidates))}
-	t.spanStarts = make([]addr.ELF, 0, len(candidates)+1)
-	t.spanOwners = make([]SymbolID, 0, len(candidates)+1)
+	// Most functions are followed by padding, which is a span too.
+	t.spanStarts = make([]addr.ELF, 0, 2*len(candidates))
+	t.spanOwners = make([]SymbolID, 0, 2*len(candidates))
 	units := make([]uint32, 0, len(candidates)) // by symbol
 	var open []SymbolID                         // sized symbols that cover the current address, innermost last
 	for len(order) > 0 {

@@ -10,6 +10,7 @@ import (
 	proto "github.com/google/pprof/profile"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/object"
@@ -23,12 +24,15 @@ type stackReader struct {
 	summed    *source.Summed
 	positions []module.Position
 	moduleOf  map[*proto.Mapping]*module.Module // also for nil, which is the mapping of a location with none
+	locations []*proto.Location
+	landings  []source.Frame // by location
 	// known has two entries for each location: where a sample landed, and as a caller. Each is an id plus 1, or 0.
 	known [][2]profile.LocationID
 }
 
 func newStackReader(p *proto.Profile, modules *module.Set, summed *source.Summed) *stackReader {
 	r := &stackReader{modules: modules, summed: summed, moduleOf: map[*proto.Mapping]*module.Module{}, known: make([][2]profile.LocationID, len(p.Location))}
+	r.locations, r.landings = p.Location, make([]source.Frame, len(p.Location))
 	byMapping := map[*proto.Mapping][]*proto.Location{}
 	for i, location := range p.Location {
 		location.ID = uint64(i) // the file's own can be any numbers, and are no longer needed
@@ -48,12 +52,44 @@ func newStackReader(p *proto.Profile, modules *module.Set, summed *source.Summed
 	return r
 }
 
-func (r *stackReader) read(sample *proto.Sample) profile.StackID {
+// prepare returns the indexes of all samples' locations, one sample after another. Meanwhile it names the
+// locations that no binary will. Each of the two is mostly waiting for memory, so they go well side by side.
+func (r *stackReader) prepare(samples []*proto.Sample) (indexes []uint32) {
+	parallel.Do(
+		func() {
+			count := 0
+			for _, sample := range samples {
+				count += len(sample.Location)
+			}
+			indexes = make([]uint32, 0, count)
+			for _, sample := range samples {
+				for _, location := range sample.Location {
+					indexes = append(indexes, uint32(location.ID))
+				}
+			}
+		},
+		func() {
+			for i, location := range r.locations {
+				r.landings[i] = r.landingAt(location)
+			}
+		},
+	)
+	return indexes
+}
+
+// read takes the indexes of a sample's locations.
+func (r *stackReader) read(indexes []uint32) profile.StackID {
 	stack := profile.NoStack
-	for depth, location := range slices.Backward(sample.Location) {
-		known := &r.known[location.ID][min(depth, 1)]
+	for depth, index := range slices.Backward(indexes) {
+		known := &r.known[index][min(depth, 1)]
 		if *known == 0 {
-			*known = 1 + r.summed.Location(r.frameOf(location, depth > 0))
+			frame := r.landings[index]
+			if depth > 0 && r.modules.At(frame.Module).Kind != module.Given {
+				// A caller's address lies within its call, so the byte after it serves as a return address.
+				frame.Offset++
+				frame.IsReturn = true
+			}
+			*known = 1 + r.summed.Location(frame)
 		}
 		stack = r.summed.Call(stack, *known-1)
 	}
@@ -65,7 +101,8 @@ func (r *stackReader) read(sample *proto.Sample) profile.StackID {
 	return stack
 }
 
-func (r *stackReader) frameOf(location *proto.Location, isCaller bool) source.Frame {
+// landingAt returns the frame of a sample that landed at a location.
+func (r *stackReader) landingAt(location *proto.Location) source.Frame {
 	m := r.moduleOf[location.Mapping]
 	frame := source.Frame{Location: profile.Location{Module: m.ID, Offset: addr.Offset(location.Address)}, PC: addr.Runtime(location.Address)}
 	if m.Kind == module.Given {
@@ -75,11 +112,6 @@ func (r *stackReader) frameOf(location *proto.Location, isCaller bool) source.Fr
 		return frame
 	}
 	frame.Offset = fileOffset(location)
-	if isCaller {
-		// A caller's address lies within its call, so the byte after it serves as a return address.
-		frame.Offset++
-		frame.IsReturn = true
-	}
 	return frame
 }
 

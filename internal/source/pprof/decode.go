@@ -11,6 +11,7 @@ import (
 
 	proto "github.com/google/pprof/profile"
 
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/source"
 )
 
@@ -140,15 +141,18 @@ func check(p *proto.Profile, size int) error {
 	if len(p.SampleType) == 0 || len(p.SampleType) > math.MaxUint16 {
 		return fmt.Errorf("it has %d sample types", len(p.SampleType))
 	}
-	if err := p.CheckValid(); err != nil {
-		return err
+	var invalid error
+	var text int64
+	parallel.Do(func() { invalid = p.CheckValid() }, func() { text = referredText(p) })
+	if invalid != nil {
+		return invalid
 	}
 	for _, sample := range p.Sample {
 		if len(sample.Location) > source.MaxDepth {
 			return errors.New("a stack is deeper than 65,535 frames")
 		}
 	}
-	if referredText(p) > textAllowance+maxTextPerByte*int64(size) {
+	if text > textAllowance+maxTextPerByte*int64(size) {
 		return errors.New("it repeats longer names than a real profile does")
 	}
 	// A profile can name frames that are not to be shown, such as those within its allocator.

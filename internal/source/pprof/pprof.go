@@ -53,20 +53,25 @@ func (p *Profile) Attach(ctx context.Context, modules *module.Set) (source.Sourc
 		events[i] = types[i].event
 	}
 	summed := source.NewSummed(p.Header, events)
+	const usualTypes = 4 // a file could claim thousands, with no value in any
+	summed.Expect(len(p.decoded.Sample) * min(len(types), usualTypes))
 	modules.NameRecording(p.Header.Name)
 	stacks := newStackReader(p.decoded, modules, summed)
+	indexes := stacks.prepare(p.decoded.Sample)
 	for i, sample := range p.decoded.Sample {
 		if i%source.SamplesPerCheck == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if err := addSample(summed, sample, types, stacks); err != nil {
+		own := indexes[:len(sample.Location)]
+		if err := addSample(summed, sample, types, func() profile.StackID { return stacks.read(own) }); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Header.Name, err)
 		}
+		indexes = indexes[len(own):]
 	}
 	return summed, nil
 }
 
-func addSample(summed *source.Summed, sample *proto.Sample, types []sampleType, stacks *stackReader) error {
+func addSample(summed *source.Summed, sample *proto.Sample, types []sampleType, readStack func() profile.StackID) error {
 	if slices.Min(sample.Value) < 0 {
 		return errors.New("it has negative values, as the difference of two profiles has; give those two to `hotlens diff` instead")
 	}
@@ -74,7 +79,7 @@ func addSample(summed *source.Summed, sample *proto.Sample, types []sampleType, 
 		return nil
 	}
 	thread, labels := labelsOf(sample)
-	row := source.Row{Stack: stacks.read(sample), Thread: summed.Thread(thread), Labels: summed.Labels(labels)}
+	row := source.Row{Stack: readStack(), Thread: summed.Thread(thread), Labels: summed.Labels(labels)}
 	for id := range types {
 		row.Event, row.Cost = profile.EventID(id), types[id].costOf(sample)
 		if row.Cost.Period == 0 {
