@@ -59,7 +59,8 @@ func (s *sums) row(key rowKey) *Row {
 func (b *builder) addUp(events []profile.EventID) *sums {
 	expected := len(b.self[events[0]])
 	if b.Children && b.inclusive != nil {
-		expected = len(b.inclusive[events[0]])
+		// Each worker can have a share of the same key.
+		expected = min(len(b.inclusive[events[0]]), len(b.buckets[events[0]])*len(b.wheres.wheres.Values))
 	}
 	s := newSums(len(events), expected)
 	for column, event := range events {

@@ -67,6 +67,10 @@ func countFields(data []byte, visit func(field byte, contents []byte)) (count in
 func skip(byte, []byte) {}
 
 func isWithinLimits(data []byte) bool {
+	const smallestField = 2
+	if len(data) <= smallestField*maxEntries {
+		return true
+	}
 	inner := 0
 	entries, _ := countFields(data, func(field byte, contents []byte) {
 		if field == sampleField || field == locationField {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
 	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
@@ -202,18 +203,9 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 				c.width = max(c.width, len(strconv.FormatUint(event.Total.Period, 10))+1)
 			}
 		default:
-			c.heading, c.cells = Heading(column.Key), make([]string, len(table.Rows))
-			c.width = len(c.heading)
-			for i, row := range table.Rows {
-				if c.cells[i] = Cell(row, column.Key); column.Key == report.Field && row.Type != nil && !typeIsShown {
-					c.cells[i] = Cell(row, report.Type) + ": " + c.cells[i]
-				}
-				if options.FullPaths && (column.Key == report.SourceLine || column.Key == report.SourceFile) {
-					folder, _ := path.Split(row.File)
-					c.cells[i] = plain.String(folder) + c.cells[i]
-				}
-				c.width = max(c.width, min(maxPadding, utf8.RuneCountInString(c.cells[i])))
-			}
+			c.heading = Heading(column.Key)
+			c.cells, c.width = keyCells(table.Rows, column.Key, options.FullPaths, typeIsShown)
+			c.width = max(c.width, len(c.heading))
 		}
 		t.columns = append(t.columns, c)
 	}
@@ -225,6 +217,29 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 		t.columns = append(t.columns, c)
 	}
 	return t
+}
+
+// keyCells returns the text of a key in each row, and the width to pad it to.
+func keyCells(rows []*report.Row, key report.Key, fullPaths, typeIsShown bool) (cells []string, width int) {
+	const rowsAtATime = 2048
+	cells = make([]string, len(rows))
+	widths := make([]int, 1+len(rows)/rowsAtATime)
+	parallel.Each(len(widths), func(_, part int) {
+		widest := 0
+		for i := part * rowsAtATime; i < min(len(rows), (part+1)*rowsAtATime); i++ {
+			cell := Cell(rows[i], key)
+			if key == report.Field && rows[i].Type != nil && !typeIsShown {
+				cell = Cell(rows[i], report.Type) + ": " + cell
+			}
+			if fullPaths && (key == report.SourceLine || key == report.SourceFile) {
+				folder, _ := path.Split(rows[i].File)
+				cell = plain.String(folder) + cell
+			}
+			cells[i], widest = cell, max(widest, utf8.RuneCountInString(cell))
+		}
+		widths[part] = widest
+	})
+	return cells, min(maxPadding, slices.Max(widths))
 }
 
 // Heading returns the title of a key's column.
