@@ -46,7 +46,7 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost, byThread
 	}
 	keeps := v.sampleTest()
 	byThread = byThread || slices.Contains(v.threads, false)
-	takesRowsWhole := v.scope.isEverything() && keeps == nil && v.reweigh == nil && v.Samples.Count == nil &&
+	takesRowsWhole := keeps == nil && v.reweigh == nil && v.Samples.Count == nil &&
 		v.code.counted == nil && !v.Filter.ByLatency
 	return func(yield func(batch) bool) {
 		samples := &v.Samples
@@ -66,7 +66,11 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost, byThread
 			var sum uint64
 			end, sum = endOfBatch(samples, first, byThread)
 			total := &totals[samples.Event[first]]
-			if !takesRowsWhole {
+			all, none := v.scope.covers(&v.Events[samples.Event[first]], samples.Time[first:end])
+			if none {
+				continue
+			}
+			if !all || !takesRowsWhole {
 				if !v.sift(first, end, keeps, total, periods[:0], yield) {
 					return
 				}

@@ -70,6 +70,21 @@ func newScope(f *Filter, start, end uint64) scope {
 
 func (s *scope) isEverything() bool { return len(s.times) == 0 && len(s.cpus) == 0 }
 
+// covers says whether it is plain that all of some samples are in scope, or that none is. A recording is
+// roughly in the order of time, so that settles most batches.
+func (s *scope) covers(event *profile.Event, times []uint64) (all, none bool) {
+	if s.isEverything() || len(s.cpus) > 0 || event.IsInterval {
+		return s.isEverything(), false
+	}
+	earliest, latest := slices.Min(times), slices.Max(times)
+	none = true
+	for _, r := range s.times {
+		all = all || r.From <= earliest && latest <= r.To
+		none = none && (latest < r.From || r.To < earliest)
+	}
+	return all, none
+}
+
 // weigh reports whether a sample is in scope, and how much of its period is: all
 // of it, unless the sample is an interval that the scope's times cut.
 func (s *scope) weigh(event *profile.Event, time, period uint64, cpu int) (uint64, bool) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/branches"
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/timing"
@@ -275,12 +276,13 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 		l.Functions = append(l.Functions, t.frame)
 		t.keepCostliestCopies(options.MostCopies)
 	}
-	l.gatherLandings(g)
+	parallel.Do(func() { l.gatherLandings(g) }, func() {
+		if options.Types {
+			l.chargeData()
+		}
+	})
 	if err := l.chooseModel(); err != nil {
 		return nil, err
-	}
-	if options.Types {
-		l.chargeData()
 	}
 	return l, v.Err()
 }
