@@ -87,6 +87,7 @@ func NewAt(v *query.View, options Options, spot Spot) (*Listing, error) {
 // Its machine code, if it also has some, comes along.
 func copiesOf(frame *query.Frame, options *Options, g *gatherer) ([]*target, error) {
 	search := newSearch(frame.Linked, options, g)
+	search.inlined = frame
 	targets := search.widening([]*module.Module{frame.Module}, true)
 	targets = slices.DeleteFunc(targets, func(t *target) bool { return t.copies != nil && t.frame != frame })
 	if len(targets) == 0 {

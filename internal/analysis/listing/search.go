@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/base/shared"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
@@ -25,6 +26,15 @@ type search struct {
 	name     string
 	typed    *symname.Typed
 	loosely  bool // also accept the name as a short one
+	// inlined, if set, is the only inlined function that is wanted.
+	inlined *query.Frame
+	// A header's functions recur in every unit, and comparing two names can take tens of microseconds.
+	matches shared.Map[linkedName, symname.Match]
+}
+
+type linkedName struct {
+	name        string
+	dotsQualify bool
 }
 
 func newSearch(name string, options *Options, g *gatherer) *search {
@@ -91,7 +101,8 @@ func (s *search) match(m *module.Module, linked string) (match symname.Match, is
 	if !s.typed.MayMatch(linked) && linked != s.name {
 		return symname.Match{}, false
 	}
-	match = s.typed.Match(linked, m.DotsQualifyNames())
+	key := linkedName{linked, m.DotsQualifyNames()}
+	match = s.matches.Get(key, func() symname.Match { return s.typed.Match(key.name, key.dotsQualify) })
 	return match, match.Found && (!match.IsShort || s.loosely)
 }
 
@@ -144,6 +155,9 @@ func (s *search) inlinedIn(m *module.Module) []*target {
 	var symbols []*query.Frame
 	frames, byFrame := map[dwarf.Ref]*query.Frame{}, map[*query.Frame]*target{}
 	for _, found := range m.InlinedCopies(func(name, linkageName string) bool {
+		if s.inlined != nil && (symname.IsMangled(linkageName) || symname.IsMangled(s.inlined.Linked)) {
+			return linkageName == s.inlined.Linked
+		}
 		if symname.IsMangled(linkageName) {
 			_, isMeant := s.match(m, linkageName)
 			return isMeant

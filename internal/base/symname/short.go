@@ -2,6 +2,7 @@ package symname
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -51,7 +52,14 @@ var (
 )
 
 func asInSource(name string) string {
-	return goMajorVersion.ReplaceAllString(unspelledScope.ReplaceAllString(name, ""), ".")
+	// A template's name runs to kilobytes, and a plain search rules most out far sooner than a pattern.
+	if slices.ContainsFunc([]string{"(anonymous", "__cxx11", "__1", "__ndk1", "_V2"}, func(scope string) bool { return strings.Contains(name, scope) }) {
+		name = unspelledScope.ReplaceAllString(name, "")
+	}
+	if strings.ContainsAny(name, "/%") {
+		name = goMajorVersion.ReplaceAllString(name, ".")
+	}
+	return name
 }
 
 // bracketChange is nestingChange for Go's square brackets too.

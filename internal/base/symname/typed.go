@@ -146,6 +146,9 @@ func sourceFunction(name, symbol string, dotsQualify bool) string {
 	default:
 		name = WithoutClone(name)
 	}
+	if !strings.ContainsAny(name, "{-.") {
+		return name // as for nearly all of C++, whose long names the pattern would be slow on
+	}
 	if at := movedBody.FindStringIndex(name); at != nil {
 		return name[:at[0]]
 	}
