@@ -297,3 +297,16 @@ func TestNoTypeToShowSaysWhy(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSymbolsOfADestructorAreOneSourceFunction(t *testing.T) {
+	p := compileProgram(t, "g++ -O2 -g a.cc -o prog", map[string]string{
+		"a.cc": "volatile long s;\nstruct Shape { virtual ~Shape(); };\nShape::~Shape() { s++; }\nint main() { delete new Shape; }\n",
+	})
+	samples := p.sample("5ShapeD")
+	data := p.Write(t)
+	equal(t, "the symbols", len(rows(t, data, "sym", "--no-demangle")), 2)
+	functions := rows(t, data, "func", "--no-demangle")
+	equal(t, "the source functions, and the samples of the first", []uint64{uint64(len(functions)), functions[0].Self.Samples}, []uint64{1, samples})
+	// The deleting destructor, D0, must not lend its name to the others because a sample came to it first.
+	matches(t, functions[0].Func, `ShapeD[24]Ev$`)
+}

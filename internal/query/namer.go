@@ -79,7 +79,7 @@ func (n *Namer) AppendSymbols(dst []*Frame, p Place) []*Frame {
 // SourceFrame returns the frame of the function that debug information describes.
 // All units that hold a copy of one header's function give the same frame.
 func (n *Namer) SourceFrame(m *module.Module, function dwarf.Frame) *Frame {
-	key := frameKey{module: m, name: function.LinkageName}
+	key := frameKey{module: m, name: function.SharedLinkageName()}
 	if !symname.IsMangled(key.name) {
 		// In C, a linkage name is an assembler alias such as __GI_strlen.
 		key.name = cmp.Or(function.QualifiedName(), key.name)

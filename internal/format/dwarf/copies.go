@@ -66,7 +66,8 @@ func (d *Data) findInlined() [][]inlinedFunction {
 			at, known := indexOf[origin]
 			if !known {
 				at, indexOf[origin] = len(byUnit[i]), len(byUnit[i])
-				byUnit[i] = append(byUnit[i], inlinedFunction{name: e.Name(), linkageName: e.LinkageName()})
+				linkageName := Frame{LinkageName: e.LinkageName(), Function: e.abstract()}.SharedLinkageName()
+				byUnit[i] = append(byUnit[i], inlinedFunction{name: e.Name(), linkageName: linkageName})
 			}
 			byUnit[i][at].calls = append(byUnit[i][at].calls, e.offset)
 		}

@@ -1,11 +1,22 @@
 package dwarf
 
+import "cmp"
+
 import "github.com/hotlens/hotlens/internal/base/addr"
 
 // Definition is the place in the source that tells a function from others of its name. Parts that are unknown are zero.
 type Definition struct {
 	File         string
 	Line, Column int
+}
+
+// SharedLinkageName returns the name that all frames with the same Function have in common.
+// Their own can differ: gcc makes up to three symbols of one destructor, and gives its inlined copies a fourth name.
+func (f Frame) SharedLinkageName() string {
+	if e := f.Function.Entry(); e.Valid() {
+		return cmp.Or(e.LinkageName(), f.LinkageName)
+	}
+	return f.LinkageName
 }
 
 // Definition returns where a frame's function is defined.
