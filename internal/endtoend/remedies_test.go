@@ -56,7 +56,7 @@ func TestCommandForFoldedFunctionsShowsWhichRan(t *testing.T) {
 	p := compileProgram(t, "gcc -O2 -g -ffunction-sections -fuse-ld=gold -Wl,--icf=all a.c b.c main.c -o prog", map[string]string{
 		"a.c": "extern volatile long s;\nvoid first(long n) " + busyLoop,
 		"b.c": "extern volatile long s;\nvoid second(long n) " + busyLoop,
-		"main.c": "volatile long s;\nvoid first(long), second(long);\n__attribute__((noinline)) void calls_second(void) { second(30000000); s++; }\n" +
+		"main.c": "volatile long s;\nvoid first(long), second(long);\n__attribute__((noinline)) void calls_second(void) { second(200000000); s++; }\n" +
 			"int main(void) { first(0); calls_second(); }\n",
 	})
 	matches(t, follow(t, p.dir, findingOf(t, recordWithPerf(t, p.dir, "./prog"), "folded_functions").Command), "calls_second")
@@ -74,7 +74,7 @@ static void evaluate(long n) ` + busyLoop + `int main(void) {
 	memcpy(stub, "\x48\x83\xec\x08\xff\xd6\x48\x83\xc4\x08\xc3", 11); // sub $8,%rsp; call *%rsi; add $8,%rsp; ret
 	sprintf(name, "perf-%d.map", getpid());
 	fprintf(fopen(name, "w"), "%lx b py::work:a.py\n", (long)stub);
-	((void (*)(long, void *))stub)(30000000, evaluate);
+	((void (*)(long, void *))stub)(200000000, evaluate);
 }
 `})
 	finding := findingOf(t, recordWithPerf(t, p.dir, "--call-graph dwarf ./prog -X perf a.py"), "broken_stacks")
@@ -118,7 +118,7 @@ func TestCommandsThatFindFilesWork(t *testing.T) {
 	} {
 		t.Run(c.kind, func(t *testing.T) {
 			p := compileProgram(t, "gcc -O2 -g a.c -o prog; mkdir -p kept/deep; cp prog kept/deep", map[string]string{
-				"a.c": "volatile long s;\n__attribute__((noinline)) static void work(long n) " + busyLoop + "int main(void) { work(30000000); }\n",
+				"a.c": "volatile long s;\n__attribute__((noinline)) static void work(long n) " + busyLoop + "int main(void) { work(200000000); }\n",
 			})
 			data := recordWithPerf(t, p.dir, c.recorded)
 			p.sh(c.harm)

@@ -10,7 +10,7 @@ static volatile long sink;
 static char buffer[1 << 16], other_stack[1 << 16];
 
 KEEP void spin(void) {
-	for (long i = 0; i < 30000000; i++) sink++;
+	for (long i = 0; i < 200000000; i++) sink++;
 }
 
 KEEP void inner(void) { spin(); sink++; }

@@ -6,7 +6,7 @@ struct Shape {
 };
 
 __attribute__((noipa)) void Shape::spin() {
-	for (long i = 0; i < 30000000; i++) sink = sink + 1;
+	for (long i = 0; i < 200000000; i++) sink = sink + 1;
 }
 
 __attribute__((noipa)) void draw(Shape *shape) {

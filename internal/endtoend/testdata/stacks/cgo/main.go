@@ -17,7 +17,7 @@ var sum int
 
 //go:noinline
 func spin() {
-	for i := 0; i < 50_000_000; i++ {
+	for i := 0; i < 150_000_000; i++ {
 		sum += i
 	}
 }
@@ -26,7 +26,7 @@ func spin() {
 func inner() { spin(); sum++ }
 
 //go:noinline
-func callC() { sum += int(C.spin_in_c(30_000_000)) }
+func callC() { sum += int(C.spin_in_c(150_000_000)) }
 
 // runtime.Callers does its work on the system stack.
 //
