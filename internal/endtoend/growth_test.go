@@ -155,7 +155,10 @@ func TestTooManyBinariesAreRefused(t *testing.T) {
 	for i := range uint64(module.MaxModules) {
 		recording.Map(perftest.PID, 1<<32+4096*i, 4096, 0, fmt.Sprint("/gone/", i))
 	}
-	_, stderr, status := attempt("report", "-i", recording.Write(t))
+	data := recording.Write(t)
+	_, stderr, status := attempt("report", "-i", data)
 	equal(t, "the status", status, 1)
-	matches(t, stderr, "more than 250000 binaries.*record fewer processes")
+	matches(t, stderr, "more than 250000 binaries.*HOTLENS_NO_LIMITS=1")
+	t.Setenv("HOTLENS_NO_LIMITS", "1")
+	matches(t, hotlens(t, "report", "-s", "dso", "-g", "none", "-i", data), `100.00% +prog`)
 }

@@ -14,6 +14,7 @@ package module
 
 import (
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/hotlens/hotlens/internal/binary/finder"
@@ -43,13 +44,19 @@ const (
 // MaxModules bounds the modules of one input. Each takes some kilobytes, and far more than its record does.
 const MaxModules = 250_000
 
+// HowToLiftLimits ends the error of a limit that a real recording could pass.
+const HowToLiftLimits = "set HOTLENS_NO_LIMITS=1 on a machine with memory to spare"
+
+// LimitsAreLifted reports whether the user has followed HowToLiftLimits.
+func LimitsAreLifted() bool { return os.Getenv("HOTLENS_NO_LIMITS") != "" }
+
 // CheckCount refuses an input that has too many modules. A source calls it before it has added many more than that.
 func CheckCount(name string, count int) error {
-	if count <= MaxModules {
+	if count <= MaxModules || LimitsAreLifted() {
 		return nil
 	}
-	return fmt.Errorf("%s names more than %d binaries, which is the limit; record fewer processes or a shorter time, "+
-		"or if `perf inject --jit` made it, open the recording from before that", name, MaxModules)
+	return fmt.Errorf("%s names more than %d binaries, which is the limit; record fewer processes or a shorter time, or %s",
+		name, MaxModules, HowToLiftLimits)
 }
 
 // NewSet returns a set with only the standard modules in it.

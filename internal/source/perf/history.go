@@ -210,7 +210,7 @@ func (h *history) taskAt(pid, tid int32, now uint64) task {
 	defer h.mutex.Unlock()
 	thread := profile.Thread{PID: pid, TID: tid, Name: t.name}
 	id, known := h.threadIDs[thread]
-	if !known && len(h.threads) <= maxThreads { // one more tells checkThreads
+	if !known && (len(h.threads) <= maxThreads || module.LimitsAreLifted()) { // one more tells checkThreads
 		id = profile.ThreadID(len(h.threads))
 		h.threads = append(h.threads, thread)
 		h.threadIDs[thread] = id
@@ -226,8 +226,9 @@ const maxThreads = 1 << 22
 func (h *history) checkThreads() error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if len(h.threads) <= maxThreads {
+	if len(h.threads) <= maxThreads || module.LimitsAreLifted() {
 		return nil
 	}
-	return fmt.Errorf("%s has samples of more than %d threads, which is the limit; record fewer processes or a shorter time", h.file.Name, maxThreads)
+	return fmt.Errorf("%s has samples of more than %d threads, which is the limit; record fewer processes or a shorter time, or %s",
+		h.file.Name, maxThreads, module.HowToLiftLimits)
 }
