@@ -109,10 +109,13 @@ func TestNodeDirectlyAndThroughPerfInject(t *testing.T) {
 		slices.Sort(spots)
 		return spots
 	}
-	// In about one run of ten, Node 20 writes freed memory for the file's name, and so no usable lines.
+	// In some runs, Node 20 writes freed memory for the file's name, and so no usable lines.
+	// What becomes of freed memory depends on its size, so each attempt has a longer path.
 	var direct []string
-	for attempt := 0; attempt < 6 && (len(direct) == 0 || !strings.HasPrefix(direct[0], "spin.js:")); attempt++ {
-		if s.sh("cd out; perf record -q -N -k 1 -F 500 -e cpu-clock:u -o perf.data node --perf-prof spin.js >/dev/null 2>&1 || echo refused") != "" {
+	for attempt := 0; attempt < 20 && (len(direct) == 0 || !strings.HasPrefix(direct[0], "spin.js:")); attempt++ {
+		folder := "at" + strings.Repeat("_", 11*attempt)
+		s.sh("cd out; mkdir %s; cp spin.js %[1]s", folder)
+		if s.sh("cd out; perf record -q -N -k 1 -F 500 -e cpu-clock:u -o perf.data node --perf-prof %s/spin.js >/dev/null 2>&1 || echo refused", folder) != "" {
 			testenv.Unavailable(t, "perf may not record here")
 		}
 		direct = inSpin()
