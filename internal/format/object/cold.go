@@ -46,24 +46,38 @@ func (t *Table) attachColdParts(unitOf func(SymbolID) uint32) {
 	if len(parts) == 0 {
 		return
 	}
+	// Most names belong to one function. Only for the others does the source file matter.
+	const ambiguous = NoSymbol
+	type owner struct {
+		function SymbolID
+		unit     uint32
+	}
 	type scopedName struct {
 		name string
 		unit uint32
 	}
-	// Linkers turn hidden functions into locals, away from their own file's symbols,
-	// so a name that only one function has is good from anywhere.
-	const anyUnit, ambiguous = ^uint32(0), NoSymbol
-	functions := make(map[scopedName]SymbolID, 2*len(parts))
-	note := func(name string, unit uint32, owner SymbolID) {
-		if _, isCold := hotName(t.Symbols[owner].Name); isCold || t.Symbols[owner].Kind != Function {
+	byName, byUnit := make(map[string]owner, len(parts)), map[scopedName]SymbolID{}
+	noteInUnit := func(name string, o owner) {
+		if other, taken := byUnit[scopedName{name, o.unit}]; taken && other != o.function {
+			o.function = ambiguous
+		}
+		byUnit[scopedName{name, o.unit}] = o.function
+	}
+	note := func(name string, unit uint32, function SymbolID) {
+		if _, isCold := hotName(t.Symbols[function].Name); isCold || t.Symbols[function].Kind != Function {
 			return
 		}
-		for _, key := range [...]scopedName{{name, unit}, {name, anyUnit}} {
-			if other, taken := functions[key]; taken && other != owner {
-				functions[key] = ambiguous
-			} else {
-				functions[key] = owner
-			}
+		first, taken := byName[name]
+		if !taken {
+			byName[name] = owner{function, unit}
+			return
+		}
+		if first.function != ambiguous {
+			noteInUnit(name, first)
+		}
+		noteInUnit(name, owner{function, unit})
+		if first.function != function {
+			byName[name] = owner{function: ambiguous}
 		}
 	}
 	for id := range SymbolID(len(t.Symbols)) {
@@ -79,11 +93,14 @@ func (t *Table) attachColdParts(unitOf func(SymbolID) uint32) {
 	t.coldParts = make(map[SymbolID][]SymbolID, len(parts))
 	for _, part := range parts {
 		name, _ := hotName(t.Symbols[part].Name)
-		for _, unit := range [...]uint32{unitOf(part), 0, anyUnit} {
-			if function, found := functions[scopedName{name, unit}]; found {
-				t.attach(part, function)
-				break
-			}
+		// Linkers turn hidden functions into locals, away from their own file's symbols,
+		// so a name that only one function has is good from anywhere.
+		if only, found := byName[name]; found && only.function != ambiguous {
+			t.attach(part, only.function)
+		} else if local, found := byUnit[scopedName{name, unitOf(part)}]; found {
+			t.attach(part, local)
+		} else if global, found := byUnit[scopedName{name, 0}]; found {
+			t.attach(part, global)
 		}
 	}
 }

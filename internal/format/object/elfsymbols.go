@@ -15,19 +15,20 @@ type symbolTable struct {
 	file           *File
 	entries, names []byte
 	entrySize      int
+	infoOffset     int // within an entry
 }
 
+// rawSymbol has no more than the four fields that the compiler keeps in registers. Its section is read apart.
 type rawSymbol struct {
 	name        uint32
 	info        uint8
-	section     elf.SectionIndex
 	value, size uint64
 }
 
 func (f *File) symbolTableIn(s *Section) symbolTable {
-	t := symbolTable{file: f, entrySize: elf.Sym64Size}
+	t := symbolTable{file: f, entrySize: elf.Sym64Size, infoOffset: 4}
 	if f.AddressSize == 4 {
-		t.entrySize = elf.Sym32Size
+		t.entrySize, t.infoOffset = elf.Sym32Size, 12
 	}
 	if s != nil && uint64(s.Link) < uint64(len(f.Sections)) && f.Sections[s.Link].Type == elf.SHT_STRTAB {
 		// A table that cannot be read is an empty one; the module then says that it has no symbols.
@@ -53,7 +54,7 @@ func (f *File) HasSymtab() bool { return f.sectionOfType(elf.SHT_SYMTAB) != nil 
 func (f *File) HasLocalFunctions() bool {
 	t := f.symbolTableIn(f.sectionOfType(elf.SHT_SYMTAB))
 	for i := range t.count() {
-		info := t.stored(i).info
+		info := t.infoAt(i)
 		if elf.ST_BIND(info) != elf.STB_LOCAL {
 			break // the local ones come first
 		}
@@ -74,20 +75,27 @@ func (f *File) bestSymbolTable() symbolTable {
 
 func (t *symbolTable) count() int { return len(t.entries) / t.entrySize }
 
-func (t *symbolTable) at(index int) rawSymbol {
-	s := t.stored(index)
-	if t.file.linkage != nil && s.section < elf.SHN_LORESERVE && int(s.section) < len(t.file.Sections) {
-		s.value += t.file.Sections[s.section].Addr
-	}
-	return s
+func (t *symbolTable) infoAt(index int) uint8 { return t.entries[index*t.entrySize+t.infoOffset] }
+
+func (t *symbolTable) sectionAt(index int) elf.SectionIndex {
+	const afterInfo = 2
+	return elf.SectionIndex(t.file.Order.U16(t.entries[index*t.entrySize+t.infoOffset+afterInfo:]))
 }
 
-func (t *symbolTable) stored(index int) rawSymbol {
+func (t *symbolTable) at(index int) rawSymbol {
 	entry, order := t.entries[index*t.entrySize:], t.file.Order
+	s := rawSymbol{name: order.U32(entry), info: t.infoAt(index)}
 	if t.entrySize == elf.Sym32Size {
-		return rawSymbol{order.U32(entry), entry[12], elf.SectionIndex(order.U16(entry[14:])), uint64(order.U32(entry[4:])), uint64(order.U32(entry[8:]))}
+		s.value, s.size = uint64(order.U32(entry[4:])), uint64(order.U32(entry[8:]))
+	} else {
+		s.value, s.size = order.U64(entry[8:]), order.U64(entry[16:])
 	}
-	return rawSymbol{order.U32(entry), entry[4], elf.SectionIndex(order.U16(entry[6:])), order.U64(entry[8:]), order.U64(entry[16:])}
+	if t.file.linkage != nil {
+		if section := t.sectionAt(index); section < elf.SHN_LORESERVE && int(section) < len(t.file.Sections) {
+			s.value += t.file.Sections[section].Addr
+		}
+	}
+	return s
 }
 
 // nameOf drops the version that the linker appends in .symtab, as in read@@GLIBC_2.2.5.
@@ -99,39 +107,64 @@ func (t *symbolTable) nameOf(s rawSymbol) string {
 	return name
 }
 
-// defined yields each symbol that lies in one of the file's sections, with that section.
-func (t *symbolTable) defined() iter.Seq2[rawSymbol, *Section] {
+// symbolFilter chooses symbols by what is quick to read. Most of a table is of no use to any one question.
+type symbolFilter struct {
+	types   []elf.SymType   // nil for all
+	section elf.SectionFlag // that their sections must have
+}
+
+// defined yields each symbol that passes a filter and lies in one of the file's sections, with that section.
+// The name of a source file has none.
+func (t *symbolTable) defined(filter symbolFilter) iter.Seq2[rawSymbol, *Section] {
 	return func(yield func(rawSymbol, *Section) bool) {
 		for i := range t.count() {
-			s := t.at(i)
-			var section *Section
-			switch {
-			case s.section == elf.SHN_UNDEF || s.section >= elf.SHN_LORESERVE:
-			case t.file.hasInferredSections:
-				section = t.file.inferredSectionAt(addr.ELF(s.value))
-			case int(s.section) < len(t.file.Sections):
-				section = &t.file.Sections[s.section]
+			kind := elf.ST_TYPE(t.infoAt(i))
+			if filter.types != nil && !slices.Contains(filter.types, kind) {
+				continue
 			}
-			if (section != nil || elf.ST_TYPE(s.info) == elf.STT_FILE) && !yield(s, section) {
+			section := t.sectionOf(i)
+			passes := kind == elf.STT_FILE || section != nil && section.Flags&filter.section == filter.section
+			if passes && !yield(t.at(i), section) {
 				return
 			}
 		}
 	}
 }
 
+// sectionOf returns nil for a symbol that is undefined or absolute.
+func (t *symbolTable) sectionOf(index int) *Section {
+	switch section := t.sectionAt(index); {
+	case section == elf.SHN_UNDEF || section >= elf.SHN_LORESERVE:
+	case t.file.hasInferredSections:
+		return t.file.inferredSectionAt(addr.ELF(t.at(index).value))
+	case int(section) < len(t.file.Sections):
+		return &t.file.Sections[section]
+	}
+	return nil
+}
+
+// countOf returns how many symbols have a type.
+func (t *symbolTable) countOf(kind elf.SymType) (count int) {
+	for i := range t.count() {
+		if elf.ST_TYPE(t.infoAt(i)) == kind {
+			count++
+		}
+	}
+	return count
+}
+
 // CodeSymbols returns the functions and assembler labels of the file.
 func (f *File) CodeSymbols() []Candidate {
 	t := f.bestSymbolTable()
-	candidates := make([]Candidate, 0, t.count()) // which leaves room for the PLT, whose symbols are undefined here
+	const spare = 64 // for labels
+	// This leaves room for the PLT too, whose functions are undefined here.
+	candidates := make([]Candidate, 0, t.countOf(elf.STT_FUNC)+t.countOf(elf.STT_GNU_IFUNC)+spare)
+	code := symbolFilter{[]elf.SymType{elf.STT_FUNC, elf.STT_NOTYPE, elf.STT_GNU_IFUNC, elf.STT_FILE}, elf.SHF_EXECINSTR}
 	var unit uint32
-	for s, section := range t.defined() {
+	for s, section := range t.defined(code) {
 		kind := elf.ST_TYPE(s.info)
 		if kind == elf.STT_FILE {
 			unit++
-			continue
-		}
-		mayNameCode := kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC || kind == elf.STT_NOTYPE
-		if !mayNameCode || section.Flags&elf.SHF_EXECINSTR == 0 {
 			continue
 		}
 		name := t.nameOf(s)
@@ -162,12 +195,9 @@ func isToolMarker(name string) bool {
 // DataSymbols returns the file's global and static variables.
 func (f *File) DataSymbols() []Candidate {
 	t := f.bestSymbolTable()
-	var candidates []Candidate
-	for s, section := range t.defined() {
-		if elf.ST_TYPE(s.info) == elf.STT_OBJECT && s.size > 0 {
-			if len(candidates) == cap(candidates) {
-				candidates = slices.Grow(candidates, len(candidates)) // append would grow by only a quarter
-			}
+	candidates := make([]Candidate, 0, t.countOf(elf.STT_OBJECT))
+	for s, section := range t.defined(symbolFilter{types: []elf.SymType{elf.STT_OBJECT}}) {
+		if s.size > 0 {
 			candidates = append(candidates, Candidate{
 				Name: t.nameOf(s), Start: addr.ELF(s.value), Size: s.size, Limit: section.Range().End, Binding: elf.ST_BIND(s.info), Type: elf.STT_OBJECT,
 			})
@@ -179,7 +209,7 @@ func (f *File) DataSymbols() []Candidate {
 // SymbolAddress returns the value of the first defined symbol of that name.
 func (f *File) SymbolAddress(name string) (addr.ELF, bool) {
 	t := f.bestSymbolTable()
-	for s, section := range t.defined() {
+	for s, section := range t.defined(symbolFilter{}) {
 		if section != nil && t.nameOf(s) == name {
 			return addr.ELF(s.value), true
 		}

@@ -22,7 +22,7 @@ func (f *File) Exports() map[string]Export {
 	for i := range t.count() {
 		s := t.at(i)
 		kind := elf.ST_TYPE(s.info)
-		if s.section == elf.SHN_UNDEF || kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC {
+		if t.sectionAt(i) == elf.SHN_UNDEF || kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC {
 			continue
 		}
 		name := t.nameOf(s)

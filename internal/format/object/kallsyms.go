@@ -51,7 +51,10 @@ func ParseKallsyms(text []byte) *Kallsyms {
 			lists[owner] = list
 			owner, list = module, lists[module]
 		}
-		list = append(list, Symbol{Name: name, Range: addr.Range{Start: addr.ELF(start)}})
+		// Setting the fields in place is faster than storing a whole symbol.
+		list = append(list, Symbol{})
+		symbol := &list[len(list)-1]
+		symbol.Name, symbol.Start = name, addr.ELF(start)
 	}
 	lists[owner] = list
 	for owner, list := range lists {
@@ -73,19 +76,19 @@ func adjoiningTable(listed []Symbol) *Table {
 	t := &Table{spanStarts: make([]addr.ELF, 0, len(listed)+1), spanOwners: make([]SymbolID, 0, len(listed)+1)}
 	var id SymbolID
 	for i := range listed {
-		symbol := &listed[i]
-		symbol.End = symbol.Start + min(lastSymbolSize, ^symbol.Start)
+		name, start := listed[i].Name, listed[i].Start
+		end := start + min(lastSymbolSize, ^start)
 		if i+1 < len(listed) {
-			symbol.End = listed[i+1].Start
+			end = listed[i+1].Start
 		}
 		// Of several names for an address, perf shows the last.
-		if symbol.End == symbol.Start {
-			t.aliases = append(t.aliases, alias{name: symbol.Name, symbol: id})
+		if end == start {
+			t.aliases = append(t.aliases, alias{name: name, symbol: id})
 			continue
 		}
-		t.startSpan(symbol.Start, id)
-		symbol.Function = id
-		listed[id] = *symbol
+		t.startSpan(start, id)
+		symbol := &listed[id]
+		symbol.Name, symbol.Start, symbol.End, symbol.Function = name, start, end, id
 		id++
 	}
 	t.Symbols = listed[:id]

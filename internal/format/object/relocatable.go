@@ -66,7 +66,7 @@ func alignUp(value, alignment uint64) uint64 { return (value + alignment - 1) / 
 func (f *File) placeImports() map[int]uint64 {
 	t, places := f.symbolTableIn(f.sectionOfType(elf.SHT_SYMTAB)), map[int]uint64{}
 	for i := 1; i < t.count(); i++ {
-		if t.at(i).section == elf.SHN_UNDEF {
+		if t.sectionAt(i) == elf.SHN_UNDEF {
 			places[i] = f.linkage.importsAt + importSize*uint64(len(places))
 		}
 	}
@@ -103,7 +103,7 @@ func (f *File) relocate(s *Section, data []byte) []byte {
 			return
 		}
 		symbol := t.at(r.symbol)
-		if symbol.section == elf.SHN_UNDEF {
+		if t.sectionAt(r.symbol) == elf.SHN_UNDEF {
 			symbol.value = imports[r.symbol]
 		}
 		field := data[r.at:]

@@ -23,7 +23,7 @@ func (f *File) ThreadSlots() map[addr.ELF]int64 {
 				case !isThreadLocal(r.kind):
 				case r.symbol == 0:
 					slots[addr.ELF(r.at)] = int64(r.addend)
-				case r.symbol < symbols.count() && symbols.at(r.symbol).section != elf.SHN_UNDEF:
+				case r.symbol < symbols.count() && symbols.sectionAt(r.symbol) != elf.SHN_UNDEF:
 					slots[addr.ELF(r.at)] = int64(r.addend + symbols.at(r.symbol).value)
 				}
 			})
@@ -36,8 +36,8 @@ func (f *File) ThreadSlots() map[addr.ELF]int64 {
 func (f *File) ThreadSymbols() []Candidate {
 	t := f.bestSymbolTable()
 	var candidates []Candidate
-	for s := range t.defined() {
-		if elf.ST_TYPE(s.info) == elf.STT_TLS && s.size > 0 {
+	for s := range t.defined(symbolFilter{types: []elf.SymType{elf.STT_TLS}}) {
+		if s.size > 0 {
 			candidates = append(candidates, Candidate{Name: t.nameOf(s), Start: addr.ELF(s.value), Size: s.size, Binding: elf.ST_BIND(s.info), Type: elf.STT_TLS})
 		}
 	}
