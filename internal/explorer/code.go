@@ -17,11 +17,15 @@ func (e *Explorer) Annotate(ctx context.Context, filter query.Filter, options li
 	_, warnings, err := ask(ctx, e, filter, needsNames, func(v *query.View) (any, []string, error) {
 		var limits []string
 		options.Branches, limits = e.summarizeBranches(v)
-		list, err := listing.New(v, options)
+		var list *listing.Listing
+		var err error
+		var finishWarnings func(trust.Concerns, ...string) []string
+		concerns := trust.Concerns{Names: options.Symbol == "", Stacks: true}
+		parallel.Do(func() { list, err = listing.New(v, options) }, func() { finishWarnings = beginWarnings(v, concerns) })
 		if err != nil {
 			return nil, warningsOf(v, trust.Concerns{Names: true}), err
 		}
-		warnings := append(listingWarnings(v, list, &options, options.Symbol == ""), limits...)
+		warnings := append(finishWarnings(withListing(concerns, list, &options), list.Warnings...), limits...)
 		// What has been printed cannot be taken back.
 		if e.modules.CheckFiles(); v.Err() != nil {
 			return nil, nil, v.Err()
@@ -32,10 +36,11 @@ func (e *Explorer) Annotate(ctx context.Context, filter query.Filter, options li
 	return warnings, err
 }
 
-func listingWarnings(v *query.View, list *listing.Listing, options *listing.Options, listsAll bool) []string {
-	modules := list.Modules()
-	concerns := trust.Concerns{Names: listsAll, DebugInfo: (options.Source || options.Types) && len(modules) > 0, Within: modules, Stacks: true, Types: options.Types}
-	return warningsOf(v, concerns, list.Warnings...)
+// withListing adds the concern for the debug information of the listed functions.
+func withListing(concerns trust.Concerns, list *listing.Listing, options *listing.Options) trust.Concerns {
+	concerns.Within, concerns.Types = list.Modules(), options.Types
+	concerns.DebugInfo = (options.Source || options.Types) && len(concerns.Within) > 0
+	return concerns
 }
 
 // CodeRequest names one function to list.
@@ -81,7 +86,8 @@ func (e *Explorer) Code(ctx context.Context, filter query.Filter, request CodeRe
 			code.Index = max(0, slices.Index(list.Functions, request.Spot.Inlined))
 		}
 		var warnings []string
-		parallel.Do(func() { warnings = listingWarnings(v, list, &request.Options, false) }, func() {
+		concerns := withListing(trust.Concerns{Stacks: true}, list, &request.Options)
+		parallel.Do(func() { warnings = warningsOf(v, concerns, list.Warnings...) }, func() {
 			code.Function = list.NewReader().Function(code.Index)
 			if request.Nested {
 				code.Nesting = list.Nest(code.Index, code.Function)

@@ -166,11 +166,19 @@ func ask[T any](ctx context.Context, e *Explorer, filter query.Filter, n need, q
 
 // warningsOf gathers what a result about the view's main event should be read with.
 func warningsOf(v *query.View, concerns trust.Concerns, own ...string) []string {
-	if v.Filter.Mine && v.Filter.MineDir == "" && concerns.Within == nil && !concerns.Types {
-		// The system's frames are hidden, with or without their lines.
-		concerns.Within = slices.DeleteFunc(v.Recorded().UsedModules(), func(m *module.Module) bool { return m.InKernel || m.IsOfSystem() })
+	return beginWarnings(v, concerns)(concerns, own...)
+}
+
+// beginWarnings is warningsOf in the two steps of trust.Begin.
+func beginWarnings(v *query.View, concerns trust.Concerns) (finish func(concerns trust.Concerns, own ...string) []string) {
+	assess := trust.Begin(v, concerns)
+	return func(concerns trust.Concerns, own ...string) []string {
+		if v.Filter.Mine && v.Filter.MineDir == "" && concerns.Within == nil && !concerns.Types {
+			// The system's frames are hidden, with or without their lines.
+			concerns.Within = slices.DeleteFunc(v.Recorded().UsedModules(), func(m *module.Module) bool { return m.InKernel || m.IsOfSystem() })
+		}
+		return slices.Concat(v.Header.Warnings, v.Unmatched(), own, assess(concerns).Warnings())
 	}
-	return slices.Concat(v.Header.Warnings, v.Unmatched(), own, trust.Assess(v, concerns).Warnings())
 }
 
 // coresJoined returns a view of the same samples in which the kinds of core are added up. Doubts

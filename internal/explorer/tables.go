@@ -48,10 +48,11 @@ func (e *Explorer) EachTable(ctx context.Context, filter query.Filter, options r
 			})
 		}
 		parallel.Do(build, func() {
+			finishWarnings := beginWarnings(e.coresJoined(v), concerns)
 			if concerns.DebugInfo {
 				<-isRead // faults in debug information come to light only as it is read
 			}
-			warnings = warningsOf(e.coresJoined(v), concerns)
+			warnings = finishWarnings(concerns)
 		})
 		if options.Keys.AreAboutWaits() {
 			warnings = append(warnings, waits.Notes(v)...)

@@ -80,14 +80,22 @@ type Assessment struct {
 }
 
 // Assess looks at the view's samples of its main event, with their stacks as they were recorded.
-func Assess(v *query.View, concerns Concerns) *Assessment {
-	s, event := v.AnyLanding().Recorded(), v.MainEvent()
-	a := &assessor{View: s, event: event, Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
+func Assess(v *query.View, concerns Concerns) *Assessment { return Begin(v, concerns)(concerns) }
+
+// Begin is Assess in two steps. It makes the passes over all samples, which can run beside the analysis,
+// and returns the rest, to be called once. Of the concerns, only Names and Stacks must be the same both times.
+func Begin(v *query.View, concerns Concerns) (finish func(Concerns) *Assessment) {
+	s := v.AnyLanding().Recorded()
+	a := &assessor{View: s, event: v.MainEvent(), Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
 	a.addUp(concerns)
 	if concerns.Names {
 		a.addUpNaming()
 	}
-	for _, m := range s.Modules.All() {
+	return a.assess
+}
+
+func (a *assessor) assess(concerns Concerns) *Assessment {
+	for _, m := range a.Modules.All() {
 		cost := a.ByModule[m.ID]
 		if cost.IsZero() || !a.ShowsModule(m) {
 			continue
@@ -103,7 +111,7 @@ func Assess(v *query.View, concerns Concerns) *Assessment {
 		a.checkDoubts()
 	}
 	// A walk by unwind tables ends at such a binary, which checkStacks reports.
-	if concerns.Names && concerns.Stacks && s.Events[event].HasStacks && a.endingIn(unwind.MissingBinary).IsZero() {
+	if concerns.Names && concerns.Stacks && a.Events[a.event].HasStacks && a.endingIn(unwind.MissingBinary).IsZero() {
 		a.checkCallers()
 	}
 	a.checkStacks()
