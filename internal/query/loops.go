@@ -16,23 +16,17 @@ import (
 // executed, which may be nil, lists in order some addresses at which instructions are known to start.
 func DecodeLoops(m *module.Module, function object.SymbolID, executed []addr.ELF) *loop.Function {
 	var insts []disasm.Inst
-	for _, r := range m.Symbols().Ranges(function) {
+	ranges := m.Symbols().Ranges(function)
+	slices.SortFunc(ranges, func(a, b addr.Range) int { return cmp.Compare(a.Start, b.Start) }) // a cold part can lie before its function
+	for _, r := range ranges {
 		insts = m.Decode(insts, r, executed)
 	}
-	return FindLoops(m, insts, m.Symbols().Symbols[function].Start, nil)
+	return loop.Find(LoopInput(m, insts, m.Symbols().Symbols[function].Start))
 }
 
-// FindLoops is DecodeLoops for a function that is decoded already. The result may keep insts, and
-// takes over the memory of spare, which may be nil; see loop.Input.
-func FindLoops(m *module.Module, insts []disasm.Inst, entry addr.ELF, spare *loop.Function) *loop.Function {
-	for i := 1; i < len(insts); i++ {
-		if insts[i].Addr < insts[i-1].Addr { // A cold part can lie before its function.
-			insts = slices.Clone(insts)
-			slices.SortFunc(insts, func(a, b disasm.Inst) int { return cmp.Compare(a.Addr, b.Addr) })
-			break
-		}
-	}
-	input := loop.Input{Decoder: m.Arch(), Insts: insts, Entry: entry, Read: m.Code, IsGo: m.IsGo(), Spare: spare}
+// LoopInput describes for loop.Find a function that is decoded already, in the order of addresses. The result keeps insts.
+func LoopInput(m *module.Module, insts []disasm.Inst, entry addr.ELF) loop.Input {
+	input := loop.Input{Decoder: m.Arch(), Insts: insts, Entry: entry, Read: m.Code, IsGo: m.IsGo()}
 	if image := m.Image(); image != nil {
 		input.Read = image.Read // The loader fills in the tables of computed gotos.
 	}
@@ -48,5 +42,5 @@ func FindLoops(m *module.Module, insts []disasm.Inst, entry addr.ELF, spare *loo
 		}
 		return ""
 	}
-	return loop.Find(input)
+	return input
 }

@@ -1,10 +1,10 @@
 package listing
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/loop"
@@ -12,17 +12,21 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
-// landing is the samples at one address, apart by whether they are blamed on the instruction before.
-type landing struct{ exact, late Costs }
+// landing is some of the samples at one address.
+type landing struct {
+	address addr.ELF
+	costs   Costs
+	isLate  bool // they are blamed on the instruction before
+}
 
 // gatherLandings finds the samples of each machine function that has listed code. For an inlined function
 // that is more than its own samples, since one that lands just after its code was caused by that code.
 func (l *Listing) gatherLandings(g *gatherer) {
 	v := l.view
-	l.landings = map[*query.Frame]map[addr.ELF]*landing{}
+	l.landings = map[*query.Frame][]landing{}
 	for _, t := range l.targets {
 		for _, host := range t.hosts() {
-			l.landings[host] = map[addr.ELF]*landing{}
+			l.landings[host] = nil
 		}
 	}
 	// A bucket's Group is 1 if its samples are exact. Nearly every recording has only one kind.
@@ -40,7 +44,9 @@ func (l *Listing) gatherLandings(g *gatherer) {
 	}
 	places := v.Places()
 	byLocation := make([]profile.Cost, len(places))
+	var costs memory.Arena[profile.Cost]
 	for _, bucket := range selection.Buckets {
+		column := slices.Index(l.events, bucket.Event)
 		clear(byLocation)
 		for _, weighted := range bucket.Stacks {
 			byLocation[v.Leaf(weighted.Stack)].Add(weighted.Cost)
@@ -50,18 +56,12 @@ func (l *Listing) gatherLandings(g *gatherer) {
 			if cost.IsZero() || place.Symbol == object.NoSymbol || g.onlyShown && !v.Shows(profile.LocationID(location)) {
 				continue
 			}
-			if ofHost := l.landings[v.SymbolFrame(place.Module, place.Function())]; ofHost != nil {
-				if ofHost[place.Address] == nil {
-					ofHost[place.Address] = &landing{}
-				}
-				costs := &ofHost[place.Address].exact
-				if !allExact && bucket.Group != exactGroup {
-					costs, l.MovesCode = &ofHost[place.Address].late, true
-				}
-				if *costs == nil {
-					*costs = make(Costs, len(l.events))
-				}
-				(*costs)[slices.Index(l.events, bucket.Event)].Add(cost)
+			host := v.SymbolFrame(place.Module, place.Function())
+			if ofHost, isListed := l.landings[host]; isListed {
+				landed := landing{place.Address, costs.Make(len(l.events)), !allExact && bucket.Group != exactGroup}
+				landed.costs[column] = cost
+				l.landings[host] = append(ofHost, landed)
+				l.MovesCode = l.MovesCode || landed.isLate
 			}
 		}
 	}
@@ -89,13 +89,20 @@ type host struct {
 }
 
 // readHost returns nil if the function's code is not at hand.
-func (b *functionBuilder) readHost(frame *query.Frame) *host {
+func (b *functionBuilder) readHost(frame *query.Frame, wantsLoops bool) *host {
 	h := &host{}
 	if b.target.copies == nil {
 		h = &b.onlyHost
-		h.Function = query.FindLoops(b.module, b.inAddressOrder(), b.Address, h.Function)
+		input := query.LoopInput(b.module, b.inAddressOrder(), b.Address)
+		input.Spare, input.OnlyBlame = h.Function, !wantsLoops
+		h.Function = loop.Find(input)
 	} else if frame.Symbol != object.NoSymbol {
-		h.Function = query.DecodeLoops(b.module, frame.Symbol, slices.Sorted(maps.Keys(b.listing.landings[frame])))
+		var executed []addr.ELF
+		for _, landed := range b.listing.landings[frame] {
+			executed = append(executed, landed.address)
+		}
+		slices.Sort(executed)
+		h.Function = query.DecodeLoops(b.module, frame.Symbol, executed)
 	}
 	if h.Function == nil {
 		return nil
@@ -133,7 +140,7 @@ func (b *functionBuilder) inAddressOrder() []disasm.Inst {
 }
 
 // blame charges each of a host's samples to the instruction that it waited for.
-func (b *functionBuilder) blame(h *host, landings map[addr.ELF]*landing) {
+func (b *functionBuilder) blame(h *host, landings []landing) {
 	holding := func(address addr.ELF) (inst int, isStart bool) {
 		if inst, isStart = h.Graph.Find(address); !isStart {
 			inst--
@@ -141,28 +148,27 @@ func (b *functionBuilder) blame(h *host, landings map[addr.ELF]*landing) {
 		return inst, isStart
 	}
 	blockSamples := make([]uint64, len(h.Graph.Blocks))
-	for address, landed := range landings {
-		if inst, _ := holding(address); inst >= 0 {
-			blockSamples[h.Graph.BlockOf(inst)] += landed.exact.At(0).Samples + landed.late.At(0).Samples
+	for _, landed := range landings {
+		if inst, _ := holding(landed.address); inst >= 0 {
+			blockSamples[h.Graph.BlockOf(inst)] += landed.costs.At(0).Samples
 		}
 	}
-	for address, landed := range landings {
-		inst, isStart := holding(address)
+	for _, landed := range landings {
+		inst, isStart := holding(landed.address)
 		if inst < 0 {
 			continue
 		}
-		b.addBlame(h, inst, landed.exact)
 		// An address inside an instruction is a call, to which a filter gave the cost of its callee.
-		if isStart && landed.late != nil {
+		if isStart && landed.isLate {
 			inst = h.Blame(inst, blockSamples)
 		}
-		b.addBlame(h, inst, landed.late)
+		b.addBlame(h, inst, landed.costs)
 	}
 }
 
 func (b *functionBuilder) addBlame(h *host, inst int, costs Costs) {
 	h.samples[inst] += costs.At(0).Samples
-	if costs == nil || h.listed[inst] < 0 {
+	if h.listed[inst] < 0 {
 		return
 	}
 	instruction := &b.Instructions[h.listed[inst]]

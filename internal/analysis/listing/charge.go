@@ -76,7 +76,7 @@ func (b *functionBuilder) chargeVisits() {
 		notes := b.notes(key.instruction)
 		notes.Callees = append(notes.Callees, Callee{key.callee, *costs})
 	}
-	for i := range b.Instructions {
+	for i := 0; len(calls) > 0 && i < len(b.Instructions); i++ {
 		if notes := b.Instructions[i].Notes; notes != nil {
 			slices.SortFunc(notes.Callees, func(x, y Callee) int { return cmp.Or(x.Cost.compare(y.Cost), query.CompareFrames(x.Frame, y.Frame)) })
 		}

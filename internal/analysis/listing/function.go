@@ -2,7 +2,6 @@ package listing
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sort"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -18,11 +18,15 @@ import (
 type Reader struct {
 	listing *Listing
 	chains  *query.ChainReader
-	names   map[string]string // demangled
 	texts   texts
+	decoder disasm.Arch
+
+	names                 map[string]string // demangled
+	lastLinked, lastShown string
 
 	// Reused from one function to the next.
 	decoded, sorted []disasm.Inst
+	finders         []*flow.Finder
 	instructions    []Instruction
 	onlyHost        host // of a function that is not an inlined one
 }
@@ -46,6 +50,7 @@ type functionBuilder struct {
 type run struct {
 	addr.Range
 	first, end int
+	finder     *flow.Finder // of those instructions
 }
 
 // Function builds the i-th function. Its instructions are valid until the reader's next call.
@@ -91,7 +96,7 @@ func (b *functionBuilder) followFlow() {
 	var loops [][]*Loop
 	wantsLoops := b.wantsLoops()
 	for _, frame := range b.target.hosts() {
-		if h := b.readHost(frame); h != nil {
+		if h := b.readHost(frame, wantsLoops); h != nil {
 			b.blame(h, b.listing.landings[frame])
 			placed := make([]*Loop, len(h.Loops))
 			if wantsLoops {
@@ -125,17 +130,34 @@ func (b *functionBuilder) wantsLoops() bool {
 }
 
 func (b *functionBuilder) decode() {
-	executed := slices.Sorted(maps.Keys(b.target.landed))
+	executed := make([]addr.ELF, 0, len(b.target.visits))
+	for address := range b.target.landed {
+		executed = append(executed, address)
+	}
+	slices.Sort(executed)
+	if decoder := b.module.Arch(); b.decoder == nil || b.decoder.Spec() != decoder.Spec() {
+		b.decoder = decoder.Remembering()
+	}
 	b.decoded = b.decoded[:0]
 	for _, r := range b.target.ranges {
 		first := len(b.decoded)
-		if b.decoded = b.module.Decode(b.decoded, r, executed); len(b.decoded) > first {
-			b.runs = append(b.runs, run{addr.Range{Start: r.Start, End: b.decoded[len(b.decoded)-1].End()}, first, len(b.decoded)})
+		if b.decoded = b.module.DecodeWith(b.decoder, b.decoded, r, executed); len(b.decoded) > first {
+			b.addRun(first)
 		}
 	}
 	slices.SortFunc(b.runs, func(x, y run) int { return cmp.Compare(x.Start, y.Start) })
 	b.instructions = zeroed(b.instructions, len(b.decoded))
 	b.Instructions = b.instructions
+}
+
+// addRun takes the instructions that were decoded last.
+func (b *functionBuilder) addRun(first int) {
+	if len(b.runs) == len(b.finders) {
+		b.finders = append(b.finders, new(flow.Finder))
+	}
+	insts, finder := b.decoded[first:], b.finders[len(b.runs)]
+	finder.Index(insts)
+	b.runs = append(b.runs, run{addr.Range{Start: insts[0].Addr, End: insts[len(insts)-1].End()}, first, len(b.decoded), finder})
 }
 
 // indexOf returns the instruction that holds an address, or -1.
@@ -144,8 +166,11 @@ func (b *functionBuilder) indexOf(a addr.ELF) int {
 	if at == len(b.runs) || !b.runs[at].Contains(a) {
 		return -1
 	}
-	first, within := b.runs[at].first, b.decoded[b.runs[at].first:b.runs[at].end]
-	return first + sort.Search(len(within), func(i int) bool { return within[i].Addr > a }) - 1
+	i, isStart := b.runs[at].finder.Find(a)
+	if !isStart {
+		i--
+	}
+	return b.runs[at].first + i
 }
 
 func (b *functionBuilder) notes(i int) *Notes {
@@ -163,9 +188,11 @@ func (b *functionBuilder) describe() {
 		for i := r.first; i < r.end; i++ {
 			inst, out := &b.decoded[i], &b.Instructions[i]
 			out.Address, out.Bytes = inst.Addr, code[inst.Addr-r.Start:inst.End()-r.Start]
-			out.Text = b.texts.of(out.Bytes, inst.Addr)
 			if inst.Flow == disasm.FlowCall || inst.Flow == disasm.FlowJump || inst.Flow == disasm.FlowBranch {
+				out.Text = b.texts.print(out.Bytes, inst.Addr)
 				b.resolveFlow(i)
+			} else {
+				out.Text = b.texts.of(out.Bytes, inst.Addr)
 			}
 		}
 	}
@@ -185,8 +212,9 @@ func (b *functionBuilder) resolveFlow(i int) {
 		}
 	}
 	if target, ok := b.module.TargetOf(b.decoded, i); ok {
-		b.notes(i).Target = b.convert(&target)
-		b.notes(i).Target.IsIndirect = inst.Indirect
+		notes := b.notes(i)
+		notes.Target = b.convert(&target)
+		notes.Target.IsIndirect = inst.Indirect
 	}
 }
 
@@ -202,11 +230,15 @@ func (b *functionBuilder) convert(t *module.Target) *Target {
 }
 
 func (r *Reader) display(linked string) string {
+	if linked == r.lastLinked { // as for a jump within the function, and for a call's target after its text
+		return r.lastShown
+	}
 	name, known := r.names[linked]
 	if !known {
 		name = r.listing.view.Display(linked)
 		r.names[linked] = name
 	}
+	r.lastLinked, r.lastShown = linked, name
 	return name
 }
 
@@ -239,8 +271,10 @@ func (b *functionBuilder) chooseFocus() {
 	}
 	var most Costs
 	for i := range b.Instructions {
-		if heat := b.Instructions[i].Heat(); heat.compare(most) < 0 {
-			b.Focus, most = i, heat
+		if in := &b.Instructions[i]; in.Children != nil || in.Blamed != nil {
+			if heat := in.Heat(); heat.compare(most) < 0 {
+				b.Focus, most = i, heat
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/format/object"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -23,6 +24,17 @@ type visit struct {
 type stop struct {
 	address addr.ELF
 	callee  *query.Frame // the next frame inward; nil where the sample landed
+}
+
+// landed yields the addresses at which a target's own samples landed, with their costs. An address can come more than once.
+func (t *target) landed(yield func(addr.ELF, Costs) bool) {
+	for _, visit := range t.visits {
+		for _, stop := range visit.stops {
+			if stop.callee == nil && !yield(stop.address, visit.costs) {
+				return
+			}
+		}
+	}
 }
 
 // gatherer hands the selected samples to the targets that they concern.
@@ -103,12 +115,7 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 			}
 			w.charge(passages, costs)
 		}
-		for location, cost := range landedOnly {
-			costs[column] = cost
-			if !cost.IsZero() && owners[location] != 0 {
-				w.charge([]passage{{owners[location], profile.LocationID(location), 0}}, costs)
-			}
-		}
+		w.chargeLanded(landedOnly, owners, column)
 	}
 }
 
@@ -145,17 +152,28 @@ func (w *walk) callee(inner profile.StackID) int32 {
 	return w.calleeOf[location]
 }
 
+// chargeLanded takes the cost, by location, of stacks that meet the targets only where they end.
+func (w *walk) chargeLanded(byLocation []profile.Cost, owners []int32, column int) {
+	var visits memory.Arena[visit]
+	var stops memory.Arena[stop]
+	var costs memory.Arena[profile.Cost]
+	for location, cost := range byLocation {
+		if cost.IsZero() || owners[location] == 0 {
+			continue
+		}
+		landed := visits.New(visit{stops: stops.Make(1), costs: costs.Make(len(w.events))})
+		landed.stops[0].address, landed.costs[column] = w.places[location].Address, cost
+		t := w.targets[owners[location]-1]
+		t.self.add(landed.costs)
+		t.children.add(landed.costs)
+		t.visits = append(t.visits, landed)
+	}
+}
+
 // charge takes the passages of one stack, innermost first.
 func (w *walk) charge(passages []passage, costs Costs) {
 	if passages[0].callee == 0 {
-		t, address := w.targets[passages[0].owner-1], w.places[passages[0].location].Address
-		if t.landed == nil {
-			t.landed = map[addr.ELF]Costs{}
-		}
-		landed := t.landed[address]
-		landed.add(costs)
-		t.landed[address] = landed
-		t.self.add(costs)
+		w.targets[passages[0].owner-1].self.add(costs)
 	}
 	slices.SortFunc(passages, func(a, b passage) int {
 		return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.location, b.location), cmp.Compare(a.callee, b.callee))

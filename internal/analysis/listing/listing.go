@@ -53,8 +53,8 @@ type Listing struct {
 	options  Options
 	targets  []*target
 	data     map[instructionKey]dataCharge
-	landings map[*query.Frame]map[addr.ELF]*landing // by machine function
-	model    *timing.Model                          // or nil
+	landings map[*query.Frame][]landing // by machine function
+	model    *timing.Model              // or nil
 	rates    rateCosts
 }
 
@@ -276,15 +276,22 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 		l.Functions = append(l.Functions, t.frame)
 		t.keepCostliestCopies(options.MostCopies)
 	}
-	parallel.Do(func() { l.gatherLandings(g) }, func() {
+	parallel.Do(l.readVariables, func() { err = l.chooseModel() }, func() { l.gatherLandings(g) }, func() {
 		if options.Types {
 			l.chargeData()
 		}
 	})
-	if err := l.chooseModel(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return l, v.Err()
+}
+
+// readVariables reads the names that nearly every function's text needs. All readers would otherwise wait for the first to do that.
+func (l *Listing) readVariables() {
+	if len(l.targets) > 0 {
+		l.targets[0].frame.Module.Variables()
+	}
 }
 
 // checkArchitecture refuses a recording that could not be annotated even with all its binaries at hand.

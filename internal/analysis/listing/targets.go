@@ -20,7 +20,6 @@ type target struct {
 	isExtra bool
 
 	self, children Costs
-	landed         map[addr.ELF]Costs
 	visits         []*visit
 }
 

@@ -1,4 +1,4 @@
-// Package memory allocates the few very large arrays that loading fills, and keeps the CPU from waiting for them.
+// Package memory makes allocation cheap, for a few very large arrays and for many small values, and keeps the CPU from waiting for them.
 package memory
 
 import "unsafe"

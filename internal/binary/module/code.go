@@ -36,7 +36,11 @@ func (m *Module) CheckCode(a addr.ELF) error {
 // Decode appends the instructions of a range, or none if CheckCode fails. One starts
 // at each symbol in it, and at each of the sorted addresses that were seen to execute.
 func (m *Module) Decode(dst []disasm.Inst, r addr.Range, executed []addr.ELF) []disasm.Inst {
-	decoder := m.Arch()
+	return m.DecodeWith(m.Arch(), dst, r, executed)
+}
+
+// DecodeWith is Decode by a decoder that m.Arch().Remembering has returned.
+func (m *Module) DecodeWith(decoder disasm.Arch, dst []disasm.Inst, r addr.Range, executed []addr.ELF) []disasm.Inst {
 	code := m.Code(r.Start, int(min(r.End-r.Start, maxFunctionSize)))
 	if decoder == nil || len(code) == 0 {
 		return dst

@@ -68,7 +68,7 @@ func (pr *program) subjectAt(symbol string, start addr.ELF) subject {
 	return s
 }
 
-func (pr *program) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.Inst {
+func (pr *program) decode(decoder disasm.Arch, insts []disasm.Inst, ranges []addr.Range) []disasm.Inst {
 	ranges = slices.SortedFunc(slices.Values(ranges), func(a, b addr.Range) int { return cmp.Compare(a.Start, b.Start) })
 	var done, size addr.ELF
 	for _, r := range ranges {
@@ -79,7 +79,7 @@ func (pr *program) decode(insts []disasm.Inst, ranges []addr.Range) []disasm.Ins
 	for _, r := range ranges {
 		if r.Start >= done && r.Start < r.End && r.End-r.Start <= maxFunctionSize && len(insts) < maxFunctionSize {
 			code := pr.binary.Read(r.Start, int(r.End-r.Start))
-			insts, done = disasm.DecodeRange(insts, pr.decoder, code, r.Start, nil), r.End
+			insts, done = disasm.DecodeRange(insts, decoder, code, r.Start, nil), r.End
 		}
 	}
 	return insts

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/machine/flow/ssa"
 )
@@ -19,6 +20,7 @@ const (
 
 // solver runs the stages on one function at a time. Each part reuses the memory that it had for the function before.
 type solver struct {
+	decoder   disasm.Arch
 	graph     flow.Graph
 	function  function
 	scopes    scopeTree
@@ -29,7 +31,7 @@ type solver struct {
 }
 
 func newSolver(p *program) *solver {
-	s := new(solver)
+	s := &solver{decoder: p.decoder.Remembering()}
 	s.function = function{program: p, calls: map[int]callee{}}
 	s.scopes = scopeTree{code: &s.graph, catalog: p.types}
 	s.facts = factTable{function: &s.function}
@@ -42,7 +44,7 @@ func newSolver(p *program) *solver {
 // read decodes a function and builds its graph. It is false if the function has no code.
 func (s *solver) read(symbol string, ranges []addr.Range) bool {
 	fn, entry := &s.function, ranges[0].Start
-	insts := fn.decode(s.graph.Insts[:0], ranges)
+	insts := fn.decode(s.decoder, s.graph.Insts[:0], ranges)
 	if len(insts) == 0 {
 		return false
 	}

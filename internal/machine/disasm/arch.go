@@ -13,6 +13,9 @@ type Arch interface {
 	Decode(code []byte, at addr.ELF) Inst
 	// DecodeInto is Decode without the copy of the result.
 	DecodeInto(in *Inst, code []byte, at addr.ELF)
+	// Remembering returns a decoder with the same results, for one goroutine that has much to
+	// decode. It may keep some hundred kilobytes of instructions that it has seen.
+	Remembering() Arch
 	// AppendText appends the instruction as GNU objdump prints it, without
 	// tabs. Cut code to the Inst's Size, so that raw bytes print as such.
 	AppendText(dst, code []byte, at addr.ELF, syntax Syntax, namer Namer) []byte

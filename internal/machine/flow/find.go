@@ -8,9 +8,9 @@ import (
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
-// finder finds instructions by address in constant time. Every jump and
+// Finder finds instructions by address in constant time. Every jump and
 // every range of a variable's location list is looked up, so a search would show.
-type finder struct {
+type Finder struct {
 	parts  []part // of code without long gaps
 	chunks []chunk
 	count  int
@@ -29,8 +29,9 @@ type chunk struct {
 
 const chunkSize = 64
 
-func (f *finder) index(insts []disasm.Inst) {
-	*f = finder{parts: f.parts[:0], chunks: f.chunks[:0], count: len(insts)}
+// Index makes f the finder of some instructions, which are sorted by address. It reuses its memory.
+func (f *Finder) Index(insts []disasm.Inst) {
+	*f = Finder{parts: f.parts[:0], chunks: f.chunks[:0], count: len(insts)}
 	var last *part
 	for i := range insts {
 		at := insts[i].Addr
@@ -46,7 +47,7 @@ func (f *finder) index(insts []disasm.Inst) {
 }
 
 // Find returns the index of the instruction that starts at a, or else of the first one after a.
-func (f *finder) Find(a addr.ELF) (int, bool) {
+func (f *Finder) Find(a addr.ELF) (int, bool) {
 	next := sort.Search(len(f.parts), func(i int) bool { return f.parts[i].start > a })
 	if next > 0 {
 		if p := &f.parts[next-1]; a-p.start < p.size {

@@ -44,7 +44,7 @@ type Graph struct {
 	Entry  int32   // the block at the function's entry; -1 if there are no instructions
 	Tables []JumpTable
 
-	finder
+	Finder
 	blockOf []int32
 	edges   []edge  // room for jumps
 	links   []int32 // room for Preds and Succs
@@ -61,8 +61,8 @@ func NewGraph(spec *arch.Arch, insts []disasm.Inst, entry addr.ELF, read Reader)
 
 // Rebuild is NewGraph in the memory of a graph that is no longer in use.
 func (g *Graph) Rebuild(spec *arch.Arch, insts []disasm.Inst, entry addr.ELF, read Reader) {
-	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], finder: g.finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
-	g.index(insts)
+	*g = Graph{Insts: insts, Entry: -1, Blocks: g.Blocks[:0], Finder: g.Finder, blockOf: resized(g.blockOf, len(insts)), edges: g.edges, links: g.links}
+	g.Index(insts)
 	if len(insts) == 0 {
 		return
 	}
@@ -98,26 +98,35 @@ func (g *Graph) landing(a addr.ELF) (int, bool) {
 // edge joins two instructions.
 type edge struct{ from, to int32 }
 
-// jumps returns the edges of the taken jumps, sorted by their origin.
-func (g *Graph) jumps() []edge {
-	count := len(g.Insts) / 8
+// findLeaders returns the edges of the taken jumps, sorted by their origin. It
+// leaves in blockOf a 1 for each instruction that starts a block, and otherwise 0.
+func (g *Graph) findLeaders(entry int) []edge {
+	count := len(g.Insts) / 4
 	for _, table := range g.Tables {
 		count += len(table.Targets)
 	}
-	edges, tables := slices.Grow(g.edges[:0], count), g.Tables
+	edges, tables, leads := slices.Grow(g.edges[:0], count), g.Tables, g.blockOf
+	clear(leads)
+	leads[0], leads[entry] = 1, 1
 	add := func(from int, target addr.ELF) {
 		if to, ok := g.landing(target); ok {
-			edges = append(edges, edge{int32(from), int32(to)})
+			edges, leads[to] = append(edges, edge{int32(from), int32(to)}), 1
 		}
 	}
 	for i := range g.Insts {
 		in := &g.Insts[i]
-		if len(tables) > 0 && tables[0].Jump == i {
+		goesOn := in.Flow == disasm.FlowNext || in.Flow == disasm.FlowCall
+		if next := i + 1; next < len(g.Insts) && (!goesOn || in.End() != g.Insts[next].Addr) {
+			leads[next] = 1
+		}
+		switch {
+		case goesOn:
+		case len(tables) > 0 && tables[0].Jump == i:
 			for _, target := range tables[0].Targets {
 				add(i, target)
 			}
 			tables = tables[1:]
-		} else if (in.Flow == disasm.FlowJump || in.Flow == disasm.FlowBranch) && !in.Indirect {
+		case (in.Flow == disasm.FlowJump || in.Flow == disasm.FlowBranch) && !in.Indirect:
 			add(i, in.Target)
 		}
 	}
@@ -127,8 +136,8 @@ func (g *Graph) jumps() []edge {
 
 // link cuts the instructions into blocks and joins them.
 func (g *Graph) link(entry int) {
-	jumps := g.jumps()
-	g.cut(entry, jumps)
+	jumps := g.findLeaders(entry)
+	g.cut()
 	most := len(jumps) + len(g.Blocks)
 	g.links = resized(g.links, 2*most+len(g.Blocks))
 	succs, preds, predCounts := g.links[:0], g.links[most:], g.links[2*most:]
@@ -163,29 +172,20 @@ func (g *Graph) link(entry int) {
 	g.walk()
 }
 
-// cut fills in the bounds of the blocks, and blockOf.
-func (g *Graph) cut(entry int, jumps []edge) {
-	leads := g.blockOf
-	clear(leads)
-	leads[0], leads[entry] = 1, 1
-	for _, jump := range jumps {
-		leads[jump.to] = 1
+// cut turns the result of findLeaders into the bounds of the blocks, and the true blockOf.
+func (g *Graph) cut() {
+	block := int32(-1)
+	for i, lead := range g.blockOf {
+		block += lead
+		g.blockOf[i] = block
 	}
-	count := 1
-	for i := 1; i < len(g.Insts); i++ {
-		before := &g.Insts[i-1]
-		if before.Flow != disasm.FlowNext && before.Flow != disasm.FlowCall || before.End() != g.Insts[i].Addr {
-			leads[i] = 1
-		}
-		count += int(leads[i])
+	g.Blocks = slices.Grow(g.Blocks[:0], int(block)+1)[:block+1]
+	clear(g.Blocks)
+	for i, b := range g.blockOf {
+		g.Blocks[b].End = i + 1
 	}
-	g.Blocks = slices.Grow(g.Blocks[:0], count)
-	for i, lead := range leads {
-		if lead != 0 {
-			g.Blocks = append(g.Blocks, Block{First: i})
-		}
-		g.Blocks[len(g.Blocks)-1].End = i + 1
-		g.blockOf[i] = int32(len(g.Blocks) - 1)
+	for b := 1; b < len(g.Blocks); b++ {
+		g.Blocks[b].First = g.Blocks[b-1].End
 	}
 }
 

@@ -53,7 +53,7 @@ func (f *Function) runsBefore(inst int, blockSamples []uint64) int {
 		if block.Reachable && !g.Blocks[pred].Reachable {
 			continue // Padding never runs.
 		}
-		isBack := f.dominators.BlockDominates(b, pred)
+		isBack := len(block.Preds) > 1 && f.closesLoop(pred, b)
 		if best < 0 || isBack && !bestIsBack || isBack == bestIsBack && blockSamples[pred] > blockSamples[best] {
 			best, bestIsBack = pred, isBack
 		}
@@ -62,6 +62,15 @@ func (f *Function) runsBefore(inst int, blockSamples []uint64) int {
 		return inst
 	}
 	return f.skipPadding(g.RetiresAs(g.Blocks[best].End - 1))
+}
+
+// closesLoop reports whether an edge goes back to the header of a natural loop.
+func (f *Function) closesLoop(from, to int32) bool {
+	// Every such edge goes back in the graph's own walk too, which spares most functions their dominators.
+	if g := f.Graph; g.Blocks[from].Reachable && !g.IsBackEdge(from, to) {
+		return false
+	}
+	return f.tree().BlockDominates(to, from)
 }
 
 // skipPadding steps back over the nops with which compilers align code, or mark an inlined call.

@@ -33,6 +33,8 @@ type Input struct {
 	IsGo   bool // it follows Go's calling convention
 	// Spare, if set, is a function that is no longer in use. The result takes over its memory.
 	Spare *Function
+	// OnlyBlame asks for a function with no loops, which costs less. It can answer Blame, to one goroutine.
+	OnlyBlame bool
 }
 
 // Function is the loops of a function. It is immutable.
@@ -43,7 +45,9 @@ type Function struct {
 
 	input      Input
 	abi        *arch.ABI
+	deadEnds   []int // the calls that never return
 	dominators *flow.Dominators
+	hasTree    bool          // dominators is that of this graph
 	frameRegs  disasm.RegSet // those that point into the stack frame
 }
 
@@ -62,16 +66,13 @@ func Find(input Input) *Function {
 	if input.IsGo {
 		f.abi = &spec.Go
 	}
-	deadEnds := findDeadEnds(input)
-	for _, i := range deadEnds {
-		input.Insts[i].Flow = disasm.FlowTrap
+	f.deadEnds = findDeadEnds(input)
+	f.whileDeadEndsTrap(func() { f.Graph.Rebuild(spec, input.Insts, input.Entry, input.Read) })
+	if input.OnlyBlame {
+		f.Nest = &flow.Nest{}
+		return f
 	}
-	f.Graph.Rebuild(spec, input.Insts, input.Entry, input.Read)
-	f.dominators.Rebuild(f.Graph, f.abi)
-	for _, i := range deadEnds {
-		input.Insts[i].Flow = disasm.FlowCall
-	}
-	f.Nest = f.dominators.Loops()
+	f.Nest = f.tree().Loops()
 	for i := range input.Insts {
 		// Without this, the frame pointer is one more general register.
 		if in := &input.Insts[i]; in.Dst == spec.FramePointer && in.Src == spec.StackPointer {
@@ -79,6 +80,26 @@ func Find(input Input) *Function {
 		}
 	}
 	return f
+}
+
+// tree returns the dominators, which it finds on first use.
+func (f *Function) tree() *flow.Dominators {
+	if !f.hasTree {
+		f.whileDeadEndsTrap(func() { f.dominators.Rebuild(f.Graph, f.abi) })
+		f.hasTree = true
+	}
+	return f.dominators
+}
+
+// whileDeadEndsTrap does some work while the calls that never return look like traps.
+func (f *Function) whileDeadEndsTrap(work func()) {
+	for _, i := range f.deadEnds {
+		f.input.Insts[i].Flow = disasm.FlowTrap
+	}
+	work()
+	for _, i := range f.deadEnds {
+		f.input.Insts[i].Flow = disasm.FlowCall
+	}
 }
 
 // findDeadEnds returns the calls that never return.

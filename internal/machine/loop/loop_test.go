@@ -187,12 +187,14 @@ func TestSamplesChooseThePath(t *testing.T) {
 	}
 }
 
-func findIn(a *arch.Arch, code []byte) *loop.Function {
+func findIn(a *arch.Arch, code []byte) *loop.Function { return loop.Find(inputOf(a, code)) }
+
+func inputOf(a *arch.Arch, code []byte) loop.Input {
 	read := func(a addr.ELF, n int) []byte {
 		rest := code[min(uint64(a), uint64(len(code))):]
 		return rest[:min(n, len(rest))]
 	}
-	return loop.Find(loop.Input{Decoder: decoders.For(a), Insts: disasm.DecodeRange(nil, decoders.For(a), code, 0, nil), Read: read})
+	return loop.Input{Decoder: decoders.For(a), Insts: disasm.DecodeRange(nil, decoders.For(a), code, 0, nil), Read: read}
 }
 
 func TestBlame(t *testing.T) {
@@ -232,6 +234,16 @@ func TestBlame(t *testing.T) {
 	}
 }
 
+func checkOnlyBlame(t *testing.T, whole *loop.Function, input loop.Input) {
+	input.OnlyBlame = true
+	quick, samples := loop.Find(input), make([]uint64, len(whole.Graph.Blocks))
+	for i := range input.Insts {
+		if got, want := quick.Blame(i, samples), whole.Blame(i, samples); got != want {
+			t.Fatalf("without its loops, a sample on %d is blamed on %d and not on %d", i, got, want)
+		}
+	}
+}
+
 // Whatever the code, the answers are consistent.
 func TestRandomCode(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -249,6 +261,7 @@ func TestRandomCode(t *testing.T) {
 				code = append(code, byte(word), byte(word>>8), byte(word>>16), byte(word>>24))
 			}
 			f := findIn(model.Arch, code)
+			checkOnlyBlame(t, f, inputOf(model.Arch, code))
 			for l := range f.Loops {
 				f.Describe(l)
 				e := f.Estimate(l, model, nil)

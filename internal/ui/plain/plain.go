@@ -3,18 +3,31 @@
 package plain
 
 import (
+	"encoding/binary"
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
+// isHarmless reports whether text is all printable ASCII.
 func isHarmless(text string) bool {
-	for i := range len(text) {
-		if text[i]-' ' > '~'-' ' {
-			return false
-		}
+	if len(text) < 8 {
+		return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 	}
-	return true
+	found := unprintable(text[len(text)-8:]) // which may overlap the others
+	for ; len(text) > 8; text = text[8:] {
+		found |= unprintable(text)
+	}
+	return found == 0
+}
+
+// unprintable looks at eight bytes at once, and returns 0 if they are all printable ASCII.
+func unprintable(text string) uint64 {
+	const ones = 0x0101010101010101
+	word := binary.LittleEndian.Uint64([]byte(text[:8]))
+	// The top bit of a byte is set by subtracting if it is below ' ', and by adding if it is above '~'.
+	return (word | (word - ' '*ones) | (word + ones)) & (0x80 * ones)
 }
 
 // Append appends text as one line that cannot move a cursor, change a colour or

@@ -38,3 +38,18 @@ func TestAnyBytesBecomePrintableUTF8(t *testing.T) {
 		}
 	}
 }
+
+// Text is checked eight bytes at a time, so each byte is tried at each place in texts of each length.
+func TestOneBadByteIsFoundAnywhere(t *testing.T) {
+	for length := 1; length <= 25; length++ {
+		for at := range length {
+			for b := range 256 {
+				text := []byte(strings.Repeat("~ ", 13)[:length])
+				text[at] = byte(b)
+				if isKept, isPrintable := plain.String(string(text)) == string(text), ' ' <= b && b <= '~'; isKept != isPrintable {
+					t.Fatalf("%q became %q", text, plain.String(string(text)))
+				}
+			}
+		}
+	}
+}

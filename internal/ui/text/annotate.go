@@ -73,8 +73,12 @@ func (f *functionWriter) write() {
 		if instruction.Notes != nil && f.writeSectionStart(instruction) {
 			shown = nil
 		}
-		f.writeLoopStart(instruction)
-		f.writeSource(instruction.Frames, shown)
+		if instruction.Loop != nil {
+			f.writeLoopStart(instruction)
+		}
+		if instruction.Frames != nil {
+			f.writeSource(instruction.Frames, shown)
+		}
 		shown = instruction.Frames
 		f.writeInstruction(instruction)
 	}
@@ -246,12 +250,12 @@ func (f *functionWriter) appendLineText(line *listing.Line) {
 }
 
 func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
-	if instruction.Children == nil && instruction.Notes == nil {
+	if instruction.Children == nil && instruction.DataCost() == nil {
 		f.out = append(f.out, f.zeros...)
 	} else {
 		f.appendInstructionCosts(instruction)
 	}
-	f.out = appendNumber(f.out, uint64(instruction.Address), 16, f.addressWidth)
+	f.out = appendAddress(f.out, uint64(instruction.Address), f.addressWidth)
 	if instruction.IsJumpTarget {
 		f.out = append(f.out, ": >  "...)
 	} else {
@@ -266,7 +270,9 @@ func (f *functionWriter) writeInstruction(instruction *listing.Instruction) {
 	}
 	textStart := len(f.out)
 	f.out = plain.Append(f.out, f.shortText(instruction.Text))
-	f.appendRemarks(instruction, textStart)
+	if instruction.Blamed != nil || instruction.Notes != nil {
+		f.appendRemarks(instruction, textStart)
+	}
 	if f.LineNotes && len(instruction.Frames) > 0 && f.isWarm(instruction.Self, f.Self) {
 		f.out = f.paint(f.out, magenta, " // "+f.position(instruction.Frames[0].Line.File, instruction.Frames[0].Line.Number))
 	}

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 
@@ -76,6 +77,16 @@ func appendLeft(dst []byte, text string, width int) []byte {
 func appendNumber(dst []byte, value uint64, base, width int) []byte {
 	var digits [20]byte
 	return appendRight(dst, strconv.AppendUint(digits[:0], value, base), width)
+}
+
+// appendAddress is appendNumber in base 16, made quick for the lines of a listing.
+func appendAddress(dst []byte, value uint64, width int) []byte {
+	digits := (bits.Len64(value|1) + 3) / 4
+	dst = appendRepeat(dst, ' ', width-digits)
+	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
+		dst = append(dst, "0123456789abcdef"[value>>shift&15])
+	}
+	return dst
 }
 
 func appendPercent(dst []byte, percent float64, width int) []byte {

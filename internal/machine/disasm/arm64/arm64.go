@@ -57,6 +57,9 @@ func (Arch) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 	f.describe(in, w)
 }
 
+// Remembering implements disasm.Arch. It remembers nothing.
+func (a Arch) Remembering() disasm.Arch { return a }
+
 // AppendText implements disasm.Arch.
 func (Arch) AppendText(dst, code []byte, at addr.ELF, _ disasm.Syntax, namer disasm.Namer) []byte {
 	if len(code) < instSize {

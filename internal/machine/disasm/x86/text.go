@@ -16,8 +16,7 @@ func (d *decoded) appendText(dst []byte, end addr.ELF, intel bool, namer disasm.
 	if d.count == 0 {
 		return dst
 	}
-	const mnemonicWidth = 6
-	dst = append(dst, "       "[min(len(dst)-start, mnemonicWidth):]...)
+	dst = appendPadding(dst, len(dst)-start)
 	if d.operands[0].kind == relative {
 		return disasm.AppendAddress(dst, end+addr.ELF(d.imm[0]), namer)
 	}
@@ -30,6 +29,12 @@ func (d *decoded) appendText(dst []byte, end addr.ELF, intel bool, namer disasm.
 		dst = disasm.AppendAddress(append(dst, "        # "...), end+addr.ELF(d.memory.disp), namer)
 	}
 	return dst
+}
+
+// appendPadding appends the spaces between a mnemonic of some length and its operands.
+func appendPadding(dst []byte, length int) []byte {
+	const mnemonicWidth = 6
+	return append(dst, "       "[min(length, mnemonicWidth):]...)
 }
 
 // appendPrefixes names the prefixes that show nowhere else. It also returns a branch hint.

@@ -64,6 +64,14 @@ func (a Arch) Decode(code []byte, at addr.ELF) (in disasm.Inst) {
 
 // DecodeInto implements disasm.Arch.
 func (Arch) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
+	if transfer := readPlainTransfer(code); transfer.form != nil {
+		transfer.describe(in, at)
+	} else {
+		decodeAny(in, code, at)
+	}
+}
+
+func decodeAny(in *disasm.Inst, code []byte, at addr.ELF) {
 	var d decoded
 	if !d.decode(code) {
 		in.SetUnknown(at, d.size)
@@ -75,6 +83,13 @@ func (Arch) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 
 // AppendText implements disasm.Arch.
 func (Arch) AppendText(dst, code []byte, at addr.ELF, syntax disasm.Syntax, namer disasm.Namer) []byte {
+	if transfer := readPlainTransfer(code); transfer.form != nil {
+		return transfer.appendText(dst, at, namer)
+	}
+	return appendAny(dst, code, at, syntax, namer)
+}
+
+func appendAny(dst, code []byte, at addr.ELF, syntax disasm.Syntax, namer disasm.Namer) []byte {
 	var d decoded
 	if !d.decode(code) {
 		return disasm.AppendBytes(dst, code[:min(d.size, len(code))])

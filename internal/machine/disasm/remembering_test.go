@@ -1,0 +1,39 @@
+package disasm_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+)
+
+// Each piece of code comes several times: at other addresses, and with other bytes after its first few.
+func TestRememberingChangesNoResult(t *testing.T) {
+	for _, to := range []target{att, aarch64} {
+		random, memo := rand.New(rand.NewPCG(1, 2)), to.arch.Remembering()
+		// fwait alone and as part of fstcw; a load relative to rip; adr, adrp and a load of a literal.
+		starts := [][]byte{fromHex("9b"), fromHex("9bd938"), fromHex("488b0510000000"), fromHex("20000010"), fromHex("200000b0"), fromHex("20000058")}
+		for len(starts) < 20_000 {
+			starts = append(starts, randomBytes(random, 1+random.IntN(8)))
+		}
+		for _, start := range starts {
+			for range 4 {
+				code, at := append(start[:len(start):len(start)], randomBytes(random, random.IntN(16))...), addr.ELF(random.Uint32())
+				var got disasm.Inst
+				memo.DecodeInto(&got, code, at)
+				if want := to.arch.Decode(code, at); got != want {
+					t.Fatalf("% x at %#x:\ngot  %+v\nwant %+v", code, at, got, want)
+				}
+			}
+		}
+	}
+}
+
+func randomBytes(random *rand.Rand, n int) []byte {
+	code := make([]byte, n)
+	for i := range code {
+		code[i] = byte(random.Uint32())
+	}
+	return code
+}
