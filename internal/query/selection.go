@@ -26,9 +26,11 @@ type Selection struct {
 	Totals []profile.Cost
 }
 
-// Grouping keeps samples apart. A sample's group is the bits that its thread and it itself give. Either may be nil.
+// Grouping keeps samples apart. A sample's group is the bits that its thread, its stack and it itself give.
+// Each may be nil. ByStack costs far less than BySample, since it is asked after the samples are added up.
 type Grouping struct {
 	ByThread []uint64
+	ByStack  func(profile.StackID) uint64
 	BySample func(sample int) uint64
 }
 
@@ -38,10 +40,18 @@ func (v *View) Select(events []profile.EventID, grouping *Grouping) *Selection {
 	grouping = cmp.Or(grouping, &Grouping{})
 	if seldomRepeat := len(v.Stacks) > 2*v.Samples.Len(); seldomRepeat && grouping.BySample == nil {
 		selection.Buckets = v.listSamples(events, grouping, selection.Totals)
-		return selection
+	} else {
+		selection.Buckets = v.addUpSamples(events, grouping, selection.Totals)
 	}
+	if grouping.ByStack != nil {
+		selection.Buckets = splitBuckets(selection.Buckets, grouping.ByStack)
+	}
+	return selection
+}
+
+func (v *View) addUpSamples(events []profile.EventID, grouping *Grouping, totals []profile.Cost) []Bucket {
 	adder := newAdder(len(v.Stacks))
-	for b := range v.batches(events, selection.Totals, grouping.ByThread != nil) {
+	for b := range v.batches(events, totals, grouping.ByThread != nil) {
 		key, stacks := v.keyOf(&b, grouping), v.Samples.Stack[b.first:]
 		if grouping.BySample == nil {
 			adder.add(key, stacks, &b)
@@ -52,8 +62,23 @@ func (v *View) Select(events []profile.EventID, grouping *Grouping) *Selection {
 			adder.add(bucketKey{key.event, key.group | grouping.BySample(one.first)}, stacks[i:], &one)
 		}
 	}
-	selection.Buckets = adder.buckets
-	return selection
+	return adder.buckets
+}
+
+// splitBuckets adds to the group of each entry the bits that its stack gives.
+func splitBuckets(buckets []Bucket, bitsOf func(profile.StackID) uint64) (split []Bucket) {
+	var keys Interner[bucketKey]
+	for _, bucket := range buckets {
+		for _, weighted := range bucket.Stacks {
+			key := bucketKey{bucket.Event, bucket.Group | bitsOf(weighted.Stack)}
+			i := keys.ID(key)
+			if int(i) == len(split) {
+				split = append(split, Bucket{Event: key.event, Group: key.group})
+			}
+			split[i].Stacks = append(split[i].Stacks, weighted)
+		}
+	}
+	return split
 }
 
 func (v *View) keyOf(b *batch, grouping *Grouping) bucketKey {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -67,8 +68,12 @@ func (s *Subject) findTouches(skid Skid, wanted func(profile.LocationID) bool) *
 
 // distinctSamples returns the first sample of each kind and stack, and makes room for their touches.
 func (t *Touches) distinctSamples() (samples []int) {
+	kind, isOneKind := t.onlyKind()
 	for i, stack := range t.subject.Samples.Stack {
-		touches := &t.byStack[t.kindOf(i)]
+		if !isOneKind {
+			kind = t.kindOf(i)
+		}
+		touches := &t.byStack[kind]
 		if *touches == nil {
 			*touches = make([]int32, len(t.subject.Stacks))
 		}
@@ -77,6 +82,28 @@ func (t *Touches) distinctSamples() (samples []int) {
 		}
 	}
 	return samples
+}
+
+// onlyKind returns the kind of all samples, if they have one, as in most recordings.
+func (t *Touches) onlyKind() (kind int, ok bool) {
+	events, exact := t.subject.Events, t.subject.Samples.Exact
+	differs := func(e profile.Event) bool { return e.HasEntryCallers != events[0].HasEntryCallers }
+	if len(exact) == 0 || slices.ContainsFunc(events, differs) || t.skid == SkidAuto && slices.Contains(exact, !exact[0]) {
+		return 0, false
+	}
+	return t.kindOf(0), true
+}
+
+// ByStack returns what Of gives for each recorded stack, if nothing else about a sample matters. Otherwise it returns nil.
+func (t *Touches) ByStack() (touches []int32) {
+	for _, ofKind := range t.byStack {
+		if ofKind != nil && touches != nil {
+			return nil
+		} else if ofKind != nil {
+			touches = ofKind
+		}
+	}
+	return touches
 }
 
 // kindOf numbers all that a sample's touch depends on, apart from its stack.

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -22,7 +23,9 @@ type groups struct {
 	ranks   []int32 // by the id of a Who
 	whats   query.Interner[What]
 	tagger  *tagger // nil if no key has tags
-	moved   []bool  // by event: see Table.MovesData
+	// See Table.MovesData. It is noted for each event as its samples are grouped, unless it holds for all.
+	moved    []bool
+	movesAll bool
 }
 
 const (
@@ -31,21 +34,35 @@ const (
 )
 
 func newGroups(v *query.View, options *Options) (*groups, error) {
-	g := newUntaggedGroups(v, options)
-	var err error
-	if g.tagger, err = newTagger(v, options); g.tagger == nil {
-		return g, err
+	tagger, err := newTagger(v, options)
+	if err != nil {
+		return nil, err
 	}
-	untagged := g.BySample
-	if untagged == nil {
-		untagged = func(int) uint64 { return 0 }
+	g := newThreadGroups(v, options.Keys)
+	g.tagger = tagger
+	if options.Keys.NeedTypes() {
+		g.groupByData(v, options)
 	}
-	g.BySample = func(i int) uint64 { return g.tagger.number(untagged(i), i) << cpuShift }
+	if options.Keys.Has(CPU) {
+		rest, cpus := g.sampleBits(), v.Samples.CPU
+		g.BySample = func(i int) uint64 { return rest(i) | uint64(uint16(cpus[i]))<<cpuShift }
+	}
+	if tagger != nil {
+		untagged := g.sampleBits()
+		g.BySample = func(i int) uint64 { return tagger.number(untagged(i), i) << cpuShift }
+	}
 	return g, nil
 }
 
-func newUntaggedGroups(v *query.View, options *Options) *groups {
-	keys := options.Keys
+// sampleBits returns BySample, or a function that gives no bits.
+func (g *groups) sampleBits() func(sample int) uint64 {
+	if g.BySample == nil {
+		return func(int) uint64 { return 0 }
+	}
+	return g.BySample
+}
+
+func newThreadGroups(v *query.View, keys Keys) *groups {
 	g := &groups{moved: make([]bool, len(v.Events))}
 	// The id 0 stands for keys that are not asked for.
 	g.threads.ID(Who{})
@@ -68,27 +85,24 @@ func newUntaggedGroups(v *query.View, options *Options) *groups {
 	for rank, who := range slices.SortedFunc(slices.Values(g.threads.Values), Who.compare) {
 		g.ranks[g.threads.ID(who)] = int32(rank)
 	}
-	var touches *query.Touches
-	var whatOfTouch []uint64
-	if keys.NeedTypes() {
-		touches = v.Touches()
-		whatOfTouch = g.numberWhats(touches, options, v.CacheLine())
-	}
-	samples, byCPU := &v.Samples, keys.Has(CPU)
-	if !byCPU && touches == nil {
-		return g
-	}
-	g.BySample = func(i int) (group uint64) {
-		if byCPU {
-			group |= uint64(uint16(samples.CPU[i])) << cpuShift
-		}
-		if touches != nil {
-			group |= whatOfTouch[touches.Of(i)] << whatShift
-			g.moved[samples.Event[i]] = g.moved[samples.Event[i]] || touches.Moves(i)
-		}
-		return group
-	}
 	return g
+}
+
+// groupByData keeps samples apart by their What.
+func (g *groups) groupByData(v *query.View, options *Options) {
+	touches := v.Touches()
+	whatOfTouch := g.numberWhats(touches, options, v.CacheLine())
+	// Tags and branch records are numbered sample by sample, and a filter can give samples other stacks.
+	if byStack := touches.ByStack(); byStack != nil && g.tagger == nil && options.Branches == NoBranches && !v.IsRewritten() {
+		g.ByStack = func(stack profile.StackID) uint64 { return whatOfTouch[byStack[stack]] << whatShift }
+		g.movesAll = touches.Moves(0)
+		return
+	}
+	g.BySample = func(i int) uint64 {
+		event := v.Samples.Event[i]
+		g.moved[event] = g.moved[event] || touches.Moves(i)
+		return whatOfTouch[touches.Of(i)] << whatShift
+	}
 }
 
 // threadRank orders groups as their Who does, but for the CPU.

@@ -213,7 +213,7 @@ func (b *builder) table(events []profile.EventID) *Table {
 		event := b.view.Events[id]
 		event.Total = b.selection.Totals[id]
 		table.Events = append(table.Events, event)
-		table.MovesData = table.MovesData || b.groups.moved[id]
+		table.MovesData = table.MovesData || b.groups.moved[id] || b.groups.movesAll && len(b.buckets[id]) > 0
 		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
 	}
 	sums := b.addUp(events)

@@ -139,9 +139,13 @@ func (t *whereTable) fillBySymbol(v *query.View, plan *wherePlan) {
 // fillByLocation works on all cores, and numbers afterwards what each has met.
 func (t *whereTable) fillByLocation(v *query.View, plan *wherePlan) {
 	const usualMost = 1 << 14 // beyond this, locations mostly share their Wheres
+	var expected int
+	if plan.needsNames {
+		expected = min(len(v.Locations)/2, usualMost)
+	}
 	var metByWorker []map[frameWhere]*frameID
 	t.frames = query.Collect(v.Context(), v.Subject, func() func([]*frameID, profile.LocationID) []*frameID {
-		finder, met := newWhereFinder(v, plan), make(map[frameWhere]*frameID, min(len(v.Locations)/2, usualMost))
+		finder, met := newWhereFinder(v, plan), make(map[frameWhere]*frameID, expected)
 		metByWorker = append(metByWorker, met)
 		return func(dst []*frameID, location profile.LocationID) []*frameID {
 			var numbered *frameID
