@@ -169,7 +169,8 @@ func structOf(e dwarf.Entry) dwarf.Entry {
 
 func findEmbedders(unit *dwarf.Unit, embedders map[layoutKey][]dwarf.Ref, typedefs map[dwarf.Ref]dwarf.Ref) {
 	var parents []dwarf.Ref
-	for w := unit.Root().Walk(); w.Next(); {
+	w := unit.Root().Walk()
+	for w.Next() {
 		e := w.Entry
 		parents = append(parents[:min(len(parents), w.Depth-1)], e.Ref)
 		if e.Tag() == dwarf.TagSubprogram || e.Tag() == dwarf.TagEnumerationType {

@@ -88,7 +88,8 @@ func (x *index) read(known *memo.Map[*dwarf.Unit, *unitIndex], u *dwarf.Unit, d 
 		defer x.drafts.Put(draft)
 		*draft = unitIndex{types: draft.types[:0], externals: draft.externals[:0], globals: draft.globals[:0]}
 		nestsTypes := u.Language() != dwarf.LanguageC
-		for w := u.Root().Walk(); w.Next(); {
+		w := u.Root().Walk()
+		for w.Next() {
 			x.note(draft, w.Entry, d)
 			if tag := w.Entry.Tag(); d != withBodies && tag != dwarf.TagNamespace && (!nestsTypes || !isTagged(tag)) {
 				w.SkipChildren()
@@ -290,7 +291,8 @@ func (x *index) external(u *dwarf.Unit, symbol string) dwarf.Ref {
 func (x *index) function(u *dwarf.Unit, symbol string) dwarf.Ref {
 	return x.functions.Get(u, func() map[string]dwarf.Ref {
 		found := map[string]dwarf.Ref{}
-		for w := u.Root().Walk(); w.Next(); {
+		w := u.Root().Walk()
+		for w.Next() {
 			if w.Entry.Tag() == dwarf.TagSubprogram {
 				if name := symbolName(w.Entry); !found[name].Valid() {
 					found[name] = w.Entry.Ref

@@ -10,6 +10,7 @@ import (
 // matcher weighs views against an access, and against each other. It knows only types: no code, and no facts.
 type matcher struct {
 	catalog.Locator
+	recent      catalog.RecentHits
 	types       *catalog.Catalog
 	refusedType dwarf.Ref // the last type met that is damaged or too deep
 }
@@ -83,7 +84,7 @@ func (mt *matcher) within(v *pointerView, p catalog.Probe) catalog.Hit {
 	if !v.covers(p.Offset) {
 		return catalog.Hit{}
 	}
-	return mt.Locate(v.shape, p)
+	return *mt.recent.Locate(&mt.Locator, v.shape, &p)
 }
 
 // tryBias looks for the array that an address such as that of a[i-1] is meant for.

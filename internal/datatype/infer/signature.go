@@ -61,7 +61,8 @@ func agree(declared, located []passedWord) bool {
 // parametersOf returns the entries of a function's parameters, in order.
 func parametersOf(e dwarf.Entry) []dwarf.Entry {
 	var parameters []dwarf.Entry
-	for w := e.Walk(); w.Next(); {
+	w := e.Walk()
+	for w.Next() {
 		switch w.Entry.Tag() {
 		case dwarf.TagGNUParameterPack:
 			continue

@@ -35,7 +35,7 @@ func newSolver(p *program) *solver {
 	s.function = function{program: p, calls: map[int]callee{}}
 	s.scopes = scopeTree{code: &s.graph, catalog: p.types}
 	s.facts = factTable{function: &s.function}
-	s.matcher = matcher{types: p.types}
+	s.matcher.types = p.types
 	s.resolver = resolver{function: &s.function, scopeTree: &s.scopes, factTable: &s.facts, matcher: &s.matcher}
 	s.relevance = relevance{function: &s.function, factTable: &s.facts}
 	return s

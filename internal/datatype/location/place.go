@@ -40,6 +40,9 @@ func appendPlaces(places []Place, expr dwarf.Expr) []Place {
 	if reg, ok := expr.Register(); ok { // as most are
 		return append(places, Place{Base: BaseRegister, Reg: disasm.Reg(reg), IsValue: true})
 	}
+	if reg, ok := expr.EntryRegister(); ok { // as most others are
+		return append(places, Place{Base: BaseEntryValue, Reg: disasm.Reg(reg), IsValue: true})
+	}
 	var m placeMachine
 	var start int64
 	for op := range expr.Ops {

@@ -68,7 +68,8 @@ func (d *Data) readAranges() unitIndex {
 			continue
 		}
 		size := int(set.addressSize)
-		for c := d.main.cursor(secAranges, set.start); !c.Failed() && uint64(c.Offset()+2*size) <= set.end; {
+		c := d.main.cursor(secAranges, set.start)
+		for !c.Failed() && uint64(c.Offset()+2*size) <= set.end {
 			start, length := c.Uint(size), c.Uint(size)
 			if !set.discarded(start) && start+length > start {
 				claims = append(claims, span{addr.Range{Start: addr.ELF(start), End: addr.ELF(start + length)}, int32(unit)})

@@ -57,7 +57,8 @@ func (d *Data) findInlined() [][]inlinedFunction {
 			return
 		}
 		indexOf := map[Ref]int{}
-		for w := units[i].Full().Root().Walk(); w.Next(); {
+		w := units[i].Full().Root().Walk()
+		for w.Next() {
 			e := w.Entry
 			if e.abbrev.tag != TagInlinedSubroutine {
 				continue

@@ -49,7 +49,8 @@ func (e Entry) declaredAt() Definition {
 func (u *Unit) placeNamesakes() map[Ref]Definition {
 	firstCode := map[Ref]addr.ELF{}
 	byName := map[string][]Ref{}
-	for w := u.Root().Walk(); w.Next(); {
+	w := u.Root().Walk()
+	for w.Next() {
 		if w.Entry.Tag() != TagInlinedSubroutine {
 			continue
 		}

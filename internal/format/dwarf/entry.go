@@ -138,7 +138,8 @@ func (e Entry) LinkageName() string {
 
 // Children yields the entry's direct children.
 func (e Entry) Children(yield func(Entry) bool) {
-	for w := e.Walk(); w.Next() && yield(w.Entry); {
+	w := e.Walk()
+	for w.Next() && yield(w.Entry) {
 		w.SkipChildren()
 	}
 }

@@ -53,12 +53,21 @@ func (e Expr) Register() (number uint8, ok bool) {
 	return e.code[0] - opReg0, e.code[0]-opReg0 < 32
 }
 
+// EntryRegister is Register for an expression that says only: the value which that register had when the function was entered.
+func (e Expr) EntryRegister() (number uint8, ok bool) {
+	if len(e.code) != 4 || Opcode(e.code[0]) != OpEntryValue || e.code[1] != 1 || Opcode(e.code[3]) != OpStackValue {
+		return 0, false
+	}
+	return Expr{e.unit, e.code[2:3]}.Register()
+}
+
 // Ops yields the operations of the expression.
 func (e Expr) Ops(yield func(Op) bool) {
 	if len(e.code) == 0 {
 		return
 	}
-	for c := wire.NewCursor(e.code, e.unit.order); c.Remaining() > 0; {
+	c := wire.NewCursor(e.code, e.unit.order)
+	for c.Remaining() > 0 {
 		op := e.unit.readOp(&c)
 		if c.Failed() {
 			op = Op{}

@@ -101,7 +101,8 @@ func (index functionIndex) find(pc addr.ELF) *function {
 
 func (u *Unit) indexFunctions(nested bool) (index functionIndex) {
 	var claims []span
-	for w := u.Root().Walk(); w.Next(); {
+	w := u.Root().Walk()
+	for w.Next() {
 		tag := w.Entry.abbrev.tag
 		if tag == TagSubprogram && w.Entry.mayHaveCode() {
 			before := len(claims)
@@ -146,7 +147,8 @@ func (f *function) inlines() *inlineTree {
 	tree := &inlineTree{unit: f.ref.unit, nodes: []inlineNode{{offset: f.ref.offset, parent: -1}}}
 	var claims []span
 	parent := int32(0)
-	for w := f.ref.Entry().Walk(); w.Next(); {
+	w := f.ref.Entry().Walk()
+	for w.Next() {
 		for int(tree.nodes[parent].depth) >= w.Depth {
 			parent = tree.nodes[parent].parent
 		}

@@ -139,7 +139,8 @@ func (t *lineTable) rowAt(pc addr.ELF) (row, bool) {
 	index := t.rows.Get(t.indexRows)
 	marks := index.marks[index.first[sequence]:index.first[sequence+1]]
 	found := marks[sort.Search(len(marks)-1, func(i int) bool { return marks[i+1].address > uint64(pc) })]
-	for m := t.machine(found); m.step() && !m.ended && m.address <= uint64(pc); {
+	m := t.machine(found)
+	for m.step() && !m.ended && m.address <= uint64(pc) {
 		found = m.row
 	}
 	return found, true

@@ -13,7 +13,8 @@ var Everywhere = addr.Range{End: ^addr.ELF(0)}
 // Ranges yields the entry's address ranges, without empty ones and those of discarded code.
 func (e Entry) Ranges(yield func(addr.Range) bool) {
 	if ranges := e.Value(AttrRanges); ranges.Valid() {
-		for list := e.unit.rangeList(ranges); list.next(); {
+		list := e.unit.rangeList(ranges)
+		for list.next() {
 			if list.span.Start < list.span.End && !yield(list.span) {
 				return
 			}
@@ -43,7 +44,8 @@ func (v Value) Locations(yield func(addr.Range, Expr) bool) {
 	if code, ok := v.Block(); ok {
 		yield(Everywhere, Expr{v.unit, code})
 	} else if v.Valid() {
-		for list := v.unit.locationList(v); list.next(); {
+		list := v.unit.locationList(v)
+		for list.next() {
 			if !yield(list.span, Expr{v.unit, list.code}) {
 				return
 			}

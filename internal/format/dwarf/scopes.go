@@ -24,7 +24,8 @@ func isScope(tag Tag) bool {
 func (u *Unit) indexScopes() []scope {
 	var scopes []scope
 	open := int32(-1)
-	for w := u.Root().Walk(); w.Next(); {
+	w := u.Root().Walk()
+	for w.Next() {
 		for ; open >= 0 && int(scopes[open].depth) >= w.Depth; open = scopes[open].parent {
 			scopes[open].end = w.Entry.offset
 		}

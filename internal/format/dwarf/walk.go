@@ -8,7 +8,8 @@ import (
 // ulebContinues is the bit that says that a ULEB128 number has another byte. Most have only one.
 const ulebContinues = 0x80
 
-// Walker visits the descendants of an entry, parents first.
+// Walker visits the descendants of an entry, parents first. Declare it before its loop,
+// and not in the for clause, where Go would copy it for each iteration.
 type Walker struct {
 	Entry Entry
 	Depth int // 1 for a child of the entry where the walk began

@@ -48,7 +48,8 @@ func (f *File) readCounters(ctx context.Context) {
 			return
 		}
 		block := &f.Blocks[i]
-		for r := f.Samples(i); r.nextRecord(&s); {
+		r := f.Samples(i)
+		for r.nextRecord(&s) {
 			if !s.Event.ReadsCounters() {
 				continue
 			}

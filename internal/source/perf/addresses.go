@@ -59,7 +59,8 @@ func (f *addressFinder) findAll(b *batch) []profile.DataAddress {
 		}
 	}
 	if b.waits == nil {
-		for reader := file.Samples(b.block); len(found) < b.rows.Count && reader.Next(&s); {
+		reader := file.Samples(b.block)
+		for len(found) < b.rows.Count && reader.Next(&s) {
 			found = append(found, f.find(&s))
 		}
 	}

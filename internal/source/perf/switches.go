@@ -106,7 +106,8 @@ func scanSamples(ctx context.Context, file *perfdata.File, sampler *perfdata.Eve
 		}
 		found := scannedBlock{localIDs: map[int32]int32{}}
 		var s perfdata.Sample
-		for reader := file.Samples(block); reader.Next(&s); {
+		reader := file.Samples(block)
+		for reader.Next(&s) {
 			found.covered.include(s.Time)
 			if s.Event == sampler {
 				found.sampled = append(found.sampled, step{kind: sampled, time: s.Time, tid: s.TID, sample: s.Ref})
