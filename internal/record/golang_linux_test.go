@@ -23,7 +23,7 @@ func TestAGoroutinesCopyEndsWithItsStack(t *testing.T) {
 	var short, whole int
 	var s perfdata.Sample
 	for block := range file.Blocks {
-		for r := file.Samples(block); r.Next(&s); {
+		for r := file.NewWindow().Samples(block); r.Next(&s); {
 			if len(s.Stack) > 0 && len(s.Stack) < 2048 {
 				short++
 			}

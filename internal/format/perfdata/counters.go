@@ -43,12 +43,13 @@ func (f *File) readCounters(ctx context.Context) {
 	}
 	previous := map[counter]uint64{}
 	var s Sample
+	window := f.NewWindow()
 	for i := range f.Blocks {
 		if ctx.Err() != nil {
 			return
 		}
 		block := &f.Blocks[i]
-		r := f.Samples(i)
+		r := window.Samples(i)
 		for r.nextRecord(&s) {
 			if !s.Event.ReadsCounters() {
 				continue
@@ -76,6 +77,6 @@ func (f *File) readCounters(ctx context.Context) {
 			}
 		}
 		block.Samples += len(block.readings)
-		block.Release()
+		window.Release(i)
 	}
 }

@@ -73,21 +73,13 @@ func (b *Block) Size() int {
 	return len(b.data)
 }
 
-func (b *Block) records() []byte {
-	if b.frame != nil {
-		return b.frame.records()
-	}
-	return b.data
-}
-
-// Release gives back the memory of a block that has been read. It stays readable.
-func (b *Block) Release() {
+// releasePages gives back the pages of the file that hold a block. They stay readable.
+func (b *Block) releasePages() {
 	if b.frame == nil {
 		b.blob.Release(b.data)
-		return
+	} else {
+		b.blob.Release(b.frame.pieces[len(b.frame.pieces)-1]) // and with it the pages before
 	}
-	b.frame.unpacked.Store(nil)
-	b.blob.Release(b.frame.pieces[len(b.frame.pieces)-1]) // and with it the pages before
 }
 
 // Mode is the CPU's privilege level at a sample, or the side that a mapping is on.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -31,9 +29,6 @@ type frame struct {
 	pieces  [][]byte // the payloads of its compressed records
 	decoder *zstd.Decoder
 	size    int // unpacked; 0 until that is known
-
-	mutex    sync.Mutex // keeps two readers from both unpacking it
-	unpacked atomic.Pointer[[]byte]
 }
 
 // splitFrames groups the payloads of compressed records by the frames that they seem to begin.
@@ -49,8 +44,9 @@ func splitFrames(pieces [][]byte) (frames []*frame) {
 	return frames
 }
 
-// unpack returns the records, or as many as come before an error.
-func (f *frame) unpack() ([]byte, error) {
+// unpack returns the records, or as many as come before an error. It overwrites room and packed if they are
+// large enough: clearing new memory for each frame would take as long as unpacking it.
+func (f *frame) unpack(room []byte, packed *[]byte) ([]byte, error) {
 	const (
 		usualExpansion = 256       // keeps a file of tiny frames from costing a large buffer for each
 		decoderSlack   = 256 << 10 // lets the decoder take its fastest path up to the end
@@ -62,27 +58,14 @@ func (f *frame) unpack() ([]byte, error) {
 	if packedSize > largestFrame {
 		return nil, zstd.ErrDecoderSizeExceeded
 	}
-	expected := f.size
-	if expected == 0 {
-		expected = frameSize + flushSize
+	if wanted := min(frameSize+flushSize+decoderSlack, usualExpansion*packedSize); cap(room) < wanted {
+		room = make([]byte, 0, wanted)
 	}
-	return f.decoder.DecodeAll(slices.Concat(f.pieces...), make([]byte, 0, min(expected+decoderSlack, usualExpansion*packedSize)))
-}
-
-// records unpacks the frame if it is not at hand.
-func (f *frame) records() []byte {
-	if data := f.unpacked.Load(); data != nil {
-		return *data
+	*packed = (*packed)[:0]
+	for _, piece := range f.pieces {
+		*packed = append(*packed, piece...)
 	}
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if data := f.unpacked.Load(); data != nil {
-		return *data
-	}
-	data, _ := f.unpack() // the scan has reported any error
-	data = data[:min(len(data), f.size)]
-	f.unpacked.Store(&data)
-	return data
+	return f.decoder.DecodeAll(*packed, room[:0])
 }
 
 // areBlocks reports whether the frames are like those of Writer, going by the first.
@@ -90,7 +73,7 @@ func (s *scanner) areBlocks(frames []*frame) bool {
 	if len(frames) < 2 {
 		return false
 	}
-	data, err := frames[0].unpack()
+	data, err := frames[0].unpack(nil, new([]byte))
 	for len(data) >= recordHeaderSize {
 		kind, size := s.file.Order.U32(data), int(s.file.Order.U16(data[6:]))
 		if size < recordHeaderSize || size > len(data) || kind > lastKernelRecord {
@@ -105,9 +88,12 @@ func (s *scanner) areBlocks(frames []*frame) bool {
 func (s *scanner) scanFrames(ctx context.Context, name string, blob *mmap.Blob, frames []*frame) error {
 	const framesPerWorker = 2
 	start, done, damaged := s.position, 0, 0
-	for batch := range slices.Chunk(frames, framesPerWorker*parallel.Workers(len(frames))) {
-		data, errs := make([][]byte, len(batch)), make([]error, len(batch))
-		parallel.Each(len(batch), func(_, i int) { data[i], errs[i] = batch[i].unpack() })
+	batchSize := framesPerWorker * parallel.Workers(len(frames))
+	data, packed, errs := make([][]byte, batchSize), make([][]byte, batchSize), make([]error, batchSize)
+	s.inFrame = true
+	defer func() { s.inFrame = false }()
+	for batch := range slices.Chunk(frames, batchSize) {
+		parallel.Each(len(batch), func(_, i int) { data[i], errs[i] = batch[i].unpack(data[i], &packed[i]) })
 		for i, f := range batch {
 			done++
 			// A recording does not end its last frame.
@@ -151,10 +137,9 @@ func (s *scanner) scanFrame(f *frame, blob *mmap.Blob, data []byte) (isWhole boo
 	s.position += uint64(len(data))
 	if block.Samples > 0 {
 		s.file.Blocks = append(s.file.Blocks, block)
-		f.unpacked.Store(new(data[:f.size]))
 	}
 	if s.position > keptResident {
-		block.Release()
+		block.releasePages()
 	}
 	return f.size == len(data)
 }

@@ -39,7 +39,7 @@ func words(file *perfdata.File, data []byte) (values []uint64) {
 func samplesOf(file *perfdata.File) (samples []perftest.Sample) {
 	for block := range file.Blocks {
 		var s perfdata.Sample
-		for reader := file.Samples(block); reader.Next(&s); {
+		for reader := file.NewWindow().Samples(block); reader.Next(&s); {
 			sample := perftest.Sample{
 				Event: s.Event.Index, Mode: s.Mode, PID: s.PID, TID: s.TID, CPU: uint32(s.CPU), IP: uint64(s.IP), Address: uint64(s.Address), Period: s.Period,
 				Chain: slices.Concat(words(file, s.Chain), words(file, s.DeferredChain)), Raw: slices.Clone(s.Raw), ABI: s.RegistersABI,

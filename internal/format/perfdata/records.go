@@ -1,6 +1,7 @@
 package perfdata
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -122,7 +123,11 @@ func (s *scanner) readTally(c *wire.Cursor, kind uint32, misc uint16) {
 		f.Losses.Throttles++
 	case recordCallchainDeferred:
 		cookie := deferredKey(c.U64())
-		f.deferred[cookie] = c.Bytes(8 * uint64(c.Count(c.U64(), 8)))
+		chain := c.Bytes(8 * uint64(c.Count(c.U64(), 8)))
+		if s.inFrame {
+			chain = bytes.Clone(chain)
+		}
+		f.deferred[cookie] = chain
 	}
 }
 

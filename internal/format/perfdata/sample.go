@@ -66,18 +66,6 @@ type Reader struct {
 	next  Ref
 }
 
-// Samples returns a reader of the block with that index.
-func (f *File) Samples(block int) Reader {
-	return Reader{file: f, block: &f.Blocks[block], data: f.Blocks[block].records(), next: Ref{block: uint32(block)}}
-}
-
-// SampleAt decodes again a sample that a Reader gave.
-func (f *File) SampleAt(ref Ref, s *Sample) bool {
-	r := f.Samples(ref.Block())
-	r.next = ref
-	return r.Next(s)
-}
-
 // Next decodes the next sample into s, or returns false at the block's end.
 // A sample that reads a group of counters yields one for each counter that moved.
 func (r *Reader) Next(s *Sample) bool {

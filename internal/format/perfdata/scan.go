@@ -33,6 +33,7 @@ type scanner struct {
 	position uint64            // of the stream being scanned, among all streams
 	pieces   [][]byte          // payloads of the compressed records met in it
 	damaged  int
+	inFrame  bool // the records in hand are overwritten once they are scanned
 }
 
 // scanWithCompressed scans records, and then those inside its compressed records,
@@ -92,7 +93,7 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 			s.file.Blocks = append(s.file.Blocks, block)
 		}
 		if s.position+uint64(end) > keptResident {
-			block.Release()
+			block.releasePages()
 		}
 		s.report.Report("Indexing", int64(end), int64(len(data)))
 		start, samples = end, 0

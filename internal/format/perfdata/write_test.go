@@ -72,10 +72,12 @@ func readStacks(t *testing.T, data []byte) (file *perfdata.File, stacks [][]byte
 	}
 	defer file.Close()
 	var s perfdata.Sample
+	window := file.NewWindow()
 	for block := range file.Blocks {
-		for r := file.Samples(block); r.Next(&s); {
+		for r := window.Samples(block); r.Next(&s); {
 			stacks = append(stacks, slices.Clone(s.Stack))
 		}
+		window.Release(block)
 	}
 	return file, stacks
 }
@@ -180,7 +182,7 @@ func writeFrames(t *testing.T, count int) []byte {
 }
 
 func TestOurCompressedRecordingsNeedNoTemporaryFile(t *testing.T) {
-	const count = 5000 // more than stays in memory between the two passes
+	const count = 5000 // enough for each buffer to be used several times
 	data := writeFrames(t, count)
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	file, stacks := readStacks(t, data)
@@ -192,6 +194,34 @@ func TestOurCompressedRecordingsNeedNoTemporaryFile(t *testing.T) {
 	if len(stacks) != count || len(file.Warnings) > 0 || len(data) > count*8000/100 {
 		t.Errorf("%d samples in %d bytes, and the warnings %q", len(stacks), len(data), file.Warnings)
 	}
+}
+
+// A deferred chain is found by the scan, whose buffers later frames overwrite.
+func TestDeferredChainsOutliveTheirFrame(t *testing.T) {
+	const count, recordDeferred = 2000, 22
+	event, sink := perftest.Cycles(perfdata.SampleCallchain), &disk{room: 1 << 30}
+	w, err := perfdata.NewWriter(sink, []*perfdata.Request{{Attr: event.Attr, Name: "cycles", IDs: []uint64{perftest.IDOf(0)}}}, 1, unobserved{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	kernel := perftest.New(event)
+	for cookie := uint64(1); cookie <= count; cookie++ {
+		kernel.Sample(perftest.Sample{Chain: []uint64{perfdata.ContextKernel, 1, perfdata.ContextUserDeferred, cookie}})
+		kernel.AddStamped(recordDeferred, 2, 1, 1, cookie, uint64(5000), slices.Repeat([]uint64{cookie}, 5000))
+		w.Copy(kernel.Records[0])
+		w.Copy(kernel.Records[1])
+		kernel.Records = kernel.Records[:0]
+	}
+	if cut, err := w.Finish(writtenAbout()); cut != nil || err != nil {
+		t.Fatal(cut, err)
+	}
+	samples := samplesOf(read(t, sink.data))
+	for i, s := range samples {
+		if last := s.Chain[len(s.Chain)-1]; last != uint64(i+1) {
+			t.Fatalf("sample %d has the chain of sample %d", i+1, last)
+		}
+	}
+	same(t, "samples", len(samples), count)
 }
 
 func TestPerfReadsARecordingOfManyFrames(t *testing.T) {

@@ -18,13 +18,20 @@ import (
 func (r *Recording) DataAddresses(ctx context.Context) ([]profile.DataAddress, error) {
 	batches, _, _ := r.plan()
 	found := make([][]profile.DataAddress, len(batches))
-	finders := make([]*addressFinder, parallel.Workers(len(batches)))
+	groups := groupByBlock(batches)
+	finders := make([]*addressFinder, parallel.Workers(len(groups)))
 	for i := range finders {
 		finders[i] = r.newAddressFinder()
 	}
-	parallel.EachOn(len(finders), len(batches), func(worker, i int) {
-		if ctx.Err() == nil {
+	parallel.EachOn(len(finders), len(groups), func(worker, group int) {
+		if ctx.Err() != nil {
+			return
+		}
+		for _, i := range groups[group] {
 			found[i] = finders[worker].findAll(&batches[i])
+		}
+		if block := batches[groups[group][0]].block; block != noBlock {
+			finders[worker].window.Release(block)
 		}
 	})
 	return slices.Concat(found...), ctx.Err()
@@ -51,21 +58,18 @@ func (r *Recording) newAddressFinder() *addressFinder {
 }
 
 func (f *addressFinder) findAll(b *batch) []profile.DataAddress {
-	file, found := f.history.file, make([]profile.DataAddress, 0, b.rows.Count)
+	found := make([]profile.DataAddress, 0, b.rows.Count)
 	var s perfdata.Sample
 	for i := range b.waits {
-		if f.recording.waits.read(&b.waits[i], file, &s) {
+		if f.recording.waits.read(&b.waits[i], f.window, &s) {
 			found = append(found, f.find(&s))
 		}
 	}
 	if b.waits == nil {
-		reader := file.Samples(b.block)
+		reader := f.window.Samples(b.block)
 		for len(found) < b.rows.Count && reader.Next(&s) {
 			found = append(found, f.find(&s))
 		}
-	}
-	if b.block != noBlock {
-		file.Blocks[b.block].Release()
 	}
 	return found
 }

@@ -11,31 +11,6 @@ import (
 	"github.com/hotlens/hotlens/internal/source"
 )
 
-// batch is the work that a loader takes at a time: the samples of a block, or the waits whose stacks lie in one.
-type batch struct {
-	block int // noBlock for waits with no stack
-	waits []wait
-	rows  profile.Run // Count is an upper bound until the batch is loaded
-}
-
-// plan gives each batch its own rows, so that loaders can fill the columns side by side.
-func (r *Recording) plan() (batches []batch, rows int, bytes int64) {
-	add := func(block, count int, waits []wait) {
-		batches = append(batches, batch{block: block, waits: waits, rows: profile.Run{First: rows, Count: count}})
-		rows += count
-		if block != noBlock {
-			bytes += int64(r.file.Blocks[block].Size())
-		}
-	}
-	for block := range r.file.Blocks {
-		add(block, r.file.Blocks[block].Samples, nil)
-	}
-	for waits := range r.waits.byBlock() {
-		add(waits[0].block(), len(waits), waits)
-	}
-	return batches, rows, bytes
-}
-
 // Load implements source.Source.
 func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*profile.Profile, error) {
 	batches, rows, bytes := r.plan()
@@ -45,23 +20,25 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 	if r.waits.all != nil {
 		p.Samples.Scheduling = make([]profile.Scheduling, rows)
 	}
-	loaders := make([]*loader, parallel.Workers(len(batches)))
+	groups := groupByBlock(batches)
+	loaders := make([]*loader, parallel.Workers(len(groups)))
 	for i := range loaders {
 		loaders[i] = newLoader(r, p, rows/len(loaders))
 		defer loaders[i].release()
 	}
 	var done atomic.Int64
-	parallel.EachOn(len(loaders), len(batches), func(worker, i int) {
+	parallel.EachOn(len(loaders), len(groups), func(worker, group int) {
 		if ctx.Err() != nil || r.history.checkThreads() != nil {
 			return
 		}
-		b := &batches[i]
-		loaders[worker].load(b)
-		met.announce(loaders[worker].newLocations())
-		if b.block != noBlock {
-			block := &r.file.Blocks[b.block]
-			block.Release()
-			options.Progress.Report("Reading samples", done.Add(int64(block.Size())), bytes)
+		l := loaders[worker]
+		for _, i := range groups[group] {
+			l.load(&batches[i])
+		}
+		met.announce(l.newLocations())
+		if block := batches[groups[group][0]].block; block != noBlock {
+			l.window.Release(block)
+			options.Progress.Report("Reading samples", done.Add(int64(r.file.Blocks[block].Size())), bytes)
 		}
 	})
 	if err := cmp.Or(ctx.Err(), r.history.checkThreads()); err != nil {

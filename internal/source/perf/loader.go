@@ -75,7 +75,7 @@ func (l *loader) load(b *batch) {
 
 func (l *loader) loadBlock(block int, rows profile.Run) int {
 	file := l.history.file
-	reader := file.Samples(block)
+	reader := l.window.Samples(block)
 	row, end := rows.First, rows.First+rows.Count
 	var s perfdata.Sample
 	for row < end && reader.Next(&s) {

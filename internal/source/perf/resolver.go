@@ -28,6 +28,7 @@ type recentTask struct {
 // resolver turns the addresses of samples into locations. Each worker has its own.
 type resolver struct {
 	history *history
+	window  *perfdata.Window // through which its worker reads the samples
 	machine func() elf.Machine
 	kernel  view
 	nowhere view // for a guest or the hypervisor
@@ -50,6 +51,7 @@ type resolver struct {
 func newResolver(h *history, machine func() elf.Machine) *resolver {
 	return &resolver{
 		history:  h,
+		window:   h.file.NewWindow(),
 		machine:  machine,
 		kernel:   view{space: h.kernel, unmapped: module.UnknownKernel},
 		nowhere:  view{unmapped: module.UnknownUser},

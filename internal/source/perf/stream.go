@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source"
@@ -52,18 +51,13 @@ func (r *Recording) Stream(ctx context.Context) (source.Stream, error) {
 func (r *Recording) listEntries(ctx context.Context) (entries []entry, damaged int) {
 	blocks := r.file.Blocks
 	byBlock, damagedByBlock := make([][]entry, len(blocks)), make([]int, len(blocks))
-	parallel.Each(len(blocks), func(_, block int) {
-		if ctx.Err() != nil {
-			return
-		}
+	eachBlock(ctx, r.file, func(block int, reader *perfdata.Reader) {
 		found := make([]entry, 0, blocks[block].Samples)
 		var s perfdata.Sample
-		reader := r.file.Samples(block)
 		for reader.Next(&s) {
 			found = append(found, entry{s.Time, s.Ref, notAWait})
 		}
 		byBlock[block], damagedByBlock[block] = found, reader.Damaged
-		blocks[block].Release()
 	})
 	for _, count := range damagedByBlock {
 		damaged += count
@@ -102,7 +96,7 @@ func (r *Recording) visitEntries(ctx context.Context, entries []entry, resolver 
 			if block := r.blockOf(e); block != noBlock {
 				unread[block]--
 				if unread[block] == 0 {
-					r.file.Blocks[block].Release()
+					resolver.window.Release(block)
 				}
 			}
 		}
@@ -129,7 +123,7 @@ func (r *Recording) resolveEntry(e entry, resolver *resolver, s *perfdata.Sample
 	if e.wait != notAWait {
 		return r.waits.resolve(&r.waits.all[e.wait], resolver, s)
 	}
-	if !r.file.SampleAt(e.sample, s) {
+	if !resolver.window.SampleAt(e.sample, s) {
 		return false
 	}
 	resolver.resolve(s)

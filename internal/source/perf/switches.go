@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/source"
@@ -100,13 +99,9 @@ type scannedBlock struct {
 
 func scanSamples(ctx context.Context, file *perfdata.File, sampler *perfdata.Event, tracepoints *schedTracepoints) []scannedBlock {
 	blocks := make([]scannedBlock, len(file.Blocks))
-	parallel.Each(len(file.Blocks), func(_, block int) {
-		if ctx.Err() != nil {
-			return
-		}
+	eachBlock(ctx, file, func(block int, reader *perfdata.Reader) {
 		found := scannedBlock{localIDs: map[int32]int32{}}
 		var s perfdata.Sample
-		reader := file.Samples(block)
 		for reader.Next(&s) {
 			found.covered.include(s.Time)
 			if s.Event == sampler {
@@ -120,7 +115,6 @@ func scanSamples(ctx context.Context, file *perfdata.File, sampler *perfdata.Eve
 			}
 		}
 		blocks[block] = found
-		file.Blocks[block].Release()
 	})
 	return blocks
 }

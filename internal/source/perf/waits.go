@@ -145,10 +145,10 @@ func (ws *waits) byBlock() iter.Seq[[]wait] {
 }
 
 // read makes s the sample that stands for a wait. It fails if the file has been rewritten since it was indexed.
-func (ws *waits) read(w *wait, file *perfdata.File, s *perfdata.Sample) bool {
+func (ws *waits) read(w *wait, window *perfdata.Window, s *perfdata.Sample) bool {
 	if !w.hasSample {
 		*s = perfdata.Sample{Sampler: ws.event, PID: w.pid, TID: w.tid, CPU: w.cpu}
-	} else if !file.SampleAt(w.sample, s) {
+	} else if !window.SampleAt(w.sample, s) {
 		return false
 	}
 	s.Event, s.Time, s.Period = ws.event, w.start, w.length
@@ -158,7 +158,7 @@ func (ws *waits) read(w *wait, file *perfdata.File, s *perfdata.Sample) bool {
 // resolve is read, and has the resolver resolve the sample.
 func (ws *waits) resolve(w *wait, r *resolver, s *perfdata.Sample) bool {
 	switch {
-	case !ws.read(w, r.history.file, s):
+	case !ws.read(w, r.window, s):
 		return false
 	case w.hasSample:
 		r.resolve(s)
