@@ -80,7 +80,7 @@ func newScheduler(t *testing.T) scheduler {
 	tracepoint := func(id uint64) perftest.Event {
 		return perftest.Event{Attr: perfdata.Attr{Type: perfdata.TypeTracepoint, Config: id, Period: 1, SampleType: perftest.UsualFields | perfdata.SampleRaw, Flags: perftest.Clock(0).Flags}}
 	}
-	r := perftest.New(perftest.Clock(0), tracepoint(1), tracepoint(2))
+	r := perftest.New(perftest.Clock(perfdata.SampleCallchain), tracepoint(1), tracepoint(2))
 	format := func(name string, id int, fields ...string) []byte {
 		text := fmt.Sprintf("name: %s\nID: %d\nformat:\n", name, id)
 		for i, field := range append([]string{"common_type", "common_pid"}, fields...) {
@@ -176,6 +176,22 @@ func TestWaitsFromTheSchedulersTracepoints(t *testing.T) {
 	_, stderr, _ := attempt("script", "-i", data, "--latency")
 	matches(t, stderr, "use `hotlens report --event latency`")
 	equal(t, "the serial part", causeOf(decode[structured.Explanation](t, "explain", data), explain.Serial).Function, "first")
+}
+
+// One deep stack makes the table of stacks larger than that of samples, and then equal stacks are not added up at first.
+func TestTheSerialPartCountsEachSampleOnce(t *testing.T) {
+	s := newScheduler(t)
+	s.switches(0, 0, idleTask, runnable, lead)
+	s.switches(0, 1, aide, sleeping, idleTask)
+	s.runs(0, 60, 0, lead, "first")
+	s.switches(60, 1, idleTask, runnable, aide)
+	s.runs(60, 100, 0, lead, "second")
+	s.runs(60, 99, 1, aide, "second")
+	deep := append([]uint64{perfdata.ContextUser, s.at("second", ".")}, slices.Repeat([]uint64{s.after("caller", callOf("second"))}, 1000)...)
+	s.Sample(perftest.Sample{CPU: 1, TID: aide, IP: deep[1], Chain: deep, Period: millisecond})
+	s.switches(100, 1, aide, sleeping, idleTask)
+	s.switches(100, 0, lead, sleeping, idleTask)
+	equal(t, "the samples of the serial part", causeOf(decode[structured.Explanation](t, "explain", s.save()), explain.Serial).Samples, 60)
 }
 
 func TestOneProgramsSwitchesAloneGiveNoWaits(t *testing.T) {

@@ -153,11 +153,18 @@ func (q *inquiry) gather(symbol string) error {
 			return err
 		}
 	}
+	// A selection can list a stack more than once, and partOf relies on one hit for each.
+	hitOf := make([]int32, len(q.Stacks)) // counting from 1
 	for _, bucket := range selection.Buckets {
 		for _, weighted := range bucket.Stacks {
-			if passes == nil || passes[weighted.Stack] {
-				q.hits = append(q.hits, &hit{stack: weighted.Stack, cost: weighted.Cost})
+			if passes != nil && !passes[weighted.Stack] {
+				continue
 			}
+			if hitOf[weighted.Stack] == 0 {
+				q.hits = append(q.hits, &hit{stack: weighted.Stack})
+				hitOf[weighted.Stack] = int32(len(q.hits))
+			}
+			q.hits[hitOf[weighted.Stack]-1].cost.Add(weighted.Cost)
 		}
 	}
 	q.examined = q.hits.cost()
