@@ -201,10 +201,10 @@ func (g *gatherer) addToThread(thread profile.Thread, w *Wait, time, runnable ui
 }
 
 func (g *gatherer) finish(c *gathered) *Cause {
-	stack := heaviest(c.stacks)
+	stack := g.sites.view.HeaviestStack(c.stacks)
 	c.Threads, c.Stack, c.Call = len(c.threads), g.sites.stack(stack), g.sites.call(stack)
 	for _, waker := range c.wakers {
-		stack := heaviest(waker.stacks)
+		stack := g.wakerSites.view.HeaviestStack(waker.stacks)
 		waker.Stack, waker.Call = g.wakerSites.stack(stack), g.wakerSites.call(stack)
 		c.Wakers = append(c.Wakers, &waker.Waker)
 	}
@@ -212,16 +212,6 @@ func (g *gatherer) finish(c *gathered) *Cause {
 		return cmp.Or(cmp.Compare(b.Cost.Period, a.Cost.Period), strings.Compare(a.Name, b.Name), cmp.Compare(len(a.Stack), len(b.Stack)))
 	})
 	return &c.Cause
-}
-
-func heaviest(times map[profile.StackID]uint64) (best profile.StackID) {
-	var most uint64
-	for stack, time := range times {
-		if time > most || time == most && stack > best {
-			best, most = stack, time
-		}
-	}
-	return best
 }
 
 // listThreads adds the time that each thread ran, and gives each the last of its names.
