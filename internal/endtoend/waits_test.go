@@ -188,6 +188,7 @@ func TestTheSerialPartCountsEachSampleOnce(t *testing.T) {
 	s.runs(60, 100, 0, lead, "second")
 	s.runs(60, 99, 1, aide, "second")
 	deep := append([]uint64{perfdata.ContextUser, s.at("second", ".")}, slices.Repeat([]uint64{s.after("caller", callOf("second"))}, 1000)...)
+	s.Now = 1099*millisecond + millisecond/2 // with the last of the other thread
 	s.Sample(perftest.Sample{CPU: 1, TID: aide, IP: deep[1], Chain: deep, Period: millisecond})
 	s.switches(100, 1, aide, sleeping, idleTask)
 	s.switches(100, 0, lead, sleeping, idleTask)
