@@ -92,7 +92,7 @@ func TestTypedNames(t *testing.T) {
 		"std::map<a::K, V>::operator[]":      {short: []string{"map::operator[]", "operator[]"}, no: []string{"operator", "K"}},
 		"ns::T<int>::operator<<":             {short: []string{"T::operator<<"}, no: []string{"operator<"}},
 
-		"_Z4vsuml.avx2":      {full: []string{"vsum.avx2"}, part: []string{"vsum", "vsum(long)"}},
+		"_Z4vsuml.avx2":      {full: []string{"vsum.avx2"}, part: []string{"vsum", "vsum(long)", "_Z4vsuml"}, no: []string{"_Z4vsumi"}},
 		"_Z4taskv.resume":    {part: []string{"task"}},
 		"_Z4taskv@plt":       {full: []string{"task@plt"}, no: []string{"task"}},
 		"work._omp_fn.0":     {part: []string{"work"}},

@@ -100,6 +100,9 @@ func (t *Typed) Match(symbol string, dotsQualify bool) Match {
 	}
 	if function := sourceFunction(name, symbol, dotsQualify); function != name {
 		core, _ := splitSuffix(symbol)
+		if core == t.name && IsMangled(core) {
+			return Match{Found: true, IsPart: true}
+		}
 		if part := t.matchName(function, core); part.Found {
 			part.IsPart = true
 			return part
