@@ -66,7 +66,7 @@ func (f *File) readHeader(data []byte) ([]byte, error) {
 			f.Name, records.offset, len(data))
 	}
 
-	const consequence = "what it holds is shown, but without build ids binaries cannot be checked against it"
+	const consequence = "what it holds is shown, but the build ids at its end are missing, so some binaries may not be checked against it"
 	body, whole := records.in(data)
 	switch {
 	case records.size == 0:
