@@ -22,6 +22,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CONTRIBUTING.md
       - docs
       - src: packaged
         dst: .
@@ -45,6 +46,7 @@ nfpms:
       - {dst: /usr/share/doc/hotlens, type: dir}
       - {src: docs, dst: /usr/share/doc/hotlens/docs, type: tree}
       - {src: README.md, dst: /usr/share/doc/hotlens/README.md}
+      - {src: CONTRIBUTING.md, dst: /usr/share/doc/hotlens/CONTRIBUTING.md}
       - {src: LICENSE, dst: /usr/share/doc/hotlens/copyright}
       - {src: packaged/NOTICES, dst: /usr/share/doc/hotlens/NOTICES}
 
