@@ -9,6 +9,8 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/base/symname"
 	"github.com/hotlens/hotlens/internal/datatype"
+	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
@@ -98,13 +100,16 @@ func (v *codeView) arrange(width int) (l line) {
 			v.costWidth = max(v.costWidth, 1+digits(cost.Period))
 		}
 	}
-	v.facts = eventNames(v.listing.Events) + " · " + counted(v.Children.At(0).Samples, "sample")
+	v.facts = eventNames(v.listing.Events) + " · " + extent(v.event(), v.Children.At(0))
 	if v.Self.At(0) != v.Children.At(0) {
-		v.facts += ", " + grouped(v.Self.At(0).Samples) + " own"
+		v.facts += ", " + briefExtent(v.event(), v.Self.At(0)) + " own"
 	}
 	columns := v.costWidth * len(v.listing.Events)
 	if l.addRight(heading, "Self", columns); v.listing.HasStacks {
 		l.addRight(heading, "Total", columns)
+	}
+	if v.showsTime() {
+		l.addRight(heading, "Time", timeWidth+1)
 	}
 	if v.showsBlame() {
 		l.addRight(heading, "Blamed", columns)
@@ -129,6 +134,14 @@ func (v *codeView) arrange(width int) (l line) {
 	return spread(l, where, width)
 }
 
+// event returns the first of the listing's events, which sentences are about.
+func (v *codeView) event() *profile.Event { return &v.listing.Events[0] }
+
+// showsTime adds the column that a table of the same event has.
+func (v *codeView) showsTime() bool {
+	return len(v.listing.Events) == 1 && query.IsReadInSeconds(v.event())
+}
+
 // showsBlame leaves that column out where it would crowd the code, or say what the column of data says.
 // The bar beside each instruction shows its blame in any case.
 func (v *codeView) showsBlame() bool {
@@ -137,7 +150,11 @@ func (v *codeView) showsBlame() bool {
 	if v.listing.HasStacks {
 		columns++
 	}
-	return v.listing.MovesCode && !v.listing.HasTypes && v.width-columns*v.costWidth*len(v.listing.Events) >= roomForCode
+	taken := columns * v.costWidth * len(v.listing.Events)
+	if v.showsTime() {
+		taken += timeWidth + 1
+	}
+	return v.listing.MovesCode && !v.listing.HasTypes && v.width-taken >= roomForCode
 }
 
 // addressDigits leaves out the start that long addresses share, as the kernel's do,
@@ -170,6 +187,13 @@ func (v *codeView) addCosts(l *line, costs, whole listing.Costs) {
 func (v *codeView) costColumns(self, children listing.Costs) (l line) {
 	if v.addCosts(&l, self, v.Self); v.listing.HasStacks {
 		v.addCosts(&l, children, v.Children)
+	}
+	if v.showsTime() {
+		cost := self.At(0)
+		if v.listing.HasStacks {
+			cost = children.At(0)
+		}
+		l.addRight(normal, either(cost.IsZero(), "", briefExtent(v.event(), cost)), timeWidth+1)
 	}
 	return l
 }
@@ -259,7 +283,7 @@ func (v *codeView) content(row codeRow, room int) (text, note line) {
 func (v *codeView) labelContent(start, room int) (text, note line) {
 	if self := v.SelfOfPart(start).At(0); !self.IsZero() {
 		share := v.browser.unit().Percent(self, v.Self.At(0), v.listing.Events[0].Total)
-		note.addf(heat(share), "self %.2f%%, %s", share, counted(self.Samples, "sample"))
+		note.addf(heat(share), "self %.2f%%, %s", share, extent(v.event(), self))
 	}
 	text = fitted(accent, v.Instructions[start].Starts.Name(), room-note.width-columnGap-1)
 	return *text.add(accent, ":"), note
@@ -359,17 +383,17 @@ func (v *codeView) detail() (l line) {
 	}
 	if row.kind == sourceRow {
 		at := v.frameOf(row).Line
-		l.add(strong, v.browser.position(at.File, at.Number)).addf(normal, " has %s, %d in code inlined at it", counted(at.Self.At(0).Samples, "sample"), at.Inlined.At(0).Samples)
+		l.add(strong, v.browser.position(at.File, at.Number)).addf(normal, " has %s, %s in code inlined at it", extent(v.event(), at.Self.At(0)), briefExtent(v.event(), at.Inlined.At(0)))
 		if v.listing.HasStacks {
-			l.addf(normal, ", %d in all", at.Children.At(0).Samples)
+			l.addf(normal, ", %s in all", briefExtent(v.event(), at.Children.At(0)))
 		}
 		if v.listing.MovesCode {
-			l.addf(normal, "; blamed for %d", at.Blamed.At(0).Samples)
+			l.addf(normal, "; blamed for %s", briefExtent(v.event(), at.Blamed.At(0)))
 		}
 		return l
 	}
 	if rank := slices.Index(v.hot, row.instruction); rank >= 0 {
-		l.addf(normal, "#%d of %d", rank+1, len(v.hot)).add(faint, " · ").add(normal, counted(instruction.Heat().At(0).Samples, "sample"))
+		l.addf(normal, "#%d of %d", rank+1, len(v.hot)).add(faint, " · ").add(normal, extent(v.event(), instruction.Heat().At(0)))
 		if v.listing.MovesCode && instruction.Blamed != nil {
 			l.add(normal, " by blame")
 		}

@@ -3,6 +3,10 @@ package tui
 import (
 	"strings"
 	"testing"
+
+	"github.com/hotlens/hotlens/internal/format/perfdata"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 func TestListingOpensAtTheHottestCallAndFollowsIt(t *testing.T) {
@@ -126,4 +130,17 @@ func BenchmarkScrollListing(b *testing.B) {
 	for b.Loop() {
 		s.keys("down")
 	}
+}
+
+func TestAListingOfOffCPUTimeShowsSeconds(t *testing.T) {
+	const millisecond = 1_000_000
+	event := perftest.Clock(perfdata.SampleCallchain)
+	event.Name = profile.OffCPUEvent
+	r := withFixtures(event)
+	for after, time := range map[uint64]uint64{afterChoice: 1500 * millisecond, afterTwinCall: 250 * millisecond} {
+		r.Sample(perftest.Sample{IP: nearBase + firstChoice, Chain: []uint64{perfdata.ContextUser, nearBase + firstChoice, nearBase + after}, Period: time})
+	}
+	s := start(t, openBuilt(t, r), annotating("caller")).shows("Total * Time", "1.75 s in 2 samples", "#1 of 2 · 1.50 s in 1 sample")
+	s.selects("85.71 * 1.50 s * *%rbp").keys("tab").selects("14.29 * 250.00 ms * <twin>")
+	start(t, openCalls(t), annotating("caller")).lacks("Time")
 }

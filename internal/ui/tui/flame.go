@@ -79,7 +79,7 @@ func (v *flameView) show(state flameState, calls *calltree.Calls, trail []*callt
 	}
 	v.state, v.calls, v.trail, v.warnings = state, calls, trail, warnings
 	v.name = either(state.direction == calltree.Callers, "flame graph of callers", "flame graph")
-	v.facts = calls.Event.Name + " · " + counted(calls.Event.Total.Samples, "sample")
+	v.facts = calls.Event.Name + " · " + extent(&calls.Event, calls.Event.Total)
 	v.empty, v.drawsCursor = "No samples are left to show. The filters may hide them; w has any warnings.", true
 	v.levels, v.selected = nil, nil
 	v.find(v.sought)

@@ -135,7 +135,7 @@ func (v *flameView) detail() (l line) {
 		}
 		l.addf(accent, "%.2f%% of all cost", query.Percent(v.matched.Period, whole)).add(faint, " · ")
 	}
-	l.addf(normal, "%.2f%%, %s", query.Percent(box.Total.Period, whole), counted(box.Total.Samples, "sample"))
+	l.addf(normal, "%.2f%%, %s", query.Percent(box.Total.Period, whole), extent(&v.calls.Event, box.Total))
 	if box.Frame != nil {
 		l.add(faint, " · ").join(frameName(box.Frame, box.name())).add(faint, " · "+box.Frame.Module.Name)
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/profile"
+	"github.com/hotlens/hotlens/internal/query"
+	"github.com/hotlens/hotlens/internal/ui/plain"
 )
 
 // unit is that of all listings and layouts.
@@ -33,6 +35,25 @@ func periodWidth(event *profile.Event) int {
 		return len("1023.99 KiB")
 	}
 	return digits(event.Total.Period)
+}
+
+// timeWidth has room for any time below a day.
+const timeWidth = len("86399.99 s")
+
+// extent says how much of an event a cost is: its samples, and first its time where a count of them says little.
+func extent(event *profile.Event, cost profile.Cost) string {
+	if query.IsReadInSeconds(event) {
+		return plain.Amount(cost.Period, profile.Nanoseconds) + " in " + counted(cost.Samples, "sample")
+	}
+	return counted(cost.Samples, "sample")
+}
+
+// briefExtent is extent for a further figure of a sentence.
+func briefExtent(event *profile.Event, cost profile.Cost) string {
+	if query.IsReadInSeconds(event) {
+		return plain.Amount(cost.Period, profile.Nanoseconds)
+	}
+	return grouped(cost.Samples)
 }
 
 // addCost adds a cost in a unit. None is left blank, so that the hot lines stand out.
