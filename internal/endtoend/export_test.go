@@ -129,3 +129,13 @@ func TestFlameGraphZoomsAndSearchesInABrowser(t *testing.T) {
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+filepath.Join(folder, "browser"), "--dump-dom", "file://"+filepath.Join(folder, "a.svg"))
 	matches(t, page, `<title>second\n[^<]*</title><rect x="0" y="\d+" width="1200"`, `<g class="hidden found"><title>first\n`, `first: 75.00%`)
 }
+
+func TestMergingSaysWhatDoesNotAddUp(t *testing.T) {
+	huge := stacksFile(t, map[string]int{"main": math.MaxInt64})
+	_, stderr, status := attempt("report", "-i", huge, "-i", huge, "-i", huge)
+	matches(t, fmt.Sprint(status, stderr), `^1.*values of samples add up to more than`)
+
+	counts := map[string]int{"first": 3}
+	_, stderr, _ = attempt("report", "-i", counted(t, "bfd", counts), "-i", counted(t, "bfd", counts, perftest.Cycles(0)))
+	matches(t, stderr, `only some of the inputs have stacks for cycles`)
+}

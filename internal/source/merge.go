@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -16,6 +17,8 @@ type merged struct {
 	parts   []Source
 	eventOf [][]profile.EventID // by part, and by the part's own event
 	rows    []atomic.Int64      // by part: how many Load gave
+	// dropsBranches is by part, and by the part's own event.
+	dropsBranches [][]bool
 }
 
 // Merge joins sources that share a set of modules. Events of one name are one,
@@ -37,6 +40,7 @@ func Merge(parts []Source) (Source, error) {
 			return nil, err
 		}
 	}
+	m.checkBranches()
 	return m, nil
 }
 
@@ -72,6 +76,9 @@ func (m *merged) addEvents(part *Description) error {
 				return fmt.Errorf("%s measures %s in another unit than the inputs before it, so they cannot be merged; open each by itself", part.Header.Name, event.Name)
 			}
 			ids[i] = profile.EventID(known)
+			if m.Events[known].HasStacks != event.HasStacks {
+				m.warn("only some of the inputs have stacks for %s, so callers lack the cost of the others; record all in the same way", event.Name)
+			}
 			m.joinEvent(known, event, part.PerfEvents[i])
 			continue
 		}
@@ -92,23 +99,48 @@ func (m *merged) addEvents(part *Description) error {
 	return nil
 }
 
-// joinEvent makes one description serve two events of one name: that of the one with stacks.
+func (m *merged) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(m.Header.Warnings, warning) {
+		m.Header.Warnings = append(m.Header.Warnings, warning)
+	}
+}
+
+// joinEvent makes one description serve two events of one name. That of an imported one comes
+// first, since its sums must not be taken for single samples with times; and then that of one with stacks.
 func (m *merged) joinEvent(id int, other profile.Event, recorded *PerfEvent) {
 	event := &m.Events[id]
-	switch {
-	case other.HasStacks && event.HasStacks:
-		event.HasEntryCallers = event.HasEntryCallers && other.HasEntryCallers
-	case other.HasStacks:
+	isRedundant := event.IsRedundant && other.IsRedundant
+	lacksEntryCallers := event.HasStacks && !event.HasEntryCallers || other.HasStacks && !other.HasEntryCallers
+	if other.IsImported() && !event.IsImported() || other.HasStacks && !event.HasStacks {
 		other.Leader, other.GroupName = event.Leader, event.GroupName
 		*event = other
 		m.PerfEvents[id] = recorded
+	}
+	event.IsRedundant = isRedundant
+	event.HasEntryCallers = event.HasEntryCallers && !lacksEntryCallers
+}
+
+// checkBranches finds the branch records that the merged events would misread. Between two
+// records the code is taken to have run straight through, which holds only if all branches were recorded.
+func (m *merged) checkBranches() {
+	joined := m.BranchKinds()
+	for i, part := range m.parts {
+		described := part.Describe()
+		m.dropsBranches = append(m.dropsBranches, make([]bool, len(described.Events)))
+		for event, own := range described.BranchKinds() {
+			kinds := joined[m.eventOf[i][event]]
+			m.dropsBranches[i][event] = kinds == profile.AllBranches && own != profile.AllBranches
+			if own != profile.NoBranches && (kinds == profile.NoBranches || m.dropsBranches[i][event]) {
+				m.warn("the branch records of %s are left out, since another input recorded %s in another way; open it by itself", described.Header.Name, described.Events[event].Name)
+			}
+		}
 	}
 }
 
 func (m *merged) Describe() *Description { return &m.Description }
 
 func (m *merged) Load(ctx context.Context, options LoadOptions) (*profile.Profile, error) {
-	all := &joiner{Profile: m.NewProfile(), threadIDs: map[profile.Thread]profile.ThreadID{}}
+	all := &joiner{Profile: m.NewProfile(), threadIDs: map[profile.Thread]profile.ThreadID{}, waiters: map[int32]bool{}}
 	all.Stacks = make([]profile.Stack, 1) // the entry of NoStack
 	for i, part := range m.parts {
 		p, err := part.Load(ctx, options)
@@ -118,7 +150,9 @@ func (m *merged) Load(ctx context.Context, options LoadOptions) (*profile.Profil
 		alreadyTold := len(part.Describe().Header.Warnings)
 		all.Header.Warnings = append(all.Header.Warnings, p.Header.Warnings[alreadyTold:]...)
 		m.rows[i].Store(int64(p.Samples.Len()))
-		all.add(p, m.eventOf[i])
+		if err := all.add(p, m.eventOf[i]); err != nil {
+			return nil, err
+		}
 	}
 	all.Locations = all.locations.Locations
 	return all.Profile, nil
@@ -129,17 +163,23 @@ type joiner struct {
 	*profile.Profile
 	locations profile.LocationTable
 	threadIDs map[profile.Thread]profile.ThreadID
+	waiters   map[int32]bool // the ids of the threads that have waits in the parts so far
 }
 
 // add takes in a part's samples, and renumbers them in place to do so.
-func (j *joiner) add(part *profile.Profile, eventOf []profile.EventID) {
+func (j *joiner) add(part *profile.Profile, eventOf []profile.EventID) error {
+	j.addWaiters(part)
 	threadOf, stackBase := j.addThreads(part), j.addStacks(part)
 	s := &part.Samples
 	for row := range s.Len() {
 		s.Stack[row] += stackBase
 		s.Thread[row] = threadOf[s.Thread[row]]
 		s.Event[row] = eventOf[s.Event[row]]
-		j.Events[s.Event[row]].Total.Add(s.Cost(row))
+		event := &j.Events[s.Event[row]]
+		if !fits(event.Total, s.Cost(row)) {
+			return fmt.Errorf("the inputs' values of %s add up to more than %d; merge fewer of them", event.Name, int64(math.MaxInt64))
+		}
+		event.Total.Add(s.Cost(row))
 	}
 	for row := range s.Labels {
 		s.Labels[row] += profile.LabelSetID(len(j.LabelSets))
@@ -147,6 +187,23 @@ func (j *joiner) add(part *profile.Profile, eventOf []profile.EventID) {
 	j.LabelSets = append(j.LabelSets, part.LabelSets...)
 	j.Samples.Append(s)
 	j.Start, j.End = Earlier(j.Start, part.Start), max(j.End, part.End)
+	return nil
+}
+
+// addWaiters warns of a thread that waits in two parts. Its life is taken to be unbroken, and all of it but the waits to be running.
+func (j *joiner) addWaiters(part *profile.Profile) {
+	own, isShared := map[int32]bool{}, false
+	for row, event := range part.Samples.Event {
+		if part.Events[event].IsInterval {
+			tid := part.Threads[part.Samples.Thread[row]].TID
+			own[tid], isShared = true, isShared || j.waiters[tid]
+		}
+	}
+	maps.Copy(j.waiters, own)
+	if isShared {
+		j.Header.Warnings = append(j.Header.Warnings, part.Header.Name+" has threads that an input before it has too, so their running time "+
+			"and the number of running threads are wrong: the time between the recordings counts; for those, open each by itself")
+	}
 }
 
 // addThreads returns the new id of each of the part's threads.
@@ -191,6 +248,9 @@ func (m *merged) Stream(ctx context.Context) (Stream, error) {
 		var warnings []string
 		for i, stream := range streams {
 			own, err := stream.Each(func(s *Sample) error {
+				if m.dropsBranches[i][s.Event] {
+					s.Branches = Branches{}
+				}
 				s.Event, s.Sampler = m.eventOf[i][s.Event], m.eventOf[i][s.Sampler]
 				return visit(s)
 			})

@@ -100,7 +100,7 @@ type Row struct {
 // Add adds a row. It fails if the event's total would not fit in a signed 64-bit number.
 func (s *Summed) Add(row Row) error {
 	total := &s.totals[row.Event]
-	if row.Cost.Period > math.MaxInt64-total.Period || row.Cost.Samples > math.MaxInt64-total.Samples {
+	if !fits(*total, row.Cost) {
 		return fmt.Errorf("its values of %s add up to more than %d", s.description.Events[row.Event].Name, int64(math.MaxInt64))
 	}
 	total.Add(row.Cost)
@@ -112,6 +112,11 @@ func (s *Summed) Add(row Row) error {
 	columns.Count = append(columns.Count, row.Cost.Samples)
 	columns.Period = append(columns.Period, row.Cost.Period)
 	return nil
+}
+
+// fits reports whether a total stays a signed 64-bit number with one more cost.
+func fits(total, cost profile.Cost) bool {
+	return cost.Period <= math.MaxInt64-total.Period && cost.Samples <= math.MaxInt64-total.Samples
 }
 
 // Describe implements Source.

@@ -110,7 +110,8 @@ func Read(ctx context.Context, name string, input io.Reader) (*Stacks, error) {
 		if number%source.SamplesPerCheck == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		line := bytes.TrimSpace(lines.Bytes())
+		// Files that were joined with cat have a byte order mark at the start of each.
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
 		if isSkipped(line) {
 			continue
 		}

@@ -149,6 +149,7 @@ func TestFoldedStacksAsPeopleSaveThem(t *testing.T) {
 		"clean": []byte(cleanStacks), "CRLF": replaced("\n", "\r\n"), "CR": replaced("\n", "\r"), "blank lines": replaced("\n", " \n\n  "),
 		"no last line end": []byte(strings.TrimSpace(cleanStacks)), "BOM": []byte("\ufeff" + cleanStacks), "PowerShell": utf16,
 		"comments": []byte("# run 7\n\n" + cleanStacks), "tabs": replaced("parse ", "parse\t"), "spaced": replaced(";", " ; "),
+		"joined":   []byte("\ufeff" + strings.Replace(cleanStacks, "\n", "\n\ufeff", 1)),
 		"decimals": replaced("\n", ".0\n"), "zero": []byte(cleanStacks + "main;idle 0\n"),
 		"gzip": gzipped([]byte(cleanStacks)), "zstd": encoder.EncodeAll([]byte(cleanStacks), nil),
 	} {

@@ -115,3 +115,31 @@ func TestBadPprofProfilesAreRefused(t *testing.T) {
 	}), "repeats longer names")
 	wantRefusal(t, append(whole, bytes.Repeat([]byte{0x12, 0}, 4_000_001)...), "beyond the limit")
 }
+
+// The names and units are those that perf_to_profile and simpleperf's pprof_proto_generator.py write.
+func TestConvertedRecordingsKeepTheirNumberOfSamples(t *testing.T) {
+	for _, types := range [][]*proto.ValueType{
+		{{Type: "cycles_sample", Unit: "count"}, {Type: "cycles_event", Unit: "count"}},
+		{{Type: "cpu-cycles_samples", Unit: "samples"}, {Type: "cpu-cycles", Unit: "count"}},
+		{{Type: "cpu-clock_samples", Unit: "samples"}, {Type: "cpu-clock", Unit: "nanoseconds"}},
+	} {
+		p := cpuProfile()
+		p.SampleType, p.PeriodType, p.Period = types, nil, 0
+		p.Sample = []*proto.Sample{{Location: p.Location[:1], Value: []int64{3, 750_000}}}
+		wantCosts(t, costs{types[0].Type + " main@m.go:5": counted(3), types[1].Type + " main@m.go:5": {Samples: 3, Period: 750_000}}, encoded(p))
+	}
+}
+
+func TestAnEventIsShownIfAnyMergedInputShowsIt(t *testing.T) {
+	cpu, stacks := encoded(cpuProfile()), []byte(cleanStacks)
+	for _, inputs := range [][][]byte{{cpu, stacks}, {stacks, cpu}} {
+		opened, err := open(inputs...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if events := opened.Describe().Events; slices.ContainsFunc(events, func(e profile.Event) bool { return e.IsRedundant }) {
+			t.Errorf("the samples of the folded stacks are hidden in %+v", events)
+		}
+		opened.Close()
+	}
+}

@@ -66,10 +66,16 @@ func markRedundant(types []sampleType, indexOf map[string]int) {
 		switch {
 		case isExport:
 			types[i].event.IsRedundant = !hasOwnCounter(t)
-		case t.counter != none && t.counter != i && types[t.counter].event.Name == "samples":
+		case t.counter != none && t.counter != i && countsSamplesOf(types[t.counter].event.Name, t.event.Name):
 			types[t.counter].event.IsRedundant = true
 		}
 	}
+}
+
+// countsSamplesOf reports whether the name of one type says that it only counts the samples of another.
+// perf_to_profile, through which pprof reads a perf.data, writes cycles_sample and cycles_event.
+func countsSamplesOf(counter, counted string) bool {
+	return counter == "samples" || counter == "sample" || counter == strings.TrimSuffix(counted, "_event")+"_sample"
 }
 
 func unitOf(name string) (unit profile.Unit, scale uint64) {
@@ -108,11 +114,12 @@ func periodOf(p *proto.Profile, t *proto.ValueType) uint64 {
 // counterOf finds the value that counts the samples behind another. By custom it comes right before it:
 // samples and cpu, contentions and delay. A plain count with no such partner is its own.
 func counterOf(p *proto.Profile, value int, indexOf map[string]int) int {
-	isCount := func(i int) bool { return p.SampleType[i].Unit == "count" }
+	// Android's simpleperf gives its counts the unit samples.
+	isCount := func(i int) bool { return p.SampleType[i].Unit == "count" || p.SampleType[i].Unit == "samples" }
 	if own, ok := indexOf[p.SampleType[value].Type+samplesSuffix]; ok && isCount(own) {
 		return own
 	}
-	if before := value - 1; before >= 0 && isCount(before) && (!isCount(value) || p.SampleType[before].Type == "samples") {
+	if before := value - 1; before >= 0 && isCount(before) && (!isCount(value) || countsSamplesOf(p.SampleType[before].Type, p.SampleType[value].Type)) {
 		return before
 	}
 	if isCount(value) {
