@@ -6,13 +6,17 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/analysis/explain"
+	"github.com/hotlens/hotlens/internal/analysis/report"
+	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/testenv"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
@@ -288,4 +292,69 @@ func TestABundleKeepsBranchRecords(t *testing.T) {
 			equal(t, question, ask(bundle), ask(data))
 		}
 	})
+}
+
+// Unoptimized code enters such a loop at its test, and comes back there from the call with no branch of its own.
+func TestALoopThatEndsInACallGetsItsTripCount(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the program is in x86-64 assembly")
+	}
+	const source = `.globl main
+.type main, @function
+main:   jmp check
+body:   call step
+check:  dec %edi
+repeat: jne body
+leave:  ret
+.size main, .-main
+.type step, @function
+step:   ret
+.size step, .-step
+.section .note.GNU-stack,"",@progbits
+`
+	folder := t.TempDir()
+	binary := filepath.Join(folder, "prog")
+	testenv.Run(t, folder, "gcc", "-o", binary, writeFile(t, filepath.Join(folder, "a.s"), source))
+	event := perftest.Cycles(perfdata.SampleBranchStack)
+	event.BranchSampleType = anyBranch
+	r := perftest.New(event)
+	bias, at := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000), map[string]uint64{}
+	for _, symbol := range regexp.MustCompile(`(?m)^(\w+) \w (\w+)$`).FindAllStringSubmatch(testenv.Run(t, "", "nm", binary), -1) {
+		at[symbol[2]] = bias + hex(t, symbol[1])
+	}
+	branch := func(from, to string) [3]uint64 { return [3]uint64{at[from], at[to], rightGuess} }
+	const trips = 5
+	iteration := [][3]uint64{branch("repeat", "body"), branch("body", "step"), branch("step", "check")}
+	records := slices.Concat([][3]uint64{branch("_start", "main"), branch("main", "check")}, slices.Repeat(iteration, trips-1), [][3]uint64{branch("leave", "_start")})
+	slices.Reverse(records)
+	for range 100 {
+		r.Sample(perftest.Sample{IP: at["check"], Branches: records})
+	}
+	equal(t, "iterations", annotate(t, r.Write(t), "main")[0].Loops[0].Iterations, trips)
+}
+
+func TestMergingLeavesOutBranchRecordsOfAnotherKind(t *testing.T) {
+	all, calls := newProcessor(t, "bfd", anyBranch).recordCalls(10), newProcessor(t, "bfd", onlyCalls).recordCalls(20)
+	blocks := func(more ...string) []structured.Row { return rows(t, all, "block", more...) }
+	equal(t, "blocks", blocks("-i", calls), blocks())
+	_, stderr, _ := attempt("report", "-b", "-i", all, "-i", calls)
+	matches(t, stderr, `the branch records of .* are left out`)
+}
+
+func TestARowsSpotIsItsMostFrequentBranch(t *testing.T) {
+	p := newProcessor(t, "bfd", anyBranch)
+	often, seldom, start := p.backEdges()[0].address, p.backEdges()[1].address, p.at("heavy", ".")
+	for branch, count := range map[[2]uint64]int{{often, rightGuess}: 2, {often, wrongGuess}: 2, {seldom, rightGuess}: 3} {
+		p.sample(start, slices.Repeat([][3]uint64{{p.bias + branch[0], start, branch[1]}}, count))
+	}
+	recording, err := explorer.Open(t.Context(), explorer.Options{Path: p.write()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer recording.Close()
+	table, err := recording.Table(t.Context(), query.Filter{}, report.Options{Keys: report.Keys{report.SymbolFrom}, Branches: report.ByBranchCount})
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "the offset", table.Rows[0].Branch.Spot.Offset, p.bias+often-start)
 }

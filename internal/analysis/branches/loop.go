@@ -58,7 +58,9 @@ func (f *Function) Loop(header int, holds func(instruction int) bool) *Loop {
 				follow(i, i+1, r.count)
 			}
 		}
-		if !r.isCall {
+		if r.isCall {
+			follow(r.last, r.last+1, r.count) // a call can be the last instruction before the header
+		} else {
 			follow(r.last, r.to, r.count)
 		}
 		if r.first <= header && header <= r.last {

@@ -5,6 +5,8 @@
 package branches
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,7 +69,9 @@ func Summarize(v *query.View) *Summary {
 	s.HasRuns = history.Kinds[events[at]] == profile.AllBranches
 	s.sampling.isEven = countsProgress(v.Events[events[at]].Name)
 	places := v.Recorded().Places()
-	for edges, sum := range s.tallyRuns(v, events[at]) {
+	sums := s.tallyRuns(v, events[at])
+	// A loop adds up fractions of runs, whose last digits depend on the order.
+	for _, edges := range slices.SortedFunc(maps.Keys(sums), edgePair.compare) {
 		edge := history.Edges[edges.last]
 		start, end := places[edge.From], places[edge.From]
 		if s.HasRuns {
@@ -75,13 +79,17 @@ func Summarize(v *query.View) *Summary {
 		}
 		if end.Symbol != object.NoSymbol && start.RunsOnTo(end) {
 			key := functionKey{end.Module, end.Function()}
-			s.byFunction[key] = append(s.byFunction[key], run{start.Address, end.Address, places[edge.To], *sum})
+			s.byFunction[key] = append(s.byFunction[key], run{start.Address, end.Address, places[edge.To], *sums[edges]})
 		}
 	}
 	return s
 }
 
 type edgePair struct{ before, last uint32 }
+
+func (p edgePair) compare(other edgePair) int {
+	return cmp.Or(cmp.Compare(p.last, other.last), cmp.Compare(p.before, other.before))
+}
 
 func (s *Summary) tallyRuns(v *query.View, event profile.EventID) map[edgePair]*tally {
 	sums := map[edgePair]*tally{}

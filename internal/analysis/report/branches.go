@@ -151,7 +151,7 @@ func endKeys(keys Keys, dso, symbol, line, address Key) (translated Keys) {
 	return translated
 }
 
-// buildBranches is Build for a view whose profile has branch records.
+// eachBranchTable is Build for a view whose profile has branch records.
 func eachBranchTable(v *query.View, options Options, events []profile.EventID, visit func(*Table) error) error {
 	if options.Keys.NeedTypes() {
 		return errors.New("a branch record says nothing about data; leave out -b, or the keys about types")
@@ -294,6 +294,11 @@ func (b *branchBuilder) table(event profile.EventID) *Table {
 	table.Events[0].Total = b.total(event)
 	rows, sums := map[identity]*Row{}, newSums(1, 0)
 	var all []*Row // by their numbers in sums
+	type rowSpot struct {
+		*Branch
+		spot Where
+	}
+	spots := map[rowSpot]uint64{} // one branch can have several runs, as when only some were foreseen
 	for run, tally := range b.runs(event) {
 		id, shown := b.identify(run)
 		if !shown {
@@ -307,7 +312,11 @@ func (b *branchBuilder) table(event profile.EventID) *Table {
 			sums.add(rowKey{group: run.group})
 		}
 		rows[key].Self[0].Add(b.cost(*tally))
-		rows[key].Branch.add(run.prediction, tally, b.spot.at(edge.From).Where)
+		rows[key].Branch.add(run.prediction, tally)
+		spots[rowSpot{rows[key].Branch, b.spot.at(edge.From).Where}] += tally.count
+	}
+	for in, count := range spots {
+		in.offerSpot(in.spot, count)
 	}
 	for _, n := range b.arrange(table, branchCandidates(sums, all)) {
 		table.Rows = append(table.Rows, all[n])
@@ -348,7 +357,7 @@ func (b *branchBuilder) newRow(id BranchID, group uint64, target Where) *Row {
 	return &row
 }
 
-func (b *Branch) add(prediction profile.Prediction, tally *branchTally, spot Where) {
+func (b *Branch) add(prediction profile.Prediction, tally *branchTally) {
 	b.Cycles += tally.cycles
 	b.Timed += tally.timed
 	if prediction != profile.PredictionUnknown {
@@ -357,8 +366,11 @@ func (b *Branch) add(prediction profile.Prediction, tally *branchTally, spot Whe
 	if prediction == profile.Mispredicted {
 		b.Mispredicted += tally.count
 	}
-	// Runs come in no order, so a tie goes by name.
-	if b.spotCount == 0 || cmp.Or(cmp.Compare(b.spotCount, tally.count), spot.compare(&b.Spot)) < 0 {
-		b.Spot, b.spotCount = spot, tally.count
+}
+
+// offerSpot keeps the most frequent. Spots come in no order, so a tie goes by name.
+func (b *Branch) offerSpot(spot Where, count uint64) {
+	if b.spotCount == 0 || cmp.Or(cmp.Compare(b.spotCount, count), spot.compare(&b.Spot)) < 0 {
+		b.Spot, b.spotCount = spot, count
 	}
 }
