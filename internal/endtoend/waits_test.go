@@ -220,3 +220,61 @@ func TestSampledSwitchesGetAWarning(t *testing.T) {
 		equal(t, "a warning in "+stderr, strings.Contains(stderr, "only some context switches were sampled"), want)
 	}
 }
+
+func TestWholeStacksKeepWaitsAndWakersApart(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "waiters")
+	testenv.Run(t, "", "gcc", "-O2", "-g", "-pthread", "-o", binary, waiters+".c")
+	data := recordCommand(t, "--off-cpu", binary)
+	ask := func(args ...string) (causes []structured.WaitCause) {
+		for _, cause := range decode[structured.Waits](t, "waits", data, args...).Waits {
+			causes = append(causes, structured.WaitCause{Comm: cause.Comm, Wait: cause.Wait, Lock: cause.Lock, Wakers: cause.Wakers})
+		}
+		return causes
+	}
+	equal(t, "the causes", ask("--whole-waits"), ask())
+}
+
+// oneSleep records a thread that runs, sleeps and runs for 10 ms each.
+func oneSleep(t *testing.T, from uint64) string {
+	s := newScheduler(t)
+	s.switches(from, 0, idleTask, runnable, lead)
+	s.runs(from, from+10, 0, lead, "first")
+	s.switches(from+10, 0, lead, sleeping, idleTask)
+	s.switches(from+20, 0, idleTask, runnable, lead)
+	s.runs(from+20, from+30, 0, lead, "first")
+	return s.save()
+}
+
+func TestWaitsSayWhereTheirTimesDoNotHold(t *testing.T) {
+	data := oneSleep(t, 0)
+	sums := exported(t, "pprof", "-i", data)
+	for _, inputs := range [][]string{{"-i", sums}, {"-i", sums, "-i", data}, {"-i", data, "-i", sums}} {
+		_, stderr, status := attempt(append([]string{"waits"}, inputs...)...)
+		matches(t, fmt.Sprint(status, stderr), `(?s)^1.*holds only sums of off-CPU time`)
+	}
+	warnings := func(args ...string) string {
+		return fmt.Sprint(decode[structured.Waits](t, "waits", data, args...).Warnings)
+	}
+	matches(t, warnings("-i", oneSleep(t, 5000)), `the time between the recordings counts`)
+	matches(t, warnings("--cpu", "0"), `running time is that on all CPUs`)
+}
+
+func TestTheMostActiveThreadsAreCountedWithinTheChosenTime(t *testing.T) {
+	const third = aide + 1
+	s := newScheduler(t)
+	s.switches(0, 0, idleTask, runnable, lead)
+	s.switches(0, 1, aide, sleeping, idleTask)
+	s.switches(0, 2, third, sleeping, idleTask)
+	s.runs(0, 60, 0, lead, "first")
+	s.switches(60, 1, idleTask, runnable, aide)
+	s.runs(60, 120, 0, lead, "second")
+	s.runs(60, 120, 1, aide, "second")
+	s.switches(110, 2, idleTask, runnable, third)
+	s.runs(110, 120, 2, third, "second")
+	data := s.save()
+	evidence := func(args ...string) string {
+		return causeOf(decode[structured.Explanation](t, "explain", data, args...), explain.Serial).Evidence
+	}
+	matches(t, evidence(), `up to 3 have`)
+	matches(t, evidence("--time", "1.0,1.1"), `up to 2 have`)
+}

@@ -35,7 +35,11 @@ func ActivityOf(v *query.View) (*Activity, error) {
 	}
 	a.Parallelism = schedule.Count(a.lives, a.blocked)
 	for i := 0; i+1 < len(a.Times); i++ {
-		switch time := v.TimeInScope(a.Times[i], a.Times[i+1]); a.Counts[i] {
+		time := v.TimeInScope(a.Times[i], a.Times[i+1])
+		if time == 0 {
+			continue
+		}
+		switch a.Counts[i] {
 		case 0:
 			a.None += time
 		case 1:

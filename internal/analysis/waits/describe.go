@@ -26,8 +26,10 @@ type Describer struct {
 	view  *query.View
 	table *Table
 	locks *LockNamer
-	// A filter on code chooses waits, and must not drop the stacks of their wakers.
-	sites, wakerSites *siteReader
+	sites *siteReader
+	// plainSites has the stacks as they are with no filter. A filter on code chooses waits, and must not drop the
+	// stacks of their wakers. And whole stacks all end in the scheduler, which tells no wait or waker from another.
+	plainSites *siteReader
 }
 
 // NewDescriber takes a view whose event is off-CPU time.
@@ -36,8 +38,12 @@ func NewDescriber(v *query.View) (*Describer, error) {
 	if err != nil {
 		return nil, err
 	}
+	plain, err := v.Whole().View(v.Context(), query.Filter{Event: profile.OffCPUEvent, CodeFilter: query.CodeFilter{NoInline: v.Filter.NoInline}})
+	if err != nil {
+		return nil, err
+	}
 	locks, err := NewLockNamer(v)
-	return &Describer{v, table, locks, newSiteReader(v), newSiteReader(v.Recorded())}, err
+	return &Describer{v, table, locks, newSiteReader(v), newSiteReader(plain)}, err
 }
 
 // Table returns the waits that it describes.
@@ -48,7 +54,7 @@ func (d *Describer) Describe(w *Wait) Description {
 	samples := &d.view.Samples
 	return Description{
 		Comm: d.view.Threads[samples.Thread[w.Row]].Name, Kind: w.kind, IsHeldUp: w.heldUp, Lock: d.locks.Name(w),
-		Site: d.sites.first(samples.Stack[w.Row]), Waker: d.table.Waker(w), WakerSite: d.wakerSites.first(d.wakerStack(w)),
+		Site: d.sites.first(samples.Stack[w.Row]), Waker: d.table.Waker(w), WakerSite: d.plainSites.first(d.wakerStack(w)),
 	}
 }
 
@@ -56,7 +62,7 @@ func (d *Describer) wakerStack(w *Wait) profile.StackID {
 	if _, isThread := d.table.WakingThread(w); !isThread {
 		return profile.NoStack
 	}
-	v := d.wakerSites.view
+	v := d.plainSites.view
 	if stack := v.Samples.Stack[w.Wakeup]; !v.ModuleOf(v.Leaf(stack)).InKernel {
 		return stack
 	}
@@ -149,6 +155,10 @@ func (t *Table) notes() (notes []string) {
 	event, _ := s.WaitEvent()
 	hasWakeups := slices.ContainsFunc(s.Samples.Scheduling, profile.Scheduling.IsWakeup)
 	const everyHit = "record with `hotlens record --off-cpu`, or give perf record -c 1 in place of -F, and its timer as -e cpu-clock/freq=999/"
+	if !s.Events[event].IsInterval {
+		notes = append(notes, "perf's own --off-cpu adds up the waits of each stack, so their number, the longest and the time that threads ran are unknown; "+
+			"record with `hotlens record --off-cpu`")
+	}
 	switch {
 	case !s.Events[event].HasStacks:
 		notes = append(notes, "the waits have no stacks, so their kinds, places, locks and wakers are unknown, and all blocked time counts as idle; "+

@@ -104,6 +104,9 @@ func Summarize(v *query.View, options Options) (*Summary, error) {
 	summary.Causes = options.shorten(summary.Causes)
 	summary.Omitted = len(g.causes) - len(summary.Causes)
 	summary.Threads, summary.Notes = g.listThreads(), g.table.notes()
+	if len(v.Filter.CPUs) > 0 {
+		summary.Notes = append(summary.Notes, "--cpu chooses only waits, so a thread's running time is that on all CPUs")
+	}
 	return summary, v.Err()
 }
 
@@ -130,7 +133,8 @@ type gathered struct {
 	Cause
 	threads map[int32]bool
 	stacks  map[profile.StackID]uint64
-	wakers  map[wakerKey]*gatheredWaker
+	wakerOf map[wakerKey]*gatheredWaker
+	wakers  []*gatheredWaker // in the order of their first waits, which breaks ties
 }
 
 type wakerKey struct {
@@ -160,12 +164,14 @@ func (g *gatherer) add(row int, cost profile.Cost) {
 	key := Description{Comm: description.Comm, Kind: w.kind, IsHeldUp: w.heldUp, Lock: description.Lock, Site: description.Site}
 	if w.kind == Preempted {
 		key.Site = Site{} // it can happen anywhere, and the place is not the cause
+	} else if g.view.Filter.WholeWaits {
+		key.Site = g.plainSites.first(g.plainSites.view.Samples.Stack[row])
 	}
 	cause := g.causeOf[key]
 	if cause == nil {
 		cause = &gathered{
 			Cause:   Cause{Comm: key.Comm, Kind: key.Kind, IsHeldUp: key.IsHeldUp, Lock: key.Lock},
-			threads: map[int32]bool{}, stacks: map[profile.StackID]uint64{}, wakers: map[wakerKey]*gatheredWaker{},
+			threads: map[int32]bool{}, stacks: map[profile.StackID]uint64{}, wakerOf: map[wakerKey]*gatheredWaker{},
 		}
 		g.causeOf[key], g.causes = cause, append(g.causes, cause)
 	}
@@ -179,11 +185,13 @@ func (g *gatherer) add(row int, cost profile.Cost) {
 	}
 	cause.stacks[g.view.Samples.Stack[row]] += cost.Period
 	by := wakerKey{description.Waker, description.WakerSite}
-	if cause.wakers[by] == nil {
-		cause.wakers[by] = &gatheredWaker{Waker{Name: by.name}, map[profile.StackID]uint64{}}
+	waker := cause.wakerOf[by]
+	if waker == nil {
+		waker = &gatheredWaker{Waker{Name: by.name}, map[profile.StackID]uint64{}}
+		cause.wakerOf[by], cause.wakers = waker, append(cause.wakers, waker)
 	}
-	cause.wakers[by].Cost.Add(cost)
-	cause.wakers[by].stacks[g.wakerStack(w)] += cost.Period
+	waker.Cost.Add(cost)
+	waker.stacks[g.wakerStack(w)] += cost.Period
 }
 
 func (g *gatherer) addToThread(thread profile.Thread, w *Wait, time, runnable uint64) {
@@ -204,11 +212,11 @@ func (g *gatherer) finish(c *gathered) *Cause {
 	stack := g.sites.view.HeaviestStack(c.stacks)
 	c.Threads, c.Stack, c.Call = len(c.threads), g.sites.stack(stack), g.sites.call(stack)
 	for _, waker := range c.wakers {
-		stack := g.wakerSites.view.HeaviestStack(waker.stacks)
-		waker.Stack, waker.Call = g.wakerSites.stack(stack), g.wakerSites.call(stack)
+		stack := g.plainSites.view.HeaviestStack(waker.stacks)
+		waker.Stack, waker.Call = g.plainSites.stack(stack), g.plainSites.call(stack)
 		c.Wakers = append(c.Wakers, &waker.Waker)
 	}
-	slices.SortFunc(c.Wakers, func(a, b *Waker) int {
+	slices.SortStableFunc(c.Wakers, func(a, b *Waker) int {
 		return cmp.Or(cmp.Compare(b.Cost.Period, a.Cost.Period), strings.Compare(a.Name, b.Name), cmp.Compare(len(a.Stack), len(b.Stack)))
 	})
 	return &c.Cause

@@ -43,12 +43,19 @@ type Table struct {
 var ErrNoWaits = errors.New("the recording has no off-CPU time; record with `hotlens record --off-cpu`, or give perf record --switch-events. " +
 	"sched:sched_switch alone is enough only with -a, since one program's switches do not show its threads coming back")
 
+// errSummedWaits is the error for off-CPU time in a pprof profile.
+var errSummedWaits = errors.New("a pprof profile holds only sums of off-CPU time, and not the waits; " +
+	"open the recording that it was made from, or use `hotlens report --event offcpu-time`")
+
 // Of returns the table of a view's recording.
 func Of(v *query.View) (*Table, error) {
 	whole := v.Whole()
 	event, ok := whole.WaitEvent()
 	if !ok {
 		return nil, ErrNoWaits
+	}
+	if whole.Events[event].IsImported() {
+		return nil, errSummedWaits
 	}
 	type key struct{}
 	return query.RememberOfRecording(v, key{}, func() *Table {
