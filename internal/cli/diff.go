@@ -235,6 +235,11 @@ func (f *diffFlags) reportGate(gate *diff.Gate) error {
 		if r.Values != nil {
 			name = strings.Join(slices.Compact(slices.Clone(r.Values)), " ")
 		}
+		if r.Event.IsNew() {
+			fmt.Fprintf(f.Err, "hotlens: regression: %s grew by %s, and there was no %s before\n",
+				plain.String(name), text.DiffAmount(r.Event, r.Growth()), plain.String(r.Event.Name))
+			continue
+		}
 		fmt.Fprintf(f.Err, "hotlens: regression: %s grew by %.2f%% of the %s before, which is above %g%%\n",
 			plain.String(name), r.Event.Percent(r.Growth()), plain.String(r.Event.Name), gate.Percent)
 	}

@@ -266,3 +266,80 @@ func TestDiffFollowsFieldsThatMoved(t *testing.T) {
 		t.Errorf("the field is not one row in %+v", document.Events[0].Rows)
 	}
 }
+
+func TestDiffCountsCodeOnceWhereAFunctionIsInlinedIntoItself(t *testing.T) {
+	const source = `volatile long sink;
+long work(int n) {
+    if (n < 2)
+        return sink;
+    return work(n - 1) + work(n - 2);
+}
+int main(void) { return 0; }
+`
+	data := compiled(t, t.TempDir(), "a.c", source, "gcc", "-O2", "-g")
+	if len(annotate(t, data, "work")) < 2 {
+		t.Skip("this compiler does not inline a recursion")
+	}
+	// Every sample lies in work, so each line has the self cost that a report gives it.
+	want := selfBy(rows(t, data, "srcline"), func(row structured.Row) string { return row.SrcLine })
+	got, all := map[string]uint64{}, uint64(0)
+	document := compare(t, data, data, "--annotate", "work")
+	for _, line := range document.Lines {
+		if line.AfterSamples > 0 {
+			got[fmt.Sprint("a.c:", line.AfterLine)] = line.AfterSamples
+			all += want[fmt.Sprint("a.c:", line.AfterLine)]
+		}
+	}
+	equal(t, "lines", got, want)
+	equal(t, "the function", document.AfterSamples, all)
+}
+
+func TestDiffGivesAmountsForAnEventThatHadNoCost(t *testing.T) {
+	record := func(misses int) string {
+		f := load(t, "bfd", perftest.Clock(0), countedEvent("cache-misses:pp"))
+		f.Stack(10, f.at("first", ""))
+		f.count(1, f.at("second", ""), misses, uint64(misses))
+		return f.write()
+	}
+	before, after := record(0), record(500)
+	text, stderr, status := attempt("diff", before, after, "--event", "cache-misses", "--fail-above", "5")
+	equal(t, "status", status, 3)
+	matches(t, text, `Worse: cache-misses:pp went from 0 to 500, \+500 \(\+4\d\d\.?\d* to \+5\d\d`, `(?m)^ +0 +500 +\+500 .* second$`)
+	matches(t, stderr, `second grew by 500, and there was no cache-misses:pp before`)
+	matches(t, hotlens(t, "diff", before, after, "--event", "cache-misses", "--format", "svg"), `new, from 0 to 500 samples`)
+}
+
+func TestDiffComparesOnlyTheFirstOfTwoEventsOfOneName(t *testing.T) {
+	f := load(t, "bfd", perftest.Cycles(0), perftest.Cycles(0))
+	f.count(0, f.at("first", ""), 10, 1000)
+	f.count(1, f.at("second", ""), 20, 1000)
+	data := f.write()
+	document := compare(t, data, data)
+	equal(t, "events", len(document.Events), 1)
+	equal(t, "rows", document.changes(dsoAndSym), []string{"bfd first 10 10"})
+	matches(t, fmt.Sprint(document.Warnings), `recorded more than once`)
+}
+
+func TestDiffRefusesEventsOfDifferentUnits(t *testing.T) {
+	clock := perftest.Clock(0)
+	clock.Name = "samples"
+	_, stderr, status := attempt("diff", counted(t, "bfd", map[string]int{"first": 10}, clock), stacksFile(t, map[string]int{"first": 10}))
+	matches(t, fmt.Sprint(status, stderr), `^1.*measure samples in different units`)
+}
+
+func TestDiffDoesNotTakeUnreadableCodeForCodeWithNoCost(t *testing.T) {
+	record := func(source string) string {
+		return compiled(t, t.TempDir(), "a.c", source+"int main(void) { return 0; }\n", "gcc", "-O2", "-g")
+	}
+	const work, other = "long work(long n) { return 3 * n; }\n", "long other_work(long n) { return 5 * n; }\n"
+	without, before, after := record(other), record(work), record(work+other)
+	equal(t, "the cost of a new function before", compare(t, without, after, "--annotate", "work").Before, 0)
+	sums := exported(t, "pprof", "-i", before)
+	if err := os.Remove(hottestBinary(t, before)); err != nil {
+		t.Fatal(err)
+	}
+	for _, earlier := range []string{before, sums} {
+		_, stderr, status := attempt("diff", earlier, after, "--annotate", "work")
+		matches(t, fmt.Sprint(status, stderr), `(?s)^1.*the lines of work cannot be compared`)
+	}
+}

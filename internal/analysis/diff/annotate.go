@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotlens/hotlens/internal/analysis/diff/noise"
 	"github.com/hotlens/hotlens/internal/analysis/listing"
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
@@ -105,24 +106,40 @@ func (p *Pair) Annotate(ctx context.Context, filter query.Filter, options Annota
 		earlier: map[lineID]*Line{}, later: map[lineID]*Line{}, gone: map[*Line][]*Line{},
 	}
 	// A function can be new, or gone, so only its absence from every run is an error.
-	var absences []error
+	absences := map[int]error{}
 	for run := range slices.Backward(p.runs) {
 		if err := a.addRun(run); err != nil {
-			absences = append(absences, fmt.Errorf("%s: %w", p.runs[run].Name, err))
+			absences[run] = fmt.Errorf("%s: %w", p.runs[run].Name, err)
 		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if len(absences) == len(p.runs) {
-		return nil, absences[0]
+		return nil, absences[p.latest()]
 	}
-	for _, absence := range absences {
-		warnings = append(warnings, absence.Error())
+	for _, run := range slices.Sorted(maps.Keys(absences)) {
+		if m := a.unreadableIn(run); m != nil {
+			return nil, fmt.Errorf("the lines of %s cannot be compared, since the code of %s is not at hand for every run: %w", options.Symbol, m.Name, absences[run])
+		}
+		warnings = append(warnings, absences[run].Error())
 	}
 	a.finish()
 	a.Warnings = slices.Concat(warnings, a.matcher.warnings())
 	return a.Annotation, nil
+}
+
+// unreadableIn returns a run's version of a binary that has the function in other runs, if that version cannot show
+// whether it has it too. The function's cost there is then unknown, and not zero.
+func (a *annotator) unreadableIn(run int) *module.Module {
+	b := a.pair.binaries()
+	for _, m := range a.pair.runs[run].UsedModules() {
+		isHost := slices.ContainsFunc(a.Modules, func(host *module.Module) bool { return b.name(host.Name) == b.name(m.Name) })
+		if isHost && (m.Kind == module.Given || b.lumped[m]) {
+			return m
+		}
+	}
+	return nil
 }
 
 // addRun must see the later runs first.
@@ -264,37 +281,52 @@ func (a *annotator) ownLines(v *query.View) (map[lineID]*ownLine, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, reader := map[lineID]*ownLine{}, functions.NewReader()
-	for i := range functions.Len() {
-		function := reader.Function(i)
-		if a.options.DSO != "" && a.pair.Identify(function.Frame).DSO != a.options.DSO {
+	// Where a function is inlined into itself, the same code is listed with the function and with its copies.
+	type code struct {
+		module  *module.Module
+		address addr.ELF
+	}
+	lines, charged, reader := map[lineID]*ownLine{}, map[code]bool{}, functions.NewReader()
+	for i, frame := range functions.Functions {
+		if a.options.DSO != "" && a.pair.Identify(frame).DSO != a.options.DSO {
 			continue
 		}
-		for _, instruction := range function.Instructions {
-			id, fresh := lineID{}, ownLine{function: function.Frame}
-			if frame := ownFrame(function.Frame, instruction.Frames); frame != nil && frame.Line.Number > 0 {
-				id, fresh = lineID{frame.Line.File, frame.Line.Number}, ownLine{function: frame.Function, source: frame.Line.Source}
-			} else if instruction.Self == nil && (!a.IsInclusive || instruction.Children == nil) {
+		for _, instruction := range reader.Function(i).Instructions {
+			at := code{frame.Module, instruction.Address}
+			if charged[at] {
 				continue
 			}
-			if lines[id] == nil {
-				lines[id] = &fresh
+			charged[at] = true
+			owner := addOwnLines(lines, functions.Functions, frame, instruction.Frames)
+			if owner == nil {
+				if instruction.Self == nil && (!a.IsInclusive || instruction.Children == nil) {
+					continue
+				}
+				owner = cmp.Or(lines[lineID{}], &ownLine{function: frame})
+				lines[lineID{}] = owner
 			}
-			lines[id].cost.Add(instruction.Self.At(0))
+			owner.cost.Add(instruction.Self.At(0))
 		}
 	}
 	addLinesBetween(lines)
 	return lines, nil
 }
 
-// ownFrame returns the outermost frame, or for an inlined function, its own.
-func ownFrame(function *query.Frame, chain []listing.Frame) *listing.Frame {
-	for i := len(chain) - 1; i >= 0; i-- {
-		if function.Kind != query.Source || chain[i].Function == function {
-			return &chain[i]
+// addOwnLines adds the lines of an inline chain that lie in the listed functions, of which the instruction was met in one.
+// It returns the innermost, so that a line costs the same however often a recursion was inlined. That is nil for code with no line.
+func addOwnLines(lines map[lineID]*ownLine, listed []*query.Frame, metIn *query.Frame, chain []listing.Frame) (innermost *ownLine) {
+	for depth, frame := range slices.Backward(chain) {
+		isHost := depth == len(chain)-1 && metIn.Kind != query.Source
+		if frame.Line.Number == 0 || !isHost && !slices.Contains(listed, frame.Function) {
+			continue
 		}
+		id := lineID{frame.Line.File, frame.Line.Number}
+		if lines[id] == nil {
+			lines[id] = &ownLine{function: frame.Function, source: frame.Line.Source}
+		}
+		innermost = lines[id]
 	}
-	return nil
+	return innermost
 }
 
 // addLinesBetween adds the lines that have no code, so that the function reads as it was written.

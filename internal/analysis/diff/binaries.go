@@ -17,7 +17,7 @@ type binaries struct {
 	// lumped holds the modules that lack names on either side. Comparing their
 	// functions would show all of them gone, or new, so each is compared as a whole.
 	lumped map[*module.Module]bool
-	// unchanged holds the modules of which all runs have the same build.
+	// unchanged holds the modules whose build the other side has too.
 	unchanged map[*module.Module]bool
 }
 
@@ -69,7 +69,8 @@ func haveUnlikeNames(a, b *module.Module) bool {
 }
 
 func isSameBuild(a, b *module.Module) bool {
-	return a.HexBuildID() == b.HexBuildID() && (a.HexBuildID() != "" || a.FoundAt() == b.FoundAt())
+	isSameFile := a.Kind != module.Given && a.FoundAt() == b.FoundAt()
+	return a.HexBuildID() == b.HexBuildID() && (a.HexBuildID() != "" || isSameFile)
 }
 
 // findRenamed pairs each binary that only the earlier side has with a like one that only the later side has.

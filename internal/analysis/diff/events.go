@@ -44,13 +44,11 @@ func (e *Event) IsNarrowed() bool {
 	return e.Shown.Before != e.Total.Before || e.Shown.After != e.Total.After
 }
 
-// Percent returns a period as a percentage of the total before.
-func (e *Event) Percent(period float64) float64 {
-	if e.Total.Before.Period == 0 {
-		return 0
-	}
-	return 100 * period / e.Total.Before.Period
-}
+// IsNew reports whether the event had no cost before. Its changes then have no percentages.
+func (e *Event) IsNew() bool { return e.Total.Before.Period == 0 }
+
+// Percent returns a period as a percentage of the total before. The event must not be new.
+func (e *Event) Percent(period float64) float64 { return 100 * period / e.Total.Before.Period }
 
 // Views returns each run as the filter shows it, with only this event. Unlike
 // the rest of a result, they may be used only while the recordings are open.
@@ -91,6 +89,12 @@ func (p *Pair) events(ctx context.Context, filter query.Filter) (events []*Event
 	}
 	filters, warnings := p.filtersByRun(filter)
 	for _, ids := range matched {
+		// A filter chooses an event by its name, and so would give the first one's figures again.
+		name := p.runs[p.latest()].Events[ids[p.latest()]].Name
+		if slices.ContainsFunc(events, func(e *Event) bool { return e.Name == name }) {
+			warnings = append(warnings, fmt.Sprintf("%s was recorded more than once, and only the first is compared; give each a name of its own, as in -e cycles/name=second/", name))
+			continue
+		}
 		e, err := p.newEvent(ctx, ids, filters)
 		if err != nil {
 			return nil, nil, err
@@ -179,6 +183,11 @@ func (p *Pair) newEvent(ctx context.Context, ids []profile.EventID, filters []qu
 	e := &Event{
 		Name: latest.Name, BeforeName: p.runs[0].Events[ids[0]].Name, Unit: latest.Unit,
 		Earlier: sideOf(p.Before), Later: sideOf(p.After), runs: make([]*eventRun, len(p.runs)),
+	}
+	for i, run := range p.runs {
+		if run.Events[ids[i]].Unit != e.Unit {
+			return nil, fmt.Errorf("%s and %s measure %s in different units, so they cannot be compared; make both with the same profiler", run.Name, p.runs[p.latest()].Name, e.Name)
+		}
 	}
 	errs := make([]error, len(p.runs))
 	parallel.Each(len(p.runs), func(_, i int) {

@@ -26,6 +26,8 @@ type lineMatcher struct {
 	code      map[*module.Module]map[fileOf]codeLines
 	byCode    map[fileOf][]match // by the earlier function
 	textless  map[string]bool    // the files whose lines were matched by code
+	// matchedByNumber tells that a profile named some lines itself, and so gave no code to match them by.
+	matchedByNumber bool
 }
 
 type functionIn struct {
@@ -108,6 +110,10 @@ func (m *lineMatcher) follow(function *query.Frame, file string, line int) (late
 	if !sameFunction {
 		return "", 0, false
 	}
+	if function.Module.Kind == module.Given || later.function.Module.Kind == module.Given {
+		m.matchedByNumber = true
+		return later.path, line, true
+	}
 	laterLine, found = m.followPlace(earlier, later, line)
 	return later.path, laterLine, found
 }
@@ -171,15 +177,19 @@ func (m *lineMatcher) alignment(earlier, later sourceFile) []int {
 	return to
 }
 
-func (m *lineMatcher) warnings() []string {
+func (m *lineMatcher) warnings() (warnings []string) {
+	if m.matchedByNumber {
+		warnings = append(warnings, "the lines that a pprof profile names are matched by their numbers, so a line that an edit has moved looks like a change; "+
+			"if the source differs, compare with -s func")
+	}
 	if len(m.textless) == 0 {
-		return nil
+		return warnings
 	}
 	const mostNamed = 3
 	files := slices.Sorted(maps.Keys(m.textless))
 	if len(files) > mostNamed {
 		files = append(files[:mostNamed], fmt.Sprintf("%d more", len(files)-mostNamed))
 	}
-	return []string{fmt.Sprintf("the text of %s is not at hand for both builds, so lines are matched by their code and their place in the function, which can err near an edit; "+
-		"to match them by text, keep each recording as a bundle (`hotlens export --format bundle`) before you edit", strings.Join(files, ", "))}
+	return append(warnings, fmt.Sprintf("the text of %s is not at hand for both builds, so lines are matched by their code and their place in the function, which can err near an edit; "+
+		"to match them by text, keep each recording as a bundle (`hotlens export --format bundle`) before you edit", strings.Join(files, ", ")))
 }

@@ -112,8 +112,11 @@ func DiffSVG(w io.Writer, tree *diff.Tree, title string) error {
 		noise = "the noise between runs"
 	}
 	describe := func(c *diff.Change) string {
-		text := fmt.Sprintf("%+.2f%% of the total before (%+.2f%% to %+.2f%%), from %d to %d samples",
-			tree.Percent(c.Growth()), tree.Percent(c.Low), tree.Percent(c.High), c.Before.Samples, c.After.Samples)
+		text := "new"
+		if !tree.IsNew() {
+			text = fmt.Sprintf("%+.2f%% of the total before (%+.2f%% to %+.2f%%)", tree.Percent(c.Growth()), tree.Percent(c.Low), tree.Percent(c.High))
+		}
+		text += fmt.Sprintf(", from %d to %d samples", c.Before.Samples, c.After.Samples)
 		if !c.Significant() {
 			text += ", within " + noise
 		}

@@ -123,7 +123,7 @@ func appendSides(dst []byte, event *diff.Event, inclusive bool) []byte {
 	if inclusive {
 		dst = append(dst, "# "+inclusiveNote+"\n"...)
 	}
-	return fmt.Appendf(dst, "# Percentages are of the total before. A * marks a change beyond %s.\n#\n", noiseName(event))
+	return fmt.Appendf(dst, "# %s A * marks a change beyond %s.\n#\n", baseNote(event), noiseName(event))
 }
 
 func markOf(c *diff.Change) (mark byte, color string) {
@@ -138,7 +138,7 @@ func markOf(c *diff.Change) (mark byte, color string) {
 
 func (s Style) appendGrowth(dst []byte, event *diff.Event, c *diff.Change) []byte {
 	_, color := markOf(c)
-	return s.end(fmt.Appendf(s.begin(dst, color), " %+8.2f%%", event.Percent(c.Growth())), color)
+	return s.end(fmt.Appendf(s.begin(dst, color), " %9s", growthText(event, c)), color)
 }
 
 func (s Style) appendMark(dst []byte, c *diff.Change) []byte {
@@ -151,7 +151,7 @@ func (s Style) appendChange(dst []byte, event *diff.Event, c *diff.Change) []byt
 		return appendRepeat(dst, ' ', changeWidth)
 	}
 	dst = fmt.Appendf(dst, "%11s%11s", amount(event, c.Before.Period), amount(event, c.After.Period))
-	dst = fmt.Appendf(s.appendGrowth(dst, event, c), "  %+7.2f%% to %+7.2f%%", event.Percent(c.Low), event.Percent(c.High))
+	dst = fmt.Appendf(s.appendGrowth(dst, event, c), "  %8s to %8s", DiffGrowth(event, c.Low), DiffGrowth(event, c.High))
 	return s.appendMark(dst, c)
 }
 

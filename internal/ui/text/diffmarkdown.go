@@ -74,7 +74,7 @@ func (m *markdown) writeEvent(t *diff.Table) {
 		m.writeChange(t.Event, rowName(m.Keys, row.Values, codeCell), row.Leading())
 	}
 	m.out.WriteByte('\n')
-	legend := "Percentages are of the total before. A bold change is beyond " + noiseName(t.Event) + "."
+	legend := baseNote(t.Event) + " A bold change is beyond " + noiseName(t.Event) + "."
 	if m.Children {
 		legend = inclusiveNote + " " + legend
 	}

@@ -33,19 +33,31 @@ func verdictSentence(e *diff.Event, name string) string {
 		subject += " for one operation"
 	}
 	if e.IsNarrowed() {
-		subject, base = "the chosen part of "+subject, " of the total before"
+		subject = "the chosen part of " + subject
+	}
+	if e.IsNarrowed() && !e.IsNew() {
+		base = " of the total before"
 	}
 	c := &e.Shown
 	return fmt.Sprintf("%s went from %s to %s, %s%s %s.",
 		subject, amount(e, c.Before.Period), amount(e, c.After.Period), growthText(e, c), base, judgement(e, c))
 }
 
-func growthText(e *diff.Event, c *diff.Change) string {
-	return fmt.Sprintf("%+.2f%%", e.Percent(c.Growth()))
+// DiffGrowth writes a difference in period as a percentage of the total before, or as an amount if there was none.
+func DiffGrowth(e *diff.Event, period float64) string {
+	switch {
+	case !e.IsNew():
+		return fmt.Sprintf("%+.2f%%", e.Percent(period))
+	case period < 0:
+		return "-" + amount(e, -period)
+	}
+	return "+" + amount(e, period)
 }
 
+func growthText(e *diff.Event, c *diff.Change) string { return DiffGrowth(e, c.Growth()) }
+
 func intervalText(e *diff.Event, c *diff.Change) string {
-	return fmt.Sprintf("%+.2f%% to %+.2f%%", e.Percent(c.Low), e.Percent(c.High))
+	return DiffGrowth(e, c.Low) + " to " + DiffGrowth(e, c.High)
 }
 
 func judgement(e *diff.Event, c *diff.Change) string {
@@ -114,6 +126,14 @@ func sideSentence(e *diff.Event, side diff.Side, total diff.Amount, quote func(s
 		return fmt.Sprintf("%s in %d samples, %s", text, total.Samples, quote(side.Names[0]))
 	}
 	return fmt.Sprintf("%s, the mean of %d runs with %d samples in all, %s to %s", text, runs, total.Samples, quote(side.Names[0]), quote(side.Names[runs-1]))
+}
+
+// baseNote says what changes are measured against.
+func baseNote(e *diff.Event) string {
+	if e.IsNew() {
+		return "There was no cost before, so changes are amounts."
+	}
+	return "Percentages are of the total before."
 }
 
 const inclusiveNote = "Costs are inclusive: they count all that is called."

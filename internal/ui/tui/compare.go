@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -65,7 +64,7 @@ func changeColumns(event *diff.Event, c *diff.Change) (l line) {
 	}
 	look := map[diff.Verdict]style{diff.Worse: burning, diff.Better: mild, diff.WithinNoise: faint}[c.Verdict()]
 	l.addRight(normal, text.DiffAmount(event, c.Before.Period), amountWidth).addRight(normal, text.DiffAmount(event, c.After.Period), amountWidth)
-	return *l.addRight(look, fmt.Sprintf("%+.2f%%", event.Percent(c.Growth())), percentWidth+2).add(look, either(c.Significant(), " *", "  "))
+	return *l.addRight(look, text.DiffGrowth(event, c.Growth()), percentWidth+2).add(look, either(c.Significant(), " *", "  "))
 }
 
 // columnOrder puts the last key first: it tells most, and a narrow screen cuts what follows.
