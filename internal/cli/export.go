@@ -111,10 +111,10 @@ func (f *exportFlags) export(recording *explorer.Explorer) error {
 	return export.WriteFile(f.output, f.widestMode(), writeAll)
 }
 
-// widestMode keeps a bundle from being more readable than its inputs. Like them, it can hold the kernel's addresses.
+// widestMode keeps an export from being more readable than its inputs. It can hold paths, source code and the kernel's addresses.
 func (f *exportFlags) widestMode() fs.FileMode {
 	const owner, everyone = 0o600, 0o666
-	if f.format != formatBundle || f.demo {
+	if f.demo {
 		return fs.ModePerm
 	}
 	mode := fs.FileMode(everyone)

@@ -115,6 +115,9 @@ func TestGosOwnProfilesGivePprofsFigures(t *testing.T) {
 	writeFile(t, in("main.go"), strings.ReplaceAll(profiledProgram, "walk", "other"))
 	testenv.Run(t, folder, "go", "build", "-o", "app", "main.go")
 	equal(t, "rebuilt", periodBy(rows(t, cpu, "func"), function), all)
+	testenv.Run(t, folder, "mv", heap, in("old.pprof"))
+	testenv.Run(t, folder, in("app"))
+	matches(t, fmt.Sprint(compare(t, in("old.pprof"), heap, "-s", "srcline").Warnings), `matched by their numbers`)
 }
 
 func TestFoldedStacksComeOutAsTheyWentIn(t *testing.T) {
@@ -156,14 +159,18 @@ func TestTheKindsOfCoreAreAddedUpWhereOneEventIsShown(t *testing.T) {
 	equal(t, "exported", []int64{totals["cpu_atom/cycles/P_samples"], totals["samples"], totals[p.DefaultSampleType]}, []int64{2, 32, 32_000})
 }
 
-func TestABundleIsNoMoreReadableThanItsRecording(t *testing.T) {
-	recording, output := counted(t, "bfd", map[string]int{"first": 1}), filepath.Join(t.TempDir(), "out")
-	writeFile(t, output, "")
-	if err := errors.Join(os.Chmod(output, 0o666), os.Chmod(recording, 0o640)); err != nil {
-		t.Fatal(err)
-	}
-	hotlens(t, "export", "--format", "bundle", "-i", recording, "-o", output)
-	if info, err := os.Stat(output); err != nil || info.Mode().Perm() != 0o640 {
-		t.Errorf("got %v (%v)", info.Mode(), err)
+func TestAnExportIsNoMoreReadableThanItsRecording(t *testing.T) {
+	recording := counted(t, "bfd", map[string]int{"first": 1})
+	for _, format := range []string{"bundle", "html", "pprof", "folded", "svg"} {
+		output := writeFile(t, filepath.Join(t.TempDir(), "out"), "")
+		if err := errors.Join(os.Chmod(output, 0o666), os.Chmod(recording, 0o640)); err != nil {
+			t.Fatal(err)
+		}
+		hotlens(t, "export", "--format", format, "-i", recording, "-o", output)
+		info, err := os.Stat(output)
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "the mode of "+format, info.Mode().Perm(), 0o640)
 	}
 }
