@@ -281,3 +281,22 @@ func TestRandomCode(t *testing.T) {
 		}
 	}
 }
+
+func TestConstantBoundsGiveACount(t *testing.T) {
+	for _, command := range []string{"gcc", "clang-19 -fuse-ld=lld", "aarch64-linux-gnu-gcc", "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			p := build(t, command+" -O2 -shared -fPIC", "loops.c")
+			const unknown, limit = 0, 64
+			for name, want := range map[string]int{
+				"five": 5, "seven_down": 7, "nine_from": 9, "six_each": 6, "up_to_twelve": 12,
+				"scaled": unknown, "list": unknown, "filter": unknown, "calling": unknown, "modulo": unknown,
+			} {
+				f := p.function(name)
+				if got, isKnown := f.MostIterations(len(f.Loops)-1, limit); isKnown != (want != unknown) || isKnown && got != want {
+					t.Errorf("%s: want %d, got %d (%t)", name, want, got, isKnown)
+				}
+			}
+		})
+	}
+}

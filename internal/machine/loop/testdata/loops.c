@@ -31,6 +31,14 @@ long unrolled(const long (*a)[2], long n) {
   return s;
 }
 
+// These have a count that the code shows.
+#define ROLLED _Pragma("GCC unroll 1")
+void five(volatile int *a) { ROLLED for (int i = 0; i < 5; i++) a[i] = i; }
+void seven_down(volatile long *a) { ROLLED for (int i = 7; i > 0; i--) a[i] = i; }
+void nine_from(volatile char *a) { ROLLED for (volatile char *end = a + 9; a != end; a++) *a = 0; }
+void six_each(volatile int *a, long n) { for (long y = 0; y < n; y++) ROLLED for (int x = 0; x < 6; x++) a[y * 6 + x] = 1; }
+int up_to_twelve(const volatile int *a) { int i = 0; ROLLED while (i < 12 && a[i]) i++; return i; }
+
 unsigned long rarely(const unsigned long *a, long n, unsigned long m) {
   unsigned long s = 0;
   for (long i = 0; i < n; i++) {
