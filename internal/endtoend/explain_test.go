@@ -1,6 +1,7 @@
 package endtoend
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hotlens/hotlens/internal/analysis/explain"
+	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/testenv"
 	"github.com/hotlens/hotlens/internal/ui/structured"
@@ -266,7 +268,8 @@ func TestAnExplanationFitsAPage(t *testing.T) {
 	binary := buildPatients(t, ".c", patientBuilds()[".c"])
 	r := perftest.New(perftest.Clock(0))
 	bias := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000)
-	for _, symbol := range regexp.MustCompile(`(?m)^(\w+) T [a-z]`).FindAllStringSubmatch(testenv.Run(t, "", "nm", binary), -1) {
+	const functions = 30 // with more, each would have too small a share for a finding
+	for _, symbol := range regexp.MustCompile(`(?m)^(\w+) T [a-z]`).FindAllStringSubmatch(testenv.Run(t, "", "nm", binary), functions) {
 		r.Stack(20, bias+hex(t, symbol[1]))
 	}
 	data := r.Write(t)
@@ -284,8 +287,155 @@ func TestAnExplanationFitsAPage(t *testing.T) {
 func TestTheCommandOfAFindingRuns(t *testing.T) {
 	for _, finding := range decode[structured.Explanation](t, "explain", "", "--demo").Findings {
 		equal(t, "the kind", finding.Kind, explain.StridedAccess)
-		command := "printf '%s\\n' " + strings.TrimPrefix(finding.Command, "hotlens ")
-		arguments := strings.Split(strings.TrimSpace(testenv.Run(t, "", "sh", "-c", command)), "\n")
-		matches(t, hotlens(t, arguments...), `struct order`)
+		matches(t, runCommandOf(t, finding), `struct order`)
 	}
+}
+
+// argumentsOf has a shell split a finding's command.
+func argumentsOf(t *testing.T, finding structured.Cause) []string {
+	t.Helper()
+	command := "printf '%s\\n' " + strings.TrimPrefix(finding.Command, "hotlens ")
+	return strings.Split(strings.TrimSpace(testenv.Run(t, "", "sh", "-c", command)), "\n")
+}
+
+func runCommandOf(t *testing.T, finding structured.Cause) string {
+	t.Helper()
+	return hotlens(t, argumentsOf(t, finding)...)
+}
+
+func TestShortLoopsGetNoAdviceThatNeedsLongOnes(t *testing.T) {
+	t.Parallel()
+	for objdump, compiler := range map[string]string{"objdump": "gcc", "aarch64-linux-gnu-objdump": "aarch64-linux-gnu-gcc"} {
+		binary := buildPatients(t, ".c", compiler+" -O2 -g -pthread")
+		const working, adding = `^(mulss|addss|fmadd|str\s)`, `^(addsd|fadd)`
+		for _, test := range []struct{ function, slowInstruction, want string }{
+			{"brighten_six", working, "^Short loop .* at most 6 iterations"},
+			{"sum_row", adding, "^Short loop .* at most 6 iterations"},
+			{"sum_all_rows", adding, "^Dependency chain"},
+			{"mix_planes", `^(xor +\(|ldr)`, "^No known cause"},
+			// Its count is an argument, so only the samples on the way into the loop can tell.
+			{"brighten", working, "^Loop that is not vectorized .* only if the loop runs 8 or more"},
+			{"brighten", working + `|^(mov|lea|add|sxtw)\s`, "^Loop that seems short"},
+		} {
+			findings := decode[structured.Explanation](t, "explain", sampleAfter(t, objdump, binary, test.function, test.slowInstruction)).Findings
+			f := findings[max(0, slices.IndexFunc(findings, func(f structured.Cause) bool { return f.Title != "No known cause" }))]
+			matches(t, fmt.Sprint(f.Title, " in ", test.function, " by ", compiler, ": ", f.Evidence, f.Advice), test.want)
+		}
+	}
+}
+
+func TestDestructorsAtTheEndAreOneFinding(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "endings")
+	for _, flags := range []string{"-g", "-g0"} {
+		testenv.Run(t, "", "g++", "-O2", flags, "-pthread", "-o", binary, filepath.Join(filepath.Dir(patients), "endings.cc"))
+		for name, want := range map[string]string{
+			"returns": `global and static .* type std::map<`, "exits": `global and static .* type std::map<`, "own": `global and static .* type Catalogue`,
+			"thread": `thread-local .* type std::list<int`, "skips": `^$`, "handler": `^$`,
+		} {
+			data := recordCommand(t, "", binary, name)
+			e := decode[structured.Explanation](t, "explain", data)
+			teardown := causeOf(e, explain.Teardown)
+			matches(t, teardown.Evidence, want)
+			if teardown.Samples > 0 {
+				matches(t, runCommandOf(t, teardown), `::~`)
+			}
+			for _, f := range e.Findings {
+				for _, site := range slices.Concat(f.Sites, f.Callers) {
+					if site.Function == "_start" || f.Kind == explain.Teardown && site.Function == "main" {
+						t.Errorf("%s %s: %s is blamed in %+v", flags, name, site.Function, f)
+					}
+				}
+			}
+		}
+	}
+}
+
+// The program runs for 60 ms, stands still for 100, and runs for 40.
+func TestWaitsAreSharedOutLikeOtherCost(t *testing.T) {
+	t.Parallel()
+	s := newScheduler(t)
+	s.switches(0, 0, idleTask, runnable, lead)
+	s.runs(0, 60, 0, lead, "first")
+	s.switches(60, 0, lead, sleeping, idleTask)
+	s.switches(160, 0, idleTask, runnable, lead)
+	s.runs(160, 200, 0, lead, "second")
+	s.switches(200, 0, lead, sleeping, idleTask)
+	data := s.save()
+	shares := func(args ...string) (all []string) {
+		for _, f := range decode[structured.Explanation](t, "explain", data, args...).Findings {
+			all = append(all, fmt.Sprintf("%.0f %s", f.Percent, cmp.Or(f.Function, string(f.Kind))))
+		}
+		return all
+	}
+	equal(t, "all", shares(), []string{"50 waiting", "30 first", "20 second"})
+	equal(t, "a function that does not wait", shares("first"), []string{"60 first"})
+	equal(t, "a part", shares("--time", "1.030,1.160"), []string{"77 waiting", "23 first"})
+	equal(t, "the waits alone", shares("--event", "offcpu-time"), []string{"50 waiting"})
+	equal(t, "an event that holds the waits", shares("--event", "wall-time")[1:], []string{"30 first", "20 second"})
+}
+
+func TestOneThreadOfSeveralStillContends(t *testing.T) {
+	t.Parallel()
+	binary := buildPatients(t, ".c", patientBuilds()[".c"])
+	r := perftest.New(perftest.Clock(0))
+	bias := r.MapBinary(t, perftest.PID, binary, 0x5555_0000_0000)
+	after := regexp.MustCompile(`\tlock .*\n +(\w+):`).FindStringSubmatch(testenv.Run(t, "", "objdump", "--no-show-raw-insn", "--disassemble=count_visits", binary))
+	for i := range int32(200) {
+		r.Sample(perftest.Sample{TID: perftest.PID + i%2, IP: bias + hex(t, after[1])})
+	}
+	found := causeOf(decode[structured.Explanation](t, "explain", r.Write(t), "--tid", fmt.Sprint(perftest.PID)), explain.Contention)
+	equal(t, "the samples of one thread", found.Samples, 100)
+}
+
+// With the function hidden, one call of one line both opens a file and reads from it.
+func TestEachSystemCallOfALineIsToldApart(t *testing.T) {
+	folder := t.TempDir()
+	source := `#include <stdio.h>
+#include <stdlib.h>
+__attribute__((noinline)) void library(void) { FILE *f = fopen("/dev/zero", "r"); static char b[1 << 17]; fread(b, 1, sizeof b, f); fclose(f); }
+int main(void) { for (int i = 0; i < 60000; i++) library(); }`
+	if err := os.WriteFile(filepath.Join(folder, "calls.c"), []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Run(t, folder, "gcc", "-O2", "-g", "-o", "calls", "calls.c")
+	e := decode[structured.Explanation](t, "explain", recordCommand(t, "", filepath.Join(folder, "calls")), "--hide", "^library$")
+	if strings.HasSuffix(e.Event, ":u") {
+		t.Skip("this user may not sample the kernel")
+	}
+	matches(t, fmt.Sprint(e.Findings), `system calls? read\b`, `system calls? [^.]*open`)
+}
+
+func TestGosSystemCallsAreNamedWithoutTheKernel(t *testing.T) {
+	t.Parallel()
+	binary := buildPatients(t, ".go", patientBuilds()[".go"])
+	r := perftest.New(perftest.Clock(perfdata.SampleCallchain))
+	bias := r.MapBinary(t, perftest.PID, binary, 0x40_0000)
+	code := disassemble(t, binary)
+	after := func(function, pattern string) uint64 {
+		wanted := regexp.MustCompile(pattern)
+		return bias + code[slices.IndexFunc(code, func(i instruction) bool { return strings.HasSuffix(i.symbol, function) && wanted.MatchString(i.text) })].end
+	}
+	r.Stack(100, after(".Syscall6", `^syscall`), after("syscall.RawSyscall6", `^call .*Syscall6`), after("syscall.write", `^call .*Syscall`), after("main.main", `^call`))
+	found := causeOf(decode[structured.Explanation](t, "explain", r.Write(t)), explain.SystemCalls)
+	matches(t, found.Evidence+found.Advice, `the system call write\.`, `bufio.Writer`)
+}
+
+func TestWhatNoFindingHoldsIsTold(t *testing.T) {
+	t.Parallel()
+	stacks := "main;large 300\n"
+	for i := range 70 {
+		stacks += fmt.Sprintf("main;small%d 10\n", i)
+	}
+	data := filepath.Join(t.TempDir(), "stacks.folded")
+	if err := os.WriteFile(data, []byte(stacks), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	matches(t, hotlens(t, "explain", "-i", data), `1\. 30\.0% `, `(?m)^70\.0% is spread too thinly`)
+}
+
+func TestAnInlinedMemsetCountsOnce(t *testing.T) {
+	t.Parallel()
+	binary := buildPatients(t, ".c", patientBuilds()[".c"]+" -D_FORTIFY_SOURCE=2 -mstringop-strategy=rep_8byte")
+	e := decode[structured.Explanation](t, "explain", sampleAfter(t, "objdump", binary, "wipe", `^rep stos`))
+	equal(t, "the samples", causeOf(e, explain.Copying).Samples, e.Samples)
 }

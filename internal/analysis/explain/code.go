@@ -59,6 +59,16 @@ func (c *code) indexOf(a addr.ELF) int {
 	return -1
 }
 
+// instructionsOf lists those of some blocks.
+func (c *code) instructionsOf(blocks []int32) (insts []int) {
+	for _, block := range blocks {
+		for i := c.Blocks[block].First; i < c.Blocks[block].End; i++ {
+			insts = append(insts, i)
+		}
+	}
+	return insts
+}
+
 // placeOf returns where an instruction lies.
 func (c *code) placeOf(i int) query.Place {
 	a := c.Insts[i].Addr

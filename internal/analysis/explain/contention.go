@@ -8,6 +8,7 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/sharing"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 	"github.com/hotlens/hotlens/internal/machine/loop"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Contention is time in atomic instructions and locks that threads share.
@@ -158,7 +159,7 @@ func (q *inquiry) threadsAtOnce(all hits) int {
 	if !q.Events[q.event].HasTimes {
 		return 0
 	}
-	samples := q.samplesOf(all)
+	samples := append(q.samplesOf(all), q.samplesOfOtherThreads(all)...)
 	first, last := uint64(math.MaxUint64), uint64(0)
 	for _, sample := range samples {
 		first, last = min(first, q.Samples.Time[sample]), max(last, q.Samples.Time[sample])
@@ -190,4 +191,22 @@ func (q *inquiry) threadsAtOnce(all hits) int {
 	// One thread often runs on alone after the others have ended, so take more than the median.
 	slices.Sort(counts)
 	return counts[len(counts)*2/3]
+}
+
+// samplesOfOtherThreads returns the samples at the same instructions that the filter leaves out for their thread.
+// Choosing one thread does not make it run alone.
+func (q *inquiry) samplesOfOtherThreads(all hits) (rows []int) {
+	if !q.choosesThreads() {
+		return nil
+	}
+	isSameCode, isSameProcess := map[profile.LocationID]bool{}, map[int32]bool{}
+	for _, sample := range q.samplesOf(all) {
+		isSameCode[q.Leaf(q.Samples.Stack[sample])], isSameProcess[q.Threads[q.Samples.Thread[sample]].PID] = true, true
+	}
+	q.InScope().EachOf(q.event, func(sample int, _ profile.Cost) {
+		if thread := q.Samples.Thread[sample]; !q.KeepsThread(thread) && isSameProcess[q.Threads[thread].PID] && isSameCode[q.Leaf(q.Samples.Stack[sample])] {
+			rows = append(rows, sample)
+		}
+	})
+	return rows
 }

@@ -39,7 +39,7 @@ func findCopying(q *inquiry) {
 	repeated := map[*hit]string{}
 	for _, f := range q.hotFunctions() {
 		for _, h := range f.hits {
-			if i := f.blamed[h]; !h.claimed && f.isRepeatedCopy(i) {
+			if i := f.blamed[h]; !h.claimed && !h.isIn(Copying) && f.isRepeatedCopy(i) {
 				all, repeated[h] = append(all, h), "`rep "+f.mnemonic(i)+"`"
 			}
 		}
@@ -64,7 +64,7 @@ func findCopying(q *inquiry) {
 		v.advice = appendRemedy()
 	case mostly(namesOf("strcat* strncat*")):
 		v.advice = remedy{general: "strcat reads the whole string each time: keep a pointer to its end, and copy there."}
-	case q.through(all, clearing()).percentOf(all) >= majority, strings.Contains(repeated[first[0]], "stos"):
+	case q.through(all, clearing()).percentOf(all)+all.where(func(h *hit) bool { return strings.Contains(repeated[h], "stos") }).percentOf(all) >= majority:
 		v.title = "Clearing memory"
 		v.advice = remedy{general: "Clear only the part that was used, and do not clear what is about to be overwritten."}
 	default:

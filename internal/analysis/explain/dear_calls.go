@@ -56,7 +56,7 @@ func dearCalls() []dearCall {
 		}},
 		{"Casts at run time", namesOf("dynamic_cast"), remedy{general: "Use a virtual function, or a tag in the base class and static_cast, in place of dynamic_cast."}},
 		{"Taking a free lock", lockCalls(), remedy{
-			general: "Threads seldom wait here, but each lock and unlock is a slow atomic instruction. Take the lock once around many operations.",
+			general: "No waiting for it was seen, but each lock and unlock is a slow atomic instruction. Take the lock once around many operations.",
 		}},
 	}
 }
@@ -69,8 +69,34 @@ func (q *inquiry) findDearCalls() {
 	for _, dear := range dearCalls() {
 		calling := q.unclaimed().where(func(h *hit) bool { return h.site != nil && h.callee != nil })
 		if all := q.through(calling, dear.functions); q.isMaterial(all.cost()) {
-			evidence := fmt.Sprintf("The time is under %s.", spentIn(all, q.calleeName)) + spread(all)
+			evidence := fmt.Sprintf("The time is under %s.", spentIn(all, q.calleeName)) + q.describeMiddleman(dearestLine(all), dear.functions) + spread(all)
 			q.report(all, verdict{kind: HotCode, title: dear.title, evidence: evidence, advice: dear.advice})
 		}
 	}
+}
+
+// describeMiddleman tells if it is a library, and not the user's line, that makes most of some calls. It starts with a space.
+func (q *inquiry) describeMiddleman(all hits, called names) string {
+	callers := groupBy(all, func(h *hit) (caller *function) {
+		passed := false
+		for _, f := range q.stacks.outward(h) {
+			switch {
+			case f == h.site:
+				return caller
+			case called.has(f.plain):
+				passed, caller = true, nil
+			case passed && caller == nil && f.standing == ofProgram:
+				caller = f.function
+			}
+		}
+		return nil
+	})
+	var indirect hits
+	for _, g := range callers {
+		indirect = append(indirect, g.hits...)
+	}
+	if indirect.percentOf(all) < majority {
+		return ""
+	}
+	return fmt.Sprintf(" At the first line it is a library that does this, as in %s, so the remedy is for that code.", ShortName(callers[0].key.Frame))
 }

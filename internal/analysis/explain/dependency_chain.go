@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/machine/disasm"
+	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/machine/loop"
 )
 
@@ -47,7 +49,7 @@ func judgeChain(l *hotLoop) *verdict {
 	if chain.OnlyCounts && !chain.ThroughMemory || chain.Cycles < max(least, leastChainLead*throughput) || l.lanes() >= splitChains {
 		return nil
 	}
-	if _, onPath := l.blamedOn(e.Path); onPath < leastOnPath || !l.runsLong() {
+	if _, onPath := l.blamedOn(e.Path); onPath < leastOnPath {
 		return nil
 	}
 	var links []int
@@ -68,7 +70,10 @@ func judgeChain(l *hotLoop) *verdict {
 	v := &verdict{kind: DependencyChain, title: "Dependency chain", culprits: culprits, advice: chainRemedy(chain)}
 	v.evidence = fmt.Sprintf("Each iteration waits for a result of the one before, through %s. That is an estimated %.0f cycles, where the instructions alone would need %.1f. "+
 		"%.0f%% of the loop's time is on that chain.", abridged(steps), chain.Cycles, throughput, share)
-	return v
+	if l.outerLoopCarries(chain) {
+		return v
+	}
+	return l.ifLong(v, leastForChains)
 }
 
 func chainRemedy(chain *loop.Chain) remedy {
@@ -82,6 +87,22 @@ func chainRemedy(chain *loop.Chain) remedy {
 		return remedy{general: split + "; for a plain sum, -ffast-math or `#pragma omp simd reduction` allows it.", rust: split + "; chunks_exact() gives the lanes.", golang: split + "."}
 	}
 	return remedy{general: "Run several independent chains in one loop and join them at the end, or take more input in each step, such as eight bytes of a hash in place of one."}
+}
+
+// outerLoopCarries reports whether a chain runs on from one entry of the loop to the next, as a sum over rows
+// does. The runs then cannot overlap, however short each is.
+func (l *hotLoop) outerLoopCarries(chain *loop.Chain) bool {
+	parent := l.loops.Loops[l.id].Parent
+	if parent == flow.NoLoop || chain.ThroughMemory {
+		return false
+	}
+	var carried disasm.RegSet
+	for _, link := range chain.Links {
+		carried |= l.Insts[link.Inst].Writes
+	}
+	return !slices.ContainsFunc(l.instructionsOf(l.loops.Loops[parent].Blocks), func(i int) bool {
+		return l.Insts[i].Writes&carried != 0 || l.Insts[i].Flow == disasm.FlowCall
+	})
 }
 
 // lanes counts the results that the loop works on side by side, in chains about as slow as its slowest.
@@ -99,15 +120,6 @@ func (l *hotLoop) lanes() (lanes int) {
 		}
 	}
 	return lanes
-}
-
-// runsLong reports whether the code around the loop has little time beside it. If the loop is short,
-// the processor overlaps one run of it with the next, and what a single run needs says little.
-func (l *hotLoop) runsLong() bool {
-	parent := l.loops.Loops[l.id].Parent
-	around := l.hotFunction.hits.where(func(h *hit) bool { return l.loops.LoopAt(l.blamed[h]) == parent })
-	const little = 33 // per cent of the loop's own
-	return around.percentOf(l.hits) < little
 }
 
 // abridged joins the steps of a chain, as in "mulsd and addsd".

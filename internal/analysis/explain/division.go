@@ -83,6 +83,9 @@ func judgeDivisions(l *hotLoop, unsure []int) *verdict {
 		return nil
 	}
 	v := divisionVerdict(l.hotFunction, culprits, fmt.Sprintf("%.0f", share)+"%% of the loop's time is spent on the result of %s")
+	if l.loops.Form(l.dearest(culprits)).Float && l.length().iterations < leastForVectors {
+		v.caveat = "The loop seems to be short, so entering it may hide some of the gain."
+	}
 	return &v
 }
 

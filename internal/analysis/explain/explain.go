@@ -38,8 +38,12 @@ type Explanation struct {
 	Waited   uint64
 	Symbol   string
 	Findings []Finding // the dearest first
+	// Rest is the percentage that is spread too thinly for any finding, or 0 if that is little.
+	Rest float64
 	// Limits say what the recording cannot show, and how to record so that it can.
 	Limits []string
+
+	isOfPart bool // Total is that of some times or CPUs only
 }
 
 // Finding is a cause, and where it costs.
@@ -56,7 +60,7 @@ type Finding struct {
 	Field *Field
 	// Evidence and Advice are whole sentences.
 	Evidence, Advice string
-	// Command is the arguments of a hotlens command that shows more, without those that name the recording.
+	// Command is the arguments of a hotlens command that shows more, without those that name the recording and its event.
 	Command []string
 }
 
@@ -75,11 +79,16 @@ type Site struct {
 
 // Build explains the view's main event.
 func Build(v *query.View, options Options) (*Explanation, error) {
-	q := newInquiry(v)
-	q.branches = options.Branches
-	if err := q.gather(options.Symbol); err != nil {
+	about, err := findSymbol(v.Recorded(), options.Symbol)
+	if err != nil {
 		return nil, err
 	}
+	q := newInquiry(v, about)
+	q.branches = options.Branches
+	if err := q.gather(); err != nil {
+		return nil, err
+	}
+	q.hotFunctions() // so that every kind sees the lines that are to blame
 	for _, kind := range q.kinds {
 		if v.Err() != nil {
 			return nil, v.Err()
@@ -90,14 +99,27 @@ func Build(v *query.View, options Options) (*Explanation, error) {
 		kind.find(q)
 	}
 	q.rebase()
-	slices.SortStableFunc(q.findings, func(a, b Finding) int { return cmp.Compare(b.Cost.Period, a.Cost.Period) })
+	slices.SortStableFunc(q.findings, func(a, b Finding) int { return cmp.Compare(b.Percent, a.Percent) })
 	if options.Top > 0 {
 		q.findings = q.findings[:min(len(q.findings), options.Top)]
 	}
+	for i := range q.findings {
+		q.findings[i].Command = q.withFilter(q.findings[i].Command)
+	}
 	return &Explanation{
 		Event: v.Events[q.event], Total: q.total, Examined: q.examined, Symbol: options.Symbol,
-		Findings: q.findings, Waited: q.waited, Limits: q.limits(),
+		Findings: q.findings, Rest: q.rest(), Waited: q.waited, Limits: q.limits(), isOfPart: len(v.Filter.Times)+len(v.Filter.CPUs) > 0,
 	}, nil
+}
+
+// rest returns Explanation.Rest. Without it, a small finding that comes first would pass for the main cost.
+func (q *inquiry) rest() float64 {
+	const worthTelling = 25 // per cent of what is examined
+	left := q.unclaimed()
+	if left.percentOf(q.hits) < worthTelling {
+		return 0
+	}
+	return query.Percent(left.cost().Period, q.total.Period) * q.runningShare
 }
 
 // Modules returns the binaries that the findings' lines lie in.
@@ -123,7 +145,11 @@ func (e *Explanation) Basis() string {
 		text += " in " + e.Symbol + " and what it calls"
 	}
 	if e.Examined != e.Total {
-		text += fmt.Sprintf(", which are %.1f%% of the recording", query.Percent(e.Examined.Period, e.Total.Period))
+		whole := "the recording"
+		if e.isOfPart {
+			whole = "that part of the recording"
+		}
+		text += fmt.Sprintf(", which are %.1f%% of %s", query.Percent(e.Examined.Period, e.Total.Period), whole)
 	}
 	if e.Waited > 0 {
 		text += ", and " + seconds(e.Waited) + " lost to waiting"

@@ -24,7 +24,6 @@ func findFalseSharing(q *inquiry) {
 		return // the question has ended, which Build sees
 	}
 	q.verdicts = evidence.Verdicts()
-	q.hotFunctions() // so that the lines are those to blame
 	// Threads seldom overlap from start to end, so code counts if its line is falsely shared for a good part of its samples.
 	const leastPart = 3
 	shared := map[profile.StackID]uint64{}

@@ -43,19 +43,20 @@ func (q *inquiry) hotFunctions() []*hotFunction {
 		return q.hot
 	}
 	q.hot = []*hotFunction{}
+	hasSkid := q.hasSkid()
 	inUser := q.hits.where(func(h *hit) bool { return !h.claimed && !h.leaf.Module.InKernel && h.library == nil })
 	for _, g := range groupBy(inUser, func(h *hit) codeKey { return codeKeyOf(h.leaf.Place) }) {
 		if !q.isWorthALook(g.hits) || q.Err() != nil {
 			continue
 		}
 		if c := q.codeAt(g.hits[0].leaf.Place); c != nil {
-			q.hot = append(q.hot, q.blame(c, g.hits))
+			q.hot = append(q.hot, q.blame(c, g.hits, hasSkid))
 		}
 	}
 	return q.hot
 }
 
-func (q *inquiry) blame(c *code, landed hits) *hotFunction {
+func (q *inquiry) blame(c *code, landed hits, hasSkid bool) *hotFunction {
 	f := &hotFunction{code: c, blamed: map[*hit]int{}, samples: make([]uint64, len(c.Insts))}
 	f.hits = landed.where(func(h *hit) bool { return c.indexOf(h.leaf.Address) >= 0 })
 	byBlock := make([]uint64, len(c.Blocks))
@@ -65,7 +66,7 @@ func (q *inquiry) blame(c *code, landed hits) *hotFunction {
 	locations := map[int]*location{}
 	for _, h := range f.hits {
 		i := c.indexOf(h.leaf.Address)
-		if q.hasSkid() {
+		if hasSkid {
 			i = c.loops.Blame(i, byBlock)
 		}
 		if locations[i] == nil {
@@ -101,8 +102,10 @@ func (q *inquiry) hasSkid() bool {
 	if q.Filter.Skid != query.SkidAuto {
 		return q.Filter.Skid == query.SkidOn
 	}
-	const withoutSkid = 2 // perf's level of precision
-	return q.Events[q.event].Precision < withoutSkid
+	if !slices.Contains(q.Samples.Exact, true) {
+		return true
+	}
+	return q.partOf(q.hits, func(sample int) bool { return q.Samples.Exact[sample] }).percentOf(q.hits) < majority
 }
 
 // hotLoop is a loop with the samples of its own blocks, leaving out inner loops and callees.
@@ -188,16 +191,11 @@ func (l *hotLoop) accessAt(inst int) loop.Access {
 }
 
 // path returns the instructions of an iteration in the order in which they run: of the hottest, if there are several.
-func (l *hotLoop) path() (insts []int) {
+func (l *hotLoop) path() []int {
 	if l.estimate != nil {
 		return l.estimate.Path
 	}
-	for _, block := range l.loops.Loops[l.id].Blocks {
-		for i := l.Blocks[block].First; i < l.Blocks[block].End; i++ {
-			insts = append(insts, i)
-		}
-	}
-	return insts
+	return l.instructionsOf(l.loops.Loops[l.id].Blocks)
 }
 
 // changing returns the registers that the loop's path writes.
@@ -229,8 +227,8 @@ func (q *inquiry) reportByLine(all []suspicion) {
 		}
 	}
 	for _, s := range joined {
-		if q.isMaterial(s.hits.cost()) {
-			q.report(s.hits, s.verdict)
+		if open := s.hits.open(); q.isMaterial(open.cost()) {
+			q.report(open, s.verdict)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,7 +20,6 @@ func hotCodeKind() kind { return kind{name: HotCode, find: findHotCode} }
 func findHotCode(q *inquiry) {
 	// Even a flat profile has a dearest few.
 	const alwaysGiven = 3
-	q.hotFunctions() // so that the lines are those to blame
 	functionOf := func(h *hit) *function {
 		if h.site == nil {
 			return h.leaf.frames[len(h.leaf.frames)-1].function
@@ -53,7 +53,7 @@ func (q *inquiry) describeHotCode(f *function, all hits) verdict {
 		v.evidence = fmt.Sprintf("The time is in %s.", spentIn(all, q.calleeName)) + describeDepths(all)
 	}
 	if !q.measuresTime() {
-		v.evidence = strings.Replace(v.evidence, "The time", "The cost", 1)
+		v.evidence = strings.NewReplacer("The time", "The cost", "the function's own instructions", "the function itself").Replace(v.evidence)
 		return v
 	}
 	v.evidence += q.describeHotSpot(all) + spread(all)
@@ -64,6 +64,9 @@ func (q *inquiry) describeHotCode(f *function, all hits) verdict {
 func (q *inquiry) calleeName(h *hit) string {
 	if h.callee == nil {
 		return "its own instructions"
+	}
+	if h.callee.Module.InKernel && !h.site.Module.InKernel {
+		return cmp.Or(map[Kind]string{PageFaults: "page faults", SystemCalls: "system calls"}[h.callee.kind], "the kernel")
 	}
 	if h.callee.Module != h.site.Module || strings.HasSuffix(h.callee.Linked, "@plt") {
 		if called := q.calledAt(h.site.location); called != nil && h.site.location != h.leaf {

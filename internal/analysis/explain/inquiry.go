@@ -2,9 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,10 +18,11 @@ type inquiry struct {
 	event       profile.EventID
 	kinds       []kind
 	branches    *branches.Summary // or nil
-	symbol      string            // see Options
+	symbol      *symbol           // or nil
 
 	total, examined profile.Cost
 	hits            hits
+	hitOf           []*hit // by stack
 	findings        []Finding
 	// If there is a finding of waiting, waited is the nanoseconds that threads lost, and runningShare what is left of the whole.
 	waited       uint64
@@ -39,8 +37,11 @@ type inquiry struct {
 	verdicts    map[int]sharing.Verdict // by sample; see findFalseSharing
 }
 
-func newInquiry(v *query.View) *inquiry {
-	q := &inquiry{View: v.Recorded(), event: v.MainEvent(), kinds: allKinds(), code: map[codeKey]*code{}, unoptimized: map[codeKey]bool{}}
+func newInquiry(v *query.View, about *symbol) *inquiry {
+	q := &inquiry{
+		View: about.narrow(v.Recorded()), event: v.MainEvent(), kinds: allKinds(), symbol: about,
+		code: map[codeKey]*code{}, unoptimized: map[codeKey]bool{}, runningShare: 1,
+	}
 	// A program that hardly ran may have no sample of time. Its context switches are no stand-in for those.
 	if first := v.ChosenEvents()[0]; q.hasWaits() && isTime(&v.Events[first]) {
 		q.event = first
@@ -97,6 +98,24 @@ func (all hits) without(some hits) hits {
 	return all.where(func(h *hit) bool { return !isLeftOut[h] })
 }
 
+// within returns those of the samples that are also among some others, each once.
+func (all hits) within(some hits) hits {
+	isLeft := map[*hit]bool{}
+	for _, h := range some {
+		isLeft[h] = true
+	}
+	return all.where(func(h *hit) bool {
+		keep := isLeft[h]
+		isLeft[h] = false
+		return keep
+	})
+}
+
+// open returns those of the samples that no finding accounts for yet, each once.
+func (all hits) open() hits {
+	return all.within(all.where(func(h *hit) bool { return !h.claimed }))
+}
+
 // percentOf returns the samples' share of a whole.
 func (all hits) percentOf(whole hits) float64 {
 	return query.Percent(all.cost().Period, whole.cost().Period)
@@ -141,73 +160,6 @@ func (q *inquiry) unclaimedIn(kind Kind) hits {
 	return q.hits.where(func(h *hit) bool { return !h.claimed && h.isIn(kind) })
 }
 
-// gather reads the stacks of the samples that pass through a function, or of all.
-func (q *inquiry) gather(symbol string) error {
-	q.symbol = symbol
-	selection := q.Select([]profile.EventID{q.event}, nil)
-	q.total = selection.Totals[q.event]
-	var passes []bool
-	if symbol != "" {
-		var err error
-		if passes, err = q.stacksThrough(symbol); err != nil {
-			return err
-		}
-	}
-	// A selection can list a stack more than once, and partOf relies on one hit for each.
-	hitOf := make([]int32, len(q.Stacks)) // counting from 1
-	for _, bucket := range selection.Buckets {
-		for _, weighted := range bucket.Stacks {
-			if passes != nil && !passes[weighted.Stack] {
-				continue
-			}
-			if hitOf[weighted.Stack] == 0 {
-				q.hits = append(q.hits, &hit{stack: weighted.Stack})
-				hitOf[weighted.Stack] = int32(len(q.hits))
-			}
-			q.hits[hitOf[weighted.Stack]-1].cost.Add(weighted.Cost)
-		}
-	}
-	q.examined = q.hits.cost()
-	q.stacks.readAll(q.hits)
-	return q.Err()
-}
-
-// stacksThrough marks the stacks that have a function. An exact name goes before a shortened one.
-func (q *inquiry) stacksThrough(symbol string) ([]bool, error) {
-	frames, seen := q.Frames(), map[*query.Frame]bool{}
-	for location := range profile.LocationID(len(q.Locations)) {
-		for _, f := range frames.At(location) {
-			seen[f] = false
-		}
-	}
-	known := slices.Collect(maps.Keys(seen))
-	named := query.FramesNamed(symbol, known)
-	if len(named) == 0 {
-		return nil, explainUnknown(symbol, known)
-	}
-	for _, f := range named {
-		seen[f] = true
-	}
-	passes := make([]bool, len(q.Stacks))
-	for id := 1; id < len(passes); id++ {
-		stack := q.Stacks[id]
-		passes[id] = passes[stack.Parent] || slices.ContainsFunc(frames.At(stack.Location), func(f *query.Frame) bool { return seen[f] })
-	}
-	return passes, nil
-}
-
-func explainUnknown(symbol string, frames []*query.Frame) error {
-	var known []string
-	for _, f := range frames {
-		if f.Kind != query.Unnamed && !f.IsStackEnd() {
-			known = append(known, f.Name())
-		}
-	}
-	slices.Sort(known)
-	near := query.Suggest(symbol, slices.Compact(known))
-	return errors.New(fmt.Sprintf("no sample lies in or under a function named %q", symbol) + cmp.Or(near, "; `hotlens report` lists those that have samples"))
-}
-
 func (q *inquiry) measuresTime() bool { return isTime(&q.Events[q.event]) }
 
 // isTime reports whether an event's cost is time on a CPU. Folded stacks name no event, and nearly always are.
@@ -217,9 +169,23 @@ func isTime(event *profile.Event) bool {
 	}
 	name := strings.ToLower(event.Name)
 	has := func(word string) bool { return strings.Contains(name, word) }
-	countsCycles := (has("cycles") || has("cpu_clk_unhalted")) && !has("stall")
+	// Events such as dtlb_load_misses.walk_cycles count only the cycles of one activity.
+	countsCycles := has("cycles") && !has("stall") && !has(".") || has("cpu_clk_unhalted")
 	isClock := event.Unit == profile.Nanoseconds && (has("clock") || has("cpu") || name == query.LatencyEvent)
 	return countsCycles || isClock || name == "samples"
+}
+
+// choosesThreads reports whether the filter leaves out some threads.
+func (q *inquiry) choosesThreads() bool {
+	return len(q.Filter.Comms)+len(q.Filter.PIDs)+len(q.Filter.TIDs) > 0
+}
+
+// thread is the word for a sentence about all threads, which holds only for those that the filter keeps.
+func (q *inquiry) thread() string {
+	if q.choosesThreads() {
+		return "chosen thread"
+	}
+	return "thread"
 }
 
 // A share of p among n samples is uncertain by about sqrt(p/n), so a smaller finding may be chance.
@@ -246,18 +212,4 @@ func (q *inquiry) restOfLines(cause hits, accept func(*hit) bool) (rest hits) {
 		}
 	}
 	return rest
-}
-
-// samplesOf returns the rows of some samples.
-func (q *inquiry) samplesOf(all hits) (rows []int) {
-	wanted := make([]bool, len(q.Stacks))
-	for _, h := range all {
-		wanted[h.stack] = true
-	}
-	q.EachOf(q.event, func(row int, _ profile.Cost) {
-		if wanted[q.Samples.Stack[row]] {
-			rows = append(rows, row)
-		}
-	})
-	return rows
 }

@@ -22,6 +22,7 @@ func allKinds() []kind {
 		waitingKind(),
 		serialKind(),
 		exceptionsKind(),
+		teardownKind(),
 		allocationKind(),
 		falseSharingKind(),
 		contentionKind(),

@@ -15,14 +15,11 @@ const fewSamples = 100
 // limits returns Explanation.Limits.
 func (q *inquiry) limits() []string {
 	others := q.SampledEvents()
-	if !q.hasWaits() {
+	if !q.weighsWaits() {
 		return append(q.limitsOfSamples(), q.WarnOfOtherEvents([]profile.EventID{q.event}, others)...)
 	}
 	// The findings of waiting already stand for these.
-	others = slices.DeleteFunc(slices.Clone(others), func(e profile.EventID) bool {
-		name := q.Events[e].Name
-		return name == profile.OffCPUEvent || strings.HasPrefix(name, "context-switches") || strings.HasPrefix(name, "sched:")
-	})
+	others = slices.DeleteFunc(slices.Clone(others), func(e profile.EventID) bool { return isOfWaiting(&q.Events[e]) })
 	limits := slices.Concat(waits.Notes(q.View), q.WarnOfOtherEvents([]profile.EventID{q.event}, others))
 	const hardlyRan = 0.1 // of the time that the findings share
 	if q.waited > 0 && q.runningShare < hardlyRan {
@@ -37,7 +34,11 @@ func (q *inquiry) limitsOfSamples() (limits []string) {
 	case q.examined.IsZero():
 		return nil
 	case !q.measuresTime():
-		return []string{fmt.Sprintf("%s does not measure time on a CPU, so most causes cannot be told from it; `hotlens record` takes an event that does", event.Name)}
+		remedy := "`hotlens record` takes an event that does"
+		if i := slices.IndexFunc(q.Events, func(e profile.Event) bool { return isTime(&e) }); i >= 0 {
+			remedy = "--event " + q.Events[i].Name + " does"
+		}
+		return []string{fmt.Sprintf("%s does not measure time on a CPU, so most causes cannot be told from it; %s", event.Name, remedy)}
 	case q.examined.Samples < fewSamples:
 		limits = append(limits, fmt.Sprintf("there are too few samples (%d) to trust the shares, and a cause needs %d; run the program for longer, or record with a higher -F",
 			q.examined.Samples, leastSamples))

@@ -16,7 +16,7 @@ func findPageFaults(q *inquiry) {
 		return
 	}
 	v := verdict{kind: PageFaults, title: "Page faults", focus: "page_fault|mem_abort"}
-	first := dearestLine(faults)
+	first := representative(faults)
 	mostly := func(functions string) bool {
 		const enough = 25 // per cent; entering and leaving the kernel has most of the rest, and shows no reason
 		return q.through(first, namesOf(functions)).percentOf(first) >= enough
@@ -62,7 +62,7 @@ func (q *inquiry) givesMemoryBack(faults hits) bool {
 	const leastPercent = 4
 	var releases names
 	for _, call := range [...]string{"munmap", "madvise", "brk"} {
-		releases = append(releases, "kernel:x64_sys_"+call, "kernel:arm64_sys_"+call, "kernel:do_sys_"+call)
+		releases = append(releases, "kernel:x64_sys_"+call, "kernel:arm64_sys_"+call, "kernel:se_sys_"+call, "kernel:do_sys_"+call)
 	}
 	return q.through(q.hits, releases).percentOf(faults) >= leastPercent
 }

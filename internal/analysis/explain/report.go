@@ -23,6 +23,8 @@ type verdict struct {
 	// culprits, if set, are the samples that show where the cause is: the others are only its effect.
 	culprits hits
 	field    *Field
+	// caveat, if set, follows the advice in any language.
+	caveat string
 	// isAside leaves the samples for other kinds to claim as well.
 	isAside bool
 }
@@ -40,29 +42,27 @@ func (r remedy) in(language dwarf.Language) string {
 
 // report makes a finding of some samples, and claims them. The caller has seen that they are material.
 func (q *inquiry) report(claimed hits, v verdict) {
-	for _, h := range claimed {
-		h.claimed = h.claimed || !v.isAside
+	if !v.isAside {
+		claimed = claimed.open()
+		for _, h := range claimed {
+			h.claimed = true
+		}
 	}
 	cost := claimed.cost()
 	finding := Finding{
 		Kind: v.kind, Title: v.title, Cost: cost, Percent: query.Percent(cost.Period, q.total.Period),
-		Evidence: v.evidence, Advice: v.advice.in(languageOf(claimed)), Command: v.command, Field: v.field,
+		Evidence: v.evidence, Field: v.field,
 	}
-	culprits := claimed
-	if len(v.culprits) > 0 {
-		culprits = v.culprits
+	culprits := v.culprits.within(claimed)
+	if len(culprits) == 0 {
+		culprits = claimed
 	}
 	finding.Sites = q.dearestSites(culprits, func(h *hit) *frame { return h.site })
 	if len(finding.Sites) > 0 {
 		finding.Callers = q.dearestSites(dearestLine(culprits), q.stacks.callerOf)
 	}
-	switch {
-	case v.command != nil:
-	case v.focus != "" && isSpread(culprits) && dearestLine(culprits)[0].site.standing == ofUser:
-		finding.Command = []string{"report", "--mine", "--focus", v.focus, "-s", "srcline", "-g", "none", "--no-children"}
-	default:
-		finding.Command = commandFor(finding.Sites)
-	}
+	finding.Advice = strings.TrimSpace(v.advice.in(languageOf(culprits)) + " " + v.caveat)
+	finding.Command = q.commandFor(&v, culprits, finding.Sites)
 	q.findings = append(q.findings, finding)
 }
 
@@ -101,6 +101,14 @@ func dearestLine(all hits) hits {
 	return all
 }
 
+// representative returns the samples at the dearest site if they can speak for the rest, and else all.
+func representative(all hits) hits {
+	if first := dearestLine(all); first.percentOf(all) >= majority {
+		return first
+	}
+	return all
+}
+
 func (q *inquiry) dearestSites(all hits, frameOf func(*hit) *frame) (sites []Site) {
 	const (
 		mostSites = 3
@@ -128,18 +136,6 @@ func (q *inquiry) dearestSites(all hits, frameOf func(*hit) *frame) (sites []Sit
 		sites = append(sites, site)
 	}
 	return sites
-}
-
-func commandFor(sites []Site) []string {
-	if len(sites) == 0 || sites[0].Host == nil {
-		return []string{"report", "-g", "none", "--no-children", "--top", "20"}
-	}
-	// The listing is that of the machine function, where an inlined one has its loop around it.
-	host := sites[0].Host
-	if len(host.Name()) > longestName {
-		return []string{"annotate", "--hot", "--dsos", host.Module.Name, fmt.Sprintf("%#x", uint64(host.Address))}
-	}
-	return []string{"annotate", "--hot", host.Name()}
 }
 
 // languageOf returns the language of the dearest site, or else that of the code that ran.

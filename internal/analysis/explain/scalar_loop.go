@@ -21,7 +21,7 @@ func (q *inquiry) judgeScalar(l *hotLoop) *verdict {
 		return nil
 	}
 	size, isDense := l.elementSize()
-	if _, onPath := l.blamedOn(e.Path); !isDense || onPath < leastOnPath || !l.runsLong() {
+	if _, onPath := l.blamedOn(e.Path); !isDense || onPath < leastOnPath {
 		return nil
 	}
 	if l.branchesOnData() || l.readsWhatItWrote() || !l.onlyReduces() || l.multipliesWords() {
@@ -34,7 +34,7 @@ func (q *inquiry) judgeScalar(l *hotLoop) *verdict {
 	if q.hasVectorTwin(l) {
 		v.evidence += " The compiler made a vector version too, but that is not the one that runs."
 		v.advice.general = "The vector version is skipped when the arrays overlap or are short. Give the loop longer runs, and an output apart from its input."
-		return v
+		return l.ifLong(v, leastForVectors)
 	}
 	const ask = "-fopt-info-vec-missed (gcc) or -Rpass-missed=loop-vectorize (clang) says what stops it."
 	v.advice = remedy{
@@ -43,7 +43,7 @@ func (q *inquiry) judgeScalar(l *hotLoop) *verdict {
 		rust:    "Use iter() and zip() over the slices in place of indexes, or cut them to one length before the loop, so that no bounds check stays in it.",
 		golang:  "Go's compiler makes no vector code. Use a library function that has it (copy, clear, bytes.Count, subtle.XORBytes), take eight bytes at a time in a uint64, or write assembly.",
 	}
-	return v
+	return l.ifLong(v, leastForVectors)
 }
 
 // elementSize returns the widest element, if the loop walks arrays and uses every element of each.

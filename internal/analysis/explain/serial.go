@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/hotlens/hotlens/internal/analysis/waits"
-	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -32,30 +31,11 @@ func findSerial(q *inquiry) {
 	if !q.isMaterial(alone.cost()) {
 		return
 	}
-	evidence := fmt.Sprintf("For %s of %s (%.0f%%) only one thread has work; at other times up to %d have. "+
-		"More CPUs cannot shorten that part, so it weighs more than its share of the CPU time.", seconds(activity.One), seconds(busy), share, activity.Peak)
+	evidence := fmt.Sprintf("For %s of %s (%.0f%%) only one %s has work; at other times up to %d have. "+
+		"More CPUs cannot shorten that part, so it weighs more than its share of the CPU time.", seconds(activity.One), seconds(busy), share, q.thread(), activity.Peak)
 	q.report(alone, verdict{
 		kind: Serial, title: "A part that only one thread works on", evidence: evidence + spread(alone), isAside: true,
 		advice:  remedy{general: "Speed up this part first, split it among the threads, or let it overlap with their work."},
 		command: []string{"report", "--latency", "--top", "20"},
 	})
-}
-
-// partOf returns copies of some hits that have only the samples that pass a test.
-func (q *inquiry) partOf(all hits, passes func(sample int) bool) (part hits) {
-	costs := map[profile.StackID]profile.Cost{}
-	q.EachOf(q.event, func(sample int, cost profile.Cost) {
-		if passes(sample) {
-			cost.Add(costs[q.Samples.Stack[sample]])
-			costs[q.Samples.Stack[sample]] = cost
-		}
-	})
-	for _, h := range all {
-		if cost := costs[h.stack]; !cost.IsZero() {
-			copied := *h
-			copied.cost = cost
-			part = append(part, &copied)
-		}
-	}
-	return part
 }

@@ -16,6 +16,8 @@ type function struct {
 	*query.Frame
 	plain string // see plainName
 	kind  Kind   // whose library lists it, or empty
+	// isRoot says that it runs the program's code of its own accord, so that its callers are not to blame for that code.
+	isRoot bool
 }
 
 // frame is a function at a line.
@@ -52,7 +54,7 @@ type stackReader struct {
 	chains    *query.ChainReader
 	isOwnFile func(query.Place, string) bool
 
-	runtimes, runtimeFiles, replacements names
+	runtimes, runtimeFiles, replacements, starters names
 }
 
 func newStackReader(q *inquiry) *stackReader {
@@ -62,6 +64,7 @@ func newStackReader(q *inquiry) *stackReader {
 		runtimes:     namesOf("std::* gnu_cxx::* core::* alloc::* hashbrown::* runtime.* internal/* syscall.* sync.* sync/atomic.* IO_* int_malloc int_free*"),
 		runtimeFiles: namesOf("libc.so* libc-2* libm.so* libm-2* libpthread* libstdc++* libc++* libgcc_s* libunwind* libgomp* libomp* ld-* libstd-* libjemalloc* libtcmalloc* libmimalloc*"),
 		replacements: allocatorEntries(),
+		starters:     namesOf("start_main start_main_impl start_call_main std::rt::lang_start*"),
 	}
 }
 
@@ -95,6 +98,9 @@ func (r *stackReader) read(h *hit, leaf *location) {
 	for _, least := range [...]standing{ofUser, ofProgram} {
 		h.site, h.siteStack, h.callee, h.library = nil, profile.NoStack, nil, nil
 		for stack, f := range r.outward(h) {
+			if f.isRoot && f.standing != ofUser {
+				break
+			}
 			if f.standing >= least {
 				h.site, h.siteStack = f, stack
 				break
@@ -168,8 +174,11 @@ func (r *stackReader) below(h *hit, accept func(*function) bool) *function {
 			return f.function
 		}
 	}
-	if h.library != nil && accept(h.library) {
-		return h.library // nameCallee's is in no frame
+	// Those that nameCallee found are in no frame.
+	for _, named := range [...]*function{h.library, h.callee} {
+		if named != nil && accept(named) {
+			return named
+		}
 	}
 	return nil
 }
@@ -192,6 +201,9 @@ func (q *inquiry) through(all hits, wanted names) hits {
 func (r *stackReader) callerOf(h *hit) *frame {
 	passed := false
 	for _, f := range r.outward(h) {
+		if f.isRoot && f.standing != ofUser {
+			break
+		}
 		if passed && f.standing >= h.site.standing && f.function != h.site.function {
 			return f
 		}
@@ -252,6 +264,7 @@ func (r *stackReader) function(f *query.Frame) *function {
 	known := r.functions[f]
 	if known == nil {
 		known = &function{Frame: f, plain: plainName(f.Linked)}
+		known.isRoot = r.starters.has(known.plain) || runsDestructors(f)
 		if f.Module.InKernel {
 			known.plain = "kernel:" + known.plain // it has its own memcpy, mutex_lock and so on
 		}

@@ -30,7 +30,7 @@ func (q *inquiry) judgeStrides(l *hotLoop) *verdict {
 	if fillsBuffer := stores.percentOf(l.hits) >= leastAtStores && atAll >= leastAtAll; share < majority && fillsBuffer {
 		share = atAll
 	}
-	if share < majority {
+	if share < majority || l.length().iterations < leastForStrides {
 		return nil
 	}
 	access := l.accessAt(l.dearest(culprits))

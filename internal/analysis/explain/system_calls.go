@@ -1,8 +1,12 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/hotlens/hotlens/internal/binary/module"
+	"github.com/hotlens/hotlens/internal/query"
 )
 
 // SystemCalls is time in the kernel that a line asked for, and in the wrappers on the way there.
@@ -58,18 +62,7 @@ func callFamilies() []callFamily {
 
 func findSystemCalls(q *inquiry) {
 	all := q.unclaimed().where(func(h *hit) bool { return h.isIn(SystemCalls) || h.library == nil && q.isAtSystemCall(h) })
-	// Many samples lie in the code that all calls share, so a line's call is the one that most of its samples show.
-	type caller struct {
-		line
-		callee *function
-	}
-	calls := map[*hit]string{}
-	for _, g := range groupBy(all, func(h *hit) caller { return caller{lineOf(h.site), h.callee} }) {
-		call := q.callOf(g.hits)
-		for _, h := range g.hits {
-			calls[h] = call
-		}
-	}
+	calls := q.callsOf(all)
 	for _, family := range callFamilies() {
 		same := all.where(func(h *hit) bool { return family.calls.has(calls[h]) })
 		all = all.where(func(h *hit) bool { return !family.calls.has(calls[h]) })
@@ -81,10 +74,13 @@ func findSystemCalls(q *inquiry) {
 
 func (q *inquiry) reportCalls(all hits, family *callFamily, calls string) {
 	v := verdict{kind: SystemCalls, title: "System calls", evidence: fmt.Sprintf("The time is in the system call %s.", calls), advice: family.many}
+	if strings.Contains(calls, " and ") {
+		v.evidence = fmt.Sprintf("The time is in the system calls %s.", calls)
+	}
 	// Going in and out takes some tenths of a microsecond. If that is this share, a call takes a few microseconds at most.
 	const shortCalls = 8
 	entries := kernelEntries()
-	first := dearestLine(all)
+	first := representative(all)
 	crossing := first.where(func(h *hit) bool { return !h.leaf.Module.InKernel || entries.has(h.leaf.frames[0].plain) }).percentOf(first)
 	hasNames := len(q.through(first, entries)) > 0
 	switch {
@@ -98,27 +94,78 @@ func (q *inquiry) reportCalls(all hits, family *callFamily, calls string) {
 	q.report(all, v)
 }
 
-// callOf names the system call that most of some samples are in.
-func (q *inquiry) callOf(all hits) string {
-	byKernel := groupBy(all, func(h *hit) (call string) {
-		q.stacks.below(h, func(f *function) bool {
-			for _, prefix := range [...]string{"kernel:x64_sys_", "kernel:arm64_sys_", "kernel:do_sys_", "kernel:ksys_"} {
-				if name, has := strings.CutPrefix(f.plain, prefix); has && name != "call" {
-					call = name // the outermost stays
-				}
+// callsOf names the system call of each sample. Many lie in the code that all calls share, or in
+// a wrapper, and so take the name that others show: those that came the same way, or else from the same line.
+func (q *inquiry) callsOf(all hits) map[*hit]string {
+	type caller struct {
+		line
+		callee *function
+		isSet  bool // so that groupBy keeps the samples that have neither
+	}
+	calls := map[*hit]string{}
+	for _, fromLine := range groupBy(all, func(h *hit) caller { return caller{lineOf(h.site), h.callee, true} }) {
+		usual := cmp.Or(q.callOf(fromLine.hits), "of unknown name")
+		for _, sameWay := range groupBy(fromLine.hits, q.wayIntoKernel) {
+			call := cmp.Or(q.callOf(sameWay.hits), usual)
+			for _, h := range sameWay.hits {
+				calls[h] = call
 			}
-			return false
-		})
-		return call
+		}
+	}
+	return calls
+}
+
+// wayIntoKernel lists the functions between the samples' site and the kernel.
+func (q *inquiry) wayIntoKernel(h *hit) string {
+	way := []string{"kernel"}
+	q.stacks.below(h, func(f *function) bool {
+		if !f.Module.InKernel {
+			way = append(way, f.plain)
+		}
+		return false
 	})
-	if len(byKernel) > 0 {
-		return byKernel[0].key
+	return strings.Join(way, " ")
+}
+
+// callOf names the system call that most of some samples are in, or returns "".
+func (q *inquiry) callOf(all hits) string {
+	// The helpers have names of their own, such as ksys_mmap_pgoff, and serve only if no sample shows the entry.
+	for _, prefixes := range [...]names{{"kernel:x64_sys_", "kernel:arm64_sys_", "kernel:se_sys_"}, {"kernel:do_sys_", "kernel:ksys_"}} {
+		byKernel := groupBy(all, func(h *hit) (call string) {
+			q.stacks.below(h, func(f *function) bool {
+				for _, prefix := range prefixes {
+					if name, has := strings.CutPrefix(f.plain, prefix); has && name != "call" {
+						call = strings.TrimSuffix(name, "_pgoff") // the outermost stays
+					}
+				}
+				return false
+			})
+			return call
+		})
+		if len(byKernel) > 0 {
+			return byKernel[0].key
+		}
 	}
-	// Without the kernel's names, the C library's wrapper has that of the call.
-	if wrapper := q.lastInUser(all[0]); wrapper != nil {
-		return wrapper.frames[0].plain
+	if byWrapper := groupBy(all, q.wrappedCall); len(byWrapper) > 0 {
+		return byWrapper[0].key
 	}
-	return "of unknown name"
+	return ""
+}
+
+// wrappedCall serves without the kernel's names: a library's wrapper has that of its call. It passes over
+// those that make any call, such as Go's syscall.Syscall6, and returns "" unless the samples are at one.
+func (q *inquiry) wrappedCall(h *hit) string {
+	if !q.isAtSystemCall(h) {
+		return ""
+	}
+	nameOf := func(f *function) string { return strings.ToLower(f.plain[strings.LastIndexAny(f.plain, ".:")+1:]) }
+	wrapper := q.stacks.below(h, func(f *function) bool {
+		return !f.Module.InKernel && f.Kind != query.Unnamed && !module.IsMadeUp(f.Linked, f.Address) && !strings.Contains(nameOf(f), "syscall")
+	})
+	if wrapper == nil {
+		return ""
+	}
+	return nameOf(wrapper)
 }
 
 // lastInUser returns the innermost location outside the kernel, or nil.

@@ -26,8 +26,20 @@ const (
 
 func (q *inquiry) hasWaits() bool { return len(q.Schedule().Lives) > 0 }
 
+// isOfWaiting reports whether an event's samples are waits, or the switches that they are worked out from.
+func isOfWaiting(event *profile.Event) bool {
+	return event.Name == profile.OffCPUEvent || strings.HasPrefix(event.Name, "context-switches") || strings.HasPrefix(event.Name, "sched:")
+}
+
+// weighsWaits reports whether lost time can be set beside the event's cost. Wall time holds
+// the waits already, latency is on another scale, and a count of misses is no time at all.
+func (q *inquiry) weighsWaits() bool {
+	event := &q.Events[q.event]
+	return q.hasWaits() && (isOfWaiting(event) || isTime(event) && event.Name != query.LatencyEvent)
+}
+
 func findWaiting(q *inquiry) {
-	if !q.hasWaits() {
+	if !q.weighsWaits() {
 		return
 	}
 	filter := q.Filter
@@ -36,25 +48,47 @@ func findWaiting(q *inquiry) {
 	if err != nil {
 		return // the question has ended, which Build sees
 	}
-	summary, err := waits.Summarize(v, waits.Options{Standstills: true})
+	summary, err := waits.Summarize(q.symbol.narrow(v), waits.Options{Standstills: true})
 	if err != nil {
 		return
 	}
-	var running uint64
-	for _, thread := range summary.Threads {
-		running += thread.Running
-	}
-	causes := q.lostTo(summary.Causes)
-	whole := running
+	causes := lostTo(summary)
+	var allLost uint64
 	for _, cause := range causes {
-		whole += lostTime(cause)
+		allLost += lostTime(cause)
+	}
+	running := q.runningTime()
+	examined := running
+	if q.measuresTime() {
+		examined = uint64(float64(running) * query.Percent(q.examined.Period, q.total.Period) / 100)
 	}
 	for _, cause := range causes[:min(len(causes), mostWaitingFindings)] {
-		if lost := lostTime(cause); lost >= leastWaitingTime && query.Percent(lost, whole) >= leastWaitingPercent {
-			q.reportWaiting(cause, running, whole)
-			q.waited, q.runningShare = whole-running, float64(running)/float64(whole)
+		if lost := lostTime(cause); lost >= leastWaitingTime && query.Percent(lost, examined+allLost) >= leastWaitingPercent {
+			q.reportWaiting(cause, running, running+allLost)
+			q.waited, q.runningShare = allLost, float64(running)/float64(running+allLost)
 		}
 	}
+	if q.waited > 0 && !q.measuresTime() {
+		for _, h := range q.hits {
+			h.claimed = true // they are these same waits
+		}
+	}
+}
+
+// runningTime returns the nanoseconds on a CPU that go with the total cost: those of all threads, within the filter's times.
+func (q *inquiry) runningTime() (running uint64) {
+	if q.measuresTime() && q.Events[q.event].Unit == profile.Nanoseconds {
+		return q.total.Period
+	}
+	schedule := q.Schedule()
+	for _, life := range schedule.Lives {
+		ran := q.TimeInScope(life.First, life.Last)
+		for _, row := range life.Waits {
+			ran -= min(ran, q.TimeInScope(schedule.Span(row)))
+		}
+		running += ran
+	}
+	return running
 }
 
 // lostTime is all of a wait that held a thread up. Of an idle thread's, it is the part in which no other thread had work either.
@@ -65,20 +99,20 @@ func lostTime(cause *waits.Cause) uint64 {
 	return cause.Standstill
 }
 
-// lostTo returns the causes that concern the inquiry, the dearest first. All waiting for a CPU is one cause.
-func (q *inquiry) lostTo(all []*waits.Cause) (causes []*waits.Cause) {
+// lostTo returns the causes, the dearest first. All waiting for a CPU is one cause.
+func lostTo(summary *waits.Summary) (causes []*waits.Cause) {
 	preempted := &waits.Cause{Kind: waits.Preempted, IsHeldUp: true}
-	isAskedAbout := func(site waits.Site) bool { return len(query.FramesNamed(q.symbol, []*query.Frame{site.Function})) > 0 }
-	for _, cause := range all {
-		switch {
-		case q.symbol != "" && !slices.ContainsFunc(cause.Stack, isAskedAbout):
-		case cause.Kind == waits.Preempted:
-			preempted.Cost.Add(cause.Cost)
-			preempted.Threads += cause.Threads
-		default:
+	for _, cause := range summary.Causes {
+		if cause.Kind != waits.Preempted {
 			causes = append(causes, cause)
+			continue
 		}
+		preempted.Cost.Add(cause.Cost)
+		preempted.Threads += cause.Threads
 	}
+	// A thread has a cause for each name that it had.
+	wereRunnable := slices.DeleteFunc(slices.Clone(summary.Threads), func(t waits.Thread) bool { return t.Runnable == 0 })
+	preempted.Threads = min(preempted.Threads, len(wereRunnable))
 	causes = append(causes, preempted)
 	slices.SortStableFunc(causes, func(a, b *waits.Cause) int { return cmp.Compare(lostTime(b), lostTime(a)) })
 	return causes
@@ -94,12 +128,12 @@ func seconds(nanoseconds uint64) string {
 func (q *inquiry) reportWaiting(cause *waits.Cause, running, whole uint64) {
 	lost := lostTime(cause)
 	finding := Finding{Kind: Waiting, Cost: profile.Cost{Samples: cause.Cost.Samples, Period: lost}, Percent: query.Percent(lost, whole), Command: []string{"waits"}}
-	if q.Events[q.event].Unit != profile.Nanoseconds && running > 0 {
-		// Findings are ranked by period, so the time becomes the cycles that a thread would have run in it.
-		finding.Cost.Period = uint64(float64(lost) / float64(running) * float64(q.examined.Period))
+	if q.measuresTime() && running > 0 && q.Events[q.event].Unit != profile.Nanoseconds {
+		// The time becomes the cycles that a thread would have run in it.
+		finding.Cost.Period = uint64(float64(lost) / float64(running) * float64(q.total.Period))
 	}
 	finding.Title, finding.Advice = waitingRemedy(cause)
-	finding.Evidence = waitingEvidence(cause)
+	finding.Evidence = q.waitingEvidence(cause)
 	if len(cause.Stack) > 0 {
 		finding.Sites = []Site{waitingSite(cause, &finding)}
 	}
@@ -138,7 +172,7 @@ func (q *inquiry) rebase() {
 	}
 }
 
-func waitingEvidence(cause *waits.Cause) string {
+func (q *inquiry) waitingEvidence(cause *waits.Cause) string {
 	time := seconds(lostTime(cause))
 	if cause.Kind == waits.Preempted {
 		return fmt.Sprintf("%s could have run for %s more, and had no CPU.", counted(cause.Threads, "thread"), time)
@@ -147,22 +181,30 @@ func waitingEvidence(cause *waits.Cause) string {
 	if cause.Kind == waits.Other && cause.Lock == "" {
 		verb, object = "waits", "for an unknown reason"
 	}
-	who := cause.Comm
+	who, whom := cause.Comm, "it"
 	if cause.Threads > 1 {
+		whom = "them"
 		who, verb, time = fmt.Sprintf("%d threads named %s", cause.Threads, who), strings.TrimSuffix(verb, "s"), time+" in all"
 	}
 	text := strings.TrimSpace(fmt.Sprintf("%s %s %s %s", who, verb, time, object))
 	waker := cause.Wakers[0]
-	switch isThread := !strings.HasPrefix(waker.Name, "["); {
+	var ended uint64
+	for _, other := range cause.Wakers {
+		if other.Name == waker.Name {
+			ended += other.Cost.Period
+		}
+	}
+	// One that ends only some of the waiting is not what it is for.
+	switch isThread := !strings.HasPrefix(waker.Name, "[") && query.Percent(ended, cause.Cost.Period) >= majority; {
 	case isThread && cause.Kind == waits.Lock && len(waker.Stack) > 0:
 		text += fmt.Sprintf(", which %s holds in %s", waker.Name, waker.Stack[0])
 	case isThread && len(waker.Stack) > 0:
-		text += fmt.Sprintf(", until %s wakes it in %s", waker.Name, waker.Stack[0])
+		text += fmt.Sprintf(", until %s wakes %s in %s", waker.Name, whom, waker.Stack[0])
 	case isThread:
-		text += fmt.Sprintf(", until %s wakes it", waker.Name)
+		text += fmt.Sprintf(", until %s wakes %s", waker.Name, whom)
 	}
 	if !cause.IsHeldUp {
-		text += ", while no other thread has work either"
+		text += ", while no other " + q.thread() + " has work either"
 	}
 	return text + "."
 }

@@ -30,7 +30,11 @@ type ExplainOptions struct {
 // Explain draws how far a recording can be trusted, and then the findings that fit on a page.
 func Explain(w io.Writer, e *explain.Explanation, warnings []string, options ExplainOptions) error {
 	page := appendTrust(nil, e, warnings, options.Style)
-	const closingLines = 2
+	var rest []byte
+	if e.Rest > 0 {
+		rest = fmt.Appendf(rest, "\n%.1f%% is spread too thinly for any finding; `hotlens report` shows where.\n", e.Rest)
+	}
+	closingLines := 2 + bytes.Count(rest, []byte{'\n'})
 	given := map[string]bool{}
 	for i := range e.Findings {
 		finding := &e.Findings[i]
@@ -42,7 +46,7 @@ func Explain(w io.Writer, e *explain.Explanation, warnings []string, options Exp
 		}
 		page, given[finding.Advice] = longer, true
 	}
-	_, err := w.Write(page)
+	_, err := w.Write(append(page, rest...))
 	return err
 }
 

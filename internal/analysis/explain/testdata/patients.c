@@ -205,6 +205,61 @@ static void masking(void) {
   REPEAT(60000) cured ? mask_apart(HIDE(&text[0]), other_text) : mask(HIDE(&text[0]), other_text, HIDE(&n));
 }
 
+enum { PIXELS = 1024 };
+
+APART void brighten(float *out, const float *in, int channels) {
+  for (int x = 0; x < PIXELS; x++)
+    for (int c = 0; c < channels; c++)
+      out[x * channels + c] += in[x * channels + c] * 3;
+}
+
+APART void brighten_six(float *out, const float *in, int pixels) {
+  for (int x = 0; x < pixels; x++)
+#pragma GCC unroll 1
+    for (int c = 0; c < 6; c++)              // cause channels hot_code
+      out[x * 6 + c] += in[x * 6 + c] * 3;  // cause channels hot_code
+}
+
+APART void brighten_joined(float *restrict out, const float *restrict in) {
+  for (int i = 0; i < 6 * PIXELS; i++) out[i] += in[i] * 3;
+}
+
+static void channels(void) {
+  static float out[6 * PIXELS], in[6 * PIXELS];
+  REPEAT(50000) cured ? brighten_joined(HIDE(&out[0]), in) : brighten_six(HIDE(&out[0]), in, HIDE(PIXELS));
+}
+
+// The sum of each row starts afresh, but that of all rows is one chain.
+APART double sum_row(const double *row) {
+  double sum = 0;
+#pragma GCC unroll 1
+  for (int x = 0; x < 6; x++) sum += row[x];
+  return sum;
+}
+
+APART double sum_all_rows(const double (*rows)[6], int n) {
+  double sum = 0;
+  for (int y = 0; y < n; y++)
+#pragma GCC unroll 1
+    for (int x = 0; x < 6; x++) sum += rows[y][x];
+  return sum;
+}
+
+APART void mix_planes(int *out, const int *planes, long n) {
+  for (long x = 0; x < n; x++) {
+    int sum = 0;
+#pragma GCC unroll 1
+    for (long c = 0; c < 3; c++) sum ^= planes[c * n + x];
+    out[x] = sum;
+  }
+}
+
+// With _FORTIFY_SOURCE, this is rep stos within an inlined function named memset.
+APART void wipe(long *slots) {
+  memset(slots, 0, 800);
+  HIDE(slots)[0] = 1;
+}
+
 static void labels(void) {
   char kept[200];
   REPEAT(10000000) {
@@ -422,7 +477,7 @@ int main(int argc, char **argv) {
   cured = strcmp(argv[2], "cured") == 0;
   CASE(ring); CASE(distance); CASE(orders); CASE(hops); CASE(matrix); CASE(records); CASE(mean); CASE(hash);
   CASE(masking); CASE(labels); CASE(frames); CASE(input); CASE(canvas); CASE(tally);
-  CASE(scoring); CASE(journal); CASE(stages); CASE(coins); CASE(sparse); CASE(polling);
+  CASE(scoring); CASE(journal); CASE(stages); CASE(coins); CASE(sparse); CASE(polling); CASE(channels);
   CASE(alone); CASE(uncontended); CASE(prefix); CASE(choosing); CASE(lookups); CASE(blocks); CASE(scattered);
   return 2;
 }
