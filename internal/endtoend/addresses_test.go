@@ -65,6 +65,23 @@ func TestTheProcessorsWordSettlesSharing(t *testing.T) {
 	}
 }
 
+func TestSharedMemoryOfOneNameIsToldApartByItsInode(t *testing.T) {
+	const isLoad, isStore, snoopNone, snoopModified = 2, 4, 2, 16
+	const recordMmap2, isData, readAndWrite, mapShared = 10, 1 << 13, 3, 1
+	for secondInode, want := range map[uint64]string{7: "true", 8: "unknown"} {
+		f := load(t, "types", perftest.Cycles(perfdata.SampleAddr|perfdata.SampleDataSource))
+		for _, m := range []struct{ start, inode uint64 }{{0x10000, 7}, {0x20000, secondInode}} {
+			f.AddStamped(recordMmap2, uint16(perfdata.ModeUser)|isData, perftest.PID, perftest.PID, int32(perftest.PID), int32(perftest.PID),
+				m.start, uint64(4096), uint64(0), uint64(0), m.inode, uint64(0), uint32(readAndWrite), uint32(mapShared), "/memfd:buf (deleted)")
+		}
+		f.Sample(perftest.Sample{IP: f.at("produce", "^add"), TID: 1, Address: 0x10040, DataSource: dataSource{op: isStore, snoop: snoopNone}.pack()})
+		f.Sample(perftest.Sample{IP: f.at("produce", "^add"), TID: 2, Address: 0x20040, DataSource: dataSource{op: isLoad, snoop: snoopModified}.pack()})
+		for _, input := range []string{f.write(), asBundle(t, f.write())} {
+			equal(t, fmt.Sprint("the sharing with inode ", secondInode), decode[structured.SharedLines](t, "c2c", input).Lines[0].Sharing, want)
+		}
+	}
+}
+
 func TestATimerTellsTrueSharingFromFalse(t *testing.T) {
 	binary := buildPatients(t, ".c", patientBuilds()[".c"])
 	for command, want := range map[[2]string][]string{

@@ -24,7 +24,7 @@ func newDataSpaces(h *history) *dataSpaces {
 	changes := slices.Clone(h.file.Changes)
 	moment := func(c *perfdata.Change) uint64 { return h.moment(c.Time, c.Position) }
 	slices.SortStableFunc(changes, func(a, b perfdata.Change) int { return cmp.Compare(moment(&a), moment(&b)) })
-	known := map[profile.Region]profile.ModuleID{}
+	known, namesakes := map[profile.Region]profile.ModuleID{}, sharedNamesakes{map[string]int{}, map[sharedFile]string{}}
 	for i := range changes {
 		c := &changes[i]
 		switch now := moment(c); {
@@ -35,6 +35,9 @@ func newDataSpaces(h *history) *dataSpaces {
 			d.start(c.PID, now).inherit(parent, now)
 		case c.Kind == perfdata.Mapped && c.Mode == perfdata.ModeUser:
 			region := regionOf(c)
+			if region.Kind == profile.SharedRegion {
+				region.Name = namesakes.name(region.Name, c.Inode)
+			}
 			if _, ok := known[region]; !ok {
 				known[region] = profile.ModuleID(len(d.regions))
 				d.regions = append(d.regions, &region)
@@ -75,6 +78,33 @@ func regionOf(c *perfdata.Change) profile.Region {
 		return profile.Region{Kind: profile.AnonymousRegion, Name: "[anon]"}
 	}
 	return profile.Region{Kind: profile.FileRegion, Name: c.Name, Base: base}
+}
+
+// sharedNamesakes gives each piece of shared memory a name of its own, since addresses in regions of one name
+// are taken for the same memory. Many memfds can have one name, and so can anonymous memory in different processes.
+type sharedNamesakes struct {
+	counts map[string]int
+	names  map[sharedFile]string
+}
+
+type sharedFile struct {
+	name  string
+	inode uint64
+}
+
+// name numbers the files of one name from the second on. One with no inode is taken for the first.
+func (n sharedNamesakes) name(name string, inode uint64) string {
+	if inode == 0 {
+		return name
+	}
+	file := sharedFile{name, inode}
+	if n.names[file] == "" {
+		n.names[file] = name
+		if n.counts[name]++; n.counts[name] > 1 {
+			n.names[file] = fmt.Sprintf("%s (%d)", name, n.counts[name])
+		}
+	}
+	return n.names[file]
 }
 
 // isSharedAnonymous knows the files that the kernel makes up for MAP_ANONYMOUS with MAP_SHARED or MAP_HUGETLB.
