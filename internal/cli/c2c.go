@@ -42,7 +42,6 @@ the addresses come from the registers. One of perf c2c record adds the processor
 	percentFlag(command.Flags(), &f.limit, "percent-limit", "leave out lines below this `PERCENT`")
 	f.defineTop(command, "lines (default 10 in text)")
 	defineChoice(command, &f.format, "format", "", "the form of the output", formatText, formatJSON)
-	defineIgnored(command.Flags(), "stdio", "")
 	command.RunE = func(*cobra.Command, []string) error { return f.run(f.show) }
 	return command
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -128,6 +129,12 @@ line to change, and whether the change helped. With no command, it is report.`
 	root.AddCommand(a.explainCommand(), a.waitsCommand(), a.c2cCommand(), a.reportCommand(), a.annotateCommand(), a.scriptCommand(), a.infoCommand(), a.exportCommand(),
 		a.webCommand(), a.recordCommand(), a.topCommand(), a.listCommand(), a.diffCommand(), a.demoCommand())
 	root.AddCommand(a.versionCommand())
+	for _, command := range root.Commands() {
+		// These only ever print. perf's users type --stdio out of habit, and it would be taken as short for --stdio-color.
+		if slices.Contains([]string{"explain", "waits", "c2c", "diff", "info", "script"}, command.Name()) {
+			defineIgnored(command.Flags(), "stdio", "")
+		}
+	}
 	meetPerfFlags(root)
 	return root
 }

@@ -81,6 +81,7 @@ func jsonSurface() (lines []string) {
 	for name, document := range map[string]any{
 		"report": structured.Report{}, "annotate": annotate{}, "types": structured.Types{}, "info": structured.Info{},
 		"list": structured.EventList{}, "diff": structured.Diff{}, "diff-annotate": structured.DiffAnnotation{},
+		"explain": structured.Explanation{}, "waits": structured.Waits{}, "c2c": structured.SharedLines{},
 	} {
 		visit("json "+name, reflect.TypeOf(document), nil)
 	}
