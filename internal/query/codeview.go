@@ -45,9 +45,12 @@ func newCodeView(ctx context.Context, recorded *Subject, f CodeFilter) (*codeVie
 			return nil, err
 		}
 		c.warnings = rules.unmatched()
-		c.passed = make([]bool, len(rewritten))
-		for id, stack := range rewritten {
-			c.passed[id] = stack != profile.NoStack
+		// Most such filters drop no sample, and passes over the samples are far faster with none to test.
+		if slices.Contains(c.subject.Samples.Stack, profile.NoStack) {
+			c.passed = make([]bool, len(rewritten))
+			for id, stack := range rewritten {
+				c.passed[id] = stack != profile.NoStack
+			}
 		}
 	}
 	c.landed = c.passed

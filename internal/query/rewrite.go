@@ -54,7 +54,13 @@ type rewriter struct {
 	stacks profile.StackTable // whose locations are the ids of parts
 	parts  Interner[part]
 
+	// mayRepeat lets a stack that has lost no frame be added without a search for its like.
+	// That suits a caller who pushes each recorded stack once.
+	mayRepeat bool
+
 	judged    []judgedLocation // by recorded location
+	whole     []wholeLocation  // likewise
+	removed   Interner[*Frame]
 	kept      []byte
 	innermost []profile.LocationID
 }
@@ -67,16 +73,28 @@ type judgedLocation struct {
 	lastPart profile.LocationID
 }
 
+// wholeLocation is the short way through a location that has been seen to keep all its frames,
+// as most do. It is apart from judgedLocation so that the table of them fits the CPU's cache.
+type wholeLocation struct {
+	part    profile.LocationID
+	marks   marks // of all its frames
+	isKnown bool
+}
+
 // walk is the state of a rewriter after the outer frames of a stack. The zero value is the start.
+// There is one for each of millions of stacks, so it holds no pointer for the collector to follow.
 type walk struct {
-	stack   profile.StackID // rewritten
-	marks   marks           // of all recorded frames so far
-	spentIn *Frame          // the first frame removed since the last that was kept
+	stack profile.StackID // rewritten
+	// spentIn is the first frame removed since the last that was kept: its id in rewriter.removed + 1, or 0.
+	spentIn int32
+	marks   marks // of all recorded frames so far
+	hasLost bool  // any frame
 }
 
 func (w *rewriter) judge(location profile.LocationID) *judgedLocation {
 	if missing := int(location) + 1 - len(w.judged); missing > 0 {
 		w.judged = append(w.judged, make([]judgedLocation, missing)...)
+		w.whole = append(w.whole, make([]wholeLocation, missing)...)
 	}
 	j := &w.judged[location]
 	if j.entries == nil {
@@ -88,15 +106,32 @@ func (w *rewriter) judge(location profile.LocationID) *judgedLocation {
 
 // push goes on to the next location inward.
 func (w *rewriter) push(p walk, location profile.LocationID) walk {
+	if int(location) >= len(w.whole) || !w.whole[location].isKnown || !w.rules.sparesCallees(p.marks) {
+		return w.pushFrames(p, location)
+	}
+	whole := w.whole[location]
+	p.marks, p.spentIn = p.marks|whole.marks, 0
+	if stack := (profile.Stack{Parent: p.stack, Location: whole.part}); w.mayRepeat && !p.hasLost {
+		p.stack, w.stacks.Stacks = profile.StackID(len(w.stacks.Stacks)), append(w.stacks.Stacks, stack)
+	} else {
+		p.stack = w.stacks.Intern(stack)
+	}
+	return p
+}
+
+// pushFrames is push for any location: it decides on one frame at a time.
+func (w *rewriter) pushFrames(p walk, location profile.LocationID) walk {
 	j := w.judge(location)
 	w.kept = w.kept[:0]
+	var ownMarks marks
 	for i, frameMarks := range j.marks {
 		isPastEnd := p.marks&markEnd != 0
-		p.marks |= frameMarks
+		p.marks, ownMarks = p.marks|frameMarks, ownMarks|frameMarks
 		if isPastEnd || !w.rules.keepsFrame(frameMarks, p.marks) {
 			w.kept = append(w.kept, removedEntry)
-			if p.spentIn == nil {
-				p.spentIn = j.entries[i].Frame
+			p.hasLost = true
+			if p.spentIn == 0 {
+				p.spentIn = w.removed.ID(j.entries[i].Frame) + 1
 			}
 			continue
 		}
@@ -104,7 +139,7 @@ func (w *rewriter) push(p walk, location profile.LocationID) walk {
 			p.stack = w.cutBackTo(j.entries[i].Function, p.stack, j.entries)
 		}
 		w.kept = append(w.kept, keptEntry)
-		p.spentIn = nil
+		p.spentIn = 0
 	}
 	if !slices.Contains(w.kept, keptEntry) {
 		return p
@@ -112,6 +147,9 @@ func (w *rewriter) push(p walk, location profile.LocationID) walk {
 	if j.lastKept != string(w.kept) {
 		j.lastKept = string(w.kept)
 		j.lastPart = w.intern(part{location: location, kept: j.lastKept})
+	}
+	if !slices.Contains(w.kept, removedEntry) {
+		w.whole[location] = wholeLocation{j.lastPart, ownMarks, true}
 	}
 	p.stack = w.stacks.Intern(profile.Stack{Parent: p.stack, Location: j.lastPart})
 	return p
@@ -168,12 +206,12 @@ func (w *rewriter) finish(p walk, landed profile.LocationID) profile.StackID {
 		// With no line to start from, the function that ran says most.
 		outside := part{location: landed, spentIn: w.judge(landed).entries[0].Frame}
 		return w.stacks.Intern(profile.Stack{Location: w.intern(outside)})
-	case p.stack == profile.NoStack || p.spentIn == nil:
+	case p.stack == profile.NoStack || p.spentIn == 0:
 		return w.shortened(p.stack)
 	}
 	node := w.stacks.Stacks[p.stack]
 	last := w.parts.Values[node.Location]
-	last.spentIn = p.spentIn
+	last.spentIn = w.removed.Values[p.spentIn-1]
 	return w.shortened(w.stacks.Intern(profile.Stack{Parent: node.Parent, Location: w.intern(last)}))
 }
 
@@ -202,8 +240,9 @@ func (s *Subject) rewrite(ctx context.Context, rules *stackRules) (*Subject, []p
 	w := &rewriter{rules: rules, describe: func(l profile.LocationID) (Place, []Entry) { return places[l], entries.At(l) }}
 	if rules.MaxDepth == 0 {
 		// Each recorded stack then gives at most a few, so that duplicates cost less than finding them would.
-		w.stacks.MayForget = math.MaxInt
+		w.stacks.MayForget, w.mayRepeat = math.MaxInt, true
 	}
+	w.stacks.Stacks = make([]profile.Stack, 1, len(s.Stacks)+1) // with the entry of NoStack
 	sampled := make([]bool, len(s.Stacks))
 	for _, stack := range s.Samples.Stack {
 		sampled[stack] = true
@@ -234,9 +273,7 @@ const stacksBetweenChecks = 1 << 14
 
 func (s *Subject) withStacks(w *rewriter, rewritten []profile.StackID, entries *PerLocation[Entry]) *Subject {
 	p := *s.Profile
-	if p.Stacks = w.stacks.Stacks; p.Stacks == nil {
-		p.Stacks = make([]profile.Stack, 1) // the entry of NoStack
-	}
+	p.Stacks = w.stacks.Stacks
 	p.Samples.Stack = make([]profile.StackID, s.Samples.Len())
 	for i, stack := range s.Samples.Stack {
 		p.Samples.Stack[i] = rewritten[stack]

@@ -93,6 +93,12 @@ func (r *stackRules) keepsFrame(frame, path marks) bool {
 	return frame&markHide == 0 && (!r.Mine || frame&markOwn != 0) && (r.ShowFrom == nil || path&markShowFrom != 0)
 }
 
+// sparesCallees takes the marks of a stack's outer frames, and reports whether
+// a frame further in can be removed only for its own marks.
+func (r *stackRules) sparesCallees(path marks) bool {
+	return path&markEnd == 0 && (r.ShowFrom == nil || path&markShowFrom != 0) && !r.CollapseRecursion
+}
+
 // keepsSample takes the marks of all frames of a stack.
 func (r *stackRules) keepsSample(path marks) bool {
 	return path&markIgnore == 0 && (r.Focus == nil || path&markFocus != 0) && (r.ShowFrom == nil || path&markShowFrom != 0)
