@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/memory"
 	"github.com/hotlens/hotlens/internal/binary/module"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/format/object"
@@ -39,8 +40,8 @@ type dataCharge struct {
 }
 
 // chargeData adds up the data cost of the instructions in the listed functions.
-func (l *Listing) chargeData() {
-	v, events := l.view, l.events
+func (l *Listing) chargeData(selection *query.Selection) {
+	v := l.view
 	listed := map[*query.Frame]bool{}
 	for _, t := range l.targets {
 		listed[t.frame] = true
@@ -51,17 +52,8 @@ func (l *Listing) chargeData() {
 	touches := v.TouchesNear(func(place query.Place) bool {
 		return place.Symbol != object.NoSymbol && listed[v.SymbolFrame(place.Module, place.Function())]
 	})
-	costs := make([]Costs, len(touches.All))
-	v.AnyLanding().EachSample(events, func(i int, cost profile.Cost) {
-		if id := touches.Of(i); id != query.Untouched {
-			if costs[id] == nil {
-				costs[id] = make(Costs, len(events))
-			}
-			costs[id][slices.Index(events, v.Samples.Event[i])].Add(cost)
-			l.MovesData = l.MovesData || touches.Moves(i)
-		}
-	})
-	l.HasTypes, l.data = true, map[instructionKey]dataCharge{}
+	costs := l.costsOf(touches, selection)
+	l.HasTypes, l.data = true, make(map[instructionKey]dataCharge, len(costs))
 	for id, touch := range touches.All {
 		if costs[id] != nil && !touch.Unplaced {
 			key := instructionKey{touch.Module, touch.Address}
@@ -71,6 +63,37 @@ func (l *Listing) chargeData() {
 			l.data[key] = charge
 		}
 	}
+}
+
+// costsOf returns the cost of each touch, and sets MovesData.
+func (l *Listing) costsOf(touches *query.Touches, selection *query.Selection) []Costs {
+	v, costs := l.view, make([]Costs, len(touches.All))
+	var arena memory.Arena[profile.Cost]
+	charge := func(touch int32, column int, cost profile.Cost, isMoved bool) {
+		if touch == query.Untouched {
+			return
+		}
+		if costs[touch] == nil {
+			costs[touch] = arena.Make(len(l.events))
+		}
+		costs[touch][column].Add(cost)
+		l.MovesData = l.MovesData || isMoved
+	}
+	// Touches go by recorded stacks, which the selection does not have if a filter rewrote them.
+	if byStack := touches.ByStack(); byStack != nil && !v.IsRewritten() {
+		movesAll := touches.Moves(0)
+		for _, bucket := range selection.Buckets {
+			column := slices.Index(l.events, bucket.Event)
+			for _, weighted := range bucket.Stacks {
+				charge(byStack[weighted.Stack], column, weighted.Cost, movesAll)
+			}
+		}
+		return costs
+	}
+	v.AnyLanding().EachSample(l.events, func(i int, cost profile.Cost) {
+		charge(touches.Of(i), slices.Index(l.events, v.Samples.Event[i]), cost, touches.Moves(i))
+	})
+	return costs
 }
 
 // placeData gives every access its type, sampled or not.

@@ -278,7 +278,7 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 	}
 	parallel.Do(l.readVariables, func() { err = l.chooseModel() }, func() { l.gatherLandings(g) }, func() {
 		if options.Types {
-			l.chargeData()
+			l.chargeData(selection)
 		}
 	})
 	if err != nil {
