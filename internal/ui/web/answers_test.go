@@ -96,7 +96,8 @@ func (ts typeScript) of(t reflect.Type) string {
 // interfaceName turns codeAnswer into Code. A few types would take the name of another, or of one of the browser's.
 func interfaceName(t reflect.Type) string {
 	renamed := map[string]string{
-		"web.event": "SampledEvent", "web.file": "SourceFile", "web.node": "PackedNode", "structured.Recording": "RecordingHeader",
+		"web.event": "SampledEvent", "web.file": "SourceFile", "web.node": "PackedNode", "web.codeAnswer": "PackedCode",
+		"structured.Recording": "RecordingHeader",
 	}
 	name := strings.TrimSuffix(t.Name(), "Answer")
 	return cmp.Or(renamed[t.String()], strings.ToUpper(name[:1])+name[1:])

@@ -7,10 +7,8 @@ import (
 	"github.com/hotlens/hotlens/internal/analysis/listing"
 	"github.com/hotlens/hotlens/internal/analysis/report"
 	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/explorer"
 	"github.com/hotlens/hotlens/internal/query"
-	"github.com/hotlens/hotlens/internal/ui/plain"
 	"github.com/hotlens/hotlens/internal/ui/text"
 )
 
@@ -26,43 +24,22 @@ type codeAnswer struct {
 	// Parts is the function and its labels and cold parts, as a list of functions has them. It is empty if there are no such.
 	Parts []functionRow `json:"parts"`
 	// Blame says what blamed cost is. It is empty if all samples are precise.
-	Blame        string        `json:"blame"`
-	Model        string        `json:"model"`   // what the cycles are estimates for
-	Loops        []codeLoop    `json:"loops"`   // those with samples
-	Hottest      []int         `json:"hottest"` // instructions, by blamed cost with that of calls
-	Focus        int           `json:"focus"`   // the instruction to open at
-	Instructions []instruction `json:"instructions"`
-	Scopes       []scope       `json:"scopes"`
-	Sites        []site        `json:"sites"`
-	Frames       []frame       `json:"frames"` // of the scopes
-	Files        []file        `json:"files"`
-	Copies       []inlinedCopy `json:"copies"`
+	Blame        string             `json:"blame"`
+	Model        string             `json:"model"`   // what the cycles are estimates for
+	Loops        []codeLoop         `json:"loops"`   // those with samples
+	Hottest      []int              `json:"hottest"` // instructions, by blamed cost with that of calls
+	Focus        int                `json:"focus"`   // the instruction to open at
+	Instructions packedInstructions `json:"instructions"`
+	Scopes       []scope            `json:"scopes"`
+	Sites        []site             `json:"sites"`
+	Frames       []frame            `json:"frames"` // of the scopes
+	Files        []file             `json:"files"`
+	Copies       []inlinedCopy      `json:"copies"`
 	// OmittedCopies counts the cheaper ones, which are listed only on request.
 	OmittedCopies int `json:"omitted_copies"`
 	// Called is the machine code of an inlined function that also has some.
 	Called   []frame  `json:"called"`
 	Warnings []string `json:"warnings"`
-}
-
-// instruction leaves out all that it can, since a function can have tens of thousands.
-type instruction struct {
-	Address     string   `json:"address"`
-	Text        string   `json:"text"`
-	Site        int32    `json:"site"` // into Sites, or -1
-	Self        cost     `json:"self,omitzero"`
-	Total       cost     `json:"total,omitzero"`
-	Blamed      cost     `json:"blamed,omitzero"`
-	IsHot       bool     `json:"is_hot,omitempty"`
-	Link        string   `json:"link,omitempty"` // its part in the chain of its loop
-	Timing      string   `json:"timing,omitempty"`
-	Branch      string   `json:"branch,omitempty"` // what branch records show
-	Starts      string   `json:"starts,omitempty"` // a label or a cold part
-	StartsID    string   `json:"starts_id,omitempty"`
-	Copy        int      `json:"copy,omitempty"` // the one that starts or resumes here
-	Jump        string   `json:"jump,omitempty"`
-	Destination string   `json:"destination,omitempty"` // the id of the code that a call leads to
-	Callees     []callee `json:"callees,omitempty"`
-	Data        *access  `json:"data,omitempty"`
 }
 
 type codeLoop struct {
@@ -75,24 +52,6 @@ type codeLoop struct {
 	IsHot   bool   `json:"is_hot,omitempty"`
 	Speed   string `json:"speed"`
 	Body    string `json:"body"`
-}
-
-type callee struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	Cost cost   `json:"cost"`
-}
-
-// access has a type, or else the reason why it has none.
-type access struct {
-	Type    string          `json:"type,omitempty"`
-	TypeID  string          `json:"type_id,omitempty"`
-	Offset  int64           `json:"offset,omitempty"`
-	Field   string          `json:"field,omitempty"`
-	Member  string          `json:"member,omitempty"` // the path to that field
-	IsGuess bool            `json:"is_guess,omitempty"`
-	Reason  datatype.Reason `json:"reason,omitempty"`
-	Cost    cost            `json:"cost,omitzero"`
 }
 
 type inlinedCopy struct {
@@ -168,7 +127,6 @@ func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswe
 		frame: s.frames.describe(f.Frame), Self: costOf(f.Self.At(0)), Total: costOf(f.Children.At(0)), Focus: f.Focus, OmittedCopies: f.OmittedCopies,
 		Own: costOf(f.Own().At(0)), DataBase: costOf(f.DataWhole.At(0)),
 		Blamed: costOf(f.Blamed.At(0)), Loops: newLoops(f.Loops), Hottest: orEmpty(f.InstructionsByCost()),
-		Instructions: make([]instruction, len(f.Instructions)),
 		Copies: each(f.Copies, func(c *listing.Copy) inlinedCopy {
 			return inlinedCopy{c.Number, s.frames.describe(c.Host), c.File, c.Line, costOf(c.Self.At(0)), costOf(c.Children.At(0))}
 		}),
@@ -182,18 +140,8 @@ func (s *Site) newCode(f *listing.Function, nesting *listing.Nesting) *codeAnswe
 		}
 		answer.Blamed, answer.DataBase = answer.Blamed.plus(unlisted), answer.DataBase.plus(unlisted)
 	}
-	indexOf, typeIDs := s.flatten(answer, nesting), map[*datatype.Type]string{}
-	for i := range f.Instructions {
-		from, to := &f.Instructions[i], &answer.Instructions[i]
-		*to = newInstruction(from)
-		if to.Site = indexOf[nesting.SiteOf[i]]; to.Data != nil && from.Data.Outcome == datatype.Typed {
-			t := from.Data.Type
-			if typeIDs[t] == "" {
-				typeIDs[t] = s.typeID(f.Frame.Module, t)
-			}
-			to.Data.TypeID = typeIDs[t]
-		}
-	}
+	indexOf := s.flatten(answer, nesting)
+	answer.Instructions = s.packInstructions(f, each(nesting.SiteOf, func(at *listing.Site) int32 { return indexOf[at] }))
 	return answer
 }
 
@@ -213,45 +161,6 @@ func newLoops(loops []*listing.Loop) []codeLoop {
 		sampled = append(sampled, to)
 	}
 	return sampled
-}
-
-func newInstruction(from *listing.Instruction) instruction {
-	to := instruction{Address: addressText(from.Address), Text: plain.String(from.Text), Self: costOf(from.Self.At(0)), Total: costOf(from.Children.At(0))}
-	to.Blamed, to.IsHot = costOf(from.Blamed.At(0)), from.IsHot
-	if from.Jump != 0 {
-		to.Jump = addressText(from.Jump)
-	}
-	if spot, known := from.Destination(); known {
-		to.Destination = idAt(spot.Module, spot.Address)
-	}
-	if from.Notes == nil {
-		return to
-	}
-	if link := from.HotLink(); link != nil {
-		to.Link = text.LinkText(link)
-	}
-	if from.Timing != nil {
-		to.Timing = text.TimingText(from.Timing)
-	}
-	to.Branch = text.BranchText(from)
-	if from.Starts != nil {
-		to.Starts, to.StartsID = nameOf(from.Starts), idOf(from.Starts)
-	}
-	if from.Copy != nil {
-		to.Copy = from.Copy.Number
-	}
-	to.Callees = each(from.Callees, func(c listing.Callee) callee { return callee{idOf(c.Frame), nameOf(c.Frame), costOf(c.Cost.At(0))} })
-	switch data := from.Data; {
-	case data == nil:
-	case data.Outcome == datatype.Typed:
-		to.Data = &access{
-			Type: data.Type.Name, Offset: data.Offset, Field: data.Field, Member: pathText(data.Path),
-			IsGuess: data.Evidence == datatype.EvidenceInferred, Cost: costOf(data.Cost.At(0)),
-		}
-	case data.Outcome == datatype.Unresolved:
-		to.Data = &access{Reason: data.Reason, Cost: costOf(data.Cost.At(0))}
-	}
-	return to
 }
 
 func addressText(address addr.ELF) string { return "0x" + strconv.FormatUint(uint64(address), 16) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 )
@@ -114,4 +115,26 @@ func showChain(b browser) {
 	b.load(serve(b, newSite(b, s.open(b), Options{})) + "#view=code")
 	b.sees(".loops", "bound by a chain of loads")
 	b.sees(".assembly .row:has(.note.link)", "next · ")
+}
+
+// filterOpenCode holds a listing that was filtered while open against one that is loaded with that filter,
+// so that nothing which the page keeps between answers can show the old costs.
+func filterOpenCode(b browser) {
+	s := newBuilder(b, demoBinary)
+	s.name("loop", "revenue", loopStart)
+	s.name("branch", "revenue", loopBranch)
+	s.add(60, perftest.Sample{}, "main", "loop")
+	s.add(20, perftest.Sample{}, "main", "revenue")
+	s.add(20, perftest.Sample{}, "main", "branch")
+	b.load(serve(b, newSite(b, s.open(b), Options{})) + "#view=code&at=" + addressText(addr.ELF(s.symbols["loop"].Value)))
+	// Every figure, and the marks beside each pane. A row is known by its place, since the panes draw only some.
+	const costs = `JSON.stringify([...document.querySelectorAll(".code :is(.figures, .heat, .access, .minimap i, footer)")].map(
+		e => [e.closest(".row")?.style.top, e.textContent, e.title, e.style.top, e.style.getPropertyValue("--heat")]))`
+	b.sees(selectedInstruction, "60.00%")
+	b.drag(0.7, 0.98)
+	b.sees(".filters .chip", "µs")
+	b.lacks(selectedInstruction+" .heat", "%")
+	filtered := evaluate[string](b, costs)
+	b.reload()
+	b.await(costs+" === "+strconv.Quote(filtered), "the costs "+filtered)
 }

@@ -224,12 +224,12 @@ func isHot(part, whole cost) bool { return part[1] > 0 && part[1] >= whole[1]/10
 
 // hotNeighbours returns the functions that the code's hot calls lead to, and those that hold its hot copies.
 func (c *codeAnswer) hotNeighbours() (ids []string) {
-	for i := range c.Instructions {
-		in := &c.Instructions[i]
-		if in.Destination != "" && isHot(in.Total, c.Base) {
-			ids = append(ids, in.Destination)
+	all := &c.Instructions
+	for i, note := range all.Notes {
+		if destination := all.DistinctNotes[note].Destination; destination != "" && isHot(all.Total.at(i), c.Base) {
+			ids = append(ids, destination)
 		}
-		for _, callee := range in.Callees {
+		for _, callee := range all.Callees[i] {
 			if isHot(callee.Cost, c.Base) {
 				ids = append(ids, callee.ID)
 			}

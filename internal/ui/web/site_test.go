@@ -159,6 +159,40 @@ func TestLinesEqualThoseOfAnnotate(t *testing.T) {
 	}
 }
 
+func TestPackedInstructionsEqualThoseOfAnnotate(t *testing.T) {
+	type row struct {
+		Address, Text, Field         string
+		Self, Total, Blamed, Charged cost
+		Callees                      int
+	}
+	recording := openDemo(t)
+	site := newSite(t, recording, Options{})
+	for _, name := range []string{"main", "revenue", "line_total"} {
+		listed, _, err := recording.Code(t.Context(), query.Filter{}, explorer.CodeRequest{Options: listing.Options{Symbol: name, Source: true, Types: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := each(listed.Instructions, func(in listing.Instruction) row {
+			r := row{addressText(in.Address), in.Text, "", costOf(in.Self.At(0)), costOf(in.Children.At(0)), costOf(in.Blamed.At(0)), costOf(in.DataCost().At(0)), 0}
+			if in.Notes != nil {
+				if r.Callees = len(in.Callees); in.Data != nil {
+					r.Field = in.Data.Field
+				}
+			}
+			return r
+		})
+		var got []row
+		all := answerTo[*codeAnswer](t, site, "code", "fn="+idNamed(t, site, name)).Instructions
+		for i, address := range all.Addresses {
+			field := all.DistinctNotes[all.Notes[i]].Data.Field
+			got = append(got, row{address, all.Texts[i], field, all.Self.at(i), all.Total.at(i), all.Blamed.at(i), all.Charged.at(i), len(all.Callees[i])})
+		}
+		if diff := cmp.Diff(want, got); diff != "" || len(got) == 0 {
+			t.Errorf("%s has %d instructions (-annotate +page):\n%s", name, len(got), diff)
+		}
+	}
+}
+
 func TestAFieldsTreeHasItsCost(t *testing.T) {
 	site := newSite(t, openDemo(t), Options{})
 	id := answerTo[typesAnswer](t, site, "types", "").Rows[0].ID

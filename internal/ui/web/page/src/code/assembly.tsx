@@ -1,13 +1,14 @@
-import { useMemo } from "preact/hooks";
-import type { Access, Callee, Instruction } from "../data/answers";
-import { classes, hex, NO_COST } from "../data/format";
+import { useCallback, useMemo } from "preact/hooks";
+import type { Access, Callee } from "../data/answers";
+import { classes, hex } from "../data/format";
 import { briefName, briefType, shortName } from "../data/names";
 import { amend, here, useRoute, view, visit } from "../data/route";
 import { List } from "../parts/list";
 import { Arrows, routeJumps } from "./arrows";
-import { CostCells, CostHeadings, figureOf, heatOf, Minimap, type Scale } from "./heat";
+import { CostCells, CostHeadings, figureOf, Minimap, type Scale } from "./heat";
 import { drawPieces, highlightInstruction } from "./highlight";
-import type { Listing } from "./model";
+import type { AssemblyRow, Listing } from "./model";
+import type { Instruction } from "./unpack";
 
 export const selectInstruction = (instruction?: Instruction) =>
   instruction && amend({ at: instruction.address, line: undefined });
@@ -39,6 +40,11 @@ function describeCallees([first, ...others]: Callee[]) {
   return `→ ${others.length > 0 ? `${others.length + 1} targets, first ` : ""}${briefName(first?.name ?? "")}`;
 }
 
+/** What a row is blamed for, or for a call, its total if that is more. */
+function periodOf({ heading, instruction: { blamed, total, callees } }: AssemblyRow): number {
+  return heading ? 0 : Math.max(blamed?.[1] ?? 0, (callees && total?.[1]) ?? 0);
+}
+
 interface Props {
   listing: Listing;
   scale: Scale;
@@ -68,21 +74,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
       leave(instruction, to);
     },
   });
-  const marks = useMemo(
-    () =>
-      [...new Set([...listing.hottest, ...linked])]
-        .filter(({ address }) => listing.rowAt.has(address))
-        .map((instruction) => ({
-          row: listing.rowAt.get(instruction.address) ?? 0,
-          heat: Math.max(
-            heatOf(instruction.blamed ?? NO_COST, listing.instructionPeak.total),
-            instruction.callees ? heatOf(instruction.total ?? NO_COST, listing.instructionPeak.total) : 0,
-          ),
-          linked: linked.has(instruction),
-          select: () => selectInstruction(instruction),
-        })),
-    [listing, linked],
-  );
+  const isLinked = useCallback((row: AssemblyRow) => !row.heading && linked.has(row.instruction), [linked]);
   const digits = useMemo(
     () => listing.code.instructions.reduce((most, { address }) => Math.max(most, address.length - 2), 0),
     [listing],
@@ -115,7 +107,7 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
               </button>,
             ];
           if (heading) return [<CostCells key="costs" scale={scale} />, <b key="name">{shortName(heading)}</b>];
-          const { data, callees, address } = instruction;
+          const { data, charged, callees, address } = instruction;
           const text = drawPieces(highlightInstruction(shownText(instruction)));
           return (
             <>
@@ -137,12 +129,12 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
               )}
               {data?.type_id && (
                 <a
-                  class={classes("access", data.cost && "charged")}
+                  class={classes("access", charged && "charged")}
                   title={`${data.field ?? ""} in ${data.type}`}
                   {...link(instruction, typeAddressOf)}
                 >
-                  {data.cost && (
-                    <small title="Charged to this access">{figureOf(data.cost, { ...scale, selfBase: scale.dataBase })} </small>
+                  {charged && (
+                    <small title="Charged to this access">{figureOf(charged, { ...scale, selfBase: scale.dataBase })} </small>
                   )}
                   {describeAccess(data)}
                   {data.is_guess && " ?"}
@@ -159,7 +151,13 @@ export function Assembly({ listing, scale, selected, linked }: Props) {
           );
         }}
       </List>
-      <Minimap rows={listing.assembly.length} marks={marks} />
+      <Minimap
+        rows={listing.assembly}
+        periodOf={periodOf}
+        peak={listing.instructionPeak.total}
+        isLinked={isLinked}
+        select={(row) => selectInstruction(row.instruction)}
+      />
     </div>
   );
 }

@@ -1,4 +1,3 @@
-import type { Instruction } from "../data/answers";
 import { useEvent, useFigures } from "../data/ask";
 import { amount, baseName, counted, NO_COST } from "../data/format";
 import { briefName, shortName } from "../data/names";
@@ -6,6 +5,7 @@ import { leadsSomewhere, view } from "../data/route";
 import { Group } from "../parts/group";
 import { describeAccess } from "./assembly";
 import type { Listing } from "./model";
+import type { Instruction } from "./unpack";
 
 const CALL_OR_JUMP = /^(\S+ )?(call[lq]?|jmpq?|bl|blr|br)\s/;
 
@@ -24,7 +24,7 @@ function whyNotFollowed(listing: Listing, { text, destination, jump, callees }: 
 export function Details({ listing, instruction }: { listing: Listing; instruction: Instruction }) {
   const event = useEvent();
   const { figure } = useFigures();
-  const { data, callees, total, blamed, timing, branch } = instruction;
+  const { data, charged, callees, total, blamed, timing, branch } = instruction;
   const places = listing.chain(instruction.site).map((index) => {
     const { scope, file, line } = listing.site(index);
     return `${briefName(listing.frameOf(scope)?.name ?? "")} ${baseName(listing.file(file).path)}:${line}`;
@@ -53,7 +53,7 @@ export function Details({ listing, instruction }: { listing: Listing; instructio
           <span class="clipped" title={data.type}>
             {data.type ? `touches ${describeAccess(data)}` : `type unknown (${data.reason?.replaceAll("_", " ")})`}
             {data.is_guess && " (a guess)"}
-            {data.cost && `, charged ${counted(data.cost[0], "sample")}`}
+            {charged && `, charged ${counted(charged[0], "sample")}`}
           </span>
         )}
         <span class="muted chain" title={chain}>

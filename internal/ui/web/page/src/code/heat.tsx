@@ -75,33 +75,39 @@ export function CostHeadings({ scale, title }: { scale: Scale; title: string }) 
   );
 }
 
-export interface Mark {
-  row: number;
-  heat: number;
-  linked: boolean;
-  select(): void;
+interface MinimapProps<Row> {
+  rows: Row[];
+  /** The period that colours a row, or 0. A new function draws the strip anew, as does a new `isLinked`. */
+  periodOf(row: Row): number;
+  peak: Cost;
+  isLinked?(row: Row): boolean;
+  select(row: Row): void;
 }
 
 /** The whole of a long pane in one strip, which shows where its cost and the selected line's code lie. */
-export function Minimap({ rows, marks }: { rows: number; marks: Mark[] }) {
+export function Minimap<Row>({ rows, periodOf, peak, isLinked, select }: MinimapProps<Row>) {
   const SLOTS = 200;
   const slots = useMemo(() => {
-    const slots = new Map<number, Mark>();
-    for (const mark of marks) {
-      const slot = Math.floor((mark.row * SLOTS) / rows);
-      const known = slots.get(slot) ?? mark;
-      slots.set(slot, { ...(mark.heat > known.heat ? mark : known), linked: mark.linked || known.linked });
-    }
+    const slots = new Map<number, { hottest: Row; period: number; linked: boolean }>();
+    rows.forEach((row, index) => {
+      const period = periodOf(row);
+      const linked = isLinked?.(row) ?? false;
+      if (period === 0 && !linked) return;
+      const slot = Math.floor((index * SLOTS) / rows.length);
+      const known = slots.get(slot);
+      if (!known || period > known.period) slots.set(slot, { hottest: row, period, linked: linked || !!known?.linked });
+      else known.linked ||= linked;
+    });
     return slots;
-  }, [rows, marks]);
+  }, [rows, periodOf, isLinked]);
   return (
-    <div class="minimap" aria-hidden="true" style={{ maxHeight: `${rows * ROW_HEIGHT}px` }}>
-      {[...slots].map(([slot, { heat, linked, select }]) => (
+    <div class="minimap" aria-hidden="true" style={{ maxHeight: `${rows.length * ROW_HEIGHT}px` }}>
+      {[...slots].map(([slot, { hottest, period, linked }]) => (
         <i
           key={slot}
           class={classes(linked && "linked")}
-          style={{ top: `${(100 * slot) / SLOTS}%`, "--heat": heat }}
-          onPointerDown={select}
+          style={{ top: `${(100 * slot) / SLOTS}%`, "--heat": heatOf([0, period], peak) }}
+          onPointerDown={() => select(hottest)}
         />
       ))}
     </div>

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Code, CodeLoop } from "../data/answers";
+import type { CodeLoop } from "../data/answers";
 import { here, useRoute } from "../data/route";
 import { Bar } from "../parts/controls";
 import { Group } from "../parts/group";
 import type { Scale } from "./heat";
 import { nameOfLoop } from "./model";
+import type { Code } from "./unpack";
 
 /** The loop that has the most cost outside the loops within it. */
 function costliestByItself(loops: CodeLoop[]): CodeLoop | undefined {

@@ -1,7 +1,8 @@
-import type { Code, CodeLoop, Frame, Instruction, Site, SourceFile } from "../data/answers";
+import type { CodeLoop, Frame, Site, SourceFile } from "../data/answers";
 import { baseName, counted, greatest, sum } from "../data/format";
 import type { Peak } from "./heat";
 import { highlight, type Piece } from "./highlight";
+import type { Code, Instruction } from "./unpack";
 
 /** A line of the assembly pane: an instruction, or a heading before it. */
 export interface AssemblyRow {

@@ -1,7 +1,7 @@
-import type { Instruction } from "../data/answers";
 import { briefName, shortName } from "../data/names";
 import { describeAccess, shownText } from "./assembly";
 import type { Listing } from "./model";
+import type { Instruction } from "./unpack";
 
 const plain = (text: string) => text.toLowerCase().replace(/\s+/g, " ");
 const spellings = (name: string) => `${name}\t${shortName(name)}\t${briefName(name)}`;

@@ -1,11 +1,11 @@
-import { useMemo } from "preact/hooks";
+import { useCallback, useMemo } from "preact/hooks";
 import { source } from "../data/ask";
 import { baseName, NO_COST, sum } from "../data/format";
 import { briefName } from "../data/names";
 import { amend, useRoute, view } from "../data/route";
 import { List } from "../parts/list";
 import { Twisty } from "../parts/treetable";
-import { CostCells, CostHeadings, heatOf, Minimap, type Scale } from "./heat";
+import { CostCells, CostHeadings, Minimap, type Scale } from "./heat";
 import { drawPieces, type Piece } from "./highlight";
 import { type Listing, type SourceRow, withSpaces } from "./model";
 
@@ -27,11 +27,7 @@ export function Source({ listing, scale, selected }: { listing: Listing; scale: 
     selectSite(site);
   }
   const isMissing = !listing.code.files.some((file) => file.found);
-  const marks = rows.flatMap((row, index) => {
-    const site = siteOf(row);
-    const total = site === undefined ? undefined : listing.site(site).total;
-    return total ? { row: index, heat: heatOf(total, scale.peak.total), linked: false, select: () => select(site) } : [];
-  });
+  const periodOf = useCallback((row: SourceRow) => listing.code.sites[siteOf(row) ?? -1]?.total?.[1] ?? 0, [listing]);
   const expand = (wanted: boolean) => listing.calls(selected).length > 0 && selected >= 0 && select(selected, wanted);
   return (
     <div class={isMissing ? "pane source bare" : "pane source"}>
@@ -77,7 +73,7 @@ export function Source({ listing, scale, selected }: { listing: Listing; scale: 
           );
         }}
       </List>
-      <Minimap rows={rows.length} marks={marks} />
+      <Minimap rows={rows} periodOf={periodOf} peak={scale.peak.total} select={(row) => select(siteOf(row))} />
     </div>
   );
 }

@@ -1,6 +1,5 @@
 // The small tables above a listing.
 
-import type { Code } from "../data/answers";
 import { source } from "../data/ask";
 import { baseName, counted } from "../data/format";
 import { shortName } from "../data/names";
@@ -8,6 +7,7 @@ import { here, useRoute, view } from "../data/route";
 import { Bar } from "../parts/controls";
 import { Group } from "../parts/group";
 import type { Scale } from "./heat";
+import type { Code } from "./unpack";
 
 /** The places that a function was inlined at. */
 export function Copies({ code, scale }: { code: Code; scale: Scale }) {

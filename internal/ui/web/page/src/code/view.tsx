@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { Code, Instruction } from "../data/answers";
+import type { PackedCode } from "../data/answers";
 import { useEvent, useFigures, useFiltered } from "../data/ask";
 import { counted, greatest } from "../data/format";
 import { amend, useRoute, view } from "../data/route";
@@ -16,6 +16,7 @@ import { coldStretches, Listing } from "./model";
 import { search } from "./search";
 import { Source } from "./source";
 import { Copies, Parts } from "./tables";
+import { type Code, type Instruction, unpack } from "./unpack";
 
 export function CodeView() {
   const { fn } = useRoute();
@@ -40,7 +41,7 @@ function CodeOf({ fn }: { fn: string }) {
       asked={useFiltered("code", { fn, copy, copies })}
       instead={<a href={view("callers", { fn })}>See its callers and callees</a>}
     >
-      {(code) => <Annotated code={code} fn={fn} />}
+      {(packed) => <Annotated packed={packed} fn={fn} />}
     </Loaded>
   );
 }
@@ -77,7 +78,8 @@ function useSelection(listing: Listing, fn: string) {
   return { site, instruction, found, linked: found ?? ofLine };
 }
 
-function Annotated({ code, fn }: { code: Code; fn: string }) {
+function Annotated({ packed, fn }: { packed: PackedCode; fn: string }) {
+  const code = useMemo(() => unpack(packed), [packed]);
   const { unit, hot } = useRoute();
   const hasStacks = useEvent()?.has_stacks ?? false;
   const { inUnits, figure } = useFigures();

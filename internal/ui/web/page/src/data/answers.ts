@@ -12,7 +12,6 @@ export interface Access {
   member?: string;
   is_guess?: boolean;
   reason?: string;
-  cost?: Cost;
 }
 
 /** structured.Binary */
@@ -109,31 +108,6 @@ export interface ChartSpan {
   c: number;
   a: number;
   b: number;
-}
-
-/** web.codeAnswer */
-export interface Code extends Frame {
-  base: Cost;
-  self: Cost;
-  total: Cost;
-  blamed: Cost;
-  own: Cost;
-  data_base: Cost;
-  parts: FunctionRow[];
-  blame: string;
-  model: string;
-  loops: CodeLoop[];
-  hottest: number[];
-  focus: number;
-  instructions: Instruction[];
-  scopes: Scope[];
-  sites: Site[];
-  frames: Frame[];
-  files: SourceFile[];
-  copies: InlinedCopy[];
-  omitted_copies: number;
-  called: Frame[];
-  warnings: string[];
 }
 
 /** web.codeLoop */
@@ -273,27 +247,6 @@ export interface InlinedCopy {
   total: Cost;
 }
 
-/** web.instruction */
-export interface Instruction {
-  address: string;
-  text: string;
-  site: number;
-  self?: Cost;
-  total?: Cost;
-  blamed?: Cost;
-  is_hot?: boolean;
-  link?: string;
-  timing?: string;
-  branch?: string;
-  starts?: string;
-  starts_id?: string;
-  copy?: number;
-  jump?: string;
-  destination?: string;
-  callees?: Callee[];
-  data?: Access;
-}
-
 /** web.layoutAnswer */
 export interface Layout extends TypeRow {
   base: Cost;
@@ -325,6 +278,59 @@ export interface Member {
   cost: Cost;
   writes: Cost;
   sites: TouchSite[];
+}
+
+/** web.notes */
+export interface Notes {
+  is_hot?: boolean;
+  link?: string;
+  timing?: string;
+  branch?: string;
+  starts?: string;
+  starts_id?: string;
+  copy?: number;
+  destination?: string;
+  data?: Access;
+}
+
+/** web.codeAnswer */
+export interface PackedCode extends Frame {
+  base: Cost;
+  self: Cost;
+  total: Cost;
+  blamed: Cost;
+  own: Cost;
+  data_base: Cost;
+  parts: FunctionRow[];
+  blame: string;
+  model: string;
+  loops: CodeLoop[];
+  hottest: number[];
+  focus: number;
+  instructions: PackedInstructions;
+  scopes: Scope[];
+  sites: Site[];
+  frames: Frame[];
+  files: SourceFile[];
+  copies: InlinedCopy[];
+  omitted_copies: number;
+  called: Frame[];
+  warnings: string[];
+}
+
+/** web.packedInstructions */
+export interface PackedInstructions {
+  addresses: string[];
+  texts: string[];
+  sites: number[];
+  jumps: string[];
+  notes: number[];
+  self: number[];
+  total: number[];
+  blamed: number[];
+  charged: number[];
+  distinct_notes: Notes[];
+  callees: Record<string, Callee[]>;
 }
 
 /** web.node */
@@ -598,7 +604,7 @@ export interface Answers {
   "changed-tree": ChangedTree;
   "changes": Changes;
   "chart": Chart;
-  "code": Code;
+  "code": PackedCode;
   "findings": Findings;
   "functions": Functions;
   "heat": HeatMap;

@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Answers, Cost, Recording, SampledEvent } from "./answers";
 import { carried, embedded } from "./embedded";
 import { percent, period } from "./format";
@@ -21,14 +21,16 @@ export interface Asked<T> {
 export function useAnswer<Q extends keyof Answers>(question: Q, params: Params): Asked<Answers[Q]> {
   const key = keyOf(question, params);
   const [last, setLast] = useState<{ key?: string; params: Params; answer?: Answers[Q]; error?: Error }>({ params });
-  useLayoutEffect(() => {
+  // An effect would ask only after the page is drawn. This way, the server works meanwhile.
+  const interest = useMemo(() => {
     const interest = new AbortController();
     source.ask(question, params, interest.signal).then(
       (answer) => interest.signal.aborted || setLast({ key, params, answer }),
       (error) => interest.signal.aborted || setLast({ key, params, error }),
     );
-    return () => interest.abort();
+    return interest;
   }, [key]);
+  useLayoutEffect(() => () => interest.abort(), [interest]);
   const loading = last.key !== key;
   return { answer: last.answer, error: loading ? undefined : last.error, loading, params: last.params };
 }

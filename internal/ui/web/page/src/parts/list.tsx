@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { classes } from "../data/format";
 import { openMenu, openMenuAtFocus, type Subject } from "./menu";
-import { onKey, reveal, useFirstFocus, useKeptScroll, useViewport } from "./viewport";
+import { onKey, reveal, topToShow, useFirstFocus, useKeptScroll, useViewport } from "./viewport";
 
 export const ROW_HEIGHT = 22;
 const SPARE_ROWS = 12;
@@ -30,9 +30,15 @@ export function List<Row>(props: Props<Row>) {
   const { rows, selected, selectable = () => true } = props;
   const box = useRef<HTMLDivElement>(null);
   const id = useId();
-  const { top, height } = useViewport(box);
+  const viewport = useViewport(box);
+  const { height } = viewport;
+  // A new selection is about to be scrolled to, so the rows around it are drawn, and not those that it leaves.
+  const revealed = useRef(selected);
+  const top =
+    selected >= 0 && selected !== revealed.current ? topToShow(viewport, selected * ROW_HEIGHT, ROW_HEIGHT) : viewport.top;
   useFirstFocus(box, props.takesFocus ?? false);
   useLayoutEffect(() => {
+    revealed.current = selected;
     if (!box.current || selected < 0) return;
     reveal(box.current, selected * ROW_HEIGHT, ROW_HEIGHT);
     box.current.dispatchEvent(new Event("scroll")); // draws the new rows in this frame, not the next

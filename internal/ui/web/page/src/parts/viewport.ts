@@ -21,13 +21,18 @@ export function useViewport(element: RefObject<HTMLElement | null>) {
   return viewport;
 }
 
-/** Scrolls a stretch into view. One that lies far off comes to rest a third of the way down. */
+/** Where a viewport must be scrolled to show a stretch. One that lies far off comes to rest a third of the way down. */
+export function topToShow(viewport: { top: number; height: number }, top: number, height: number): number {
+  const above = viewport.top - (top - height);
+  const below = top + 2 * height - (viewport.top + viewport.height);
+  if (Math.max(above, below) > 3 * height) return top - viewport.height / 3;
+  return above > 0 ? viewport.top - above : viewport.top + Math.max(0, below);
+}
+
+/** Scrolls a stretch into view. */
 export function reveal(box: HTMLElement, top: number, height: number) {
-  const above = box.scrollTop - (top - height);
-  const below = top + 2 * height - (box.scrollTop + box.clientHeight);
-  if (Math.max(above, below) > 3 * height) box.scrollTop = top - box.clientHeight / 3;
-  else if (above > 0) box.scrollTop -= above;
-  else if (below > 0) box.scrollTop += below;
+  const wanted = topToShow({ top: box.scrollTop, height: box.clientHeight }, top, height);
+  if (wanted !== box.scrollTop) box.scrollTop = wanted;
 }
 
 /** Gives a view the keyboard when it appears, unless someone is typing. */
