@@ -103,6 +103,17 @@ func openInOwnFile(b browser) {
 	b.await(`[...document.querySelectorAll(".source .nested .text")].some(e => /^\S/.test(e.textContent))`, "no margin before inlined code")
 }
 
+// missOwnFile has the library's header that is inlined into increment, but not the file of increment itself.
+func missOwnFile(b browser) {
+	binary := buildShapes(b, "-fdebug-prefix-map=testdata=gone")
+	s := newBuilder(b, binary)
+	s.add(1, perftest.Sample{}, "increment")
+	b.load(serve(b, newSite(b, s.open(b), Options{})) + "#view=code")
+	b.click(selectedInstruction+" .address", "")
+	b.sees(selectedLine+".nested", "__atomic_fetch_add")
+	b.sees(".source .title", "No source found")
+}
+
 // showChain has samples all over a function that walks a list.
 func showChain(b browser) {
 	binary := buildShapes(b)

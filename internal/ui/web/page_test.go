@@ -32,7 +32,7 @@ func testPage(t *testing.T, shared driver) {
 		"following a call": followCall, "linking a line": linkLine, "inlined copies": listCopies, "many copies": listCostliestCopies,
 		"loops": showLoops, "chains": showChain, "cold code": foldColdCode, "branch records": showBranches, "awkward code": showAwkwardCode,
 		"search": searchCode, "inlined libraries": openInOwnFile, "hidden callees": listCallsOfHiddenCode, "shares of fields": keepFieldsWithinWhole,
-		"filtered code": filterOpenCode,
+		"filtered code": filterOpenCode, "missing source": missOwnFile,
 
 		"from a field to its code": followField, "types": forgetStaleSelection, "shared lines": showSharedLines,
 		"waits": showWaits, "heat map": chooseInHeatMap, "flame chart": chartTime,

@@ -155,9 +155,9 @@ func ignoreRightClick(b browser) {
 	}
 }
 
-func buildShapes(b browser) string {
+func buildShapes(b browser, flags ...string) string {
 	binary := filepath.Join(b.TempDir(), "shapes")
-	testenv.Run(b, "", "g++", "-O1", "-g", "-no-pie", "-fcf-protection=none", "-o", binary, "testdata/shapes.cc")
+	testenv.Run(b, "", "g++", append(flags, "-O1", "-g", "-no-pie", "-fcf-protection=none", "-o", binary, "testdata/shapes.cc")...)
 	return binary
 }
 

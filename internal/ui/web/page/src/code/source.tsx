@@ -26,7 +26,8 @@ export function Source({ listing, scale, selected }: { listing: Listing; scale: 
     amend({ open: [...[...open].filter((other) => other !== site), ...(wanted ? [site] : [])].join(".") || undefined });
     selectSite(site);
   }
-  const isMissing = !listing.code.files.some((file) => file.found);
+  // A header of the system that was inlined is often at hand when the function's own file is not.
+  const isMissing = !rows.some((row) => row.kind === "heading" && row.depth === 0 && listing.file(row.file).found);
   const periodOf = useCallback((row: SourceRow) => listing.code.sites[siteOf(row) ?? -1]?.total?.[1] ?? 0, [listing]);
   const expand = (wanted: boolean) => listing.calls(selected).length > 0 && selected >= 0 && select(selected, wanted);
   return (

@@ -15,7 +15,7 @@ export function Findings({ filter }: { filter: Route }) {
         {({ causes, limits }) => (
           <Group class="cause-list" label="Findings">
             {causes.map((cause, i) => (
-              <CauseRow key={`${cause.title} ${cause.lines[0]?.name}`} cause={cause} open={i === 0} />
+              <CauseRow key={`${i} ${cause.title} ${cause.lines[0]?.name}`} cause={cause} open={i === 0} />
             ))}
             {causes.length === 0 && <p class="muted">No known cause stands out. The functions below hold the cost.</p>}
             {limits.map((limit) => (

@@ -70,7 +70,7 @@ function Causes({ title, note, causes }: { title: string; note: string; causes: 
             <p class="muted">{cause.counts}</p>
             {cause.wakers.map((waker) => (
               <p key={`${waker.name} ${waker.stack[0]?.name}`}>
-                <span class="muted">{Math.round((100 * waker.time) / cause.time)}% woken by</span> {waker.name}{" "}
+                <span class="muted">{Math.round((100 * waker.time) / cause.time) || "<1"}% woken by</span> {waker.name}{" "}
                 <Stack stack={waker.stack} />
               </p>
             ))}
