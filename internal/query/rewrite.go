@@ -55,7 +55,7 @@ type rewriter struct {
 	parts  Interner[part]
 
 	// mayRepeat lets a stack that has lost no frame be added without a search for its like.
-	// That suits a caller who pushes each recorded stack once.
+	// That suits a caller who pushes each recorded stack once. stacks must then start with the entry of NoStack.
 	mayRepeat bool
 
 	judged    []judgedLocation // by recorded location
