@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -84,6 +85,12 @@ func (f *explainFlags) spell(arguments []string) string {
 	add("--event", f.chosen.Event)
 	add("--symfs", f.files.SymFS)
 	add("--buildid-dir", f.files.BuildIDDir)
+	add("--vmlinux", f.files.Vmlinux)
+	add("--kallsyms", f.files.Kallsyms)
+	add("--prefix", f.files.Prefix)
+	if f.files.PrefixStrip > 0 {
+		add("--prefix-strip", strconv.Itoa(f.files.PrefixStrip))
+	}
 	add("--search-path", f.files.SearchPaths...)
 	add("--source-path", f.files.SourcePaths...)
 	for _, argument := range arguments[1:] {

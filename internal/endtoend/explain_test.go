@@ -431,6 +431,19 @@ func TestWhatNoFindingHoldsIsTold(t *testing.T) {
 		t.Fatal(err)
 	}
 	matches(t, hotlens(t, "explain", "-i", data), `1\. 30\.0% `, `(?m)^70\.0% is spread too thinly`)
+	equal(t, "the rest", decode[structured.Explanation](t, "explain", data).RestPercent, 70)
+}
+
+func TestTheNextCommandFindsTheSameFiles(t *testing.T) {
+	t.Parallel()
+	kallsyms := filepath.Join(t.TempDir(), "kallsyms")
+	if err := os.WriteFile(kallsyms, []byte("10 T _text\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	flags := []string{"--kallsyms", kallsyms, "--prefix", "/src", "--prefix-strip", "2"}
+	f := load(t, "bfd", perftest.Clock(perfdata.SampleCallchain))
+	f.Stack(100, f.at("first", "."))
+	matches(t, decode[structured.Explanation](t, "explain", f.write(), flags...).Findings[0].Command, regexp.QuoteMeta(strings.Join(flags, " ")))
 }
 
 func TestAnInlinedMemsetCountsOnce(t *testing.T) {

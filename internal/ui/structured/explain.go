@@ -12,6 +12,8 @@ type Explanation struct {
 	Self
 	Examined Self    `json:"examined"`
 	Findings []Cause `json:"findings"`
+	// RestPercent is the share that is in no finding, if that is a quarter or more of what is examined.
+	RestPercent float64 `json:"rest_percent,omitempty"`
 }
 
 // Cause is one finding. Its function, file and line are those of its first site.
@@ -40,7 +42,7 @@ type CauseSite struct {
 
 // NewExplanation converts an explanation. spell makes a command line of a finding's arguments.
 func NewExplanation(e *explain.Explanation, warnings []string, spell func(arguments []string) string) Explanation {
-	document := Explanation{Envelope: NewEnvelope(warnings), Event: e.Event.Name, Self: Self(e.Total), Examined: Self(e.Examined), Findings: []Cause{}}
+	document := Explanation{Envelope: NewEnvelope(warnings), Event: e.Event.Name, Self: Self(e.Total), Examined: Self(e.Examined), Findings: []Cause{}, RestPercent: e.Rest}
 	for _, f := range e.Findings {
 		cause := Cause{
 			Kind: f.Kind, Title: f.Title, Evidence: f.Evidence, Advice: f.Advice, Command: spell(f.Command),

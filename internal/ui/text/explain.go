@@ -32,7 +32,7 @@ func Explain(w io.Writer, e *explain.Explanation, warnings []string, options Exp
 	page := appendTrust(nil, e, warnings, options.Style)
 	var rest []byte
 	if e.Rest > 0 {
-		rest = fmt.Appendf(rest, "\n%.1f%% is spread too thinly for any finding; `hotlens report` shows where.\n", e.Rest)
+		rest = fmt.Appendf(rest, "\n%s; `hotlens report` shows where.\n", RestText(e))
 	}
 	closingLines := 2 + bytes.Count(rest, []byte{'\n'})
 	given := map[string]bool{}
@@ -48,6 +48,11 @@ func Explain(w io.Writer, e *explain.Explanation, warnings []string, options Exp
 	}
 	_, err := w.Write(append(page, rest...))
 	return err
+}
+
+// RestText says how much of the cost is in no finding. It is for an explanation that has a Rest.
+func RestText(e *explain.Explanation) string {
+	return fmt.Sprintf("%.1f%% is spread too thinly for any finding", e.Rest)
 }
 
 // TrustVerdict says in a sentence whether an explanation with these warnings can be trusted.

@@ -49,6 +49,9 @@ func (v *findingsView) arrange(width int) line {
 		for i := range v.explanation.Findings {
 			v.addFinding(&v.explanation.Findings[i])
 		}
+		if v.explanation.Rest > 0 {
+			v.rows = append(v.rows, styled(faint, " "+text.RestText(v.explanation)+"."))
+		}
 		v.count = len(v.rows)
 		v.choose(v.selected)
 	}
