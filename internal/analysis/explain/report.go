@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/analysis/listing"
@@ -43,7 +44,11 @@ func (r remedy) in(language dwarf.Language) string {
 // report makes a finding of some samples, and claims them. The caller has seen that they are material.
 func (q *inquiry) report(claimed hits, v verdict) {
 	if !v.isAside {
-		claimed = claimed.open()
+		// An earlier finding may have claimed them as the rest of its line.
+		overlaps := slices.ContainsFunc(claimed, func(h *hit) bool { return h.claimed })
+		if claimed = claimed.open(); overlaps && !q.isMaterial(claimed.cost()) {
+			return
+		}
 		for _, h := range claimed {
 			h.claimed = true
 		}
