@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/profile"
 )
@@ -38,6 +39,10 @@ type Grouping struct {
 func (v *View) Select(events []profile.EventID, grouping *Grouping) *Selection {
 	selection := &Selection{Totals: make([]profile.Cost, len(v.Events))}
 	grouping = cmp.Or(grouping, &Grouping{})
+	// Keeping threads apart cuts the batches short, which is wasted if no thread gives a bit.
+	if !slices.ContainsFunc(grouping.ByThread, func(bits uint64) bool { return bits != 0 }) {
+		grouping = &Grouping{ByStack: grouping.ByStack, BySample: grouping.BySample}
+	}
 	if seldomRepeat := len(v.Stacks) > 2*v.Samples.Len(); seldomRepeat && grouping.BySample == nil {
 		selection.Buckets = v.listSamples(events, grouping, selection.Totals)
 	} else {

@@ -25,8 +25,11 @@ func (b *builder) attachSpent(table *Table, event profile.EventID, sums *sums) {
 	for _, bucket := range b.buckets[event] {
 		for _, weighted := range bucket.Stacks {
 			location := b.view.Leaf(weighted.Stack)
-			row, in := sums.row(rowKey{bucket.Group, b.wheres.self(location)}), b.view.SpentIn(location)
-			if row != nil && in != nil {
+			in := b.view.SpentIn(location)
+			if in == nil {
+				continue
+			}
+			if row := sums.row(rowKey{bucket.Group, b.wheres.self(location)}); row != nil {
 				k := key{row, b.view.Grouped(in)}
 				weighted.Cost.Add(costs[k])
 				costs[k] = weighted.Cost
