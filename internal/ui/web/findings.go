@@ -41,6 +41,9 @@ func (s *Site) findings(r *request) (any, error) {
 		return nil, err
 	}
 	answer := findingsAnswer{Causes: []cause{}, Limits: each(result.Limits, plain.String)}
+	if result.Rest > 0 {
+		answer.Limits = append(answer.Limits, text.RestText(result))
+	}
 	for _, f := range result.Findings {
 		if f.HasRemedy() {
 			answer.Causes = append(answer.Causes, s.newCause(&f))

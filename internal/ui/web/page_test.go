@@ -37,7 +37,7 @@ func testPage(t *testing.T, shared driver) {
 		"from a field to its code": followField, "types": forgetStaleSelection, "shared lines": showSharedLines,
 		"waits": showWaits, "heat map": chooseInHeatMap, "flame chart": chartTime,
 
-		"comparing": compareRecordings, "line to function": switchComparedKey, "changed lines": jumpBetweenChangedLines, "namesakes": compareNamesakes,
+		"comparing": compareRecordings, "line to function": switchComparedKey, "changed lines": jumpBetweenChangedLines, "namesakes": compareNamesakes, "no cost before": compareWithNothing,
 		"a heap profile": browseHeapProfile, "long names": keepEndsOfNames, "hostile names": keepNamesText,
 		"offline": workOffline, "offline links": followOfflineLinks, "offline with many events": exportManyEvents,
 

@@ -404,6 +404,18 @@ func compareNamesakes(b browser) {
 	b.sees(".lines .row", "int main() {}")
 }
 
+// compareWithNothing has no cost before, of which no growth is a percentage.
+func compareWithNothing(b browser) {
+	recording := func(samples int) *explorer.Explorer {
+		s := newBuilder(b, demoBinary, perftest.Clock(perfdata.SampleCallchain))
+		s.add(samples, perftest.Sample{}, "main")
+		s.add(10, perftest.Sample{Event: 1}, "main")
+		return s.open(b)
+	}
+	b.load(serve(b, newSite(b, recording(600), Options{Runs: explorer.Runs{Before: []*explorer.Explorer{recording(0)}}})))
+	b.sees("main .list .row", "+600,000")
+}
+
 func keepEndsOfNames(b browser) {
 	const scope = "a_module_with_a_long_name::"
 	rust := "<" + strings.Repeat(scope, 5) + "Table<K> as core::ops::Drop>::drop_each_entry"

@@ -2,9 +2,10 @@ import type { Change, SampledEvent } from "../data/answers";
 import { useEvent } from "../data/ask";
 import { classes, period } from "../data/format";
 
-/** A growth as a percentage of the earlier total, as `hotlens diff` gives it. */
-export function signed(growth: number, total: Change): string {
-  return `${growth < 0 ? "−" : "+"}${Math.abs(total.before ? (100 * growth) / total.before : 0).toFixed(2)}%`;
+/** A growth as `hotlens diff` gives it: a percentage of the earlier total, or an amount if there was none. */
+export function signed(growth: number, total: Change, event?: SampledEvent): string {
+  const size = Math.abs(growth);
+  return `${growth < 0 ? "−" : "+"}${total.before ? `${((100 * size) / total.before).toFixed(2)}%` : mean(size, event)}`;
 }
 
 /** A mean, or a cost for one operation, can be too small to round. */
@@ -14,7 +15,8 @@ export function mean(value: number, event?: SampledEvent): string {
 }
 
 export const growthOf = (change: Change) => change.after - change.before;
-export const intervalOf = (change: Change, total: Change) => `${signed(change.low, total)} to ${signed(change.high, total)}`;
+export const intervalOf = (change: Change, total: Change, event?: SampledEvent) =>
+  `${signed(change.low, total, event)} to ${signed(change.high, total, event)}`;
 export const verdictOf = (change: Change) => (change.significant ? (growthOf(change) > 0 ? "worse" : "better") : "noise");
 
 /** The largest distance from zero among some intervals. */
@@ -43,8 +45,8 @@ export function ChangeCells({ change, total, reach }: { change: Change; total: C
     <>
       <span class="figure">{sampled && mean(change.before, event)}</span>
       <span class="figure">{sampled && mean(change.after, event)}</span>
-      <span class={classes("figure", verdict)}>{sampled && signed(growthOf(change), total)}</span>
-      <span class={classes("interval", sampled && verdict)} title={sampled ? intervalOf(change, total) : undefined}>
+      <span class={classes("figure", verdict)}>{sampled && signed(growthOf(change), total, event)}</span>
+      <span class={classes("interval", sampled && verdict)} title={sampled ? intervalOf(change, total, event) : undefined}>
         {sampled && <i style={{ left: at(change.low), right: at(-change.high) }} />}
         {sampled && <b style={{ left: at(growthOf(change)) }} />}
       </span>
@@ -62,10 +64,11 @@ export function Amounts({ change }: { change: Change }) {
 }
 
 export function ChangeInWords({ change, total }: { change: Change; total: Change }) {
+  const event = useEvent();
   return (
     <span>
-      <Amounts change={change} /> · <b class={verdictOf(change)}>{signed(growthOf(change), total)}</b> (
-      {intervalOf(change, total)}){!change.significant && ", within noise"}
+      <Amounts change={change} /> · <b class={verdictOf(change)}>{signed(growthOf(change), total, event)}</b> (
+      {intervalOf(change, total, event)}){!change.significant && ", within noise"}
     </span>
   );
 }

@@ -41,7 +41,7 @@ function Place({ place, changes }: { place: ChangeRow; changes: Changes }) {
   const cost = place.with_callees ? "total" : undefined;
   return (
     <li>
-      <span class={`figure ${verdictOf(place)}`}>{signed(growthOf(place), changes.total)}</span>
+      <span class={`figure ${verdictOf(place)}`}>{signed(growthOf(place), changes.total, event)}</span>
       <a
         href={here({ name: place.name, dso: place.dso, cost, show: undefined, search: undefined, line: undefined })}
         title={place.name}

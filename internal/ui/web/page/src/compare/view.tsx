@@ -1,7 +1,7 @@
 import { useContext } from "preact/hooks";
 import { drawPieces, highlight } from "../code/highlight";
 import type { Changes, DiffLine } from "../data/answers";
-import { RecordingContext, useFiltered } from "../data/ask";
+import { RecordingContext, useEvent, useFiltered } from "../data/ask";
 import { baseName, count } from "../data/format";
 import { shortName } from "../data/names";
 import { amend, here, useRoute } from "../data/route";
@@ -66,6 +66,7 @@ export function CompareView() {
 }
 
 function Rows({ changes }: { changes: Changes }) {
+  const event = useEvent();
   const { rows, total, confidence, inclusive, count: all } = changes;
   const { name, dso, search, by } = useRoute();
   const reach = reachOf(rows);
@@ -93,10 +94,10 @@ function Rows({ changes }: { changes: Changes }) {
         {(row) => (
           <>
             <ChangeCells change={row} total={total} reach={reach} />
-            <span class="bounds muted">{intervalOf(row, total)}</span>
+            <span class="bounds muted">{intervalOf(row, total, event)}</span>
             {row.self && (
               <span class={`figure ${verdictOf(row.self)}`}>
-                {row.self.before + row.self.after > 0 && signed(growthOf(row.self), total)}
+                {row.self.before + row.self.after > 0 && signed(growthOf(row.self), total, event)}
               </span>
             )}
             <span class="frame">
