@@ -9,6 +9,7 @@ import (
 	"github.com/hotlens/hotlens/internal/machine/flow"
 	"github.com/hotlens/hotlens/internal/machine/loop"
 	"github.com/hotlens/hotlens/internal/machine/timing"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -105,7 +106,14 @@ func (q *inquiry) hasSkid() bool {
 	if !slices.Contains(q.Samples.Exact, true) {
 		return true
 	}
-	return q.partOf(q.hits, func(sample int) bool { return q.Samples.Exact[sample] }).percentOf(q.hits) < majority
+	var exact, all uint64
+	q.EachOf(q.event, func(sample int, cost profile.Cost) {
+		all += cost.Period
+		if q.Samples.Exact[sample] {
+			exact += cost.Period
+		}
+	})
+	return query.Percent(exact, all) < majority
 }
 
 // hotLoop is a loop with the samples of its own blocks, leaving out inner loops and callees.

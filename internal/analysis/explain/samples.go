@@ -5,6 +5,8 @@ import (
 	"hash/crc64"
 	"slices"
 
+	"github.com/hotlens/hotlens/internal/base/memory"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -13,25 +15,36 @@ import (
 func (q *inquiry) gather() error {
 	selection := q.Select([]profile.EventID{q.event}, nil)
 	q.total = selection.Totals[q.event]
-	var all []query.Weighted
-	for _, bucket := range selection.Buckets {
-		all = append(all, bucket.Stacks...)
-	}
 	// The ids of stacks and the order of samples depend on how the input was read, and must not decide a tie.
-	// This order also brings together the entries of one stack, and equal stacks that have different ids.
+	// The order of digests also brings together the entries of one stack, and equal stacks that have different ids.
+	type entry struct {
+		digest uint64
+		query.Weighted
+	}
+	var all []entry
 	digests := q.digestStacks()
-	slices.SortFunc(all, func(a, b query.Weighted) int { return cmp.Compare(digests[a.Stack], digests[b.Stack]) })
+	for _, bucket := range selection.Buckets {
+		all = slices.Grow(all, len(bucket.Stacks))
+		for _, weighted := range bucket.Stacks {
+			all = append(all, entry{digests[weighted.Stack], weighted})
+		}
+	}
+	parallel.Sort(all, func(a, b entry) int { return cmp.Compare(a.digest, b.digest) })
 	q.hitOf = make([]*hit, len(q.Stacks))
+	var room memory.Arena[hit]
 	var last *hit
-	for _, weighted := range all {
-		if q.hitOf[weighted.Stack] == nil {
-			if last == nil || digests[last.stack] != digests[weighted.Stack] || !q.haveEqualFrames(last.stack, weighted.Stack) {
-				last = &hit{stack: weighted.Stack}
+	for i, e := range all {
+		if i == 0 || e.digest != all[i-1].digest {
+			last = nil
+		}
+		if q.hitOf[e.Stack] == nil {
+			if last == nil || !q.haveEqualFrames(last.stack, e.Stack) {
+				last = room.New(hit{stack: e.Stack})
 				q.hits = append(q.hits, last)
 			}
-			q.hitOf[weighted.Stack] = last
+			q.hitOf[e.Stack] = last
 		}
-		q.hitOf[weighted.Stack].cost.Add(weighted.Cost)
+		q.hitOf[e.Stack].cost.Add(e.Cost)
 	}
 	q.examined = q.hits.cost()
 	q.stacks.readAll(q.hits)
