@@ -80,8 +80,13 @@ func (t *LocationTable) InternAll(dst []LocationID, locations []Location) []Loca
 
 func (t *LocationTable) add(l Location) LocationID {
 	if isHalfFull := 2*len(t.Locations) >= len(t.slots); isHalfFull {
-		old := t.slots
-		t.slots, t.shift = doubled[locationSlot](t.shift)
+		// While the table is small, moving all entries fewer times is worth some unused slots.
+		const small = 1 << 18
+		old, factorBits := t.slots, uint(1)
+		if len(old) < small {
+			factorBits = 2
+		}
+		t.slots, t.shift = grown[locationSlot](t.shift, factorBits)
 		t.Locations = slices.Grow(t.Locations, len(t.slots)/2-len(t.Locations))
 		for _, slot := range old {
 			if slot.entry != 0 {
@@ -182,7 +187,7 @@ func (t *StackTable) makeRoom() {
 		return
 	}
 	old := t.slots
-	t.slots, t.shift = doubled[stackSlot](t.shift)
+	t.slots, t.shift = grown[stackSlot](t.shift, 1)
 	if len(t.Stacks) == 0 {
 		t.Stacks = append(t.Stacks, Stack{})
 	}
@@ -198,10 +203,11 @@ func (t *StackTable) makeRoom() {
 	}
 }
 
-// doubled returns an empty table twice the size of one whose hashes were shifted by shift.
-func doubled[Slot any](shift uint) ([]Slot, uint) {
+// grown returns an empty table 2^factorBits times the size of one whose hashes were shifted by shift, and its own shift.
+func grown[Slot any](shift, factorBits uint) ([]Slot, uint) {
 	if shift == 0 {
-		shift = 64 - initialSlotBits + 1
+		shift = 64 - initialSlotBits + factorBits
 	}
-	return make([]Slot, 1<<(64-shift+1)), shift - 1
+	shift -= factorBits
+	return make([]Slot, 1<<(64-shift)), shift
 }
