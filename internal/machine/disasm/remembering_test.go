@@ -2,6 +2,7 @@ package disasm_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -19,7 +20,7 @@ func TestRememberingChangesNoResult(t *testing.T) {
 		}
 		for _, start := range starts {
 			for range 4 {
-				code, at := append(start[:len(start):len(start)], randomBytes(random, random.IntN(16))...), addr.ELF(random.Uint32())
+				code, at := slices.Concat(start, randomBytes(random, random.IntN(16))), addr.ELF(random.Uint32())
 				var got disasm.Inst
 				memo.DecodeInto(&got, code, at)
 				if want := to.arch.Decode(code, at); got != want {
