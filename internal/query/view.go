@@ -140,21 +140,26 @@ func (v *View) Recorded() *View {
 // Through narrows the view to the samples whose recorded stacks pass through an accepted
 // place. That speeds up a question about one function.
 func (v *View) Through(accept func(Place) bool) *View {
-	s := v.recorded
-	accepted := make([]bool, len(s.Locations))
-	for location, place := range s.Places() {
-		accepted[location] = accept(place)
-	}
-	passes := make([]bool, len(s.Stacks))
-	for id := 1; id < len(s.Stacks); id++ {
-		passes[id] = passes[s.Stacks[id].Parent] || accepted[s.Stacks[id].Location]
-	}
+	passes := v.recorded.StacksThrough(func(_ profile.Location, place Place) bool { return accept(place) })
 	for id, kept := range v.stacks {
 		passes[id] = passes[id] && kept
 	}
 	narrower := *v
 	narrower.stacks = passes
 	return &narrower
+}
+
+// StacksThrough marks the stacks that have an accepted location anywhere in them.
+func (s *Subject) StacksThrough(accept func(profile.Location, Place) bool) []bool {
+	accepted := make([]bool, len(s.Locations))
+	for location, place := range s.Places() {
+		accepted[location] = accept(s.Locations[location], place)
+	}
+	passes := make([]bool, len(s.Stacks))
+	for id := 1; id < len(s.Stacks); id++ {
+		passes[id] = passes[s.Stacks[id].Parent] || accepted[s.Stacks[id].Location]
+	}
+	return passes
 }
 
 // Reweighed returns the view with another period for each sample, such as its square.

@@ -69,7 +69,7 @@ func (q *inquiry) withFilter(command []string) []string {
 	for _, r := range f.Times {
 		flags = append(flags, "--time", spellTimes(r))
 	}
-	flags = slices.Concat(flags, listFlag("--cpu", f.CPUs), listFlag("--comms", f.Comms), listFlag("--pid", f.PIDs), listFlag("--tid", f.TIDs))
+	flags = slices.Concat(flags, query.ListFlag("--cpu", f.CPUs), query.ListFlag("--comms", f.Comms), query.ListFlag("--pid", f.PIDs), query.ListFlag("--tid", f.TIDs))
 	for _, label := range f.Labels {
 		flags = append(flags, "--label", label.Key+"="+label.Value)
 	}
@@ -82,17 +82,6 @@ func (q *inquiry) withFilter(command []string) []string {
 		flags = append(flags, "--focus", focus)
 	}
 	return append(flags, command[1:]...)
-}
-
-func listFlag[T any](flag string, values []T) []string {
-	if len(values) == 0 {
-		return nil
-	}
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = fmt.Sprint(value)
-	}
-	return []string{flag, strings.Join(words, ",")}
 }
 
 func spellTimes(r query.TimeRange) string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/symname"
+	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
 
@@ -47,7 +48,9 @@ func (q *inquiry) destructionOf(h *hit) (d destruction) {
 
 func findTeardown(q *inquiry) {
 	destructions := map[*hit]destruction{}
-	atEnd := q.stacksThrough(func(p query.Place) bool { return runsDestructors(q.AppendSymbols(nil, p)[0]) })
+	atEnd := q.StacksThrough(func(location profile.Location, p query.Place) bool {
+		return location.IsReturn && runsDestructors(q.AppendSymbols(nil, p)[0]) // which reads no debug information
+	})
 	all := q.hits.where(func(h *hit) bool {
 		if h.claimed || !atEnd[h.stack] {
 			return false
@@ -74,19 +77,6 @@ func findTeardown(q *inquiry) {
 		}
 	}
 	q.report(all, v)
-}
-
-// stacksThrough marks the stacks that have a call at an accepted place. It reads no debug information.
-func (q *inquiry) stacksThrough(accept func(query.Place) bool) []bool {
-	accepted := make([]bool, len(q.Locations))
-	for location, place := range q.Places() {
-		accepted[location] = q.Locations[location].IsReturn && accept(place)
-	}
-	passes := make([]bool, len(q.Stacks))
-	for id := 1; id < len(passes); id++ {
-		passes[id] = passes[q.Stacks[id].Parent] || accepted[q.Stacks[id].Location]
-	}
-	return passes
 }
 
 // typeOf names what a destructor destroys. The template arguments stay, since they tell the user's containers apart.

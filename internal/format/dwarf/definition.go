@@ -1,8 +1,10 @@
 package dwarf
 
-import "cmp"
+import (
+	"cmp"
 
-import "github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/addr"
+)
 
 // Definition is the place in the source that tells a function from others of its name. Parts that are unknown are zero.
 type Definition struct {

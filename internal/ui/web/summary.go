@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -101,7 +100,12 @@ func labelChoices(values map[string][]string) (choices []string) {
 }
 
 func flagsOf(f *query.Filter) []string {
-	flags := slices.Concat(flag("comms", f.Comms), flag("pid", f.PIDs), flag("tid", f.TIDs), flag("cpu", f.CPUs), flag("dsos", f.DSOs), flag("symbols", f.Symbols))
+	lists := slices.Concat(query.ListFlag("--comms", f.Comms), query.ListFlag("--pid", f.PIDs), query.ListFlag("--tid", f.TIDs),
+		query.ListFlag("--cpu", f.CPUs), query.ListFlag("--dsos", f.DSOs), query.ListFlag("--symbols", f.Symbols))
+	var flags []string
+	for flagAndValue := range slices.Chunk(lists, 2) {
+		flags = append(flags, strings.Join(flagAndValue, " "))
+	}
 	for _, label := range f.Labels {
 		flags = append(flags, "--label "+label.Key+"="+label.Value)
 	}
@@ -109,17 +113,6 @@ func flagsOf(f *query.Filter) []string {
 		flags = append(flags, "--time")
 	}
 	return append(flags, stackFlagsOf(&f.StackFilter)...)
-}
-
-func flag[T any](name string, values []T) []string {
-	if len(values) == 0 {
-		return nil
-	}
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = fmt.Sprint(value)
-	}
-	return []string{"--" + name + " " + strings.Join(texts, ",")}
 }
 
 type trustAnswer struct {
