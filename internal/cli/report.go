@@ -269,6 +269,7 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 func (f *reportFlags) showText(recording *explorer.Explorer, filter query.Filter, options report.Options, columns []text.Column) error {
 	look := text.ReportOptions{Style: f.style(), Columns: columns, Quiet: f.quiet, Separator: f.separator, FullPaths: f.fullPaths}
 	look.Hierarchy, look.HierarchyLimit, look.ByLatency = f.modes.hierarchy, f.limit, f.chosen.ByLatency
+	options.Paged = !look.Hierarchy
 	if options.Graph != nil {
 		look.Graph = text.GraphOptions{Form: f.graph.form, Value: f.graph.value, Threshold: options.Graph.Threshold}
 	}

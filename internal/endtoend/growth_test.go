@@ -162,3 +162,21 @@ func TestTooManyBinariesAreRefused(t *testing.T) {
 	t.Setenv("HOTLENS_NO_LIMITS", "1")
 	matches(t, hotlens(t, "report", "-s", "dso", "-g", "none", "-i", data), `100.00% +prog`)
 }
+
+// --top beyond the number of rows changes nothing, but for sorting them all at once.
+func TestATableInPagesIsTheWholeTable(t *testing.T) {
+	recording := wideRecording(1, 700, 20)
+	// The widest name has the least cost, and so is on the last page.
+	recording.Comm(perftest.PID, 7, "a_longer_name")
+	recording.Sample(perftest.Sample{TID: 7, IP: goneCode, Period: 1, Chain: []uint64{perfdata.ContextUser, goneCode}})
+	data := recording.Write(t)
+	for _, graph := range []string{"none", "graph,0.18"} {
+		paged := hotlens(t, "report", "-g", graph, "-i", data)
+		if rows := strings.Count(paged, "[.]"); rows < 150_000 {
+			t.Fatalf("%d rows are too few to need pages", rows)
+		}
+		if paged != hotlens(t, "report", "-g", graph, "--top", "1000000", "-i", data) {
+			t.Errorf("with -g %s, the pages differ from the whole table", graph)
+		}
+	}
+}

@@ -7,17 +7,22 @@ import (
 	"github.com/hotlens/hotlens/internal/profile"
 )
 
-// KeyCost is a share of the inclusive cost of a key within a group.
+// KeyCost is a share of the cost of a key.
 type KeyCost struct {
-	Group uint64
-	Key   int32
-	Cost  profile.Cost
+	Key  int32
+	Cost profile.Cost
+}
+
+// GroupCosts is shares of the cost within one group, at most one for each key.
+type GroupCosts struct {
+	Group  uint64
+	Shares []KeyCost
 }
 
 // InclusiveCosts charges each sample once to every key that a location of its stack has,
 // however often the key recurs. Keys are below keyCount; negative ones are passed over.
-// The result is by event. A group and a key can have several entries in it, which add up.
-func (v *View) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) [][]KeyCost {
+// The result is by event. A group can have several entries in it, which add up.
+func (v *View) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCount int) [][]GroupCosts {
 	const chunkSize = 8192 // stacks: enough to outweigh handing them out
 	type chunk struct {
 		bucket *Bucket
@@ -32,7 +37,7 @@ func (v *View) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCou
 	distinct := newDistinctKeys(keys)
 	counters := make([]*counter, parallel.Workers(len(chunks)))
 	for i := range counters {
-		counters[i] = &counter{cells: make([]cell, keyCount), flushed: make([][]KeyCost, len(v.Events))}
+		counters[i] = &counter{cells: make([]cell, keyCount), flushed: make([][]GroupCosts, len(v.Events))}
 	}
 	parallel.EachOn(len(counters), len(chunks), func(worker, i int) {
 		if v.Err() != nil {
@@ -45,7 +50,7 @@ func (v *View) InclusiveCosts(buckets []Bucket, keys *PerLocation[int32], keyCou
 		}
 		c.count(v.Stacks, distinct, chunks[i].stacks)
 	})
-	result := make([][]KeyCost, len(v.Events))
+	result := make([][]GroupCosts, len(v.Events))
 	for _, c := range counters {
 		c.flush()
 		for event, shares := range c.flushed {
@@ -88,10 +93,10 @@ type counter struct {
 	bucket    *Bucket
 	cells     []cell
 	touched   []int32
-	visit     uint64      // numbers the stacks, so that a cell knows whether this one has counted
-	flushedAt uint64      // the last visit before touched was emptied
-	flushed   [][]KeyCost // by event
-	_         [64]byte    // keeps two workers off one cache line
+	visit     uint64         // numbers the stacks, so that a cell knows whether this one has counted
+	flushedAt uint64         // the last visit before touched was emptied
+	flushed   [][]GroupCosts // by event
+	_         [64]byte       // keeps two workers off one cache line
 }
 
 type cell struct {
@@ -142,12 +147,14 @@ func (c *cell) charge(visit uint64, cost profile.Cost) {
 }
 
 func (c *counter) flush() {
-	if len(c.touched) > 0 {
-		c.flushed[c.bucket.Event] = slices.Grow(c.flushed[c.bucket.Event], len(c.touched))
+	if len(c.touched) == 0 {
+		return
 	}
-	for _, key := range c.touched {
-		c.flushed[c.bucket.Event] = append(c.flushed[c.bucket.Event], KeyCost{c.bucket.Group, key, c.cells[key].cost})
+	shares := make([]KeyCost, len(c.touched))
+	for i, key := range c.touched {
+		shares[i] = KeyCost{key, c.cells[key].cost}
 		c.cells[key].cost = profile.Cost{}
 	}
+	c.flushed[c.bucket.Event] = append(c.flushed[c.bucket.Event], GroupCosts{c.bucket.Group, shares})
 	c.touched, c.flushedAt = c.touched[:0], c.visit
 }

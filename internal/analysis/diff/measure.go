@@ -95,8 +95,10 @@ func (s *sampledStacks) each(visit func(profile.StackID, noise.Tally)) {
 func (s *sampledStacks) inclusive(keys *query.PerLocation[int32], keyCount int) []noise.Tally {
 	addUp := func(stacks []query.Weighted) []profile.Cost {
 		event, costs := s.view.MainEvent(), make([]profile.Cost, keyCount)
-		for _, share := range s.view.InclusiveCosts([]query.Bucket{{Event: event, Stacks: stacks}}, keys, keyCount)[event] {
-			costs[share.Key].Add(share.Cost)
+		for _, part := range s.view.InclusiveCosts([]query.Bucket{{Event: event, Stacks: stacks}}, keys, keyCount)[event] {
+			for _, share := range part.Shares {
+				costs[share.Key].Add(share.Cost)
+			}
 		}
 		return costs
 	}

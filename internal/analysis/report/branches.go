@@ -318,7 +318,8 @@ func (b *branchBuilder) table(event profile.EventID) *Table {
 	for in, count := range spots {
 		in.offerSpot(in.spot, count)
 	}
-	for _, n := range b.arrange(table, branchCandidates(sums, all)) {
+	candidates := branchCandidates(sums, all)
+	for _, n := range b.arrange(candidates, b.choose(table, candidates)) {
 		table.Rows = append(table.Rows, all[n])
 	}
 	table.addFigure(Figure{"mispredicted_percent", "Mispredicted", true}, func(row *Row) (float64, bool) { return row.Branch.MispredictedPercent() })

@@ -112,8 +112,11 @@ func (t *Table) EachRow(visit func(row int, graph *calltree.Node) error) error {
 	return visitPlainUpTo(len(t.Rows))
 }
 
-// planGraphs prepares the graphs of the rows that reach the threshold. Working them out reads no file.
+// planGraphs prepares the graphs of the rows that reach the threshold, if graphs are wanted. Working them out reads no file.
 func (b *builder) planGraphs(event profile.EventID, sums *sums, order []int32) (pending []pendingGraph) {
+	if b.Graph == nil || !b.view.Events[event].HasStacks {
+		return nil
+	}
 	least := b.Graph.Threshold / 100 * float64(b.selection.Totals[event].Period)
 	keep := func(child, parent profile.Cost) bool {
 		if b.Graph.Relative {

@@ -7,7 +7,7 @@ import (
 )
 
 // attachInferred gives each row the cost of the stacks in which a frame of it was not recorded, but inferred from the code.
-func (b *builder) attachInferred(event profile.EventID, sums *sums) {
+func (b *builder) attachInferred(event profile.EventID, rowOf rowsByKey) {
 	locations, stacks := b.view.Locations, b.view.Stacks
 	if !slices.ContainsFunc(locations, func(l profile.Location) bool { return l.IsInferred }) {
 		return
@@ -25,7 +25,7 @@ func (b *builder) attachInferred(event profile.EventID, sums *sums) {
 			counted = counted[:0]
 			for id := nearest[weighted.Stack]; id != profile.NoStack; id = nearest[stacks[id].Parent] {
 				for _, where := range b.wheres.ids.At(stacks[id].Location) {
-					if row := sums.row(rowKey{bucket.Group, where}); row != nil && !slices.Contains(counted, row) {
+					if row := rowOf(rowKey{bucket.Group, where}); row != nil && !slices.Contains(counted, row) {
 						row.Inferred.Add(weighted.Cost)
 						counted = append(counted, row)
 					}

@@ -39,8 +39,8 @@ func (b *builder) candidatesOf(s *sums) candidates {
 	}
 }
 
-// arrange returns the rows to show, in order.
-func (b *builder) arrange(table *Table, all candidates) []int32 {
+// choose returns the rows that the options do not rule out.
+func (b *builder) choose(table *Table, all candidates) []int32 {
 	shown := make([]int32, 0, len(all.keys))
 	hasText := func(frame *query.Frame) bool { return frame != nil && strings.Contains(frame.Name(), b.SymbolText) }
 	for n := range int32(len(all.keys)) {
@@ -60,6 +60,11 @@ func (b *builder) arrange(table *Table, all candidates) []int32 {
 	if b.Limit > 0 {
 		shown = slices.DeleteFunc(shown, func(n int32) bool { return !table.reaches(b.leadingCosts(all.sums, n), b.Limit) })
 	}
+	return shown
+}
+
+// arrange puts the chosen rows in order, and returns as many as are to be shown.
+func (b *builder) arrange(all candidates, shown []int32) []int32 {
 	if b.Top <= 0 || b.Top >= len(shown) {
 		b.sort(all, shown)
 		return shown
@@ -114,14 +119,14 @@ type ranked struct {
 	number         int32
 }
 
-// sort orders rows by cost, and then by name.
-func (b *builder) sort(all candidates, rows []int32) {
+func (b *builder) rank(s *sums, n int32) ranked {
+	return ranked{b.rankOf(s, n), s.self(n)[0], s.children(n)[0], b.groups.threadRank(s.keys[n].group), n}
+}
+
+// comparison returns the order of rows by cost and then by thread.
+func (b *builder) comparison(all *sums) func(x, y ranked) int {
 	byChildren := b.ByChildren && b.Children
-	ranks := make([]ranked, len(rows))
-	for i, n := range rows {
-		ranks[i] = ranked{b.rankOf(all.sums, n), all.self(n)[0], all.children(n)[0], b.groups.threadRank(all.keys[n].group), n}
-	}
-	compare := func(x, y ranked) int {
+	return func(x, y ranked) int {
 		if x.leading != y.leading {
 			return cmp.Compare(y.leading, x.leading)
 		}
@@ -138,6 +143,14 @@ func (b *builder) sort(all candidates, rows []int32) {
 			return cmp.Or(children, -self) // of two with one total, the caller has less of its own, and comes first
 		}
 		return cmp.Or(self, children)
+	}
+}
+
+// sort orders rows by cost, and then by name.
+func (b *builder) sort(all candidates, rows []int32) {
+	ranks, compare := make([]ranked, len(rows)), b.comparison(all.sums)
+	for i, n := range rows {
+		ranks[i] = b.rank(all.sums, n)
 	}
 	parallel.Sort(ranks, compare)
 	var ties [][]int32

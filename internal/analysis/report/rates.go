@@ -33,11 +33,13 @@ func withRateEvents(v *query.View, options *Options, events []profile.EventID) [
 }
 
 // attachRates gives a table's rows the rates of their self cost.
-func (b *builder) attachRates(table *Table, event profile.EventID, sums *sums) {
+func (b *builder) attachRates(table *Table, event profile.EventID, rowOf rowsByKey) {
 	selfCosts := func(event profile.EventID) map[*Row]profile.Cost {
 		costs := map[*Row]profile.Cost{}
-		for _, share := range b.self[event] {
-			costs[sums.row(rowKey{share.Group, share.Key})] = share.Cost
+		for _, part := range b.self[event] {
+			for _, share := range part.Shares {
+				costs[rowOf(rowKey{part.Group, share.Key})] = share.Cost
+			}
 		}
 		return costs
 	}

@@ -29,6 +29,9 @@ type Options struct {
 	Top        int     // if positive, the most rows of a table
 	Graph      *Graph  // nil for no call graphs
 
+	// Paged lets a very long table come with only its first rows. Table.NextPage gives the others.
+	Paged bool
+
 	// Rates adds figures such as instructions per cycle, where the recording has the events for them.
 	Rates bool
 	// BySamples orders rows by their number of samples, and not by their period.
@@ -80,9 +83,10 @@ type Table struct {
 	MovesData bool
 	Branches  BranchMode
 	Figures   []Figure
-	Rows      []*Row
+	Rows      []*Row // with Options.Paged, perhaps only a page of them
 
 	graphs []pendingGraph // in the order of their rows
+	pager  *pager         // nil if Rows is all of them
 }
 
 // Row is the cost of one combination of the keys' values. Fields that no key asks for are zero.
@@ -110,10 +114,10 @@ type builder struct {
 	groups    *groups
 	wheres    *whereTable
 	selection *query.Selection
-	buckets   [][]query.Bucket  // the selection's, by event
-	inclusive [][]query.KeyCost // by event; nil if not asked for
-	self      [][]query.KeyCost // by event
-	graphs    *graphSteps       // made for the first table that has graphs
+	buckets   [][]query.Bucket     // the selection's, by event
+	inclusive [][]query.GroupCosts // by event; nil if not asked for
+	self      [][]query.GroupCosts // by event
+	graphs    *graphSteps          // made for the first table that has graphs
 }
 
 func newBuilder(v *query.View, options Options, events []profile.EventID) (*builder, error) {
@@ -217,17 +221,23 @@ func (b *builder) table(events []profile.EventID) *Table {
 		table.HasChildren = table.HasChildren || b.Children && event.HasStacks
 	}
 	sums := b.addUp(events)
-	order := b.arrange(table, b.candidatesOf(sums))
+	all := b.candidatesOf(sums)
+	shown := b.choose(table, all)
+	if len(shown) > longestWhole && b.mayPage(events[0]) {
+		table.pager = &pager{builder: b, all: all, event: events[0], unsorted: shown, count: len(shown)}
+		table.pager.fill(table)
+		return table
+	}
+	order := b.arrange(all, shown)
 	table.Rows = b.makeRows(sums, order)
-	b.attachRates(table, events[0], sums)
+	rowOf := indexRows(sums, order, table.Rows)
+	b.attachRates(table, events[0], rowOf)
 	if b.view.IsRewritten() {
-		b.attachSpent(table, events[0], sums)
+		b.attachSpent(table, events[0], rowOf)
 	}
 	if b.CountsInferred && table.Events[0].HasStacks {
-		b.attachInferred(events[0], sums)
+		b.attachInferred(events[0], rowOf)
 	}
-	if b.Graph != nil && table.Events[0].HasStacks {
-		table.graphs = b.planGraphs(events[0], sums, order)
-	}
+	table.graphs = b.planGraphs(events[0], sums, order)
 	return table
 }

@@ -16,7 +16,7 @@ type Spent struct {
 }
 
 // attachSpent says what the rows spent their self cost of an event in.
-func (b *builder) attachSpent(table *Table, event profile.EventID, sums *sums) {
+func (b *builder) attachSpent(table *Table, event profile.EventID, rowOf rowsByKey) {
 	type key struct {
 		row *Row
 		in  *query.Frame
@@ -29,7 +29,7 @@ func (b *builder) attachSpent(table *Table, event profile.EventID, sums *sums) {
 			if in == nil {
 				continue
 			}
-			if row := sums.row(rowKey{bucket.Group, b.wheres.self(location)}); row != nil {
+			if row := rowOf(rowKey{bucket.Group, b.wheres.self(location)}); row != nil {
 				k := key{row, b.view.Grouped(in)}
 				weighted.Cost.Add(costs[k])
 				costs[k] = weighted.Cost

@@ -18,15 +18,10 @@ type sums struct {
 	columns int
 	keys    []rowKey
 	costs   []profile.Cost // for each key, its self cost by column and then its inclusive cost
-	numbers map[rowKey]int32
-	shown   []*Row // by number; nil for those that are left out
 }
 
 func newSums(columns, expected int) *sums {
-	return &sums{
-		columns: columns, keys: make([]rowKey, 0, expected),
-		costs: make([]profile.Cost, 0, 2*columns*expected), numbers: make(map[rowKey]int32, expected),
-	}
+	return &sums{columns: columns, keys: make([]rowKey, 0, expected), costs: make([]profile.Cost, 0, 2*columns*expected)}
 }
 
 func (s *sums) add(key rowKey) int32 {
@@ -35,51 +30,68 @@ func (s *sums) add(key rowKey) int32 {
 	return int32(len(s.keys) - 1)
 }
 
-// number adds the key if it is new.
-func (s *sums) number(key rowKey) int32 {
-	n, known := s.numbers[key]
-	if !known {
-		n = s.add(key)
-		s.numbers[key] = n
-	}
-	return n
-}
-
 func (s *sums) self(n int32) []profile.Cost     { return s.costs[2*int(n)*s.columns:][:s.columns] }
 func (s *sums) children(n int32) []profile.Cost { return s.costs[(2*int(n)+1)*s.columns:][:s.columns] }
 
-// row returns nil unless the key has a row that is shown.
-func (s *sums) row(key rowKey) *Row {
-	if n, known := s.numbers[key]; known {
-		return s.shown[n]
-	}
-	return nil
+// summand is some of the cost of one group's rows.
+type summand struct {
+	column int
+	isSelf bool
+	shares []query.KeyCost // by Where
 }
 
-func (b *builder) addUp(events []profile.EventID) *sums {
-	expected := len(b.self[events[0]])
-	if b.Children && b.inclusive != nil {
-		// Each worker can have a share of the same key.
-		expected = min(len(b.inclusive[events[0]]), len(b.buckets[events[0]])*len(b.wheres.wheres.Values))
-	}
-	s := newSums(len(events), expected)
-	for column, event := range events {
-		for _, share := range b.self[event] {
-			n := s.number(rowKey{share.Group, share.Key})
-			s.self(n)[column] = share.Cost
-			if b.inclusive == nil {
-				s.children(n)[column] = share.Cost
+// summandsOf returns those of each group, with all self cost first, and the most rows that they can make.
+func (b *builder) summandsOf(events []profile.EventID) (groups []uint64, summands [][]summand, most int) {
+	var numbers query.Interner[uint64]
+	take := func(byEvent [][]query.GroupCosts, isSelf bool) {
+		for column, event := range events {
+			for _, part := range byEvent[event] {
+				group := numbers.ID(part.Group)
+				if int(group) == len(summands) {
+					summands = append(summands, nil)
+				}
+				summands[group] = append(summands[group], summand{column, isSelf, part.Shares})
 			}
 		}
 	}
-	for column := 0; b.inclusive != nil && column < len(events); column++ {
-		callersGetRows := b.Children && b.view.Events[events[column]].HasStacks
-		for _, share := range b.inclusive[events[column]] {
-			key := rowKey{share.Group, share.Key}
-			if callersGetRows {
-				s.children(s.number(key))[column].Add(share.Cost)
-			} else if n, known := s.numbers[key]; known {
-				s.children(n)[column].Add(share.Cost)
+	take(b.self, true)
+	if b.inclusive != nil {
+		take(b.inclusive, false)
+	}
+	for _, ofGroup := range summands {
+		shares := 0
+		for _, s := range ofGroup {
+			if s.isSelf || b.Children {
+				shares += len(s.shares)
+			}
+		}
+		most += min(shares, len(b.wheres.wheres.Values))
+	}
+	return numbers.Values, summands, most
+}
+
+// addUp takes one group at a time, so that an array can stand for a map of all keys.
+func (b *builder) addUp(events []profile.EventID) *sums {
+	groups, summands, most := b.summandsOf(events)
+	s := newSums(len(events), most)
+	latest := slices.Repeat([]int32{-1}, len(b.wheres.wheres.Values)) // the last row of each Where
+	for i, group := range groups {
+		first := int32(len(s.keys))
+		for _, part := range summands[i] {
+			makesRows := part.isSelf || b.Children && b.view.Events[events[part.column]].HasStacks
+			for _, share := range part.shares {
+				n := &latest[share.Key]
+				if *n < first && !makesRows {
+					continue
+				} else if *n < first {
+					*n = s.add(rowKey{group, share.Key})
+				}
+				if part.isSelf {
+					s.self(*n)[part.column].Add(share.Cost)
+				}
+				if !part.isSelf || b.inclusive == nil {
+					s.children(*n)[part.column].Add(share.Cost)
+				}
 			}
 		}
 	}
@@ -87,12 +99,12 @@ func (b *builder) addUp(events []profile.EventID) *sums {
 }
 
 // selfCosts adds up each bucket's stacks by the Where that they end in. The result is by event.
-func (b *builder) selfCosts() [][]query.KeyCost {
+func (b *builder) selfCosts() [][]query.GroupCosts {
 	ofLocation := make([]int32, len(b.view.Locations))
 	for location := range ofLocation {
 		ofLocation[location] = b.wheres.self(profile.LocationID(location))
 	}
-	shares, costs := make([][]query.KeyCost, len(b.view.Events)), make([]profile.Cost, len(b.wheres.wheres.Values))
+	parts, costs := make([][]query.GroupCosts, len(b.view.Events)), make([]profile.Cost, len(b.wheres.wheres.Values))
 	var touched []int32
 	for _, bucket := range b.selection.Buckets {
 		touched = touched[:0]
@@ -104,12 +116,14 @@ func (b *builder) selfCosts() [][]query.KeyCost {
 				costs[where].Add(weighted.Cost)
 			}
 		}
-		for _, where := range touched {
-			shares[bucket.Event] = append(shares[bucket.Event], query.KeyCost{Group: bucket.Group, Key: where, Cost: costs[where]})
+		shares := make([]query.KeyCost, len(touched))
+		for i, where := range touched {
+			shares[i] = query.KeyCost{Key: where, Cost: costs[where]}
 			costs[where] = profile.Cost{}
 		}
+		parts[bucket.Event] = append(parts[bucket.Event], query.GroupCosts{Group: bucket.Group, Shares: shares})
 	}
-	return shares
+	return parts
 }
 
 // makeRows gives rows to some of the sums. They lie in memory in the order in which a renderer reads them.
@@ -120,14 +134,30 @@ func (b *builder) makeRows(s *sums, order []int32) []*Row {
 		costs = append(costs, shared...)
 		return slices.Clip(costs[len(costs)-len(shared):])
 	}
-	s.shown = make([]*Row, len(s.keys))
 	for i, n := range order {
 		row := &room[i]
 		*row = b.describe(s.keys[n])
 		row.Self, row.Children = own(s.self(n)), own(s.children(n))
-		rows[i], s.shown[n] = row, row
+		rows[i] = row
 	}
 	return rows
+}
+
+// rowsByKey has the rows that are shown. It gives nil for any other key.
+type rowsByKey func(rowKey) *Row
+
+// indexRows takes what makeRows took and gave. Most tables never look a row up, so the index waits for that.
+func indexRows(s *sums, order []int32, rows []*Row) rowsByKey {
+	var index map[rowKey]*Row
+	return func(key rowKey) *Row {
+		if index == nil {
+			index = make(map[rowKey]*Row, len(rows))
+			for i, n := range order {
+				index[s.keys[n]] = rows[i]
+			}
+		}
+		return index[key]
+	}
 }
 
 // describe returns a row with no costs.

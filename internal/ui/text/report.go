@@ -99,14 +99,17 @@ func (w *ReportWriter) Table(table *report.Table) error {
 	}
 	graphs := graphWriter{GraphOptions: options.Graph, Style: options.Style, total: table.Events[0].Total, out: out}
 	var line []byte
-	_ = table.EachRow(func(row int, graph *calltree.Node) error { // Flush has the error too
+	writeRow := func(row int, graph *calltree.Node) error {
 		line = t.appendRow(line[:0], row)
 		_, err := out.Write(line)
 		if graph != nil && err == nil {
 			graphs.write(graph)
 		}
 		return err
-	})
+	}
+	for hasMore := true; hasMore; {
+		hasMore = t.table.EachRow(writeRow) == nil && t.turnPage() // Flush has the error too
+	}
 	_ = out.WriteByte('\n')
 	return out.Flush()
 }
@@ -160,8 +163,9 @@ func eventsName(events []profile.Event, group string) string {
 
 type tableWriter struct {
 	*ReportOptions
-	table   *report.Table
-	columns []tableColumn
+	table       *report.Table
+	columns     []tableColumn
+	typeIsShown bool
 }
 
 type tableColumn struct {
@@ -176,7 +180,8 @@ const maxPadding = 120
 
 func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 	t := &tableWriter{ReportOptions: options, table: table}
-	typeIsShown := slices.ContainsFunc(options.Columns, func(c Column) bool { return c.Key.IsAboutData() && c.Key != report.Field })
+	specimens := table.Specimens()
+	t.typeIsShown = slices.ContainsFunc(options.Columns, func(c Column) bool { return c.Key.IsAboutData() && c.Key != report.Field })
 	for _, column := range options.Columns {
 		c := tableColumn{Column: column, width: 8}
 		switch column.Measure {
@@ -204,7 +209,7 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 			}
 		default:
 			c.heading = Heading(column.Key)
-			c.cells, c.width = keyCells(table.Rows, column.Key, options.FullPaths, typeIsShown)
+			c.cells, c.width = keyCells(specimens, column.Key, options.FullPaths, t.typeIsShown) // the first are the rows of this page
 			c.width = max(c.width, len(c.heading))
 		}
 		t.columns = append(t.columns, c)
@@ -217,6 +222,19 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 		t.columns = append(t.columns, c)
 	}
 	return t
+}
+
+// turnPage goes on to the next rows of a long table, if there are any. The columns keep their widths.
+func (t *tableWriter) turnPage() bool {
+	if t.table = t.table.NextPage(); t.table == nil {
+		return false
+	}
+	for i := range t.columns {
+		if c := &t.columns[i]; c.Key != "" {
+			c.cells, _ = keyCells(t.table.Rows, c.Key, t.FullPaths, t.typeIsShown)
+		}
+	}
+	return true
 }
 
 // keyCells returns the text of a key in each row, and the width to pad it to.

@@ -284,13 +284,17 @@ func (v *tableView) goToRow() {
 		return
 	}
 	frame := n.frame()
-	for i := range v.rows {
-		if row := &v.rows[i]; row.row.Who == n.row.Who && frame != nil && row.frame() == frame {
+	for _, row := range v.rows {
+		if row.row.Who == n.row.Who && frame != nil && row.frame() == frame {
 			v.sought = ""
 			v.flatten()
 			v.reveal(slices.Index(v.visible, row))
 			return
 		}
+	}
+	if v.withMore != nil {
+		v.withMore(v.goToRow)
+		return
 	}
 	v.browser.say("It has no row in this table")
 }

@@ -132,7 +132,7 @@ func BenchmarkScrollListing(b *testing.B) {
 	}
 }
 
-func TestAListingOfOffCPUTimeShowsSeconds(t *testing.T) {
+func TestAListingAndAFlameGraphOfOffCPUTimeShowSeconds(t *testing.T) {
 	const millisecond = 1_000_000
 	event := perftest.Clock(perfdata.SampleCallchain)
 	event.Name = profile.OffCPUEvent
@@ -143,4 +143,5 @@ func TestAListingOfOffCPUTimeShowsSeconds(t *testing.T) {
 	s := start(t, openBuilt(t, r), annotating("caller")).shows("Total * Time", "1.75 s in 2 samples", "#1 of 2 · 1.50 s in 1 sample")
 	s.selects("85.71 * 1.50 s * *%rbp").keys("tab").selects("14.29 * 250.00 ms * <twin>")
 	start(t, openCalls(t), annotating("caller")).lacks("Time")
+	start(t, openBuilt(t, r), usual()).keys("F").shows("flame graph * 1.75 s in 2 samples", "100.00%, 1.75 s in 2 samples")
 }

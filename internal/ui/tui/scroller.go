@@ -7,19 +7,32 @@ type scroller struct {
 	shift         int  // cells scrolled sideways
 	cursorless    bool // the window moves, and no row is selected
 	centring      bool // the cursor goes to the middle once the height is known
+	// withMore, if set, fetches the rows that lie beyond count, and then does something.
+	withMore func(then func())
 }
 
 func (s *scroller) movements() []binding {
 	const shiftStep, mostShift = 16, 2048
 	return []binding{
 		on("up ctrl+p", "Move up", func() { s.moveTo(s.cursor - 1) }),
-		on("down ctrl+n", "Move down", func() { s.moveTo(s.cursor + 1) }),
+		on("down ctrl+n", "Move down", s.onwards(func() { s.moveTo(s.cursor + 1) })),
 		on("pgup ctrl+b", "Move up a page", func() { s.page(-1) }),
-		on("pgdown space ctrl+f", "Move down a page", func() { s.page(1) }),
+		on("pgdown space ctrl+f", "Move down a page", s.onwards(func() { s.page(1) })),
 		on("home", "Go to the first line", func() { s.moveTo(0) }),
-		on("end", "Go to the last line", func() { s.moveTo(s.count - 1) }),
+		on("end", "Go to the last line", s.onwards(func() { s.moveTo(s.count - 1) })),
 		on("< ,", "Scroll long lines left", func() { s.shift = max(0, s.shift-shiftStep) }),
 		on("> .", "Scroll long lines right", func() { s.shift = min(mostShift, s.shift+shiftStep) }),
+	}
+}
+
+// onwards returns a movement that is made again with all rows, if it nears the end of those at hand.
+func (s *scroller) onwards(move func()) func() {
+	return func() {
+		cursor, top := s.cursor, s.top
+		if move(); s.withMore != nil && s.cursor+s.height >= s.count {
+			s.cursor, s.top = cursor, top
+			s.withMore(move)
+		}
 	}
 }
 

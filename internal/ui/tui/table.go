@@ -21,7 +21,7 @@ type tableView struct {
 
 	table   *report.Table
 	trees   *report.Trees // nil until a row is opened
-	rows    []node
+	rows    []*node
 	visible []*node
 	sought  string // hides the rows that lack it
 
@@ -46,6 +46,7 @@ type tableState struct {
 func newTableView(b *Browser) *tableView {
 	v := &tableView{browser: b, state: tableState{options: tableRequest{b.options.Report, b.options.Filter}, columns: b.options.Columns}}
 	v.state.options.Filter.Event, v.state.options.Graph, v.state.options.ByChildren = b.events[0], nil, true
+	v.state.options.Paged = true
 	return v
 }
 
@@ -96,10 +97,7 @@ func (v *tableView) show(state tableState, table *report.Table, warnings []strin
 		defer v.stayInPlace(v.cursor, v.top, state.options.Keys.String() == v.state.options.Keys.String())
 	}
 	v.state, v.table, v.warnings, v.trees = state, table, warnings, nil
-	v.rows = make([]node, len(table.Rows))
-	for i, row := range table.Rows {
-		v.rows[i].row = row
-	}
+	v.takeRows(table)
 	v.facts = eventNames(table.Events) + " · " + counted(table.Events[0].Total.Samples, "sample")
 	if table.Branches != report.NoBranches {
 		v.facts = eventNames(table.Events) + " · " + counted(table.Events[0].Total.Samples, "branch record")
@@ -126,8 +124,8 @@ func (v *tableView) flatten() {
 		keys = named
 	}
 	v.visible = v.visible[:0]
-	for i := range v.rows {
-		if n := &v.rows[i]; v.sought == "" || slices.ContainsFunc(keys, func(key report.Key) bool { return matches(text.Cell(n.row, key)) }) {
+	for _, n := range v.rows {
+		if v.sought == "" || slices.ContainsFunc(keys, func(key report.Key) bool { return matches(text.Cell(n.row, key)) }) {
 			v.visible = n.appendVisible(v.visible)
 		}
 	}
@@ -240,6 +238,10 @@ func (v *tableView) openTypes(name string) {
 }
 
 func (v *tableView) search() {
+	if v.withMore != nil {
+		v.withMore(v.search)
+		return
+	}
 	v.browser.prompt = &prompt{label: "/", text: v.sought, change: func(typed string) {
 		v.sought = typed
 		if v.flatten(); typed != "" {

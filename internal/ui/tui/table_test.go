@@ -165,3 +165,33 @@ func BenchmarkScrollTable(b *testing.B) {
 		})
 	}
 }
+
+// Each of 400 threads has a stack of 400 bare addresses, which makes 160,000 rows and more.
+func startLongTable(t *testing.T) *session {
+	const code = 0x40_0000
+	r := perftest.New(perftest.Clock(perfdata.SampleCallchain))
+	r.Exec(perftest.PID, "prog")
+	r.Map(perftest.PID, code, 1<<20, 0, "/gone/prog")
+	chain := []uint64{perfdata.ContextUser}
+	for frame := range uint64(400) {
+		chain = append(chain, code+16*frame)
+	}
+	for thread := range int32(400) {
+		r.Comm(perftest.PID, perftest.PID+thread, fmt.Sprintf("w%03d", thread))
+		r.Sample(perftest.Sample{TID: perftest.PID + thread, IP: code, Chain: chain})
+	}
+	s := start(t, openBuilt(t, r), usual())
+	if table := s.top().(*tableView); len(table.rows) >= table.table.RowCount() {
+		t.Fatalf("the table opens with all its %d rows", len(table.rows))
+	}
+	return s
+}
+
+func TestALongTableEndsWithItsLastRow(t *testing.T) {
+	// Of rows with one total, those with own cost come last.
+	startLongTable(t).selects("0.25% 0.00% w000").keys("end").selects("0.25% 0.25% w399")
+}
+
+func TestASearchCoversAllOfALongTable(t *testing.T) {
+	startLongTable(t).keys("/ 0 x 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 enter end").selects("0.25% 0.25% w399")
+}
