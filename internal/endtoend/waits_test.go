@@ -255,8 +255,27 @@ func TestWaitsSayWhereTheirTimesDoNotHold(t *testing.T) {
 	warnings := func(args ...string) string {
 		return fmt.Sprint(decode[structured.Waits](t, "waits", data, args...).Warnings)
 	}
-	matches(t, warnings("-i", oneSleep(t, 5000)), `the time between the recordings counts`)
+	matches(t, warnings("-i", oneSleep(t, 5)), `at the same times`)
+	bundle := exported(t, "bundle", "-i", data, "-i", oneSleep(t, 5))
+	equal(t, "such warnings of a bundle", strings.Count(fmt.Sprint(decode[structured.Waits](t, "waits", bundle).Warnings), "at the same times"), 1)
 	matches(t, warnings("--cpu", "0"), `running time is that on all CPUs`)
+}
+
+func TestTheTimeBetweenMergedRecordingsIsNeitherRunningNorWaiting(t *testing.T) {
+	first, second, third := oneSleep(t, 0), oneSleep(t, 5000), oneSleep(t, 9000)
+	bundle := exported(t, "bundle", "-i", third, "-i", first)
+	for _, inputs := range [][]string{{first, "-i", third, "-i", second}, {bundle, "-i", second}, {exported(t, "bundle", "-i", bundle, "-i", second)}} {
+		waits := decode[structured.Waits](t, "waits", inputs[0], inputs[1:]...)
+		if strings.Contains(fmt.Sprint(waits.Warnings), "running time") {
+			t.Errorf("%v: %s", inputs, waits.Warnings)
+		}
+		// Each recording can lose the millisecond between two samples at its edge.
+		const ms = 1_000_000
+		thread := waits.Threads[0]
+		if len(waits.Threads) != 1 || thread.Running < 57*ms || thread.Running > 60*ms || thread.Idle+thread.HeldUp != 30*ms {
+			t.Errorf("%v: the threads are %+v", inputs, waits.Threads)
+		}
+	}
 }
 
 func TestTheMostActiveThreadsAreCountedWithinTheChosenTime(t *testing.T) {
@@ -277,4 +296,25 @@ func TestTheMostActiveThreadsAreCountedWithinTheChosenTime(t *testing.T) {
 	}
 	matches(t, evidence(), `up to 3 have`)
 	matches(t, evidence("--time", "1.0,1.1"), `up to 2 have`)
+}
+
+func TestWakersOfEqualCostGoByName(t *testing.T) {
+	const third = aide + 1
+	for _, wakers := range [][]int32{{aide, third}, {third, aide}} {
+		s := newScheduler(t)
+		s.Comm(perftest.PID, third, "third")
+		s.switches(0, 0, idleTask, runnable, lead)
+		for i, waker := range wakers {
+			from := 20 * uint64(i)
+			s.runs(from, from+10, 0, lead, "first")
+			s.switches(from+10, 0, lead, sleeping, idleTask)
+			s.wakes(from+19, 1, waker, lead)
+			s.switches(from+20, 0, idleTask, runnable, lead)
+		}
+		var names []string
+		for _, waker := range decode[structured.Waits](t, "waits", s.save()).Waits[0].Wakers {
+			names = append(names, waker.Waker)
+		}
+		equal(t, "the wakers", names, []string{"aide", "third"})
+	}
 }

@@ -37,6 +37,8 @@ type Profile struct {
 
 	// Start and End are the times of the first and last sample, in nanoseconds.
 	Start, End uint64
+	// Gaps is empty unless recordings were merged.
+	Gaps Gaps
 }
 
 // Cost is a number of samples and the sum of their periods.

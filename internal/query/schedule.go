@@ -13,9 +13,10 @@ type Schedule struct {
 	Lives []Life // by process and thread
 	// samples has the recorded times and periods, which a derived event replaces.
 	samples *profile.Samples
+	gaps    profile.Gaps
 }
 
-// Life is one thread, under all of its names. It ran from First to Last, except during its waits.
+// Life is one thread, under all of its names. It ran from First to Last, except during its waits and the profile's gaps.
 type Life struct {
 	PID, TID    int32
 	First, Last uint64
@@ -49,7 +50,7 @@ func (s *Subject) hasTimedWaits() bool {
 func (s *Subject) Schedule() *Schedule { return s.Whole().schedule() }
 
 func (s *Subject) newSchedule() *Schedule {
-	schedule := &Schedule{samples: &s.Samples}
+	schedule := &Schedule{samples: &s.Samples, gaps: s.Gaps}
 	if !s.hasTimedWaits() {
 		return schedule
 	}
@@ -152,11 +153,14 @@ func (s *Schedule) Count(lives []Life, inactive func(wait int) (start, end uint6
 	return p
 }
 
-// TimeInScope returns how much of [start, end) lies within the filter's times.
-func (v *View) TimeInScope(start, end uint64) uint64 {
+// TimeInScope returns how much of [start, end) was recorded, and lies within the filter's times.
+func (v *View) TimeInScope(start, end uint64) (time uint64) {
 	times := scope{times: v.scope.times}
-	within, _ := times.weigh(&profile.Event{IsInterval: true}, start, end-start, 0)
-	return within
+	for part := range v.Gaps.Recorded(start, end) {
+		within, _ := times.weigh(&profile.Event{IsInterval: true}, part.Start, part.End-part.Start, 0)
+		time += within
+	}
+	return time
 }
 
 // KeepsThread reports whether the filter keeps the samples of a thread.

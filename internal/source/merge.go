@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -140,7 +139,7 @@ func (m *merged) checkBranches() {
 func (m *merged) Describe() *Description { return &m.Description }
 
 func (m *merged) Load(ctx context.Context, options LoadOptions) (*profile.Profile, error) {
-	all := &joiner{Profile: m.NewProfile(), threadIDs: map[profile.Thread]profile.ThreadID{}, waiters: map[int32]bool{}}
+	all := &joiner{Profile: m.NewProfile(), threadIDs: map[profile.Thread]profile.ThreadID{}, waiters: waiters{}}
 	all.Stacks = make([]profile.Stack, 1) // the entry of NoStack
 	for i, part := range m.parts {
 		p, err := part.Load(ctx, options)
@@ -154,7 +153,7 @@ func (m *merged) Load(ctx context.Context, options LoadOptions) (*profile.Profil
 			return nil, err
 		}
 	}
-	all.Locations = all.locations.Locations
+	all.Locations, all.Gaps = all.locations.Locations, profile.GapsBetween(all.recorded)
 	return all.Profile, nil
 }
 
@@ -163,7 +162,8 @@ type joiner struct {
 	*profile.Profile
 	locations profile.LocationTable
 	threadIDs map[profile.Thread]profile.ThreadID
-	waiters   map[int32]bool // the ids of the threads that have waits in the parts so far
+	recorded  []profile.Interval
+	waiters   waiters
 }
 
 // add takes in a part's samples, and renumbers them in place to do so.
@@ -186,24 +186,19 @@ func (j *joiner) add(part *profile.Profile, eventOf []profile.EventID) error {
 	}
 	j.LabelSets = append(j.LabelSets, part.LabelSets...)
 	j.Samples.Append(s)
+	j.recorded = appendRecorded(j.recorded, part.Start, part.End, part.Gaps)
 	j.Start, j.End = Earlier(j.Start, part.Start), max(j.End, part.End)
 	return nil
 }
 
-// addWaiters warns of a thread that waits in two parts. Its life is taken to be unbroken, and all of it but the waits to be running.
 func (j *joiner) addWaiters(part *profile.Profile) {
-	own, isShared := map[int32]bool{}, false
+	tids := map[int32]bool{}
 	for row, event := range part.Samples.Event {
 		if part.Events[event].IsInterval {
-			tid := part.Threads[part.Samples.Thread[row]].TID
-			own[tid], isShared = true, isShared || j.waiters[tid]
+			tids[part.Threads[part.Samples.Thread[row]].TID] = true
 		}
 	}
-	maps.Copy(j.waiters, own)
-	if isShared {
-		j.Header.Warnings = append(j.Header.Warnings, part.Header.Name+" has threads that an input before it has too, so their running time "+
-			"and the number of running threads are wrong: the time between the recordings counts; for those, open each by itself")
-	}
+	j.Header.Warnings = append(j.Header.Warnings, j.waiters.add(part.Header.Name, tids, part.Start, part.End, part.Gaps)...)
 }
 
 // addThreads returns the new id of each of the part's threads.
@@ -236,6 +231,7 @@ func (j *joiner) addStacks(part *profile.Profile) profile.StackID {
 // Stream gives one part after another, since their clocks need not be the same.
 func (m *merged) Stream(ctx context.Context) (Stream, error) {
 	var all Stream
+	var recorded []profile.Interval
 	streams := make([]Stream, len(m.parts))
 	for i, part := range m.parts {
 		var err error
@@ -243,11 +239,18 @@ func (m *merged) Stream(ctx context.Context) (Stream, error) {
 			return Stream{}, err
 		}
 		all.Start, all.End = Earlier(all.Start, streams[i].Start), max(all.End, streams[i].End)
+		recorded = appendRecorded(recorded, streams[i].Start, streams[i].End, streams[i].Gaps)
 	}
+	all.Gaps = profile.GapsBetween(recorded)
 	all.Each = func(visit func(*Sample) error) ([]string, error) {
 		var warnings []string
+		earlier := waiters{}
 		for i, stream := range streams {
+			part, tids := m.parts[i].Describe(), map[int32]bool{}
 			own, err := stream.Each(func(s *Sample) error {
+				if part.Events[s.Event].IsInterval {
+					tids[s.Thread.TID] = true
+				}
 				if m.dropsBranches[i][s.Event] {
 					s.Branches = Branches{}
 				}
@@ -258,6 +261,7 @@ func (m *merged) Stream(ctx context.Context) (Stream, error) {
 			if err != nil {
 				return warnings, err
 			}
+			warnings = append(warnings, earlier.add(part.Header.Name, tids, stream.Start, stream.End, stream.Gaps)...)
 		}
 		return warnings, nil
 	}

@@ -65,8 +65,9 @@ func (d *Description) NewProfile() *profile.Profile {
 
 // Stream is the samples of a source, in time order where they have times.
 type Stream struct {
-	// Start and End are those of the profile.
+	// Start, End and Gaps are those of the profile.
 	Start, End uint64
+	Gaps       profile.Gaps
 	// Each calls visit for one sample after another until it fails.
 	// It returns the warnings that the description does not have yet.
 	Each func(visit func(*Sample) error) ([]string, error)

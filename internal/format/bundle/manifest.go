@@ -54,7 +54,14 @@ type Facts struct {
 	LostSamples   uint64 `json:"lost_samples"`
 	Throttles     uint64 `json:"throttles"`
 	End           uint64 `json:"end"` // of the last sample or interval, in nanoseconds
+	Gaps          []Gap  `json:"gaps,omitempty"`
 	Warnings      []Text `json:"warnings"`
+}
+
+// Gap is a time between merged recordings, in nanoseconds. A list of them is in order.
+type Gap struct {
+	Start uint64 `json:"start"`
+	End   uint64 `json:"end"`
 }
 
 // Event is one thing that was sampled.
@@ -182,6 +189,11 @@ func (m *Manifest) check() error {
 	for i, event := range m.Events {
 		if event.Leader < 0 || event.Leader >= len(m.Events) {
 			return fmt.Errorf("the leader of event %d does not exist", i)
+		}
+	}
+	for i, gap := range m.Recording.Gaps {
+		if gap.Start >= gap.End || i > 0 && gap.Start < m.Recording.Gaps[i-1].End {
+			return errors.New("its gaps are not in order")
 		}
 	}
 	within := func(index *int, count int) bool { return index == nil || *index >= 0 && *index < count }

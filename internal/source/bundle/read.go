@@ -136,6 +136,7 @@ func (b *Bundle) isExact(s *format.Sample) bool {
 func (a *attached) Load(ctx context.Context, _ source.LoadOptions) (*profile.Profile, error) {
 	p := a.description.NewProfile()
 	p.Threads, p.Start, p.End = a.threads, a.start, a.end
+	p.Gaps = a.gaps()
 	p.Samples = profile.NewSamples(a.stored.SampleCount, slices.ContainsFunc(p.Events, func(e profile.Event) bool { return e.HasMemory }))
 	if a.hasCounts {
 		p.Samples.Count = make([]uint64, a.stored.SampleCount)
@@ -209,7 +210,7 @@ func (a *attached) Stream(ctx context.Context) (source.Stream, error) {
 			return visit(&sample)
 		})
 	}
-	return source.Stream{Start: a.start, End: a.end, Each: each}, nil
+	return source.Stream{Start: a.start, End: a.end, Gaps: a.gaps(), Each: each}, nil
 }
 
 func (a *attached) convert(s *format.Sample, to *source.Sample) {
@@ -237,4 +238,11 @@ func (a *attached) convert(s *format.Sample, to *source.Sample) {
 	if sampler := a.description.PerfEvents[s.Sampler]; sampler != nil && sampler.Format != nil {
 		to.Payload = source.Payload{Data: s.Payload, Order: order, Format: sampler.Format}
 	}
+}
+
+func (a *attached) gaps() (gaps profile.Gaps) {
+	for _, gap := range a.stored.Recording.Gaps {
+		gaps = append(gaps, profile.Interval(gap))
+	}
+	return gaps
 }

@@ -44,6 +44,9 @@ func Write(ctx context.Context, output io.Writer, from source.Source, modules *m
 	manifest.LabelSets = t.labelSets
 	manifest.Regions = t.regions.stored
 	manifest.Recording.End = stream.End
+	for _, gap := range stream.Gaps {
+		manifest.Recording.Gaps = append(manifest.Recording.Gaps, format.Gap(gap))
+	}
 	describeModules(manifest, modules)
 	return w.Close(manifest, t.frames, t.storedStacks())
 }
