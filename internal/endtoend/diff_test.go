@@ -267,7 +267,8 @@ func TestDiffFollowsFieldsThatMoved(t *testing.T) {
 	}
 }
 
-func TestDiffCountsCodeOnceWhereAFunctionIsInlinedIntoItself(t *testing.T) {
+// inlinedIntoItself returns a recording in which every sample lies in work.
+func inlinedIntoItself(t *testing.T) string {
 	const source = `volatile long sink;
 long work(int n) {
     if (n < 2)
@@ -280,6 +281,16 @@ int main(void) { return 0; }
 	if len(annotate(t, data, "work")) < 2 {
 		t.Skip("this compiler does not inline a recursion")
 	}
+	return data
+}
+
+func TestCollapsedRecursionKeepsSelfCostInOneRow(t *testing.T) {
+	data := inlinedIntoItself(t)
+	equal(t, "the report", hotlens(t, "report", "-q", "-s", "sym", "--collapse-recursion", "-i", data), hotlens(t, "report", "-q", "-s", "sym", "-i", data))
+}
+
+func TestDiffCountsCodeOnceWhereAFunctionIsInlinedIntoItself(t *testing.T) {
+	data := inlinedIntoItself(t)
 	// Every sample lies in work, so each line has the self cost that a report gives it.
 	want := selfBy(rows(t, data, "srcline"), func(row structured.Row) string { return row.SrcLine })
 	got, all := map[string]uint64{}, uint64(0)

@@ -38,8 +38,12 @@ func (p *part) appendEntries(dst []Entry, namer *Namer, all []Entry) []Entry {
 		return append(dst, Entry{standIn, Link{Function: standIn}})
 	}
 	for i := range all {
-		if p.kept[i] == keptEntry {
-			dst = append(dst, all[i])
+		if p.kept[i] != keptEntry {
+			continue
+		}
+		// Recursion can collapse into a call that is inlined in the same function. That is still the function's own code.
+		if dst = append(dst, all[i]); p.kept[0] == removedEntry && all[i].Frame.Kind == Source && all[i].Function == all[0].Function {
+			dst[len(dst)-1].Frame = all[0].Frame
 		}
 	}
 	return dst
