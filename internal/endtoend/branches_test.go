@@ -156,6 +156,9 @@ func TestLoopsGetTheirTripCountsAndCycles(t *testing.T) {
 		data := p.recordWindows(300)
 		loops := annotate(t, data, "heavy")[0].Loops
 		equal(t, "loops", len(loops), 2)
+		for range 5 { // sums of fractions must not follow the order of a map
+			equal(t, "the loops of another run", annotate(t, data, "heavy")[0].Loops, loops)
+		}
 		for n, l := range loops {
 			body := slices.DeleteFunc(p.all("heavy", "."), func(i instruction) bool {
 				return i.address < hex(t, l.Address) || i.address > p.backEdges()[n].address

@@ -209,6 +209,9 @@ func TestCutRecordingGivesItsWholeSamplesAndAWarning(t *testing.T) {
 			if name == "file" || size > end {
 				warns(t, file, "cut")
 			}
+			if name == "file" {
+				warns(t, file, "some binaries may not be checked")
+			}
 		}
 	}
 }
