@@ -2,9 +2,6 @@ package profile
 
 import (
 	"slices"
-
-	"github.com/hotlens/hotlens/internal/base/addr"
-	"github.com/hotlens/hotlens/internal/base/memory"
 )
 
 // The tables below are open-addressed. They are several times
@@ -18,29 +15,10 @@ const (
 // LocationTable gives equal locations one id. The zero value is empty.
 type LocationTable struct {
 	Locations []Location
-	slots     []locationSlot
-	shift     uint
-	upcoming  []uint32 // room for Prefetch
-}
-
-// locationSlot holds the location itself, so that a hit costs one cache miss and not two.
-type locationSlot struct {
-	offset addr.Offset
-	kind   uint32 // the module, IsReturn and IsInferred
-	entry  uint32 // id + 1, or 0 if free
-}
-
-const kindFlagBits = 2
-
-func (l Location) kind() uint32 {
-	var isReturn, isInferred uint32
-	if l.IsReturn {
-		isReturn = 1
-	}
-	if l.IsInferred {
-		isInferred = 2
-	}
-	return uint32(l.Module)<<kindFlagBits | isInferred | isReturn
+	// A slot has an id + 1, or 0 if it is free. Small slots keep more of the table in the CPU's cache,
+	// and a hot location tends to be met early, so the hot ones lie close together in Locations.
+	slots []uint32
+	shift uint
 }
 
 // slotOf takes the top bits of a product with the golden ratio, which all bits of the key affect.
@@ -51,23 +29,13 @@ func (t *LocationTable) slotOf(l Location) uint64 {
 
 // Intern returns the id of a location, adding it if it is new.
 func (t *LocationTable) Intern(l Location) LocationID {
-	kind, slots := l.kind(), t.slots
-	for at := t.slotOf(l); at < uint64(len(slots)) && slots[at].entry != 0; at = (at + 1) & uint64(len(slots)-1) {
-		if slot := &slots[at]; slot.offset == l.Offset && slot.kind == kind {
-			return LocationID(slot.entry - 1)
+	slots := t.slots
+	for at := t.slotOf(l); at < uint64(len(slots)) && slots[at] != 0; at = (at + 1) & uint64(len(slots)-1) {
+		if id := LocationID(slots[at] - 1); t.Locations[id] == l {
+			return id
 		}
 	}
 	return t.add(l)
-}
-
-// Prefetch starts to bring into the CPU's cache what it takes to intern some locations.
-func (t *LocationTable) Prefetch(locations []Location) {
-	upcoming := t.upcoming[:0]
-	for _, l := range locations {
-		upcoming = append(upcoming, uint32(t.slotOf(l)))
-	}
-	memory.PrefetchEach(t.slots, upcoming)
-	t.upcoming = upcoming
 }
 
 // InternAll appends the id of each location to dst.
@@ -82,29 +50,28 @@ func (t *LocationTable) add(l Location) LocationID {
 	if isHalfFull := 2*len(t.Locations) >= len(t.slots); isHalfFull {
 		// While the table is small, moving all entries fewer times is worth some unused slots.
 		const small = 1 << 18
-		old, factorBits := t.slots, uint(1)
-		if len(old) < small {
+		factorBits := uint(1)
+		if len(t.slots) < small {
 			factorBits = 2
 		}
-		t.slots, t.shift = grown[locationSlot](t.shift, factorBits)
+		t.slots, t.shift = grown[uint32](t.shift, factorBits)
 		t.Locations = slices.Grow(t.Locations, len(t.slots)/2-len(t.Locations))
-		for _, slot := range old {
-			if slot.entry != 0 {
-				t.place(Location{Offset: slot.offset, Module: ModuleID(slot.kind >> kindFlagBits)}, slot)
-			}
+		for id := range t.Locations {
+			t.place(LocationID(id))
 		}
 	}
 	t.Locations = append(t.Locations, l)
-	t.place(l, locationSlot{l.Offset, l.kind(), uint32(len(t.Locations))})
-	return LocationID(len(t.Locations) - 1)
+	id := LocationID(len(t.Locations) - 1)
+	t.place(id)
+	return id
 }
 
-func (t *LocationTable) place(l Location, slot locationSlot) {
-	at := t.slotOf(l)
-	for t.slots[at].entry != 0 {
+func (t *LocationTable) place(id LocationID) {
+	at := t.slotOf(t.Locations[id])
+	for t.slots[at] != 0 {
 		at = (at + 1) & uint64(len(t.slots)-1)
 	}
-	t.slots[at] = slot
+	t.slots[at] = uint32(id) + 1
 }
 
 // StackTable gives equal stacks one id. The zero value is empty.
@@ -151,23 +118,6 @@ func (t *StackTable) Intern(s Stack) StackID {
 			return slot.id
 		}
 	}
-}
-
-// InternPath appends to dst the stacks that lead from a parent through each location in turn.
-func (t *StackTable) InternPath(dst []StackID, parent StackID, locations []LocationID) []StackID {
-	for _, location := range locations {
-		switch s, next := (Stack{parent, location}), int(parent)+1; {
-		case next < len(t.Stacks) && t.Stacks[next] == s:
-			parent++
-		case next == len(t.Stacks) && next < cap(t.Stacks):
-			t.Stacks = append(t.Stacks, s)
-			parent++
-		default:
-			parent = t.Intern(s)
-		}
-		dst = append(dst, parent)
-	}
-	return dst
 }
 
 func (t *StackTable) slotOf(hash uint32) uint64 { return uint64(hash) << 32 >> (t.shift & 63) }

@@ -47,6 +47,14 @@ func TestLocationTableAgreesWithAMap(t *testing.T) {
 	}
 }
 
+func internPath(table *StackTable, parent StackID, path []LocationID) (ids []StackID) {
+	for _, location := range path {
+		parent = table.Intern(Stack{Parent: parent, Location: location})
+		ids = append(ids, parent)
+	}
+	return ids
+}
+
 func TestStackTableAgreesWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	var table StackTable
@@ -66,17 +74,7 @@ func TestStackTableAgreesWithAMap(t *testing.T) {
 			parent = model[stack]
 			want = append(want, parent)
 		}
-		var got []StackID
-		if random.IntN(2) == 0 {
-			got = table.InternPath(got, start, path)
-		} else {
-			parent = start
-			for _, location := range path {
-				parent = table.Intern(Stack{Parent: parent, Location: location})
-				got = append(got, parent)
-			}
-		}
-		if !slices.Equal(got, want) {
+		if got := internPath(&table, start, path); !slices.Equal(got, want) {
 			t.Fatalf("the path %v from %d has the ids %v, want %v", path, start, got, want)
 		}
 	}
@@ -98,7 +96,7 @@ func TestForgottenStacksKeepTheirFrames(t *testing.T) {
 		for i := range path {
 			path[i] = LocationID(random.IntN(30))
 		}
-		ids := table.InternPath(nil, NoStack, path)
+		ids := internPath(&table, NoStack, path)
 		var got []LocationID
 		for id := ids[len(ids)-1]; id != NoStack; id = table.Stacks[id].Parent {
 			got = append(got, table.Stacks[id].Location)

@@ -21,8 +21,6 @@ func TestPrefetchChangesNothing(t *testing.T) {
 	data := []byte("some bytes")
 	Prefetch(nil)
 	Prefetch(data)
-	PrefetchEach(data, nil)
-	PrefetchEach(data, []uint32{0, 9, 1 << 31})
 	if string(data) != "some bytes" {
 		t.Errorf("the bytes are now %q", data)
 	}

@@ -2,8 +2,4 @@
 
 package memory
 
-import "unsafe"
-
 func prefetchRange(*byte, int) {}
-
-func prefetchItems(unsafe.Pointer, uintptr, *uint32, int) {}

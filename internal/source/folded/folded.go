@@ -41,8 +41,6 @@ type Stacks struct {
 	tree    profile.StackTable
 	rows    []row
 
-	frames    []profile.LocationID // of the line in hand
-	path      []profile.StackID
 	twoCounts int // lines whose stack ends in a number too
 }
 
@@ -147,17 +145,16 @@ func (s *Stacks) readLine(line []byte) error {
 	if len(s.rows) == maxRows || len(s.tree.Stacks) > maxFrames {
 		return fmt.Errorf("the limit of %d lines or %d distinct frames of stacks is reached; leave out the lines with the lowest counts", maxRows, maxFrames)
 	}
-	s.frames = s.frames[:0]
+	id := profile.NoStack
 	for name := range bytes.SplitSeq(stack, []byte(";")) {
 		if name = bytes.TrimSpace(name); len(name) > 0 {
-			s.frames = append(s.frames, s.nameID(name))
+			id = s.tree.Intern(profile.Stack{Parent: id, Location: s.nameID(name)})
 		}
 	}
-	if len(s.frames) == 0 { // py-spy writes such a line for the time outside Python
-		s.frames = append(s.frames, s.nameID([]byte(source.NoStackName)))
+	if id == profile.NoStack { // py-spy writes such a line for the time outside Python
+		id = s.tree.Intern(profile.Stack{Location: s.nameID([]byte(source.NoStackName))})
 	}
-	s.path = s.tree.InternPath(s.path[:0], profile.NoStack, s.frames)
-	s.rows = append(s.rows, row{s.path[len(s.path)-1], count})
+	s.rows = append(s.rows, row{id, count})
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -132,5 +133,50 @@ func TestEachSampleLoadsAsItWasWritten(t *testing.T) {
 				t.Errorf("seed %d: event %d has %v, want %v", seed, event, p.Events[event].Total, total)
 			}
 		}
+	}
+}
+
+// Loading has a short cut for most chains, which a stream does not take. A program without
+// frame pointers can put any word in one, and the next stack of a thread often starts like the last.
+func TestChainsLoadAsTheyStream(t *testing.T) {
+	const start = 0x10000
+	words := []uint64{start + 1, start + 2, start + 0x1001, start + 0x5000, start + 3, start + 4, 0, perfdata.ContextUser, perfdata.ContextKernel}
+	random, r := rand.New(rand.NewPCG(3, 4)), perftest.New(perftest.Clock(perfdata.SampleCallchain))
+	r.Map(perftest.PID, start+0x1000, 0x1000, 0, "/nowhere/other.so")
+	var returns []uint64
+	for i := range 5000 {
+		if i%500 == 0 {
+			r.Map(perftest.PID, start, 0x1000, 0, fmt.Sprintf("/nowhere/lib%d.so", i))
+		}
+		returns = returns[random.IntN(len(returns)+1):]
+		for range random.IntN(4) {
+			returns = append([]uint64{words[random.IntN(1+random.IntN(len(words)))]}, returns...)
+		}
+		s := perftest.Sample{TID: 1 + random.Int32N(2), Mode: perfdata.ModeUser, IP: words[random.IntN(4)]}
+		s.Chain = append([]uint64{perfdata.ContextUser, s.IP}, returns...)
+		r.Sample(s)
+	}
+	file, err := perfdata.Open(t.Context(), r.Write(t), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	recording, p := load(t, file, module.NewSet(module.Options{}, module.Origin{}))
+	row := 0
+	each(t, recording, func(s *source.Sample) {
+		var loaded, streamed []profile.Location
+		for id := p.Samples.Stack[row]; id != profile.NoStack; id = p.Stacks[id].Parent {
+			loaded = append(loaded, p.Locations[p.Stacks[id].Location])
+		}
+		for _, frame := range s.Frames {
+			streamed = append(streamed, frame.Location)
+		}
+		if !slices.Equal(loaded, streamed) {
+			t.Fatalf("sample %d loads as %v, and streams as %v", row, loaded, streamed)
+		}
+		row++
+	})
+	if row != 5000 {
+		t.Errorf("%d samples were streamed", row)
 	}
 }

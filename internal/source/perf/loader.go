@@ -25,8 +25,6 @@ type loader struct {
 	announced  int // how many of its locations newLocations has returned
 
 	followers [256]perfdata.Follower
-	ids       []profile.LocationID
-	begun     begunStack
 
 	rows      [][]profile.StackID // the parts of the column of stacks that it has filled
 	stackBase profile.StackID     // what joinTables added to its stacks' ids
@@ -69,7 +67,6 @@ func (l *loader) load(b *batch) {
 	} else {
 		b.rows.Count = l.loadBlock(b.block, b.rows)
 	}
-	l.finishStack()
 	l.rows = append(l.rows, l.samples.Stack[b.rows.First:][:b.rows.Count])
 }
 
@@ -79,8 +76,7 @@ func (l *loader) loadBlock(block int, rows profile.Run) int {
 	row, end := rows.First, rows.First+rows.Count
 	var s perfdata.Sample
 	for row < end && reader.Next(&s) {
-		l.resolve(&s)
-		l.store(&s, row)
+		l.store(&s, l.stackOf(&s), row)
 		row++
 		if file.Timed && !hasStacks(&s.Sampler.Attr) {
 			row += l.loadFollowers(&reader, &s, row, end)
@@ -95,7 +91,7 @@ func (l *loader) loadWaits(waits []wait, first int) int {
 	var s perfdata.Sample
 	for i := range waits {
 		if l.waits.resolve(&waits[i], l.resolver, &s) {
-			l.store(&s, row)
+			l.store(&s, l.internFrames(), row)
 			l.samples.Scheduling[row] = profile.Scheduling{Kind: waits[i].kind}
 			row++
 		}
@@ -104,14 +100,14 @@ func (l *loader) loadWaits(waits []wait, first int) int {
 }
 
 // store fills a row with the sample that was resolved last.
-func (l *loader) store(s *perfdata.Sample, row int) {
+func (l *loader) store(s *perfdata.Sample, stack profile.StackID, row int) {
 	columns := l.samples
 	if IsRealTime(s.Time) {
 		columns.Time[row] = s.Time
 		l.start, l.end = min(l.start, s.Time), max(l.end, s.Time)
 	}
 	columns.Period[row] = s.Period
-	l.beginStack(row)
+	columns.Stack[row] = stack
 	columns.Thread[row] = l.task.thread
 	columns.CPU[row] = int16(s.CPU)
 	columns.Event[row] = profile.EventID(s.Event.Index)
@@ -161,63 +157,6 @@ func (l *loader) newLocations() []profile.Location {
 	fresh := l.locations.Locations[l.announced:]
 	l.announced += len(fresh)
 	return fresh
-}
-
-// begunStack is a sample's stack between beginStack and finishStack.
-type begunStack struct {
-	task   *recentTask // whose lastLocations it is; nil if none is begun
-	shared int         // how many outer frames it has in common with the task's stack before
-	row    int
-}
-
-// beginStack finds the frames in which a sample's stack differs from the thread's last. Only those are
-// hashed, and not before the next sample has been read. By then the CPU has fetched their slots.
-func (l *loader) beginStack(row int) {
-	l.finishStack()
-	t, frames := l.task, l.frames
-	depth := len(frames)
-	if depth == 1 {
-		l.samples.Stack[row] = l.rootOf(l.locations.Intern(frames[0].Location))
-		return
-	}
-	shared, last := 0, t.lastLocations[:min(depth, len(t.lastLocations))] // counted from the outermost frame
-	for shared < len(last) && last[shared] == frames[depth-1-shared].Location {
-		shared++
-	}
-	t.lastLocations = slices.Grow(t.lastLocations[:shared], depth-shared)[:depth]
-	fresh := t.lastLocations[shared:]
-	for i := range fresh {
-		fresh[len(fresh)-1-i] = frames[i].Location
-	}
-	l.locations.Prefetch(fresh)
-	l.begun = begunStack{t, shared, row}
-}
-
-func (l *loader) finishStack() {
-	t, shared := l.begun.task, l.begun.shared
-	if t == nil {
-		return
-	}
-	parent := profile.NoStack
-	if shared > 0 {
-		parent = t.lastStacks[shared-1]
-	}
-	l.ids = l.locations.InternAll(l.ids[:0], t.lastLocations[shared:])
-	t.lastStacks = l.stacks.InternPath(t.lastStacks[:shared], parent, l.ids)
-	l.samples.Stack[l.begun.row], l.begun.task = t.lastStacks[len(t.lastStacks)-1], nil
-}
-
-// rootOf returns the stack of a location alone.
-func (l *loader) rootOf(id profile.LocationID) profile.StackID {
-	if int(id) >= len(l.roots) || l.roots[id] == profile.NoStack {
-		l.addRoot(id)
-	}
-	return l.roots[id]
-}
-
-func (l *loader) addRoot(id profile.LocationID) {
-	l.roots = append(l.roots, make([]profile.StackID, max(0, int(id)+1-len(l.roots)))...)
-	l.roots[id] = l.stacks.Intern(profile.Stack{Location: id})
 }
 
 // renumber gives the samples that this loader stored the ids that their stacks have in the profile.

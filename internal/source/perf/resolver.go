@@ -20,9 +20,7 @@ type recentTask struct {
 	// program is the executable of the space programOf.
 	program   profile.ModuleID
 	programOf *space
-	// Its last stack, outermost first. The next one usually starts the same way.
-	lastLocations []profile.Location
-	lastStacks    []profile.StackID
+	lastStack []knownFrame // outermost first; the next one usually starts the same way
 }
 
 // resolver turns the addresses of samples into locations. Each worker has its own.

@@ -138,11 +138,11 @@ func (r *Repairer) bodyOf(f function) *body {
 
 func (r *Repairer) decodeBody(f function) *body {
 	b := &body{}
-	if !f.isKnown() || f.module.InKernel {
+	if !f.isKnown() || f.module.InKernel || f.module.Arch() == nil {
 		return b
 	}
 	for _, part := range f.module.Symbols().Ranges(f.id) {
-		r.decoded = f.module.Decode(r.decoded[:0], part, nil)
+		r.decoded = f.module.DecodeWith(r.decoderOf(f.module), r.decoded[:0], part, nil)
 		b.hasCode = b.hasCode || len(r.decoded) > 0
 		for i := range r.decoded {
 			switch in := &r.decoded[i]; {
@@ -157,6 +157,14 @@ func (r *Repairer) decodeBody(f function) *body {
 		}
 	}
 	return b
+}
+
+// decoderOf returns a decoder that remembers, for a module that has one.
+func (r *Repairer) decoderOf(m *module.Module) disasm.Arch {
+	if r.decoder == nil || r.decoder.Spec() != m.Arch().Spec() {
+		r.decoder = m.Arch().Remembering()
+	}
+	return r.decoder
 }
 
 // callAt returns the call that a frame is making. It has no target if the code does not tell.

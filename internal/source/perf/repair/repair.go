@@ -30,6 +30,7 @@ type Repairer struct {
 	*Code
 	recentPages [1 << 12]recentPage
 	joints      map[jointKey]joint // of branch records
+	decoder     disasm.Arch        // see decoderOf
 
 	// Buffers that are used again.
 	spans    []unwind.Span
