@@ -16,6 +16,7 @@ type need int32
 
 const (
 	needsNothing need = iota
+	needsCode         // names, but only of code that is at hand
 	needsNames
 	needsLines
 	needsInlines
@@ -48,7 +49,11 @@ func (a *anticipation) meet(location profile.Location) {
 		defer func() { <-a.turns }()
 		// The question itself meets any fault again, and reports it.
 		_ = mmap.Guard(func() {
-			switch place := query.PlaceOf(a.modules, location); {
+			placeOf := query.PlaceOf
+			if need == needsCode || need == needsTypes {
+				placeOf = query.PlaceOfCode
+			}
+			switch place := placeOf(a.modules, location); {
 			case place.Found && need == needsLines:
 				place.Module.Line(place.Address)
 			case place.Found && need == needsInlines:

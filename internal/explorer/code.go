@@ -14,14 +14,19 @@ import (
 // Annotate chooses functions and passes their listing to show, which decodes them one by one and
 // returns any further warnings. A missing binary often explains an unknown name, so warnings come with an error too.
 func (e *Explorer) Annotate(ctx context.Context, filter query.Filter, options listing.Options, show func(l *listing.Listing, warnings []string) ([]string, error)) ([]string, error) {
-	_, warnings, err := ask(ctx, e, filter, needsNames, func(v *query.View) (any, []string, error) {
+	need, onlyCode := needsNames, options.NamesOnlyCode(e.Events())
+	if onlyCode {
+		need = needsCode
+	}
+	_, warnings, err := ask(ctx, e, filter, need, func(v *query.View) (any, []string, error) {
 		var limits []string
 		options.Branches, limits = e.summarizeBranches(v)
 		var list *listing.Listing
 		var err error
 		var finishWarnings func(trust.Concerns, ...string) []string
-		concerns := trust.Concerns{Names: options.Symbol == "", Stacks: true}
-		parallel.Do(func() { list, err = listing.New(v, options) }, func() { finishWarnings = beginWarnings(v, concerns) })
+		concerns := trust.Concerns{Names: options.Symbol == "", OnlyCode: onlyCode, Stacks: true}
+		parallel.Do(func() { list, err = listing.New(v, options) }, func() { finishWarnings = beginWarnings(v, concerns) },
+			func() { listing.PreloadModel(&v.Header, options) })
 		if err != nil {
 			return nil, warningsOf(v, trust.Concerns{Names: true}), err
 		}

@@ -33,6 +33,7 @@ func (e *Explorer) EachTable(ctx context.Context, filter query.Filter, options r
 			Types:     options.Keys.NeedTypes(),
 			Stacks:    options.Children || options.Inclusive || options.Graph != nil || !v.Filter.IsZero(),
 		}
+		concerns.OnlyCode = !concerns.Stacks && !slices.DeleteFunc(slices.Clone(options.Keys), report.Key.IsAboutData).NeedNames()
 		concerns.Stacks = concerns.Stacks && options.Branches == report.NoBranches
 		// All names and lines have been read by the first table. None may be printed if a binary changed meanwhile.
 		checkFiles := sync.OnceFunc(e.modules.CheckFiles)

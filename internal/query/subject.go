@@ -26,6 +26,8 @@ type Subject struct {
 
 	// Places returns the place of every location.
 	Places func() []Place
+	// PlacesOfCode is Places by PlaceOfCode.
+	PlacesOfCode func() []Place
 
 	// recorded is the subject itself, unless a stack filter made this one from another. Its
 	// locations are then parts of that one's, and both have the same samples in the same order.
@@ -50,6 +52,7 @@ type Subject struct {
 	byModule  func() [][]profile.LocationID
 	touches   [SkidOn + 1]func() *Touches
 	analyzers []analyzerSlot // by module
+	workshop  infer.Workshop
 	// touchesNear spares a listing that work each time that its samples are filtered anew.
 	touchesNear recent.Cache[nearKey, *Touches]
 }
@@ -63,7 +66,8 @@ type analyzerSlot struct {
 func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject {
 	s := &Subject{Profile: p, Namer: namer, Modules: modules}
 	s.byModule = sync.OnceValue(s.groupByModule)
-	s.Places = sync.OnceValue(s.findPlaces)
+	s.Places = sync.OnceValue(func() []Place { return s.findPlaces(PlaceOf) })
+	s.PlacesOfCode = sync.OnceValue(func() []Place { return s.findPlaces(PlaceOfCode) })
 	s.recorded, s.whole = s, s
 	s.schedule = sync.OnceValue(s.newSchedule)
 	s.addresses = &lazyAddresses{}
@@ -71,7 +75,7 @@ func NewSubject(p *profile.Profile, modules *module.Set, namer *Namer) *Subject 
 	s.withInlined = sync.OnceValue(func() *PerLocation[*Frame] { return s.collectFrames(true) })
 	s.analyzers = make([]analyzerSlot, len(modules.All()))
 	for skid := range s.touches {
-		s.touches[skid] = sync.OnceValue(func() *Touches { return s.findTouches(Skid(skid), nil) })
+		s.touches[skid] = sync.OnceValue(func() *Touches { return s.findTouches(Skid(skid), s.PlacesOfCode(), nil) })
 	}
 	return s
 }
@@ -94,6 +98,16 @@ func PlaceOf(modules *module.Set, l profile.Location) Place {
 		return Place{Module: m, Address: m.BareAddress(l.Offset), Symbol: object.NoSymbol}
 	}
 	return Place{Module: m, Address: address, Symbol: m.Symbols().Lookup(address), Found: true}
+}
+
+// PlaceOfCode is PlaceOf for a question about instructions alone. Where those are
+// not at hand, it gives no symbol, which spares reading all of the kernel's.
+func PlaceOfCode(modules *module.Set, l profile.Location) Place {
+	if m := modules.At(l.Module); m.IsOnlyListed() {
+		address, found := m.Address(l.Instruction())
+		return Place{Module: m, Address: address, Symbol: object.NoSymbol, Found: found}
+	}
+	return PlaceOf(modules, l)
 }
 
 // nowhereIn returns a place that has no code.
@@ -148,11 +162,11 @@ func (s *Subject) groupByModule() [][]profile.LocationID {
 	return groups
 }
 
-func (s *Subject) findPlaces() []Place {
+func (s *Subject) findPlaces(placeOf func(*module.Set, profile.Location) Place) []Place {
 	places, groups := make([]Place, len(s.Locations)), s.byModule()
 	parallel.Each(len(groups), func(_, group int) {
 		for _, id := range groups[group] {
-			places[id] = PlaceOf(s.Modules, s.Locations[id])
+			places[id] = placeOf(s.Modules, s.Locations[id])
 		}
 	})
 	return places

@@ -86,7 +86,7 @@ func (s *Subject) Analyzer(m *module.Module) *infer.Analyzer {
 	slot := &s.analyzers[m.ID]
 	slot.once.Do(func() {
 		if image := m.Image(); image != nil {
-			slot.analyzer = infer.New(image)
+			slot.analyzer = s.workshop.NewAnalyzer(image)
 		}
 	})
 	return slot.analyzer

@@ -34,7 +34,7 @@ func (v *View) TouchesNear(wanted func(Place) bool) *Touches {
 	}
 	// The work cannot be given up, and so cannot fail.
 	touches, _ := s.touchesNear.Get(context.WithoutCancel(v.ctx), nearKey{v.Filter.Skid, string(marks)}, func() (*Touches, error) {
-		return s.findTouches(v.Filter.Skid, func(location profile.LocationID) bool { return marks[location] != 0 }), nil
+		return s.findTouches(v.Filter.Skid, s.Places(), func(location profile.LocationID) bool { return marks[location] != 0 }), nil
 	})
 	return touches
 }
@@ -45,9 +45,9 @@ type nearKey struct {
 }
 
 // findTouches takes nil for all locations.
-func (s *Subject) findTouches(skid Skid, wanted func(profile.LocationID) bool) *Touches {
+func (s *Subject) findTouches(skid Skid, places []Place, wanted func(profile.LocationID) bool) *Touches {
 	t := &Touches{subject: s, skid: skid}
-	distinct, r := t.distinctSamples(), newTouchResolver(s)
+	distinct, r := t.distinctSamples(), newTouchResolver(s, places)
 	for _, i := range distinct {
 		stack := s.Stacks[s.Samples.Stack[i]]
 		if wanted == nil || wanted(stack.Location) || stack.Parent != profile.NoStack && wanted(s.Leaf(stack.Parent)) {

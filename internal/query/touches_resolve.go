@@ -37,8 +37,8 @@ const (
 
 const noCaller = ^profile.LocationID(0)
 
-func newTouchResolver(s *Subject) *touchResolver {
-	r := &touchResolver{Subject: s, places: s.Places(), byCall: map[entry]int32{}, functions: map[functionKey]*sampledFunction{}, standIns: map[standIn]*datatype.Access{}}
+func newTouchResolver(s *Subject, places []Place) *touchResolver {
+	r := &touchResolver{Subject: s, places: places, byCall: map[entry]int32{}, functions: map[functionKey]*sampledFunction{}, standIns: map[standIn]*datatype.Access{}}
 	for moved := range r.byLocation {
 		r.byLocation[moved] = slices.Repeat([]int32{Untouched}, len(s.Locations))
 	}

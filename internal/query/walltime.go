@@ -77,6 +77,7 @@ func (s *Subject) newVariant(key variant) *Subject {
 	derived := NewSubject(&p, s.Modules, s.Namer)
 	derived.whole, derived.coresApart, derived.addresses = s, s.coresApart, s.addresses
 	derived.Places, derived.byModule, derived.analyzers = s.Places, s.byModule, s.analyzers
+	derived.PlacesOfCode = s.PlacesOfCode
 	derived.symbolsOnly, derived.withInlined = s.symbolsOnly, s.withInlined
 	return derived
 }
@@ -124,7 +125,10 @@ func (s *Schedule) eachRun(life *Life, unit profile.Unit, visit func(row int, ti
 			continue
 		}
 		now := s.samples.Time[row]
-		ran := now - since
+		var ran uint64
+		for part := range s.gaps.Recorded(since, now) {
+			ran += part.End - part.Start
+		}
 		for ; len(waits) > 0 && s.samples.Time[waits[0]] < now; waits = waits[1:] {
 			ran -= min(ran, s.samples.Period[waits[0]])
 		}

@@ -149,7 +149,7 @@ func (s system) kernelStack(tid int, symbols func() map[string]uint64) (chain []
 // kernelAddresses leaves out the names that several functions share.
 func (s system) kernelAddresses() map[string]uint64 {
 	addresses := map[string]uint64{}
-	for _, table := range object.ParseKallsyms(s.bytes("proc/kallsyms")).Code {
+	for _, table := range object.ParseKallsyms(s.bytes("proc/kallsyms")).Code() {
 		for _, symbol := range table.Symbols {
 			if _, isShared := addresses[symbol.Name]; isShared {
 				addresses[symbol.Name] = 0

@@ -42,7 +42,7 @@ func (l *Listing) gatherLandings(g *gatherer) {
 			}})
 		}
 	}
-	places := v.Places()
+	places := g.places
 	byLocation := make([]profile.Cost, len(places))
 	var costs memory.Arena[profile.Cost]
 	for _, bucket := range selection.Buckets {

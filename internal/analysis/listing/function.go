@@ -45,6 +45,9 @@ type functionBuilder struct {
 	copyOf []*Copy // by instruction, for an inlined function
 	// Runs of instructions in ascending order of address: a cold part can lie before its function.
 	runs []run
+	// own is code that has no other name than ownName. Most addresses in a listing are jumps within it.
+	own     addr.Range
+	ownName string
 }
 
 type run struct {
@@ -184,6 +187,7 @@ func (b *functionBuilder) notes(i int) *Notes {
 func (b *functionBuilder) describe() {
 	b.texts.turnTo(b.module.Arch(), b.listing.options.Syntax, b.appendName)
 	for _, r := range b.runs {
+		b.nameRun(r.Range)
 		code := slices.Clone(b.module.Code(r.Start, int(r.End-r.Start))) // the result outlives the mapped file
 		for i := r.first; i < r.end; i++ {
 			inst, out := &b.decoded[i], &b.Instructions[i]
@@ -242,12 +246,24 @@ func (r *Reader) display(linked string) string {
 	return name
 }
 
-func (b *functionBuilder) appendName(dst []byte, a addr.ELF) []byte {
-	name, start, ok := b.module.NameAt(a)
-	if !ok {
-		return dst
+// nameRun sets own to a run, if that is all of one symbol and has no label.
+func (b *functionBuilder) nameRun(r addr.Range) {
+	table := b.module.Symbols()
+	if first, end := table.Within(r); end == first+1 && table.Symbols[first].Range == r {
+		b.own, b.ownName = r, b.display(table.Symbols[first].Name)
 	}
-	if dst = append(dst, b.display(name)...); a != start {
+}
+
+func (b *functionBuilder) appendName(dst []byte, a addr.ELF) []byte {
+	name, start := b.ownName, b.own.Start
+	if !b.own.Contains(a) {
+		linked, from, ok := b.module.NameAt(a)
+		if !ok {
+			return dst
+		}
+		name, start = b.display(linked), from
+	}
+	if dst = append(dst, name...); a != start {
 		dst = strconv.AppendUint(append(dst, "+0x"...), uint64(a-start), 16)
 	}
 	return dst

@@ -42,6 +42,8 @@ type gatherer struct {
 	*query.View
 	events    []profile.EventID
 	selection *query.Selection
+	places    []query.Place // the view's Places, or its PlacesOfCode
+	omitted   omissions
 	onlyShown bool // count only the places that the view shows
 }
 
@@ -82,14 +84,14 @@ func (g *gatherer) gather(targets []*target, ownerOf func(query.Place) int32) {
 	if len(targets) == 0 {
 		return
 	}
-	places := g.Places()
+	places := g.places
 	owners := make([]int32, len(places))
 	for location, place := range places {
 		if !g.onlyShown || g.Shows(profile.LocationID(location)) {
 			owners[location] = ownerOf(place)
 		}
 	}
-	w := walk{gatherer: g, targets: targets, places: places, calleeOf: make([]int32, len(places)), visits: map[string]*visit{}}
+	w := walk{gatherer: g, targets: targets, calleeOf: make([]int32, len(places)), visits: map[string]*visit{}}
 	called := g.calledFromTargets(owners)
 	var passages []passage
 	for _, bucket := range g.selection.Buckets {
@@ -137,7 +139,6 @@ func (g *gatherer) calledFromTargets(owners []int32) []profile.StackID {
 type walk struct {
 	*gatherer
 	targets  []*target
-	places   []query.Place
 	callees  query.Interner[*query.Frame]
 	calleeOf []int32 // by location, once known
 	visits   map[string]*visit

@@ -4,7 +4,6 @@ package listing
 import (
 	"cmp"
 	"debug/elf"
-	"fmt"
 	"slices"
 
 	"github.com/hotlens/hotlens/internal/analysis/branches"
@@ -233,6 +232,12 @@ func New(v *query.View, options Options) (*Listing, error) {
 	return list(v, options, chooseTargets)
 }
 
+// NamesOnlyCode reports whether a listing of some events can do without the symbols of code that is not at hand.
+// With a limit, it must know which of those functions it would have left out anyway.
+func (o *Options) NamesOnlyCode(events []profile.Event) bool {
+	return o.Symbol == "" && o.Limit == 0 && !o.Hot && !slices.ContainsFunc(events, func(e profile.Event) bool { return e.HasStacks })
+}
+
 // chooser returns the targets to list, with their samples gathered.
 type chooser func(options *Options, g *gatherer) ([]*target, error)
 
@@ -258,7 +263,12 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 		l.Events = append(l.Events, event)
 	}
 	var err error
-	g := &gatherer{View: v, events: events, selection: selection}
+	g := &gatherer{View: v, events: events, selection: selection, omitted: omissions{}}
+	if options.NamesOnlyCode(v.Events) && !v.IsRewritten() {
+		g.places = v.PlacesOfCode()
+	} else {
+		g.places = v.Places()
+	}
 	if l.targets, err = choose(&options, g); err != nil {
 		return nil, err
 	}
@@ -266,7 +276,7 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 	slices.SortFunc(l.targets, func(a, b *target) int {
 		return cmp.Or(a.self.compare(b.self), a.children.compare(b.children), query.CompareFrames(a.frame, b.frame))
 	})
-	if err := l.dropUndecodable(); err != nil {
+	if err := l.dropUndecodable(g.omitted); err != nil {
 		return nil, err
 	}
 	if options.Top > 0 {
@@ -306,36 +316,6 @@ func checkArchitecture(s *query.Subject) error {
 		}
 	}
 	return refusal
-}
-
-// dropUndecodable leaves out the functions whose code is not at hand, with a
-// warning if their cost is material. It fails if no function is left.
-func (l *Listing) dropUndecodable() error {
-	const materialPercent = 1
-	var causes []error
-	var modules []*module.Module
-	dropped := map[*module.Module]uint64{}
-	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool {
-		m := t.frame.Module
-		err := m.CheckCode(t.ranges[0].Start)
-		if err == nil {
-			return false
-		}
-		if _, known := dropped[m]; !known {
-			causes, modules = append(causes, err), append(modules, m)
-		}
-		dropped[m] += t.self.At(0).Period
-		return true
-	})
-	if len(l.targets) == 0 && len(causes) > 0 {
-		return causes[0]
-	}
-	for i, m := range modules {
-		if share := query.Percent(dropped[m], l.Events[0].Total.Period); share >= materialPercent || l.options.Symbol != "" {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("%.1f%% of the cost is not listed: %v", share, causes[i]))
-		}
-	}
-	return nil
 }
 
 func (l *Listing) reachesLimit(t *target) bool {

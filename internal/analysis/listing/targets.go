@@ -44,7 +44,7 @@ func chooseTargets(options *Options, g *gatherer) ([]*target, error) {
 	if options.Symbol == "" {
 		// A name is itself the choice of code. Without one, the filter makes it.
 		g.onlyShown = true
-		targets := sampledFunctions(v, g.selection)
+		targets := g.sampledFunctions()
 		g.gatherSymbols(targets)
 		return targets, nil
 	}
@@ -64,19 +64,25 @@ func chooseTargets(options *Options, g *gatherer) ([]*target, error) {
 	return targets, search.checkCopy(targets)
 }
 
-func sampledFunctions(v *query.View, selection *query.Selection) []*target {
+// sampledFunctions also notes the cost in modules that have only names, whose functions it need not tell apart.
+func (g *gatherer) sampledFunctions() []*target {
 	var targets []*target
-	places, seen := v.Places(), map[*query.Frame]bool{}
-	for _, bucket := range selection.Buckets {
+	places, seen := g.places, map[*query.Frame]bool{}
+	for _, bucket := range g.selection.Buckets {
 		for _, weighted := range bucket.Stacks {
-			location := v.Leaf(weighted.Stack)
-			place := places[location]
-			if place.Symbol == object.NoSymbol || place.Module.Kind == module.Marker || !v.Shows(location) {
-				continue
-			}
-			if frame := v.SymbolFrame(place.Module, place.Function()); !seen[frame] {
-				seen[frame] = true
-				targets = append(targets, symbolTarget(v.Subject, place.Module, frame.Symbol))
+			location := g.Leaf(weighted.Stack)
+			switch place := places[location]; {
+			case place.Module.Kind == module.Marker || !g.Shows(location):
+			case place.Symbol != object.NoSymbol:
+				if frame := g.SymbolFrame(place.Module, place.Function()); !seen[frame] {
+					seen[frame] = true
+					targets = append(targets, symbolTarget(g.Subject, place.Module, frame.Symbol))
+				}
+			case !place.Found || !place.Module.IsOnlyListed():
+			case bucket.Event == g.events[0]:
+				g.omitted.add(place.Module, place.Address, weighted.Cost.Period)
+			default:
+				g.omitted.add(place.Module, place.Address, 0)
 			}
 		}
 	}

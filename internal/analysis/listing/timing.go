@@ -1,10 +1,13 @@
 package listing
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/hotlens/hotlens/internal/machine/arch"
 	"github.com/hotlens/hotlens/internal/machine/timing"
+	"github.com/hotlens/hotlens/internal/profile"
 )
 
 // Latencies says which instructions get their Timing.
@@ -28,6 +31,13 @@ type Model struct {
 type Timing struct {
 	Latency    int     // cycles until its result is ready, with its data in the first-level cache
 	Throughput float64 // cycles for each, if many run that do not depend on each other
+}
+
+// PreloadModel reads the timing model that a listing of a recording will most likely use. It can run beside New.
+func PreloadModel(header *profile.Header, options Options) {
+	if spec := arch.Of(header.ELFMachine); spec != nil {
+		_, _ = timing.Load(cmp.Or(options.CPUModel, timing.Choose(spec, header.CPUID, header.CPUName).Name)) // New meets any error again
+	}
 }
 
 // chooseModel loads the model that was asked for, or else that of the recording's CPU.

@@ -16,11 +16,15 @@ type naming struct {
 }
 
 // addUpNaming takes one pass for all modules, since there can be thousands.
-func (a *assessor) addUpNaming() {
+func (a *assessor) addUpNaming(concerns Concerns) {
 	a.naming = make([]naming, len(a.ByModule))
-	for location, place := range a.Places() {
+	places := a.Places
+	if concerns.OnlyCode {
+		places = a.PlacesOfCode
+	}
+	for location, place := range places() {
 		cost := a.byLocation[location]
-		if cost.IsZero() {
+		if cost.IsZero() || concerns.OnlyCode && place.Module.IsOnlyListed() {
 			continue
 		}
 		m, n := place.Module, &a.naming[place.Module.ID]

@@ -59,6 +59,8 @@ type Finding struct {
 // Concerns are what a result depends on. Only those are looked into, since each opens more files.
 type Concerns struct {
 	Names, DebugInfo, Stacks, Precision bool
+	// OnlyCode, with Names, says that a function matters for its instructions, and that its name is not shown.
+	OnlyCode bool
 	// Types, with DebugInfo, says that lines alone will not do.
 	Types bool
 	// Coverage, with DebugInfo, looks up the line of every sampled address.
@@ -83,13 +85,13 @@ type Assessment struct {
 func Assess(v *query.View, concerns Concerns) *Assessment { return Begin(v, concerns)(concerns) }
 
 // Begin is Assess in two steps. It makes the passes over all samples, which can run beside the analysis,
-// and returns the rest, to be called once. Of the concerns, only Names and Stacks must be the same both times.
+// and returns the rest, to be called once. Of the concerns, only Names, OnlyCode and Stacks must be the same both times.
 func Begin(v *query.View, concerns Concerns) (finish func(Concerns) *Assessment) {
 	s := v.AnyLanding().Recorded()
 	a := &assessor{View: s, event: v.MainEvent(), Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
 	a.addUp(concerns)
 	if concerns.Names {
-		a.addUpNaming()
+		a.addUpNaming(concerns)
 	}
 	return a.assess
 }

@@ -44,7 +44,7 @@ func parseKallsyms(name string, text []byte) KernelSymbols {
 	return KernelSymbols{object.ParseKallsyms(text), Found{Path: name, Data: text}}
 }
 
-func (list KernelSymbols) hasFunctions() bool { return list.Kallsyms != nil && list.Code[""] != nil }
+func (list KernelSymbols) hasFunctions() bool { return list.Kallsyms != nil && list.HasFunctions }
 
 // isOfRecordedBoot reports whether a list has the kernel at the recorded address, which each boot picks at random.
 func (f *Finder) isOfRecordedBoot(list KernelSymbols) bool {

@@ -33,7 +33,7 @@ func (m *Module) loadKernel() *contents {
 	if !ok || m.Base == 0 {
 		base = addr.ELF(m.Base)
 	}
-	result := m.set.inKernelMemory(list.Code[""], base, list.Path)
+	result := m.set.inKernelMemory(func() *object.Table { return list.Code()[""] }, base, list.Path)
 	result.refusedVmlinux = vmlinux.Problem
 	return result
 }
@@ -51,9 +51,9 @@ func (m *Module) loadKernelModule() *contents {
 	}
 	if list := m.set.finder.Kallsyms(); list.Problem == nil {
 		// Modules move with every load, so the list must show this one where it was recorded.
-		own := list.Code[m.KernelModuleName()]
+		own := list.Code()[m.KernelModuleName()]
 		if own != nil && uint64(own.Symbols[0].Start)-uint64(m.Base) < min(m.Size, smallestPage) {
-			return m.set.inKernelMemory(own, addr.ELF(m.Base), list.Path)
+			return m.set.inKernelMemory(func() *object.Table { return own }, addr.ELF(m.Base), list.Path)
 		}
 	}
 	return &contents{problem: found.Problem}
@@ -66,7 +66,7 @@ func (m *Module) loadGenerated() *contents {
 	if m.Base == 0 {
 		return &contents{symbols: []object.Candidate{symbol}, address: shifted(0)}
 	}
-	result := m.set.inKernelMemory(object.NewTable([]object.Candidate{symbol}), symbol.Start, "")
+	result := m.set.inKernelMemory(func() *object.Table { return object.NewTable([]object.Candidate{symbol}) }, symbol.Start, "")
 	var isStillThere mmap.Lazy[bool]
 	result.code = func(a addr.ELF, n int) []byte {
 		if !isStillThere.Get(func() bool { return isListed(m.set.finder.Kallsyms(), symbol) }) {
@@ -81,7 +81,7 @@ func isListed(list finder.KernelSymbols, symbol object.Candidate) bool {
 	if list.Problem != nil {
 		return false
 	}
-	for _, table := range list.Code {
+	for _, table := range list.Code() {
 		id := table.Lookup(symbol.Start)
 		if id != object.NoSymbol && table.Symbols[id].Start == symbol.Start && table.Symbols[id].Name == symbol.Name {
 			return true
@@ -91,9 +91,12 @@ func isListed(list finder.KernelSymbols, symbol object.Candidate) bool {
 }
 
 // inKernelMemory is the contents of kernel code that has no ELF file, but names by runtime address.
-func (s *Set) inKernelMemory(symbols *object.Table, base addr.ELF, listPath string) *contents {
+func (s *Set) inKernelMemory(symbols func() *object.Table, base addr.ELF, listPath string) *contents {
 	return &contents{listed: symbols, path: listPath, address: shifted(base), inCore: true, code: s.readKernelMemory}
 }
+
+// IsOnlyListed reports whether the module is kernel code of which only the names are at hand.
+func (m *Module) IsOnlyListed() bool { return m.loaded().inCore && m.set.finder.Core() == nil }
 
 func (s *Set) readKernelMemory(a addr.ELF, n int) []byte {
 	if core := s.finder.Core(); core != nil {

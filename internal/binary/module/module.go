@@ -50,7 +50,7 @@ type contents struct {
 
 	// Without an ELF file: what names the code, and where its bytes come from, if anywhere.
 	path   string
-	listed *object.Table // in place of symbols
+	listed func() *object.Table // in place of symbols
 	dump   *object.JITDump
 	given  givenLines
 	code   func(addr.ELF, int) []byte

@@ -25,7 +25,7 @@ func (m *Module) miniDebugInfo() *object.File { return m.miniDebug.Get(m.loaded(
 func (m *Module) loadSymbols() *object.Table {
 	found := m.loaded()
 	if found.listed != nil {
-		return found.listed
+		return found.listed()
 	}
 	if found.file == nil {
 		return object.NewTable(found.symbols)

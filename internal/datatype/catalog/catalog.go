@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hotlens/hotlens/internal/base/shared"
 	"github.com/hotlens/hotlens/internal/datatype"
-	"github.com/hotlens/hotlens/internal/datatype/memo"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/arch"
 )
@@ -22,15 +22,15 @@ type Catalog struct {
 
 	mutexSize int64
 
-	shapes        memo.Map[dwarf.Ref, *Shape] // nil if damaged
-	tooDeep       memo.Map[dwarf.Ref, bool]   // the types that pass the limit on nesting, though their parts do not
-	names         memo.Map[dwarf.Ref, string]
-	types         memo.Map[typeKey, sharedType]
-	definitions   memo.Map[*datatype.Type, dwarf.Ref] // of structs
-	containers    memo.Map[containerKey, []*Shape]
-	commonHeaders memo.Map[dwarf.Ref, bool]
-	mainFiles     memo.Map[*dwarf.Unit, []sourceFile]
-	embedders     memo.Map[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
+	shapes        shared.Map[dwarf.Ref, *Shape] // nil if damaged
+	tooDeep       shared.Map[dwarf.Ref, bool]   // the types that pass the limit on nesting, though their parts do not
+	names         shared.Map[dwarf.Ref, string]
+	types         shared.Map[typeKey, sharedType]
+	definitions   shared.Map[*datatype.Type, dwarf.Ref] // of structs
+	containers    shared.Map[containerKey, []*Shape]
+	commonHeaders shared.Map[dwarf.Ref, bool]
+	mainFiles     shared.Map[*dwarf.Unit, []sourceFile]
+	embedders     shared.Map[*dwarf.Unit, map[layoutKey][]dwarf.Ref]
 
 	drafts sync.Pool // of *draft
 	spare  sync.Pool // of *Type, which finish has replaced

@@ -17,7 +17,7 @@ func fileOf(e dwarf.Entry) sourceFile { return sourceFile{e.Unit(), number(e, dw
 
 // FileOfStruct returns the source file that defines a struct, or "" if the compiler does not say, as Go's and Rust's do not.
 func (c *Catalog) FileOfStruct(t *datatype.Type) string {
-	definition, _ := c.definitions.Load(t)
+	definition, _ := c.definitions.Find(t)
 	if !definition.Entry().Valid() {
 		return ""
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/base/parallel"
+	"github.com/hotlens/hotlens/internal/base/shared"
 	"github.com/hotlens/hotlens/internal/datatype/location"
-	"github.com/hotlens/hotlens/internal/datatype/memo"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 )
 
@@ -20,15 +20,15 @@ import (
 type index struct {
 	data                  *dwarf.Data
 	seed                  maphash.Seed
-	basics, units, bodies memo.Map[*dwarf.Unit, *unitIndex]
+	basics, units, bodies shared.Map[*dwarf.Unit, *unitIndex]
 	drafts                sync.Pool // of *unitIndex, in which lists grow before they are kept
 
 	// Each of these reads all units.
 	allBasics, allNames func() []*unitIndex
 	everything          func() *unitIndex // the addresses of all units together
 
-	definitions memo.Map[string, dwarf.Ref]
-	functions   memo.Map[*dwarf.Unit, map[string]dwarf.Ref]
+	definitions shared.Map[string, dwarf.Ref]
+	functions   shared.Map[*dwarf.Unit, map[string]dwarf.Ref]
 }
 
 func newIndex(data *dwarf.Data) *index {
@@ -78,7 +78,7 @@ func (x *index) basicsOf(u *dwarf.Unit) *unitIndex { return x.read(&x.basics, u,
 // unitWithBodies is both, with the static variables and local types of functions, at several times the cost.
 func (x *index) unitWithBodies(u *dwarf.Unit) *unitIndex { return x.read(&x.bodies, u, withBodies) }
 
-func (x *index) read(known *memo.Map[*dwarf.Unit, *unitIndex], u *dwarf.Unit, d detail) *unitIndex {
+func (x *index) read(known *shared.Map[*dwarf.Unit, *unitIndex], u *dwarf.Unit, d detail) *unitIndex {
 	found := known.Get(u, func() *unitIndex { return new(unitIndex) })
 	found.once.Do(func() {
 		draft, _ := x.drafts.Get().(*unitIndex)

@@ -10,7 +10,7 @@ func (c *Catalog) IsTooDeep(ref dwarf.Ref) bool {
 	seen := map[dwarf.Ref]bool{}
 	for ; ref.Valid() && !seen[ref] && len(seen) < mostSteps; ref = c.refusedPart(ref.Entry()) {
 		seen[ref] = true
-		if isTooDeep, _ := c.tooDeep.Load(ref); isTooDeep {
+		if isTooDeep, _ := c.tooDeep.Find(ref); isTooDeep {
 			return true
 		}
 	}

@@ -53,7 +53,7 @@ type typeKey struct {
 func (c *Catalog) Of(ref dwarf.Ref) *Shape {
 	s := c.nested(ref, 0)
 	if s == nil {
-		c.shapes.Store(ref, nil)
+		c.shapes.Add(ref, nil)
 	}
 	return s
 }
@@ -78,7 +78,7 @@ func (c *Catalog) Pointee(pointer *Shape) *Shape {
 
 // nested keeps only successes: a failure may be due to the depth at which it began.
 func (c *Catalog) nested(ref dwarf.Ref, depth int) *Shape {
-	if s, ok := c.shapes.Load(ref); ok {
+	if s, ok := c.shapes.Find(ref); ok {
 		return s
 	}
 	if !ref.Valid() {
@@ -89,13 +89,13 @@ func (c *Catalog) nested(ref dwarf.Ref, depth int) *Shape {
 	}
 	s := c.build(ref.Entry(), depth+1)
 	if s != nil && s.height > maxNesting {
-		c.tooDeep.Store(ref, true)
+		c.tooDeep.Add(ref, true)
 		return nil
 	}
 	if s == nil || s.Size < 0 || s.Size > datatype.MaxTypeSize {
 		return nil
 	}
-	return c.shapes.Store(ref, s)
+	return c.shapes.Add(ref, s)
 }
 
 func (c *Catalog) build(e dwarf.Entry, depth int) *Shape {
@@ -203,7 +203,7 @@ func (c *Catalog) finish(s *Shape) *Shape {
 			ends[i] = max(ends[max(i-1, 0)], m.Offset+m.Size)
 		}
 		if kept.Kind == datatype.KindStruct {
-			c.definitions.Store(&kept, s.Entry)
+			c.definitions.Add(&kept, s.Entry)
 		}
 		return sharedType{&kept, ends}
 	})

@@ -14,7 +14,7 @@ import (
 
 func TestWhatCountsAsAnAccess(t *testing.T) {
 	p := open(t, "testdata/model.elf")
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	for function, want := range map[string]string{
 		"only_an_address": "",
 		"counted":         "popcnt struct node+24 bits dwarf",
@@ -45,7 +45,7 @@ func TestWhatCountsAsAnAccess(t *testing.T) {
 func TestGuessesAreMarked(t *testing.T) {
 	for _, binary := range []string{"testdata/plain-x86.elf", "testdata/plain-arm64.elf"} {
 		p := open(t, binary)
-		analyzer := New(p)
+		analyzer := newAnalyzer(p)
 		for function, want := range map[string]datatype.Evidence{
 			"counted_bits": datatype.EvidenceDWARF, "through_pointer_call": datatype.EvidenceFlow, "outer_without_variable": datatype.EvidenceInferred,
 		} {
@@ -59,7 +59,7 @@ func TestGuessesAreMarked(t *testing.T) {
 
 func TestPathLeadsToTheField(t *testing.T) {
 	p := open(t, "testdata/plain-x86.elf")
-	access := accessesOf(t, p, New(p), "two_indexes")[0]
+	access := accessesOf(t, p, newAnalyzer(p), "two_indexes")[0]
 	var names []string
 	for _, step := range access.Path {
 		names = append(names, step.Member().Name)
@@ -72,14 +72,14 @@ func TestPathLeadsToTheField(t *testing.T) {
 func TestWithoutDebugInfo(t *testing.T) {
 	p := open(t, "testdata/model.elf")
 	p.sections = nil
-	if got := accessesOf(t, p, New(p), "counted"); len(got) != 1 || got[0].Reason != datatype.NoDebugInfo {
+	if got := accessesOf(t, p, newAnalyzer(p), "counted"); len(got) != 1 || got[0].Reason != datatype.NoDebugInfo {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestInstructionBeforeASample(t *testing.T) {
 	p := open(t, "testdata/model.elf")
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	for _, c := range []struct {
 		function, sampled string // the first instruction whose text holds this
 		skip              int    // instructions after that
@@ -108,7 +108,7 @@ func TestInstructionBeforeASample(t *testing.T) {
 func TestSampledAnswersAsTheWholeFunctionDoes(t *testing.T) {
 	for _, binary := range []string{"testdata/plain-x86.elf", "testdata/plain-arm64.elf"} {
 		p := open(t, binary)
-		analyzer, compared := New(p), 0
+		analyzer, compared := newAnalyzer(p), 0
 		for _, entry := range p.functions() {
 			whole := analyzer.Function(entry)
 			if whole == nil {
@@ -133,7 +133,7 @@ func TestSampledAnswersAsTheWholeFunctionDoes(t *testing.T) {
 
 // transcript analyses functions on all cores, in the given order, and lists the answers by address.
 func transcript(p *elfProgram, entries []addr.ELF) []string {
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	parallel.Each(len(entries), func(_, i int) { analyzer.Function(entries[i]) })
 	var lines []string
 	for _, entry := range slices.Sorted(slices.Values(entries)) {
@@ -161,7 +161,7 @@ func BenchmarkAllFunctions(b *testing.B) {
 	p := open(b, compile(b, "env GOOS=linux GOARCH=amd64 go build", "idioms/managed.go"))
 	b.ReportAllocs()
 	for b.Loop() {
-		analyzer := New(p)
+		analyzer := newAnalyzer(p)
 		for _, entry := range p.functions() {
 			analyzer.Function(entry)
 		}

@@ -167,7 +167,7 @@ func (a *tally) check(t *testing.T, f floor) {
 // compareWithTruth also lists the accesses that are not right in a file named misses, beside the binary.
 func compareWithTruth(t *testing.T, binary string, truth map[addr.ELF]string, agrees func(*datatype.Access, string) bool) (counted tally) {
 	p := open(t, binary)
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	var misses []byte
 	for _, at := range slices.Sorted(maps.Keys(truth)) {
 		access := analyzer.Function(at).AccessAt(at)
@@ -195,7 +195,7 @@ func compareWithTruth(t *testing.T, binary string, truth map[addr.ELF]string, ag
 func TestCoverage(t *testing.T) {
 	paths := strings.Split(cmp.Or(*coverageOf, "testdata/plain-x86.elf"), ":")
 	p := openWithDebug(t, paths[0], paths[len(paths)-1])
-	analyzer, counts, total, typed := New(p), map[string]int{}, 0, 0
+	analyzer, counts, total, typed := newAnalyzer(p), map[string]int{}, 0, 0
 	for _, entry := range p.functions() {
 		if f := analyzer.Function(entry); f != nil {
 			for _, access := range f.Accesses {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/shared"
 	"github.com/hotlens/hotlens/internal/datatype"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
-	"github.com/hotlens/hotlens/internal/datatype/memo"
 	"github.com/hotlens/hotlens/internal/format/cfi"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/disasm"
@@ -44,17 +44,23 @@ type Binary interface {
 // depends on the order of questions.
 type Analyzer struct {
 	program   program
-	functions memo.Map[addr.ELF, *Function]
-	solvers   sync.Pool // of *solver, for their memory
+	functions shared.Map[addr.ELF, *Function]
+	workshop  *Workshop
 }
 
-// New returns the analyzer of a binary.
-func New(binary Binary) *Analyzer {
+// Workshop holds the memory in which functions are analysed, for the analyzers of several binaries
+// to share. It is safe for concurrent use, and its zero value is ready.
+type Workshop struct {
+	solvers sync.Pool // of *solver
+}
+
+// NewAnalyzer returns the analyzer of a binary.
+func (w *Workshop) NewAnalyzer(binary Binary) *Analyzer {
 	data := binary.DWARF()
 	if data == nil {
 		data = dwarf.New(dwarf.Source{})
 	}
-	return &Analyzer{program: program{binary: binary, decoder: binary.Arch(), arch: binary.Arch().Spec(), data: data, types: catalog.New(data, binary.Arch().Spec())}}
+	return &Analyzer{workshop: w, program: program{binary: binary, decoder: binary.Arch(), arch: binary.Arch().Spec(), data: data, types: catalog.New(data, binary.Arch().Spec())}}
 }
 
 // TypesNamed returns the distinct types that have a name, in file order. It may
@@ -66,11 +72,12 @@ func (a *Analyzer) FileOfStruct(t *datatype.Type) string { return a.program.type
 
 // withSolver calls use with a solver that has read a function, unless that has no code.
 func (a *Analyzer) withSolver(symbol string, ranges []addr.Range, use func(*solver)) {
-	s, _ := a.solvers.Get().(*solver)
+	s, _ := a.workshop.solvers.Get().(*solver)
 	if s == nil {
-		s = newSolver(&a.program)
+		s = newSolver()
 	}
-	defer a.solvers.Put(s)
+	defer a.workshop.solvers.Put(s)
+	s.turnTo(&a.program)
 	if s.read(symbol, ranges) {
 		use(s)
 	}

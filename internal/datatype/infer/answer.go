@@ -75,7 +75,7 @@ func (an *answerer) answer(access *datatype.Access, inst int) {
 		}
 	case an.isOnStack(address) && (an.entry.Valid() || an.Graph.Insts[inst].Writes.Has(an.abi.StackPointer)):
 		access.Outcome = datatype.StackOperation
-	case address.Node == ssa.Image && (an.isImport(addr.ELF(address.Offset)) || an.calls[inst].name != ""):
+	case address.Node == ssa.Image && (an.isImport(addr.ELF(address.Offset)) || an.calls.at(inst).name != ""):
 		an.answerSynthetic(access, "(GOT entry)")
 	case an.language == dwarf.LanguageCPlusPlus && an.Graph.Insts[inst].Indirect && reason != datatype.BadOffset && an.isVtableOfUndefined(address):
 		an.answerSynthetic(access, "(vtable)")

@@ -128,7 +128,7 @@ func (bw *backwardFlow) share(from ssa.Value, inst int, to ssa.Value, at claimRa
 		}
 		where := at
 		where.strength = min(at.strength, v.rank)
-		if v = v.step(stride); addsTo(known, &v, where.strength) {
+		if v.step(stride); addsTo(known, &v, where.strength) {
 			bw.claim(to, v, where)
 		}
 	}

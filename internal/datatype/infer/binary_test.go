@@ -188,3 +188,5 @@ func compile(t testing.TB, command string, sources ...string) string {
 	testenv.Run(t, "testdata", words[0], append(words[1:], sources...)...)
 	return output
 }
+
+func newAnalyzer(binary Binary) *Analyzer { return new(Workshop).NewAnalyzer(binary) }

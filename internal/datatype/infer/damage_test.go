@@ -48,7 +48,7 @@ func TestACyclicTypeLosesOnlyItsUsers(t *testing.T) {
 		}
 	}
 	p.sections = patched{p.debug, ".debug_info", info}
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	if got := accessesOf(t, p, analyzer, "packed_value")[0]; got.Reason != datatype.DamagedDWARF {
 		t.Errorf("the cyclic type: %s", describeAccess(&got))
 	}
@@ -80,9 +80,9 @@ func fuzzedPrograms(t testing.TB) []*elfProgram {
 func analyzeDamaged(t *testing.T, original *elfProgram, section string, data []byte) {
 	p := *original
 	p.sections = patched{p.debug, section, data}
-	analyzer := New(&p)
+	analyzer := newAnalyzer(&p)
 	if section == ".text" {
-		analyzer = New(withCode{&p, data})
+		analyzer = newAnalyzer(withCode{&p, data})
 	}
 	analyzer.TypesNamed("task")
 	for _, entry := range p.functions() {

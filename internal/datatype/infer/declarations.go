@@ -22,9 +22,10 @@ type declarations struct {
 // variableLocation is a variable, or a piece of one, in one place over a range of instructions.
 type variableLocation struct {
 	location.Place
-	claimRange
+	instRange
 	*variable
-	fixed bool // it is the variable's only location
+	depth int32 // of its scope
+	fixed bool  // it is the variable's only location
 }
 
 // claimVariables turns the locations of variables into claims about values.
@@ -38,19 +39,22 @@ func (dc *declarations) claimVariables() {
 			}
 		}
 	}
+	places := make([]location.Place, 0, 2)
 	for i := range dc.variables {
 		v := &dc.variables[i]
-		s := variableLocation{variable: v, claimRange: claimRange{depth: dc.scopes[v.scope].depth, strength: rankLive}}
+		s := variableLocation{variable: v, depth: dc.scopes[v.scope].depth}
 		for r, expr := range v.entry.Value(dwarf.AttrLocation).Locations {
-			for _, s.Place = range location.PlacesOf(expr) {
+			places = location.AppendPlaces(places[:0], expr)
+			for p := range places {
 				s.fixed = r == dwarf.Everywhere
 				if !s.fixed {
-					s.instRange = dc.rangeOf(r)
-					dc.claimLocation(s)
+					s.Place, s.instRange = places[p], dc.rangeOf(r)
+					dc.claimLocation(&s)
 					continue
 				}
-				for _, s.instRange = range dc.rangesOf(v.scope) {
-					dc.claimLocation(s)
+				for _, inScope := range dc.rangesOf(v.scope) {
+					s.Place, s.instRange = places[p], inScope
+					dc.claimLocation(&s)
 				}
 			}
 		}
@@ -68,7 +72,8 @@ func (dc *declarations) hasType(v *variable) bool {
 	return v.shape != nil
 }
 
-func (dc *declarations) claimLocation(s variableLocation) {
+// claimLocation changes the place, to one that is based on the frame address if it can be.
+func (dc *declarations) claimLocation(s *variableLocation) {
 	if s.first >= s.end {
 		return
 	}
@@ -85,17 +90,17 @@ func (dc *declarations) claimLocation(s variableLocation) {
 	switch {
 	case s.Base == location.BaseCFA && s.Indirect:
 		dc.claimHeld(dc.Slot(s.Inner), s)
-		dc.claimPointerInFrame(s)
+		dc.claimPointerInFrame(*s)
 	case s.Indirect:
 	case s.Base == location.BaseCFA:
-		dc.claimValue(ssa.Value{Node: ssa.Frame}, s)
+		dc.claimValue(ssa.Value{Node: ssa.Frame}, s, s.instRange)
 		if !s.IsValue && s.Stride == 0 && dc.hasType(s.variable) {
 			dc.claimSlots(s)
 		}
 	case s.Base == location.BaseRegister:
 		dc.claimHeld(dc.Register(s.Reg), s)
 	case s.Base == location.BaseEntryValue:
-		dc.claimValue(dc.EntryValue(s.Reg), s)
+		dc.claimValue(dc.EntryValue(s.Reg), s, s.instRange)
 	}
 }
 
@@ -105,14 +110,14 @@ func (dc *declarations) claimPointerInFrame(s variableLocation) {
 		return
 	}
 	s.variable, s.Place = &variable{entry: s.entry, shape: dc.types.PointerTo(s.shape)}, location.Place{Offset: s.Inner}
-	dc.claimValue(ssa.Value{Node: ssa.Frame}, s)
+	dc.claimValue(ssa.Value{Node: ssa.Frame}, &s, s.instRange)
 }
 
 // maxSlotsInVariable bounds the words of a variable on the stack that are followed as values.
 const maxSlotsInVariable = 8
 
 // claimSlots applies a variable on the stack to the values that its slots hold.
-func (dc *declarations) claimSlots(s variableLocation) {
+func (dc *declarations) claimSlots(s *variableLocation) {
 	size := s.shape.Size
 	if s.High != 0 {
 		size = s.High - s.Low
@@ -120,15 +125,15 @@ func (dc *declarations) claimSlots(s variableLocation) {
 	for at := int64(0); at < min(size, maxSlotsInVariable*pointerSize); at += pointerSize {
 		// Loads from a slot that is exposed find the variable by themselves.
 		if !dc.Exposed(s.Offset+at) || !s.fixed {
-			word := s
+			word := *s
 			word.Place = location.Place{IsValue: true, Low: s.Low + at, High: s.Low + min(size, at+pointerSize)}
-			dc.claimHeld(dc.Slot(s.Offset+at), word)
+			dc.claimHeld(dc.Slot(s.Offset+at), &word)
 		}
 	}
 }
 
 // claimHeld applies a location to each value that a location holds during it.
-func (dc *declarations) claimHeld(l ssa.Location, s variableLocation) {
+func (dc *declarations) claimHeld(l ssa.Location, s *variableLocation) {
 	dc.Holds(l, int(s.first), int(s.end), func(v ssa.Value, first, end int) {
 		if !dc.facts[v.Node].isRelevant || !dc.hasType(s.variable) || s.IsValue && s.shape.Kind != datatype.KindPointer && s.shape.Size < pointerSize {
 			return
@@ -138,27 +143,28 @@ func (dc *declarations) claimHeld(l ssa.Location, s variableLocation) {
 		if isPassedByAddress && dc.Nodes[v.Node].Kind != ssa.Entry && v.Computed() {
 			return
 		}
-		s.instRange = instRange{int32(first), int32(end)}
-		dc.claimValue(v, s)
+		dc.claimValue(v, s, instRange{int32(first), int32(end)})
 	})
 }
 
-// claimValue applies a location whose place is based on a value.
-func (dc *declarations) claimValue(base ssa.Value, s variableLocation) {
+// claimValue applies a location whose place is based on a value, during some of its instructions.
+func (dc *declarations) claimValue(base ssa.Value, s *variableLocation, during instRange) {
 	value := base.Plus(s.Offset)
 	if !dc.facts[value.Node].isRelevant || !dc.hasType(s.variable) {
 		return
 	}
-	v := pointerView{origin: origin{variable: s.entry.Ref, at: dc.Graph.Insts[s.first].Addr, kind: datatype.FromVariable}}
+	at := claimRange{instRange: during, depth: s.depth, strength: rankLive}
+	v := pointerView{origin: origin{variable: s.entry.Ref, at: dc.Graph.Insts[at.first].Addr, kind: datatype.FromVariable}}
 	if !s.IsValue {
 		v.shape, v.offset = s.shape, s.Low
 		v.low, v.high = s.Low, s.High
 		if v.high == 0 && !s.shape.OpenEnded {
 			v.high = s.shape.Size
 		}
-		s.transient = value.Node == ssa.Frame && !s.fixed && (s.High != 0 || s.shape.Size <= pointerSize)
+		at.transient = value.Node == ssa.Frame && !s.fixed && (s.High != 0 || s.shape.Size <= pointerSize)
 		v.alias = value.Node != ssa.Frame && (s.shape.IsScalar() || s.High != 0)
-		dc.claim(value, v.step(s.Stride), s.claimRange)
+		v.step(s.Stride)
+		dc.claim(value, v, at)
 		return
 	}
 	if s.shape.Kind == datatype.KindInteger && value.Computed() {
@@ -170,9 +176,10 @@ func (dc *declarations) claimValue(base ssa.Value, s variableLocation) {
 	views := dc.pointees(dc.borrow(), s.shape, s.Low, v)
 	for _, v := range views {
 		if len(views) > 1 {
-			s.strength = rankPossible
+			at.strength = rankPossible
 		}
-		dc.claim(value, v.step(s.Stride), s.claimRange)
+		v.step(s.Stride)
+		dc.claim(value, v, at)
 	}
 	if f := &dc.facts[value.Node]; len(views) == 0 {
 		dc.PointersAt(s.shape, s.Low, func(*catalog.Shape, dwarf.Ref) { f.isVoid = true })

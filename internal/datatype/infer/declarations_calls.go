@@ -34,7 +34,7 @@ func (dc *declarations) claimSignatures() {
 				dc.claimPassed(dc.RegisterAt(p.reg, i), p, claimAt(i, rankUsed), datatype.FromReturn)
 			}
 		case disasm.FlowCall, disasm.FlowJump, disasm.FlowTrap:
-			dc.claimArguments(i, dc.calls[i].signature)
+			dc.claimArguments(i, dc.calls.at(i).signature)
 		}
 	}
 }

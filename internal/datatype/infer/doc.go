@@ -1,5 +1,5 @@
-// Package infer finds the type and field that each instruction accesses. Begin with New
-// and Analyzer.Function.
+// Package infer finds the type and field that each instruction accesses. Begin with
+// Workshop.NewAnalyzer and Analyzer.Function.
 //
 // DWARF says where variables are, but optimised code mostly works on pointers that no variable
 // holds: in p->next->count, nothing describes p->next. So the function is put in SSA form, and

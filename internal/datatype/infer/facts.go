@@ -94,11 +94,12 @@ func (ft *factTable) viewsOf(views []pointerView, value ssa.Value, inst int) []p
 	views = append(views, f.views...)
 	derived := len(views)
 	for i := range f.claims {
-		v := ft.seenFrom(&f.claims[i], inst)
-		if known := findSame(views[first:derived], &v); known != nil {
+		views = slices.Grow(views, 1)[:len(views)+1]
+		v := &views[len(views)-1]
+		ft.seeFrom(v, &f.claims[i], inst)
+		if known := findSame(views[first:derived], v); known != nil {
 			known.absorb(v)
-		} else {
-			views = append(views, v)
+			views = views[:len(views)-1]
 		}
 	}
 	for i := first; i < len(views); i++ {
@@ -148,7 +149,7 @@ func (ft *factTable) appendDerived(views []pointerView, value ssa.Value, inst in
 	first := len(views)
 	views = ft.viewsOf(views, value, inst)
 	for i := first; i < len(views); i++ {
-		views[i] = views[i].derived()
+		views[i].passOn()
 	}
 	return views[:first+len(keepBest(views[first:]))]
 }
@@ -211,7 +212,7 @@ func (ft *factTable) loadsAddress(inst int) bool {
 
 // calleeOf returns the target of a call, which the types known so far may reveal for an indirect one.
 func (ft *factTable) calleeOf(inst int, target ssa.Value) callee {
-	c := ft.calls[inst]
+	c := *ft.calls.at(inst)
 	if c.signature != nil || c.name != "" || !target.Computed() {
 		return c
 	}

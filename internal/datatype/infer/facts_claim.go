@@ -130,14 +130,13 @@ func claimAt(inst int, strength rank) claimRange {
 	return claimRange{instRange: instRange{int32(inst), int32(inst + 1)}, strength: strength}
 }
 
-// seenFrom returns a claim's view with the rank that it has at an instruction, which may be 0.
-func (ft *factTable) seenFrom(c *claim, inst int) pointerView {
-	v := c.pointerView
+// seeFrom sets v to a claim's view with the rank that it has at an instruction, which may be 0.
+func (ft *factTable) seeFrom(v *pointerView, c *claim, inst int) {
+	*v = c.pointerView
 	v.rank, v.distance = ft.rankAt(c, inst)
 	if v.rank < rankLive {
 		v.evidence = max(v.evidence, datatype.EvidenceFlow)
 	}
-	return v
 }
 
 // rankAt returns how surely a claim holds at an instruction, and a distance that breaks ties.

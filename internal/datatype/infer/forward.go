@@ -62,7 +62,7 @@ func (fw *forwardFlow) flowForward() (changed bool) {
 func keepBest(views []pointerView) []pointerView {
 	if len(views) > 1 {
 		slices.SortStableFunc(views, func(v, w pointerView) int {
-			return cmp.Or(cmp.Compare(w.rank, v.rank), cmp.Compare(extent(w), extent(v)))
+			return cmp.Or(cmp.Compare(w.rank, v.rank), cmp.Compare(extent(w.shape), extent(v.shape)))
 		})
 	}
 	// Many rivals from other paths mean that the pointer is generic.
@@ -75,11 +75,11 @@ func keepBest(views []pointerView) []pointerView {
 	return views
 }
 
-func extent(v pointerView) int64 {
-	if v.shape == nil {
+func extent(s *catalog.Shape) int64 {
+	if s == nil {
 		return datatype.MaxTypeSize
 	}
-	return v.shape.Size
+	return s.Size
 }
 
 func (fw *forwardFlow) isStale(n *ssa.Node, f *fact) bool {
@@ -138,13 +138,14 @@ func (fw *forwardFlow) loadedViews(views []pointerView, id ssa.ID) []pointerView
 	}
 	if found, _, reason := fw.chooseVariant(sources, p, n.A, inst); reason == "" {
 		v := pointerView{rank: found.rank, evidence: found.evidence, origin: origin{at: fw.Graph.Insts[inst].Addr, kind: datatype.FromLoad}}
-		views = fw.heldAt(views, &found, v.derived())
+		v.passOn()
+		views = fw.heldAt(views, &found, v)
 		f.isInteger = f.isInteger || found.Leaf.Kind == datatype.KindInteger && found.Fit == catalog.FitExact
 		f.isVoid = f.isVoid || found.Leaf.Kind == datatype.KindPointer
 		// Behind a void pointer, DWARF may place a variable with a better type in the same bytes.
 		for _, source := range sources {
 			if source.shape.Kind == datatype.KindPointer && source.offset == 0 && source.rank >= rankNear {
-				views = fw.pointees(views, source.shape, 0, v.derived())
+				views = fw.pointees(views, source.shape, 0, v)
 			}
 		}
 	}
@@ -171,7 +172,7 @@ func (fw *forwardFlow) sumViews(views []pointerView, n *ssa.Node) []pointerView 
 	f := &fw.facts[index.Node]
 	views = fw.appendDerived(views, pointer.Plus(index.Offset+f.base), int(n.Inst))
 	for i := range views {
-		views[i] = views[i].step(f.stride)
+		views[i].step(f.stride)
 	}
 	return views
 }

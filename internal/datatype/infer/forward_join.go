@@ -55,12 +55,11 @@ func (fw *forwardFlow) joinViews(views []pointerView, id ssa.ID) []pointerView {
 	}
 	fw.release(incoming)
 	for i := range views {
-		views[i] = views[i].step(stride)
+		views[i].step(stride)
 	}
 	for i := range fw.facts[id].claims {
-		if c := &fw.facts[id].claims[i]; c.step(stride).array {
-			c.array = true
-		}
+		c := &fw.facts[id].claims[i]
+		c.array = c.array || c.walksArrayBy(stride)
 	}
 	return views
 }
@@ -107,7 +106,8 @@ func (fw *forwardFlow) resolveInputs(incoming []pointerView, inputs []phiInput, 
 			if v.low == 0 && v.high == v.shape.Size && !v.alias {
 				v.high = 0
 			}
-			resolved = append(resolved, v.derived())
+			v.passOn()
+			resolved = append(resolved, v)
 		}
 		from.end = len(resolved)
 	}

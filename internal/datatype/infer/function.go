@@ -8,8 +8,8 @@ import (
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/shared"
 	"github.com/hotlens/hotlens/internal/datatype/catalog"
-	"github.com/hotlens/hotlens/internal/datatype/memo"
 	"github.com/hotlens/hotlens/internal/format/cfi"
 	"github.com/hotlens/hotlens/internal/format/dwarf"
 	"github.com/hotlens/hotlens/internal/machine/arch"
@@ -31,8 +31,8 @@ type program struct {
 	loaded      mmap.Once
 	goTypesOnce mmap.Once
 	goTypes     int64 // where Go's type descriptors start
-	signatures  memo.Map[dwarf.Ref, *signature]
-	callees     memo.Map[addr.ELF, callee]
+	signatures  shared.Map[dwarf.Ref, *signature]
+	callees     shared.Map[addr.ELF, callee]
 }
 
 // function is the code that is analysed, with its values in SSA form. No stage changes it.
@@ -41,8 +41,8 @@ type function struct {
 	subject
 	ssa.Function
 
-	frameRules []frameRule    // by address
-	calls      map[int]callee // by instruction; also tail calls
+	frameRules []frameRule // by address
+	calls      callTable
 }
 
 // subject is what the symbol table and DWARF say of a function.

@@ -21,10 +21,30 @@ type callee struct {
 	noReturn  bool
 }
 
+// callTable holds the callees of a function's calls and tail calls.
+type callTable struct {
+	callees []callee // the first is the zero value
+	indexes []int32  // for each instruction
+}
+
+func (t *callTable) reset(insts int) {
+	t.callees = append(t.callees[:0], callee{})
+	t.indexes = append(t.indexes[:0], make([]int32, insts)...)
+}
+
+func (t *callTable) set(inst int, c callee) {
+	t.indexes[inst], t.callees = int32(len(t.callees)), append(t.callees, c)
+}
+
+func (t *callTable) has(inst int) bool { return inst >= 0 && t.indexes[inst] != 0 }
+
+// at returns the zero callee for an instruction that is no call.
+func (t *callTable) at(inst int) *callee { return &t.callees[t.indexes[inst]] }
+
 // findCallees also marks the calls that never return as traps, so that the
 // graph has no edge from them to whatever the compiler placed next.
 func (fn *function) findCallees(insts []disasm.Inst, own []addr.Range, callSites map[addr.ELF]dwarf.Ref) {
-	clear(fn.calls)
+	fn.calls.reset(len(insts))
 	for i := range insts {
 		in := &insts[i]
 		if in.Flow != disasm.FlowCall && in.Flow != disasm.FlowJump {
@@ -52,7 +72,7 @@ func (fn *function) findCallees(insts []disasm.Inst, own []addr.Range, callSites
 		if c.noReturn && in.Flow == disasm.FlowCall {
 			in.Flow = disasm.FlowTrap
 		}
-		fn.calls[i] = c
+		fn.calls.set(i, c)
 	}
 }
 
@@ -117,9 +137,9 @@ func (pr *program) pointerAt(a addr.ELF) addr.ELF {
 // callEffect says which registers a call leaves alone. Code never reads what a
 // callee destroyed, so a register that is read after a local call was preserved.
 func (fn *function) callEffect(inst int) ssa.Call {
-	c := fn.calls[inst]
+	c := fn.calls.at(inst)
 	if fn.language == dwarf.LanguageGo {
-		return fn.goCallEffect(c)
+		return fn.goCallEffect(*c)
 	}
 	effect := ssa.Call{Clobbers: fn.abi.CallerSaved, Results: fn.abi.Results[0].Set() | fn.abi.Results[1].Set()}
 	if c.name == "__fentry__" || c.name == "mcount" {

@@ -145,7 +145,7 @@ func (gs *guesser) guessFromScope(views []pointerView, group []untypedAccess) (p
 		if array && d.offset < 0 && d.offset >= -s.Size { // The pointer is the top of a stack.
 			v.offset += s.Size
 		}
-		if v = v.step(base.stride); gs.agreesWithScalars(v, views) && gs.sidesWithOneOf(v, views, d) {
+		if v.step(base.stride); gs.agreesWithScalars(v, views) && gs.sidesWithOneOf(v, views, d) {
 			gs.consider(&b, v, group)
 		}
 	}

@@ -29,7 +29,7 @@ func checkIdioms(t *testing.T, binary, source string, skip ...string) {
 		t.Fatal(err)
 	}
 	p := open(t, binary)
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	for _, line := range wantLine.FindAllStringSubmatch(string(text), -1) {
 		var fields, listing []string
 		for _, access := range analyzer.Function(p.address(t, line[1])).Accesses {

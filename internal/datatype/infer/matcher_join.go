@@ -60,7 +60,7 @@ func (mt *matcher) supportedByAll(v pointerView, incoming []pointerView, inputs 
 			if !mayAgree(&v, &candidates[j]) {
 				continue
 			}
-			if joined, ok := mt.support(v, candidates[j], from.back || inputs[own].back); ok && joined.rank > best.rank {
+			if joined := v; mt.support(&joined, &v, &candidates[j], from.back || inputs[own].back) && joined.rank > best.rank {
 				best = joined
 			}
 		}
@@ -89,42 +89,43 @@ func mayAgree(v, w *pointerView) bool {
 	return v.shape == nil || w.shape == nil || w.shape.Size >= v.shape.Size || w.shape.OpenEnded
 }
 
-// support returns v as it must be to cover w too.
-func (mt *matcher) support(v, w pointerView, inLoop bool) (pointerView, bool) {
-	joined := v
+// support changes joined, a copy of v, so that it covers w too. It fails if no view does.
+func (mt *matcher) support(joined, v, w *pointerView, inLoop bool) bool {
 	joined.evidence = max(v.evidence, w.evidence)
 	if !inLoop { // What comes round a loop is mostly what went into it.
 		joined.rank = min(v.rank, w.rank)
 	}
 	switch gap := w.offset - v.offset; {
 	case v.shape == nil || w.shape == nil:
-		return joined.step(arith.GCD(w.stride, gap)), v.space == w.space
+		joined.step(arith.GCD(w.stride, gap))
+		return v.space == w.space
 	case v.shape.Type == w.shape.Type:
 		joined.array = v.array || w.array
-		joined = joined.step(w.stride).step(gap)
+		joined.step(w.stride)
+		joined.step(gap)
 		whole := gap == 0 || v.shape.Size > 0 && gap%v.shape.Size == 0
 		if whole || v.shape.IsScalar() || mt.inOneArray(v, w) {
-			return joined, true
+			return true
 		}
 		joined.offset = min(v.offset, w.offset)
-		return joined, !inLoop && v.stride == 0 && w.stride == 0 && mt.areSiblingPointers(v, w)
+		return !inLoop && v.stride == 0 && w.stride == 0 && mt.areSiblingPointers(v, w)
 	}
-	joined = joined.step(w.stride)
+	joined.step(w.stride)
 	if v.shape.Size > 0 && w.stride != 0 && w.stride%v.shape.Size != 0 && !v.shape.IsScalar() {
 		joined.stride = w.stride
 	}
-	return joined, mt.Encloses(w.shape, w.wrapped()-v.offset, v.shape.Type) || v.array && mt.Encloses(w.shape, w.wrapped()-v.wrapped(), v.shape.Type)
+	return mt.Encloses(w.shape, w.wrapped()-v.offset, v.shape.Type) || v.array && mt.Encloses(w.shape, w.wrapped()-v.wrapped(), v.shape.Type)
 }
 
 // areSiblingPointers reports whether two views of a type point to pointers of one type in it.
-func (mt *matcher) areSiblingPointers(v, w pointerView) bool {
+func (mt *matcher) areSiblingPointers(v, w *pointerView) bool {
 	first, second := mt.Locate(v.shape, catalog.Probe{Offset: v.offset, Size: pointerSize}), mt.Locate(v.shape, catalog.Probe{Offset: w.offset, Size: pointerSize})
 	return first.Fit == catalog.FitExact && second.Fit == catalog.FitExact && first.Leaf.Kind == datatype.KindPointer && first.Leaf.Type == second.Leaf.Type &&
 		first.Member != second.Member && !first.Ambiguous && !second.Ambiguous
 }
 
 // inOneArray reports whether two views of a type point into the same array in it, or just outside it.
-func (mt *matcher) inOneArray(v, w pointerView) bool {
+func (mt *matcher) inOneArray(v, w *pointerView) bool {
 	stride := arith.GCD(arith.GCD(v.stride, w.stride), w.offset-v.offset)
 	var starts [2][2]int64
 	for i, offset := range [...]int64{v.wrapped(), w.wrapped()} {

@@ -25,7 +25,7 @@ func (s *solver) argument(call addr.ELF, n int) *datatype.Access {
 	if !exact {
 		inst--
 	}
-	if _, isCall := fn.calls[inst]; !isCall || n < 0 || n >= len(fn.abi.Arguments) {
+	if !fn.calls.has(inst) || n < 0 || n >= len(fn.abi.Arguments) {
 		return nil
 	}
 	s.buildValues()

@@ -9,7 +9,7 @@ import (
 func TestWhatAnArgumentPointsTo(t *testing.T) {
 	for _, command := range []string{"gcc -g -O0", "gcc -g -O2", "clang-19 -g -O2", "aarch64-linux-gnu-gcc -g -O2"} {
 		p := open(t, compile(t, command, "locks.c"))
-		analyzer := New(p)
+		analyzer := newAnalyzer(p)
 		for _, function := range []string{"in_heap", "in_global"} {
 			at := p.address(t, function)
 			call := p.Arch().Decode(p.Read(at, 16), at)

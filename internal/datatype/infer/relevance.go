@@ -157,6 +157,9 @@ func (rl *relevance) dependOnUsers() {
 // dependOnInstruction has the dependencies of inferFromInstruction and targetsOf.
 func (rl *relevance) dependOnInstruction(i int) {
 	in, address := &rl.Graph.Insts[i], rl.Addresses[i]
+	if in.Mem.Index == disasm.NoReg && !in.Mem.Is(disasm.MemWrite) && in.Op != disasm.OpCompare && !in.Indirect {
+		return // as for most
+	}
 	if base, index, ok := rl.biasedOperands(i); ok {
 		rl.depend(address.Node, base.Node, noUse)
 		rl.depend(address.Node, index.Node, noUse)
@@ -173,7 +176,7 @@ func (rl *relevance) dependOnInstruction(i int) {
 			}
 		}
 	}
-	if in.Indirect && in.Flow == disasm.FlowCall && rl.calls[i].signature == nil {
+	if in.Indirect && in.Flow == disasm.FlowCall && rl.calls.at(i).signature == nil {
 		for _, r := range append(slices.Clip(rl.abi.Arguments), rl.abi.IndirectResult) {
 			if argument := rl.RegisterAt(r, i); argument.Computed() || argument.Node == ssa.Frame {
 				rl.depend(argument.Node, rl.CallTarget(i).Node, i)

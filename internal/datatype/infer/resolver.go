@@ -26,7 +26,7 @@ func (rs *resolver) targetsOf(address ssa.Value, inst int) []pointerView {
 		m, first := &rs.Graph.Insts[inst].Mem, len(views)
 		views = rs.appendDerived(views, base.Plus(m.Disp), inst)
 		for i := first; i < len(views); i++ {
-			views[i] = views[i].step(rs.facts[index.Node].stride * int64(m.Scale))
+			views[i].step(rs.facts[index.Node].stride * int64(m.Scale))
 			views[i].rank = min(views[i].rank, rankUsed)
 		}
 	}
@@ -78,6 +78,9 @@ func (rs *resolver) isClaimedOutside(v *pointerView, inst int) bool {
 
 // resolveSpaces replaces each view of a space by views of the variables that an access there may touch.
 func (rs *resolver) resolveSpaces(views []pointerView, inst int) []pointerView {
+	if !slices.ContainsFunc(views, func(v pointerView) bool { return v.shape == nil }) {
+		return views
+	}
 	kept := 0
 	for i, n := 0, len(views); i < n; i++ {
 		switch v := views[i]; {
@@ -123,10 +126,11 @@ func (rs *resolver) appendLocals(views []pointerView, frame pointerView, inst in
 		if at := c.offset + frame.offset; at >= end || at+frame.stride < c.low {
 			continue
 		}
-		v := rs.seenFrom(c, inst)
+		var v, after pointerView
+		rs.seeFrom(&v, c, inst)
 		// A store to a variable's slot comes before DWARF says that it lives there.
 		if next := inst + 1; v.rank < rankLive && rs.Graph.Insts[inst].Mem.Is(disasm.MemWrite) && next < len(rs.Graph.Insts) {
-			if after := rs.seenFrom(c, next); after.rank == rankLive {
+			if rs.seeFrom(&after, c, next); after.rank == rankLive {
 				v = after
 			}
 		}

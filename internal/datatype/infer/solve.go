@@ -30,15 +30,21 @@ type solver struct {
 	relevance relevance
 }
 
-func newSolver(p *program) *solver {
-	s := &solver{decoder: p.decoder.Remembering()}
-	s.function = function{program: p, calls: map[int]callee{}}
-	s.scopes = scopeTree{code: &s.graph, catalog: p.types}
+func newSolver() *solver {
+	s := new(solver)
+	s.scopes = scopeTree{code: &s.graph}
 	s.facts = factTable{function: &s.function}
-	s.matcher.types = p.types
 	s.resolver = resolver{function: &s.function, scopeTree: &s.scopes, factTable: &s.facts, matcher: &s.matcher}
 	s.relevance = relevance{function: &s.function, factTable: &s.facts}
 	return s
+}
+
+// turnTo prepares for a function of a binary.
+func (s *solver) turnTo(p *program) {
+	if s.decoder == nil || s.decoder.Spec() != p.arch {
+		s.decoder = p.decoder.Remembering()
+	}
+	s.function.program, s.scopes.catalog, s.matcher.types = p, p.types, p.types
 }
 
 // read decodes a function and builds its graph. It is false if the function has no code.

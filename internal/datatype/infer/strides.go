@@ -16,23 +16,39 @@ type strideFinder struct {
 // multiple of a stride. A loop counter's base is its first value.
 func (sf *strideFinder) findStrides() {
 	sf.facts[ssa.Zero].hasStride = true
-	for pass, changed := 0, true; changed && pass < maxStridePasses; pass++ {
-		changed = false
-		for id := range sf.Nodes {
-			n, f := &sf.Nodes[id], &sf.facts[id]
-			if ssa.ID(id) == ssa.Zero || pass > 0 && (!n.Used || f.hasStride && f.stride == 1) {
-				continue
-			}
-			base, stride, ok := sf.strideOf(n, f, pass == 0)
-			if ok && f.hasStride {
-				base, stride = f.base, arith.GCD(arith.GCD(f.stride, stride), base-f.base)
-			}
-			if ok && (!f.hasStride || stride != f.stride) {
-				f.base, f.stride, f.hasStride = base, stride, true
-				changed = true
-			}
+	var open []ssa.ID // those whose strides may yet shrink
+	for id := range ssa.ID(len(sf.Nodes)) {
+		if id == ssa.Zero {
+			continue
+		}
+		if sf.refine(id, true); sf.Nodes[id].Used && !sf.isSettled(id) {
+			open = append(open, id)
 		}
 	}
+	for pass, changed := 1, true; changed && pass < maxStridePasses; pass++ {
+		changed = false
+		for _, id := range open {
+			changed = !sf.isSettled(id) && sf.refine(id, false) || changed
+		}
+	}
+}
+
+func (sf *strideFinder) isSettled(id ssa.ID) bool {
+	return sf.facts[id].hasStride && sf.facts[id].stride == 1
+}
+
+// refine reports whether a node's stride has changed.
+func (sf *strideFinder) refine(id ssa.ID, first bool) bool {
+	f := &sf.facts[id]
+	base, stride, ok := sf.strideOf(&sf.Nodes[id], f, first)
+	if ok && f.hasStride {
+		base, stride = f.base, arith.GCD(arith.GCD(f.stride, stride), base-f.base)
+	}
+	if !ok || f.hasStride && stride == f.stride {
+		return false
+	}
+	f.base, f.stride, f.hasStride = base, stride, true
+	return true
 }
 
 func (sf *strideFinder) strideOf(n *ssa.Node, f *fact, first bool) (base, stride int64, ok bool) {

@@ -139,7 +139,7 @@ func (an *answerer) objectPassedNear(inst int) (passedObject, bool) {
 		if object, ok := an.objectPassedAt(at, offset); ok {
 			return object, true
 		}
-		if an.calls[at].signature == nil && an.passesFrameBelow(at, offset) {
+		if an.calls.at(at).signature == nil && an.passesFrameBelow(at, offset) {
 			break
 		}
 	}
@@ -148,7 +148,7 @@ func (an *answerer) objectPassedNear(inst int) (passedObject, bool) {
 
 // objectPassedAt returns the struct that a call is given which holds a byte of the frame.
 func (an *answerer) objectPassedAt(call int, offset int64) (object passedObject, ok bool) {
-	sig := an.calls[call].signature
+	sig := an.calls.at(call).signature
 	if sig == nil {
 		return object, false
 	}

@@ -45,7 +45,7 @@ const layoutInC = `struct layout size 128 align 64
 	80+0 tail: char[]`
 
 func TestLayoutOfC(t *testing.T) {
-	analyzer := New(open(t, "testdata/model.elf"))
+	analyzer := newAnalyzer(open(t, "testdata/model.elf"))
 	checkLayout(t, analyzer, "struct layout", layoutInC)
 	checkLayout(t, analyzer, "packed", "struct packed size 5 align 1\n0+1 tag: char\n1+4 value: int")
 }
@@ -56,7 +56,7 @@ func TestLayoutIsTheSameInEveryDialect(t *testing.T) {
 		if strings.Contains(command, "dwarf-2") {
 			want = strings.Replace(want, "_Atomic ", "", 1)
 		}
-		checkLayout(t, New(open(t, compile(t, command+" -shared -fPIC", "model.c"))), "layout", want)
+		checkLayout(t, newAnalyzer(open(t, compile(t, command+" -shared -fPIC", "model.c"))), "layout", want)
 	}
 }
 
@@ -85,7 +85,7 @@ func TestLayoutOfOtherLanguages(t *testing.T) {
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()
-			checkLayout(t, New(open(t, compile(t, c.command, "idioms/"+c.source))), c.name, c.want)
+			checkLayout(t, newAnalyzer(open(t, compile(t, c.command, "idioms/"+c.source))), c.name, c.want)
 		})
 	}
 }
@@ -99,7 +99,7 @@ func accessesOf(t *testing.T, p *elfProgram, analyzer *Analyzer, function string
 
 func TestTypesAcrossUnits(t *testing.T) {
 	p := open(t, "testdata/model.elf")
-	analyzer := New(p)
+	analyzer := newAnalyzer(p)
 	typeIn := func(function string) *datatype.Type { return accessesOf(t, p, analyzer, function)[0].Type }
 	if first, second := typeIn("first_common"), typeIn("second_common"); first != second || first.Name != "common" {
 		t.Errorf("one type in two units is %+v and %+v", first, second)
@@ -115,7 +115,7 @@ func TestTypesAcrossUnits(t *testing.T) {
 // gcc describes the streams in full if it is asked to.
 func TestBuiltInStreamsAreLaidOutAsTheCompilerSays(t *testing.T) {
 	for _, compiler := range []string{"g++ -g", "aarch64-linux-gnu-g++ -g"} {
-		builtIn, described := New(open(t, compile(t, compiler, "streams.cc"))), New(open(t, compile(t, compiler+" -femit-class-debug-always", "streams.cc")))
+		builtIn, described := newAnalyzer(open(t, compile(t, compiler, "streams.cc"))), newAnalyzer(open(t, compile(t, compiler+" -femit-class-debug-always", "streams.cc")))
 		ios := described.TypesNamed("std::ios")[0]
 		var compare func(got, want *datatype.Type)
 		compare = func(got, want *datatype.Type) {

@@ -45,18 +45,24 @@ func (v pointerView) plus(n int64) pointerView {
 }
 
 // step adds an unknown multiple of stride.
-func (v pointerView) step(stride int64) pointerView {
-	if v.shape != nil && v.shape.Size > 0 && stride != 0 && stride%v.shape.Size == 0 && !v.shape.OpenEnded {
-		v.array, stride = true, 0
+func (v *pointerView) step(stride int64) {
+	switch {
+	case stride == 0:
+	case v.walksArrayBy(stride):
+		v.array = true
+	default:
+		v.stride = arith.GCD(v.stride, stride)
 	}
-	v.stride = arith.GCD(v.stride, stride)
-	return v
 }
 
-// derived returns the view as it passes to another value.
-func (v pointerView) derived() pointerView {
+// walksArrayBy reports whether a stride is some whole elements of the view's shape.
+func (v *pointerView) walksArrayBy(stride int64) bool {
+	return stride != 0 && v.shape != nil && v.shape.Size > 0 && stride%v.shape.Size == 0 && !v.shape.OpenEnded
+}
+
+// passOn weakens the view as it passes to another value.
+func (v *pointerView) passOn() {
 	v.rank, v.evidence = min(v.rank, rankDeclared), max(v.evidence, datatype.EvidenceFlow)
-	return v
 }
 
 func (v *pointerView) isGuess() bool { return v.evidence == datatype.EvidenceInferred }
@@ -78,13 +84,13 @@ func findSame(views []pointerView, v *pointerView) *pointerView {
 }
 
 // absorb strengthens a view by an equal one.
-func (v *pointerView) absorb(w pointerView) {
+func (v *pointerView) absorb(w *pointerView) {
 	array, stride := v.array || w.array, arith.GCD(v.stride, w.stride)
 	if v.stride == 0 || w.stride == 0 {
 		stride = 0 // An exact offset says more.
 	}
 	if w.rank > v.rank {
-		*v = w
+		*v = *w
 	}
 	v.array, v.stride = array, stride
 }
@@ -92,7 +98,7 @@ func (v *pointerView) absorb(w pointerView) {
 // merge adds a view to a list, unless an equal one is there.
 func merge(views []pointerView, v pointerView) []pointerView {
 	if known := findSame(views, &v); known != nil {
-		known.absorb(v)
+		known.absorb(&v)
 		return views
 	}
 	return append(views, v)
@@ -130,7 +136,8 @@ func (v pointerView) inner() (pointerView, bool) {
 		stride := v.stride
 		v.shape, v.offset = s.ElemShape, arith.Modulo(v.offset, s.ElemShape.Size)
 		v.array, v.stride = true, 0
-		return v.step(stride), true
+		v.step(stride)
+		return v, true
 	}
 	for i := range s.Members {
 		if s.Kind == datatype.KindStruct && s.Reaches(i, v.offset) && s.Members[i].BitSize == 0 {

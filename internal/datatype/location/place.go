@@ -35,14 +35,21 @@ const (
 	BaseUnknown
 )
 
-// appendPlaces appends the pieces of an expression that have a form that place can hold.
-func appendPlaces(places []Place, expr dwarf.Expr) []Place {
+// AppendPlaces appends the pieces of an expression that have a form that Place can hold.
+func AppendPlaces(places []Place, expr dwarf.Expr) []Place {
 	if reg, ok := expr.Register(); ok { // as most are
 		return append(places, Place{Base: BaseRegister, Reg: disasm.Reg(reg), IsValue: true})
 	}
 	if reg, ok := expr.EntryRegister(); ok { // as most others are
 		return append(places, Place{Base: BaseEntryValue, Reg: disasm.Reg(reg), IsValue: true})
 	}
+	if expr.IsLiteral() {
+		return places
+	}
+	return appendComputed(places, expr)
+}
+
+func appendComputed(places []Place, expr dwarf.Expr) []Place {
 	var m placeMachine
 	var start int64
 	for op := range expr.Ops {
@@ -73,7 +80,7 @@ func appendPlaces(places []Place, expr dwarf.Expr) []Place {
 
 // PlacesOf returns the pieces of an expression that have a form that Place can hold.
 // It is inlined, so the usual few stay on the caller's stack.
-func PlacesOf(expr dwarf.Expr) []Place { return appendPlaces(make([]Place, 0, 2), expr) }
+func PlacesOf(expr dwarf.Expr) []Place { return AppendPlaces(make([]Place, 0, 2), expr) }
 
 // placeMachine runs an expression on symbols instead of numbers.
 type placeMachine struct {

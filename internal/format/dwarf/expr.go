@@ -29,7 +29,7 @@ const (
 	OpEntryValue     Opcode = 0xa3
 )
 
-const opReg0 = 0x50
+const opLit0, opReg0 = 0x30, 0x50
 
 // Expr is a DWARF expression.
 type Expr struct {
@@ -61,6 +61,11 @@ func (e Expr) EntryRegister() (number uint8, ok bool) {
 	return Expr{e.unit, e.code[2:3]}.Register()
 }
 
+// IsLiteral reports whether an expression says only that a variable is a small constant.
+func (e Expr) IsLiteral() bool {
+	return len(e.code) == 2 && e.code[0]-opLit0 < 32 && Opcode(e.code[1]) == OpStackValue
+}
+
 // Ops yields the operations of the expression.
 func (e Expr) Ops(yield func(Op) bool) {
 	if len(e.code) == 0 {
@@ -81,8 +86,8 @@ func (e Expr) Ops(yield func(Op) bool) {
 func (u *Unit) readOp(c *wire.Cursor) Op {
 	code := Opcode(c.U8())
 	switch {
-	case code >= 0x30 && code <= 0x4f: // lit0 to lit31
-		return Op{Code: OpConst, Number: int64(code - 0x30)}
+	case code >= opLit0 && code <= 0x4f: // lit0 to lit31
+		return Op{Code: OpConst, Number: int64(code - opLit0)}
 	case code >= opReg0 && code <= 0x6f: // reg0 to reg31
 		return Op{Code: OpReg, Reg: uint64(code - opReg0)}
 	case code >= 0x70 && code <= 0x8f: // breg0 to breg31

@@ -7,62 +7,102 @@ import (
 	"strings"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
+	"github.com/hotlens/hotlens/internal/base/mmap"
 )
 
-// Kallsyms is a kernel's list of its own code symbols, by runtime address.
+// Kallsyms is a kernel's list of its own symbols, by runtime address. It is safe for concurrent use.
 type Kallsyms struct {
-	// Code holds the symbols of each loadable module by its name, and the kernel's own under "". No table is empty.
-	Code map[string]*Table
 	// Anchors holds the symbols that perf measures a kernel's load address by.
 	Anchors map[string]addr.ELF
+	// HasFunctions reports whether Code has the kernel's own table.
+	HasFunctions bool
+
+	text []byte
+	code mmap.Lazy[map[string]*Table]
 }
 
 // lastSymbolSize bounds a symbol that no other follows.
 const lastSymbolSize = 4096
 
-// ParseKallsyms reads the text of /proc/kallsyms or System.map. Names point into it.
-// Lines that it does not understand are skipped, and so are hidden (zero) addresses.
+// ParseKallsyms takes the text of /proc/kallsyms or System.map, into which names will point. It reads only
+// as far as the anchors, which come early. They tell whether this is the list to use, and some questions need no more.
 func ParseKallsyms(text []byte) *Kallsyms {
-	k := &Kallsyms{Code: map[string]*Table{}, Anchors: map[string]addr.ELF{}}
+	k := &Kallsyms{Anchors: map[string]addr.ELF{}, text: text}
+	anchors := []string{"_text", "_stext"}
+	var s listedSymbol
+	for line := range Lines(text) {
+		if !s.read(line) {
+			continue
+		}
+		if slices.Contains(anchors, s.name) {
+			k.Anchors[s.name] = s.start
+		}
+		k.HasFunctions = k.HasFunctions || s.isCode() && s.module == ""
+		if k.HasFunctions && len(k.Anchors) == len(anchors) {
+			break
+		}
+	}
+	return k
+}
+
+// Code returns the functions of each loadable module by its name, and the kernel's own under "". No table is empty.
+func (k *Kallsyms) Code() map[string]*Table { return k.code.Get(k.readCode) }
+
+func (k *Kallsyms) readCode() map[string]*Table {
 	lists := map[string][]Symbol{} // by module
 	// A module's lines come together, so its list stays out of the map while they do.
-	owner, list := "", make([]Symbol, 0, bytes.Count(text, []byte{'\n'})+1)
-	for line := range Lines(text) {
-		start, rest, ok := cutHex(line)
-		hasKindAndName := len(rest) >= 3 && rest[1] == ' '
-		if !ok || start == 0 || start == ^uint64(0) || !hasKindAndName {
+	owner, list := "", make([]Symbol, 0, bytes.Count(k.text, []byte{'\n'})+1)
+	var s listedSymbol
+	for line := range Lines(k.text) {
+		if !s.read(line) || !s.isCode() {
 			continue
 		}
-		name, module := rest[2:], ""
-		if name[len(name)-1] == ']' {
-			if bracket := strings.LastIndexByte(name, '['); bracket > 0 {
-				name, module = strings.TrimRight(name[:bracket], " \t"), name[bracket+1:len(name)-1]
-			}
-		}
-		if name == "_text" || name == "_stext" {
-			k.Anchors[name] = addr.ELF(start)
-		}
-		kind := rest[0]
-		isCode := kind == 't' || kind == 'T' || kind == 'w' || kind == 'W' // text, or weak
-		if !isCode || name == "" || isToolMarker(name) {
-			continue
-		}
-		if module != owner {
+		if s.module != owner {
 			lists[owner] = list
-			owner, list = module, lists[module]
+			owner, list = s.module, lists[s.module]
 		}
 		// Setting the fields in place is faster than storing a whole symbol.
 		list = append(list, Symbol{})
 		symbol := &list[len(list)-1]
-		symbol.Name, symbol.Start = name, addr.ELF(start)
+		symbol.Name, symbol.Start = s.name, s.start
 	}
 	lists[owner] = list
+	code := map[string]*Table{}
 	for owner, list := range lists {
 		if len(list) > 0 {
-			k.Code[owner] = adjoiningTable(list)
+			code[owner] = adjoiningTable(list)
 		}
 	}
-	return k
+	return code
+}
+
+// listedSymbol is one line, such as "ffffffffc0a01000 t ext4_readdir [ext4]".
+type listedSymbol struct {
+	start        addr.ELF
+	kind         byte
+	name, module string
+}
+
+// read fails for a line that it does not understand, and for a hidden (zero) address.
+func (s *listedSymbol) read(line string) bool {
+	start, rest, ok := cutHex(line)
+	hasKindAndName := len(rest) >= 3 && rest[1] == ' '
+	if !ok || start == 0 || start == ^uint64(0) || !hasKindAndName {
+		return false
+	}
+	name, module := rest[2:], ""
+	if name[len(name)-1] == ']' {
+		if bracket := strings.LastIndexByte(name, '['); bracket > 0 {
+			name, module = strings.TrimRight(name[:bracket], " \t"), name[bracket+1:len(name)-1]
+		}
+	}
+	s.start, s.kind, s.name, s.module = addr.ELF(start), rest[0], name, module
+	return true
+}
+
+func (s *listedSymbol) isCode() bool {
+	isTextOrWeak := s.kind == 't' || s.kind == 'T' || s.kind == 'w' || s.kind == 'W'
+	return isTextOrWeak && s.name != "" && !isToolMarker(s.name)
 }
 
 // adjoiningTable makes a table, in place, of functions that each end where the next starts.

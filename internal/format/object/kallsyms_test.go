@@ -22,7 +22,7 @@ func TestKallsymsNamesAnAddressByTheLastSymbolBeforeIt(t *testing.T) {
 			fmt.Fprintf(&text, rapid.SampledFrom([]string{"%016x", "%x", "%X", "%#x"}).Draw(t, "form")+" t f%d\n", base+uint64(at), i)
 			fmt.Fprintf(&text, "%x d data\n%x t other\t[driver]\n", base+uint64(at), base+uint64(at))
 		}
-		table, want := object.ParseKallsyms([]byte(text.String())).Code[""], ""
+		table, want := object.ParseKallsyms([]byte(text.String())).Code()[""], ""
 		for at, name := range last {
 			if name != "" {
 				want = name
@@ -40,7 +40,7 @@ func TestKallsymsSkipsALineWithAnyOtherByteAmongItsDigits(t *testing.T) {
 			line := []byte("ffffffff81000000 t f")
 			line[at] = byte(b)
 			isDigit := strings.IndexByte("0123456789abcdefABCDEF", byte(b)) >= 0
-			if table := object.ParseKallsyms(line).Code[""]; b != '\n' && (table != nil) != isDigit {
+			if table := object.ParseKallsyms(line).Code()[""]; b != '\n' && (table != nil) != isDigit {
 				t.Fatalf("%q gives %+v", line, table)
 			}
 		}
@@ -49,7 +49,7 @@ func TestKallsymsSkipsALineWithAnyOtherByteAmongItsDigits(t *testing.T) {
 
 func TestKallsymsJoinsColdParts(t *testing.T) {
 	list := object.ParseKallsyms([]byte("10 t __alias\n10 T read\n20 t twice\n30 t twice\n40 t __alias.cold\n50 t twice.cold\n"))
-	if alias, twice := pathAt(list.Code[""], 0x41), pathAt(list.Code[""], 0x51); alias != "read>__alias.cold" || twice != "twice.cold" {
+	if alias, twice := pathAt(list.Code()[""], 0x41), pathAt(list.Code()[""], 0x51); alias != "read>__alias.cold" || twice != "twice.cold" {
 		t.Errorf("got %s and %s", alias, twice)
 	}
 }
@@ -57,7 +57,7 @@ func TestKallsymsJoinsColdParts(t *testing.T) {
 func FuzzKallsyms(f *testing.F) {
 	f.Add([]byte("ffffffff81000000 T _text\r\nffffffff81000010 t f\nffffffff81000008 t f.cold\nffffffffc0000000 t g\t[driver]\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		for _, table := range object.ParseKallsyms(text).Code {
+		for _, table := range object.ParseKallsyms(text).Code() {
 			for id, symbol := range table.Symbols {
 				if int(table.Lookup(symbol.Start)) != id || int(table.Lookup(symbol.End-1)) != id || len(table.Ranges(symbol.Function)) == 0 {
 					t.Fatalf("%+v is not found", symbol)

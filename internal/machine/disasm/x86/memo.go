@@ -7,12 +7,13 @@ import (
 	"github.com/hotlens/hotlens/internal/machine/disasm"
 )
 
-// memo is a decoder that remembers short instructions, such as `mov %rax,%rdi`.
-// About half of all code repeats one that was seen lately.
+// memo is a decoder that remembers short instructions, such as `mov %rax,%rdi`. A displacement at the
+// end is no part of what it remembers, so one entry serves `mov 0x8(%rsp),%rax` and `mov 0x10(%rsp),%rax`.
+// Most code repeats an instruction that was seen lately.
 type memo struct {
 	Arch
-	// An instruction's size is not known until it is decoded, so it is guessed from
-	// its first bytes. A wrong guess only fails to find it.
+	// How many bytes to look up is not known until the instruction is decoded, so it
+	// is guessed from the first ones. A wrong guess only fails to find it.
 	sizes  [1 << memoSizeBits]uint8
 	recent [1 << memoBits]memoEntry
 }
@@ -38,7 +39,7 @@ func (m *memo) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 		transfer.describe(in, at)
 		return
 	}
-	if len(code) <= longestInMemo {
+	if len(code) < maxInstSize {
 		decodeAny(in, code, at)
 		return
 	}
@@ -49,13 +50,26 @@ func (m *memo) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 	if known := &m.recent[hashOf(key, memoBits)]; known.key == key {
 		*in = known.inst
 		in.Addr = at
+		setDisplacement(in, code[*size:known.inst.Size])
 		return
 	}
-	decodeAny(in, code, at)
-	if in.Size <= longestInMemo && followsFromBytes(in) {
-		*size, key = in.Size, keyOf(bytes, in.Size)
+	if head := decodeAny(in, code, at); head > 0 && head <= longestInMemo {
+		*size, key = head, keyOf(bytes, head)
 		entry := &m.recent[hashOf(key, memoBits)]
 		entry.key, entry.inst = key, *in
+	}
+}
+
+// setDisplacement takes the bytes of an instruction that follow its head.
+func setDisplacement(in *disasm.Inst, tail []byte) {
+	switch {
+	case len(tail) == 0:
+	case len(tail) == 1:
+		in.Mem.Disp = int64(int8(tail[0]))
+	case in.Mem.Is(disasm.MemPCRelative):
+		in.Mem.Disp = int64(int32(binary.LittleEndian.Uint32(tail))) + int64(in.End())
+	default:
+		in.Mem.Disp = int64(int32(binary.LittleEndian.Uint32(tail)))
 	}
 }
 
@@ -70,8 +84,18 @@ func hashOf(key uint64, bits int) uint64 {
 	return key * goldenRatio >> (64 - bits)
 }
 
-// followsFromBytes reports whether an instruction means the same wherever it lies, and whatever comes
-// after it. Of those with no known operation that is not sure: fwait joins some that follow it.
-func followsFromBytes(in *disasm.Inst) bool {
-	return in.Op != disasm.OpOther && in.Flow == disasm.FlowNext && !in.Mem.Is(disasm.MemPCRelative)
+// headSize returns how many bytes say all about an instruction but for a displacement at its end, wherever it lies and whatever
+// comes after it. It returns 0 if none do: a jump's target depends on its place, and fwait joins some that follow it.
+func (d *decoded) headSize(in *disasm.Inst) uint8 {
+	const fwait = 0x9b
+	hasOperand := in.Mem.Present() || in.Op == disasm.OpAddress
+	switch {
+	case d.operands[0].kind == relative || d.code[0] == fwait:
+		return 0
+	case hasOperand && d.encoding == legacy && d.memory.hasDisp && int(d.memory.end) == d.size:
+		return d.memory.dispAt
+	case in.Mem.Is(disasm.MemPCRelative):
+		return 0
+	}
+	return in.Size
 }

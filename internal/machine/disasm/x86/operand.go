@@ -42,6 +42,7 @@ type memory struct {
 	scale       uint8
 	indexSize   uint8 // bytes of a vector index; 0 for a general one
 	hasDisp     bool
+	dispAt, end uint8 // where in the instruction the displacement after a ModRM byte lies
 }
 
 // The numbers of some registers in instructions.
@@ -80,7 +81,7 @@ func (d *decoded) readAddress() {
 			}
 		}
 	}
-	m.base = int8(base | d.rexBit(rexB))
+	m.base, m.dispAt = int8(base|d.rexBit(rexB)), uint8(d.size)
 	switch {
 	case mod == 0 && base == 5:
 		m.base, m.disp, m.hasDisp = withoutBase, d.signed(4), true
@@ -89,6 +90,7 @@ func (d *decoded) readAddress() {
 	case mod == 2:
 		m.disp, m.hasDisp = d.signed(4), true
 	}
+	m.end = uint8(d.size)
 	d.use(d.addrAt)
 	d.use(d.segmentAt)
 }

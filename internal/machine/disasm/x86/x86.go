@@ -71,14 +71,16 @@ func (Arch) DecodeInto(in *disasm.Inst, code []byte, at addr.ELF) {
 	}
 }
 
-func decodeAny(in *disasm.Inst, code []byte, at addr.ELF) {
+// decodeAny returns the instruction's headSize.
+func decodeAny(in *disasm.Inst, code []byte, at addr.ELF) (head uint8) {
 	var d decoded
 	if !d.decode(code) {
 		in.SetUnknown(at, d.size)
-		return
+		return 0
 	}
 	in.Reset(at, d.size)
 	d.describe(in)
+	return d.headSize(in)
 }
 
 // AppendText implements disasm.Arch.

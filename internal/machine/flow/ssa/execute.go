@@ -20,14 +20,7 @@ type executor struct {
 
 func (f *Function) execute() {
 	g := f.Graph
-	f.findWrites()
-	f.placePhis()
-	phis := 0
-	for b := range f.blocks {
-		for _, set := range f.blocks[b].phis {
-			phis += bits.OnesCount64(set)
-		}
-	}
+	phis := f.placePhis()
 	f.Nodes = slices.Grow(zeroed(f.Nodes, int(firstComputed)), len(g.Insts)+phis+f.locations)
 	f.values = slices.Grow(zeroed(f.values, 1), len(g.Insts)+phis+f.locations)
 	f.Addresses = zeroed(f.Addresses, len(g.Insts))
@@ -43,33 +36,6 @@ func (f *Function) execute() {
 				e.step(&g.Insts[e.inst])
 				f.definedBy[e.inst] = definitions{first, int32(len(f.defined))}
 			}
-		}
-	}
-}
-
-func (f *Function) findWrites() {
-	words := f.locations/64 + 1
-	sets := make(locationSet, 2*words*len(f.blocks))
-	for b := range f.blocks {
-		block := &f.blocks[b]
-		block.writes, block.phis, sets = sets[:words], sets[words:2*words], sets[2*words:]
-		if b >= len(f.Graph.Blocks) {
-			continue
-		}
-		var written disasm.RegSet
-		for i := f.Graph.Blocks[b].First; i < f.Graph.Blocks[b].End; i++ {
-			in := &f.Graph.Insts[i]
-			written |= in.Writes
-			if in.Flow == disasm.FlowCall {
-				call := f.Call(i)
-				written |= call.Results | call.Clobbers
-			}
-			for l, end := f.writtenSlots(i); l < end; l++ {
-				block.writes.add(l)
-			}
-		}
-		for written &^= f.ABI.StackPointer.Set(); written != 0; written &= written - 1 {
-			block.writes.add(f.registers[bits.TrailingZeros64(uint64(written))])
 		}
 	}
 }
@@ -92,10 +58,12 @@ func (e *executor) enter(b int32) {
 			e.defineRegisters(b == e.Start)
 		}
 	}
-	for word, set := range block.phis {
+	for word, set := range block.joins {
 		for ; set != 0; set &= set - 1 {
 			l := Location(64*word + bits.TrailingZeros64(set))
-			e.state[l] = e.intern(e.node(Node{Kind: Phi, block: b, location: l}))
+			if e.state[l] = 0; block.live.has(l) {
+				e.state[l] = e.intern(e.node(Node{Kind: Phi, block: b, location: l}))
+			}
 		}
 	}
 	copy(e.atEntry[int(b)*e.locations:], e.state)

@@ -106,6 +106,7 @@ type Function struct {
 	stack
 
 	blocks    []blockState  // for each vertex
+	sets      locationSet   // room for those of blocks
 	targets   map[int]Value // of indirect calls
 	registers [disasm.RegSlots + 1]Location
 	locations int
@@ -128,7 +129,7 @@ type definitions struct{ first, end int32 }
 // in the memory of the one that f held before.
 func (f *Function) Build(input Input) {
 	*f = Function{
-		Input: input, targets: map[int]Value{}, Dominators: f.Dominators, blocks: f.blocks, stack: stack{pointers: f.pointers, slots: f.slots[:0], taken: f.taken[:0]}, operands: f.operands,
+		Input: input, targets: map[int]Value{}, Dominators: f.Dominators, blocks: f.blocks, sets: f.sets, stack: stack{pointers: f.pointers, slots: f.slots[:0], taken: f.taken[:0]}, operands: f.operands,
 		Nodes: f.Nodes, Addresses: f.Addresses, values: f.values, atEntry: f.atEntry, defined: f.defined, definedBy: f.definedBy,
 	}
 	f.Rebuild(input.Graph, input.ABI)
@@ -182,7 +183,8 @@ func (f *Function) RegisterAt(r disasm.Reg, inst int) Value {
 	return f.At(f.Register(r), inst)
 }
 
-// At returns what a location holds before an instruction.
+// At returns what a location holds before an instruction. Where paths with different
+// values have joined and no instruction reads the location again, that may be Undefined.
 func (f *Function) At(l Location, inst int) Value {
 	return f.before(l, f.Graph.BlockOf(inst), f.definedBy[inst].first)
 }

@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -90,5 +91,44 @@ func TestValuesHoldWhenTheCodeRuns(t *testing.T) {
 	}
 	if related < 10000 {
 		t.Errorf("only %d pairs shared a node", related)
+	}
+}
+
+// Each rung of a ladder may jump back to the one before. A register that only the last changes
+// thus reaches the first, however many passes it takes to see that the others must keep it.
+func TestAValueClimbsDownALadderOfLoops(t *testing.T) {
+	for _, rungs := range []int{3, 5 * maxLivePasses} {
+		insts := make([]disasm.Inst, rungs+3)
+		for i := range insts {
+			in := &insts[i]
+			*in = x86.Arch{}.Decode([]byte{nop}, addr.ELF(i))
+			switch i {
+			case 0:
+				in.Op, in.Dst, in.Src, in.Width = disasm.OpMove, x86.RBX, x86.RAX, 8
+			case rungs + 1:
+				in.Op, in.Dst, in.Src, in.Width = disasm.OpMove, x86.RAX, x86.RCX, 8
+			case rungs + 2:
+				in.Op, in.Flow, in.Target = disasm.OpOther, disasm.FlowBranch, addr.ELF(rungs)
+			default:
+				in.Op, in.Flow, in.Target = disasm.OpOther, disasm.FlowBranch, addr.ELF(i-1)
+			}
+			in.Reads, in.Writes = in.Src.Set(), in.Dst.Set()
+		}
+		var f Function
+		f.Build(Input{
+			Graph: flow.NewGraph(arch.AMD64, insts, 0, nil), ABI: &arch.AMD64.C,
+			CFA: func(addr.ELF) (disasm.Reg, int64, bool) { return 0, 0, false },
+		})
+		sources := []ID{f.RegisterAt(x86.RAX, 0).Node}
+		for i := 0; i < len(sources); i++ {
+			for _, operand := range f.Nodes[sources[i]].Operands {
+				if !slices.Contains(sources, operand.Node) {
+					sources = append(sources, operand.Node)
+				}
+			}
+		}
+		if !slices.Contains(sources, f.RegisterAt(x86.RCX, rungs+1).Node) {
+			t.Errorf("with %d rungs, the first never reads what the last wrote", rungs)
+		}
 	}
 }

@@ -180,14 +180,23 @@ func (f *Function) noteStackUse(i int) {
 
 // writtenSlots returns the range of the slots that an instruction overwrites, in whole or in part.
 func (f *Function) writtenSlots(i int) (first, end Location) {
-	in := &f.Graph.Insts[i]
-	offset, ok := f.stackOperand(i)
-	size := int64(in.Mem.Size)
-	if in.Op == disasm.OpPush {
-		offset, size = f.pointers[i].sp-slotSize, slotSize
-	} else if !ok || !in.Mem.Is(disasm.MemWrite) {
-		return 0, 0
+	if f.Graph.Insts[i].Op == disasm.OpPush {
+		return f.slotsOver(f.pointers[i].sp-slotSize, slotSize)
 	}
+	return f.operandSlots(i, disasm.MemWrite)
+}
+
+// operandSlots returns the range of the slots that an instruction's operand covers, if it is used in some way.
+func (f *Function) operandSlots(i int, use disasm.MemFlags) (first, end Location) {
+	if m := &f.Graph.Insts[i].Mem; m.Is(use) {
+		if offset, ok := f.stackOperand(i); ok {
+			return f.slotsOver(offset, int64(m.Size))
+		}
+	}
+	return 0, 0
+}
+
+func (f *Function) slotsOver(offset, size int64) (first, end Location) {
 	low, _ := slices.BinarySearch(f.slots, offset-slotSize+1)
 	high, _ := slices.BinarySearch(f.slots, offset+size)
 	return Location(low), Location(high)
