@@ -1,7 +1,6 @@
 package finder
 
 import (
-	"bytes"
 	"os"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
@@ -101,10 +100,9 @@ func (f *Finder) readHostKallsyms() KernelSymbols {
 	if f.isSealed() || symFSMeansElsewhere || !f.mayBeThisKernel() {
 		return otherKernel
 	}
-	text, err := readHostList()
-	list := parseKallsyms(hostKallsyms, text)
+	list := f.openHostKallsyms()
 	switch {
-	case err != nil || len(list.Anchors) == 0:
+	case len(list.Anchors) == 0:
 		return noKernelSymbols(Unreadable, hostKallsyms+" hides its addresses from this user",
 			"run as root, or after `sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`")
 	case wasHidden && !f.mayBeThisBoot():
@@ -116,16 +114,13 @@ func (f *Finder) readHostKallsyms() KernelSymbols {
 	return list
 }
 
-// smallKallsymsSize is the room that reading starts with, since a file in /proc does not tell its size.
-const smallKallsymsSize = 6 << 20
-
-func readHostList() ([]byte, error) {
+// openHostKallsyms gives an empty list if the file cannot be read.
+func (f *Finder) openHostKallsyms() KernelSymbols {
 	file, err := os.Open(hostKallsyms)
 	if err != nil {
-		return nil, err
+		return parseKallsyms(hostKallsyms, nil)
 	}
-	defer file.Close()
-	text := bytes.NewBuffer(make([]byte, 0, smallKallsymsSize))
-	_, err = text.ReadFrom(file)
-	return text.Bytes(), err
+	f.closeLater(file)
+	list := object.ReadKallsyms(file)
+	return KernelSymbols{list, Found{Path: hostKallsyms, readData: list.Text}}
 }

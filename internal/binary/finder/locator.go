@@ -37,6 +37,8 @@ type Found struct {
 	ELF     *object.File // set if an ELF file was asked for and found
 	Start   addr.Offset  // where Data starts in the file at Path, if that is an archive
 	Problem *Problem     // why nothing was found, or why what was found is in doubt
+
+	readData func() []byte // in place of Data, for a file that is slow to read and seldom needed whole
 }
 
 // foundELF is the result for a file that may be nil.

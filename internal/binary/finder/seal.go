@@ -58,6 +58,9 @@ func (s *Seal) Add(l *Locator, sources ...string) {
 			continue
 		}
 		answer := sealedAnswer{Path: found.Path, Start: found.Start, Problem: found.Problem}
+		if found.readData != nil {
+			found.Data = found.readData()
+		}
 		if found.Path != "" {
 			answer.Stored = fmt.Sprintf("%.16x", sha256.Sum256(found.Data))
 			s.files[answer.Stored] = found.Data

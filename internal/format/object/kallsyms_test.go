@@ -1,9 +1,11 @@
 package object_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"pgregory.net/rapid"
 
@@ -65,4 +67,33 @@ func FuzzKallsyms(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAStreamedKallsymsIsReadOnlyWhenNeededAndThenWhole(t *testing.T) {
+	const count, base = 30_000, 0xffffffff81000000
+	var text bytes.Buffer
+	for i := range 500 { // as on x86-64 before Linux 6.15
+		fmt.Fprintf(&text, "%016x A per_cpu_%d\n", 8*i, i)
+	}
+	fmt.Fprintf(&text, "%x T _text\n%[1]x T _stext\n", uint64(base))
+	nameOf := func(i uint64) string { return fmt.Sprint("f", i, strings.Repeat("x", int(i%300))) }
+	for i := range uint64(count) {
+		fmt.Fprintf(&text, "%x t %s\n", base+16*i, nameOf(i))
+	}
+	text.WriteString("ffffffffc0000000 t last\t[driver]")
+
+	source := bytes.NewReader(text.Bytes())
+	list := object.ReadKallsyms(iotest.HalfReader(source))
+	if read := text.Len() - source.Len(); list.Anchors["_stext"] != base || !list.HasFunctions || read > text.Len()/100 {
+		t.Errorf("%d of %d bytes gave the anchors %v", read, text.Len(), list.Anchors)
+	}
+	table := list.Code()[""]
+	for i := range uint64(count) {
+		if got := table.Symbols[table.Lookup(addr.ELF(base+16*i+3))].Name; got != nameOf(i) {
+			t.Fatalf("function %d is named %s", i, got)
+		}
+	}
+	if list.Code()["driver"] == nil || !bytes.Equal(list.Text(), text.Bytes()) {
+		t.Error("the list is not whole")
+	}
 }
