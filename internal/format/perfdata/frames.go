@@ -127,7 +127,7 @@ func (s *scanner) scanFrame(f *frame, blob *mmap.Blob, data []byte) (isWhole boo
 			break
 		}
 		if kind == recordSample {
-			s.noteMode(record)
+			s.file.SamplesKernel = s.file.SamplesKernel || isKernelSample(order, record)
 			block.Samples++
 		} else {
 			s.record(kind, record[:size], s.position+uint64(f.size))

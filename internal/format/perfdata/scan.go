@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hotlens/hotlens/internal/base/mmap"
+	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/base/progress"
 )
 
@@ -84,63 +85,75 @@ func (r *releasingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// errLastRecord stops a scan at bytes that are no record.
+var errLastRecord = errors.New("no more records")
+
+// scan takes in a stream of records in order, while other workers survey the parts that come next.
 func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data []byte) error {
-	order, at := s.file.Order, 0
-	start, samples := 0, 0
-	closeBlock := func(end int) {
-		block := Block{Samples: samples, data: data[start:end], position: s.position + uint64(start), blob: blob}
-		if samples > 0 {
-			s.file.Blocks = append(s.file.Blocks, block)
-		}
-		if s.position+uint64(end) > keptResident {
-			block.releasePages()
-		}
-		s.report.Report("Indexing", int64(end), int64(len(data)))
-		start, samples = end, 0
+	type surveyed struct {
+		span
+		stretches []stretch
 	}
-	for len(data)-at >= recordHeaderSize {
-		kind, size := order.U32(data[at:]), int(order.U16(data[at+6:]))
-		if size < recordHeaderSize || size > len(data)-at || kind >= firstImplausibleRecord {
-			break
+	stream, at := surveyor{s.file.Order, data}, 0
+	err := parallel.Ordered((len(data)+partSize-1)/partSize, func(_, i int) surveyed {
+		part := span{i * partSize, min((i+1)*partSize, len(data))}
+		return surveyed{part, stream.survey(part)}
+	}, func(part surveyed) error {
+		for at < part.end {
+			next := s.step(stream, blob, at, part.stretches)
+			if next == at {
+				return errLastRecord
+			}
+			at = next
 		}
-		if kind == recordSample {
-			s.noteMode(data[at:])
-			readAhead(data[at:], size)
-			// Runs of samples with one header are counted here. With the size known in
-			// advance, the processor can read ahead instead of waiting for each header.
-			header := order.U64(data[at:])
-			samples++
-			for ; at+2*size <= min(len(data), start+blockSize) && order.U64(data[at+size:]) == header; at += size {
-				samples++
-			}
-		} else if payload := s.record(kind, data[at:at+size], s.position+uint64(at)); payload > 0 {
-			if payload > uint64(len(data)-at-size) {
-				break
-			}
-			// A block holds only records, so it ends before bytes that follow one.
-			closeBlock(at)
-			if kind == recordTracingData && !s.file.readTracingData(data[at+size:at+size+int(payload)]) {
-				s.damaged++
-			}
-			size += int(payload)
-			start = at + size
+		if s.position+uint64(part.end) > keptResident {
+			blob.Release(data[part.start:part.end])
 		}
-		at += size
-		if at-start >= blockSize {
-			closeBlock(at)
-			if err := errors.Join(ctx.Err(), s.file.checkGrowth()); err != nil {
-				return err
-			}
-		}
+		s.report.Report("Indexing", int64(part.end), int64(len(data)))
+		return errors.Join(ctx.Err(), s.file.checkGrowth())
+	})
+	if err != nil && !errors.Is(err, errLastRecord) {
+		return err
 	}
-	closeBlock(at)
 	s.position += uint64(len(data))
 	s.explainRest(name, at, data[at:])
 	return nil
 }
 
-func (s *scanner) noteMode(sample []byte) {
-	s.file.SamplesKernel = s.file.SamplesKernel || Mode(s.file.Order.U16(sample[4:])&miscModeMask) == ModeKernel
+// step takes in the stretch that starts at an offset, or else a record with a payload. It returns the offset after that.
+func (s *scanner) step(stream surveyor, blob *mmap.Blob, at int, surveyed []stretch) int {
+	var next stretch
+	if i := slices.IndexFunc(surveyed, func(guess stretch) bool { return guess.start == at }); i >= 0 {
+		next = surveyed[i]
+	} else if next = stream.walk(at); next.end == at {
+		return s.stepOverPayload(stream, at)
+	}
+	for _, other := range next.others {
+		record := stream.data[other.start:other.end]
+		s.record(stream.order.U32(record), record, s.position+uint64(other.start))
+	}
+	if next.samples > 0 {
+		s.file.Blocks = append(s.file.Blocks, Block{Samples: next.samples, data: stream.data[at:next.end], position: s.position + uint64(at), blob: blob})
+	}
+	s.file.SamplesKernel = s.file.SamplesKernel || next.samplesKernel
+	return next.end
+}
+
+// stepOverPayload stays where it is unless a record and all of its payload are there.
+func (s *scanner) stepOverPayload(stream surveyor, at int) int {
+	kind, size, ok := stream.header(at)
+	if !ok {
+		return at
+	}
+	rest := stream.data[at+size:]
+	payload := s.record(kind, stream.data[at:at+size], s.position+uint64(at))
+	if payload > uint64(len(rest)) {
+		return at
+	}
+	if kind == recordTracingData && payload > 0 && !s.file.readTracingData(rest[:payload]) {
+		s.damaged++
+	}
+	return at + size + int(payload)
 }
 
 // checkGrowth refuses a small packed input whose records would fill the memory. A real record
