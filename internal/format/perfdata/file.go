@@ -73,6 +73,9 @@ func (b *Block) Size() int {
 	return len(b.data)
 }
 
+// IsPacked reports whether the block is unpacked each time that it is read.
+func (b *Block) IsPacked() bool { return b.frame != nil }
+
 // releasePages gives back the pages of the file that hold a block. They stay readable.
 func (b *Block) releasePages() {
 	if b.frame == nil {

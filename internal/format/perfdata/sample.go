@@ -97,6 +97,7 @@ func (r *Reader) nextRecord(s *Sample) bool {
 		}
 		r.next.offset += uint32(size)
 		readAhead(rest, size)
+		readNextCopy(rest, size)
 		if order.U32(rest) != recordSample {
 			continue
 		}
@@ -115,6 +116,16 @@ func readAhead(records []byte, size int) {
 	const distance, largest = 2048, 1024
 	if size <= largest && distance+size <= len(records) {
 		memory.Prefetch(records[distance:][:size])
+	}
+}
+
+// readNextCopy is readAhead for records with stack copies, which mostly have one size.
+// It fetches the next one's registers, the top of its stack, and the fields after the copy.
+func readNextCopy(records []byte, size int) {
+	const smallest, head, tail = 2048, 1024, 8
+	if size >= smallest && 2*size <= len(records) {
+		memory.Prefetch(records[2*size-tail : 2*size])
+		memory.Prefetch(records[size:][:head])
 	}
 }
 

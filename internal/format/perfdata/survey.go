@@ -7,9 +7,11 @@ import "github.com/hotlens/hotlens/internal/base/wire"
 // on from there. The scanner takes that work only if its own walk arrives at the very same byte.
 // So a wrong guess costs time, but never changes the result.
 
-// partSize is what a worker surveys at a time. One table of the kernel's maps as many
-// bytes, so that two workers seldom wait for the same lock.
-const partSize = 4 * blockSize
+// A part is what a worker surveys at a time. One page table maps as many bytes, so two workers seldom wait for its lock.
+const (
+	BlocksPerPart = 4
+	partSize      = BlocksPerPart * blockSize
+)
 
 // stretch is a run of whole records.
 type stretch struct {

@@ -18,7 +18,7 @@ import (
 func (r *Recording) DataAddresses(ctx context.Context) ([]profile.DataAddress, error) {
 	batches, _, _ := r.plan()
 	found := make([][]profile.DataAddress, len(batches))
-	groups := groupByBlock(batches)
+	groups := r.groupByBlock(batches)
 	finders := make([]*addressFinder, parallel.Workers(len(groups)))
 	for i := range finders {
 		finders[i] = r.newAddressFinder()
@@ -27,12 +27,10 @@ func (r *Recording) DataAddresses(ctx context.Context) ([]profile.DataAddress, e
 		if ctx.Err() != nil {
 			return
 		}
-		for _, i := range groups[group] {
+		for _, i := range groups[group].batches {
 			found[i] = finders[worker].findAll(&batches[i])
 		}
-		if block := batches[groups[group][0]].block; block != noBlock {
-			finders[worker].window.Release(block)
-		}
+		groups[group].release(finders[worker].window)
 	})
 	return slices.Concat(found...), ctx.Err()
 }

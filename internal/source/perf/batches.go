@@ -2,6 +2,7 @@ package perf
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/parallel"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
@@ -33,17 +34,45 @@ func (r *Recording) plan() (batches []batch, rows int, bytes int64) {
 	return batches, rows, bytes
 }
 
-// groupByBlock returns the indexes of the batches that read each block. A worker takes
-// such a group at a time, so that a compressed block is unpacked only once.
-func groupByBlock(batches []batch) (groups [][]int) {
-	groupOf := map[int]int{}
+// group is what a worker takes at a time: some blocks, and all batches that read them.
+// A compressed block is thus unpacked only once.
+type group struct {
+	blocks, batches []int
+	bytes           int64
+}
+
+// release starts with the last block. That takes the pages before it along, so the kernel has only one step to make.
+func (g *group) release(window *perfdata.Window) {
+	for _, block := range slices.Backward(g.blocks) {
+		window.Release(block)
+	}
+}
+
+// blocksPerGroup keeps the workers on a large file apart. Within the 2 MB of one page
+// table they would wait for its lock, and give back pages that the other still reads.
+func (r *Recording) blocksPerGroup() int {
+	const manyBlocks = 128
+	if len(r.file.Blocks) < manyBlocks || r.file.Blocks[0].IsPacked() {
+		return 1
+	}
+	return perfdata.BlocksPerPart
+}
+
+func (r *Recording) groupByBlock(batches []batch) (groups []group) {
+	numbers, blocksPerGroup := map[int]int{}, r.blocksPerGroup()
 	for i, b := range batches {
-		group, known := groupOf[b.block]
-		if !known {
-			group, groupOf[b.block] = len(groups), len(groups)
-			groups = append(groups, nil)
+		key := b.block
+		if b.block != noBlock {
+			key /= blocksPerGroup
 		}
-		groups[group] = append(groups[group], i)
+		if _, known := numbers[key]; !known {
+			numbers[key], groups = len(groups), append(groups, group{})
+		}
+		g := &groups[numbers[key]]
+		if g.batches = append(g.batches, i); b.block != noBlock && !slices.Contains(g.blocks, b.block) {
+			g.blocks = append(g.blocks, b.block)
+			g.bytes += int64(r.file.Blocks[b.block].Size())
+		}
 	}
 	return groups
 }

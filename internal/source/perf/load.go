@@ -20,7 +20,7 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 	if r.waits.all != nil {
 		p.Samples.Scheduling = make([]profile.Scheduling, rows)
 	}
-	groups := groupByBlock(batches)
+	groups := r.groupByBlock(batches)
 	loaders := make([]*loader, parallel.Workers(len(groups)))
 	for i := range loaders {
 		loaders[i] = newLoader(r, p, rows/len(loaders))
@@ -32,14 +32,12 @@ func (r *Recording) Load(ctx context.Context, options source.LoadOptions) (*prof
 			return
 		}
 		l := loaders[worker]
-		for _, i := range groups[group] {
+		for _, i := range groups[group].batches {
 			l.load(&batches[i])
+			met.announce(l.newLocations())
 		}
-		met.announce(l.newLocations())
-		if block := batches[groups[group][0]].block; block != noBlock {
-			l.window.Release(block)
-			options.Progress.Report("Reading samples", done.Add(int64(r.file.Blocks[block].Size())), bytes)
-		}
+		groups[group].release(l.window)
+		options.Progress.Report("Reading samples", done.Add(groups[group].bytes), bytes)
 	})
 	if err := cmp.Or(ctx.Err(), r.history.checkThreads()); err != nil {
 		return nil, err
