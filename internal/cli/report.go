@@ -255,15 +255,26 @@ func (f *reportFlags) show(recording *explorer.Explorer) error {
 	if isText {
 		return f.showText(recording, filter, options, columns)
 	}
-	result, warnings, err := recording.Report(f.ctx, filter, options)
-	defer f.warn(warnings)
-	switch {
-	case err != nil:
-		return err
-	case f.format == formatJSON:
-		return structured.Write(f.out, structured.NewReport(result, warnings))
+	return f.showStructured(recording, filter, options)
+}
+
+func (f *reportFlags) showStructured(recording *explorer.Explorer, filter query.Filter, options report.Options) error {
+	var writer interface {
+		Table(*report.Table) error
+		Finish(warnings []string) error
 	}
-	return structured.WriteCSV(f.out, result)
+	if f.format == formatJSON {
+		writer = structured.NewReportWriter(f.out, options.Keys)
+	} else {
+		writer = structured.NewCSVWriter(f.out, options.Keys)
+	}
+	options.Paged = true
+	warnings, err := recording.EachTable(f.ctx, filter, options, writer.Table)
+	defer f.warn(warnings)
+	if err != nil {
+		return err
+	}
+	return writer.Finish(warnings)
 }
 
 func (f *reportFlags) showText(recording *explorer.Explorer, filter query.Filter, options report.Options, columns []text.Column) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/hotlens/hotlens/internal/cli"
 	"github.com/hotlens/hotlens/internal/format/perfdata"
 	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
+	"github.com/hotlens/hotlens/internal/ui/structured"
 )
 
 // Code in a file that is not there has no names, so each address of it is a row of its own.
@@ -81,11 +82,14 @@ func (p *closedPipe) Write([]byte) (int, error) {
 
 func TestAReportStopsWhenItsReaderHasGone(t *testing.T) {
 	for name, recording := range map[string]*perftest.Recording{"deep": deepStack(4000), "wide": wideRecording(100, 1, 50)} {
-		var pipe closedPipe
-		var errs strings.Builder
-		status := cli.Main([]string{"report", "-i", recording.Write(t)}, cli.Streams{In: strings.NewReader(""), Out: &pipe, Err: &errs})
-		equal(t, name+": the status and the number of writes", []int{status, pipe.writes}, []int{1, 1})
-		matches(t, errs.String(), "the reader has gone")
+		data := recording.Write(t)
+		for _, format := range []string{"text", "json", "csv"} {
+			var pipe closedPipe
+			var errs strings.Builder
+			status := cli.Main([]string{"report", "--children", "--format", format, "-i", data}, cli.Streams{In: strings.NewReader(""), Out: &pipe, Err: &errs})
+			equal(t, name+" as "+format+": the status and the number of writes", []int{status, pipe.writes}, []int{1, 1})
+			matches(t, errs.String(), "the reader has gone")
+		}
 	}
 }
 
@@ -106,12 +110,15 @@ func (s *stopwatch) Write(text []byte) (int, error) {
 // BenchmarkLongReports prints the default report of recordings that make it very long.
 func BenchmarkLongReports(b *testing.B) {
 	for _, c := range []struct {
-		name string
-		make func() *perftest.Recording
+		name  string
+		make  func() *perftest.Recording
+		flags string
 	}{
-		{"600 events", func() *perftest.Recording { return wideRecording(600, 1, 50) }},
-		{"5000 thread names", func() *perftest.Recording { return wideRecording(1, 5000, 20) }},
-		{"4000 frames", func() *perftest.Recording { return deepStack(4000) }},
+		{"600 events", func() *perftest.Recording { return wideRecording(600, 1, 50) }, ""},
+		{"600 events as JSON", func() *perftest.Recording { return wideRecording(600, 1, 50) }, "--children -g graph --format json"},
+		{"5000 thread names", func() *perftest.Recording { return wideRecording(1, 5000, 20) }, ""},
+		{"5000 thread names as CSV", func() *perftest.Recording { return wideRecording(1, 5000, 20) }, "--children --format csv"},
+		{"4000 frames", func() *perftest.Recording { return deepStack(4000) }, ""},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			data := c.make().Write(b)
@@ -120,7 +127,7 @@ func BenchmarkLongReports(b *testing.B) {
 			for b.Loop() {
 				out = stopwatch{}
 				start := time.Now()
-				if cli.Main([]string{"report", "-i", data}, cli.Streams{In: strings.NewReader(""), Out: &out, Err: io.Discard}) != 0 {
+				if cli.Main(append([]string{"report", "-i", data}, strings.Fields(c.flags)...), cli.Streams{In: strings.NewReader(""), Out: &out, Err: io.Discard}) != 0 {
 					b.Fatal("the report failed")
 				}
 				waited += out.first.Sub(start)
@@ -177,6 +184,38 @@ func TestATableInPagesIsTheWholeTable(t *testing.T) {
 		}
 		if paged != hotlens(t, "report", "-g", graph, "--top", "1000000", "-i", data) {
 			t.Errorf("with -g %s, the pages differ from the whole table", graph)
+		}
+	}
+}
+
+func TestARowOfTheLastPageBringsItsColumns(t *testing.T) {
+	const cycles, instructions, others, elsewhere = 0, 1, 140_000, 0x7e00_0000_0000
+	events := []perftest.Event{countedEvent("cycles:pp").ByFramePointers(), countedEvent("instructions:pp").ByFramePointers()}
+	f := load(t, "bfd", events...)
+	f.Map(perftest.PID, elsewhere, 1<<20, 0, "/gone/library")
+	for i := range uint64(others) {
+		f.Sample(perftest.Sample{IP: elsewhere + 4*i, Period: 1000, Chain: []uint64{perfdata.ContextUser, elsewhere + 4*i}})
+	}
+	// The cheapest row alone has enough samples for a rate, and spends its cost in a hidden function.
+	hidden, caller := f.at("first", "^add"), f.after("caller", callOf("first"))
+	for range 20 {
+		for event, period := range []uint64{cycles: 2, instructions: 3} {
+			f.Sample(perftest.Sample{Event: event, IP: hidden, Period: period, Chain: []uint64{perfdata.ContextUser, hidden, caller}})
+		}
+	}
+	data, flags := f.Write(t), []string{"--no-children", "--no-inline", "-s", "sym", "--hide", "^first$"}
+
+	rows := decode[structured.Report](t, "report", data, flags...).Events[cycles].Rows
+	last := rows[len(rows)-1]
+	equal(t, "the last row", []any{len(rows), last.Sym, last.Figures, last.SpentIn[0].Sym}, []any{others + 1, "caller", map[string]float64{"ipc": 1.5}, "first"})
+	for _, format := range []string{"text", "csv"} {
+		command := slices.Concat([]string{"report", "-g", "none", "-i", data, "--format", format}, flags)
+		paged := hotlens(t, command...)
+		if paged != hotlens(t, append(command, "--top", "1000000")...) {
+			t.Errorf("as %s, the pages differ from the whole table", format)
+		}
+		if format == "text" {
+			matches(t, paged, `(?m)1\.50 +\[\.\] caller +first 100%$`)
 		}
 	}
 }

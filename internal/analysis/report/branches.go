@@ -322,8 +322,10 @@ func (b *branchBuilder) table(event profile.EventID) *Table {
 	for _, n := range b.arrange(candidates, b.choose(table, candidates)) {
 		table.Rows = append(table.Rows, all[n])
 	}
-	table.addFigure(Figure{"mispredicted_percent", "Mispredicted", true}, func(row *Row) (float64, bool) { return row.Branch.MispredictedPercent() })
-	table.addFigure(Figure{"mean_cycles", "Mean Cycles", false}, func(row *Row) (float64, bool) { return row.Branch.MeanCycles() })
+	table.addFigure(Figure{Name: "mispredicted_percent", Heading: "Mispredicted", IsPercent: true}, func(row *Row) (float64, bool) {
+		return row.Branch.MispredictedPercent()
+	})
+	table.addFigure(Figure{Name: "mean_cycles", Heading: "Mean Cycles"}, func(row *Row) (float64, bool) { return row.Branch.MeanCycles() })
 	return table
 }
 

@@ -19,15 +19,11 @@ const (
 type pager struct {
 	*builder
 	all      candidates
+	details  details
 	event    profile.EventID
 	sorted   []int32 // the next ones
 	unsorted []int32 // those after them
 	count    int     // of the whole table's rows
-}
-
-// mayPage is false if a column of the table takes all of its rows to work out.
-func (b *builder) mayPage(event profile.EventID) bool {
-	return b.Paged && b.Top <= 0 && !b.CountsInferred && !b.view.IsRewritten() && len(ratesOf(b.view, &b.Options, event)) == 0
 }
 
 // RowCount returns the number of rows on all pages together.
@@ -46,6 +42,13 @@ func (t *Table) NextPage() *Table {
 	next := *t
 	t.pager.fill(&next)
 	return &next
+}
+
+// Pages yields the table and then each NextPage. It can be ranged over once.
+func (t *Table) Pages(yield func(*Table) bool) {
+	for page := t; page != nil && yield(page); {
+		page = page.NextPage()
+	}
 }
 
 // Specimens returns the first page's rows, and after them enough others, without costs, that every value
@@ -78,7 +81,7 @@ func (p *pager) fill(table *Table) {
 	}
 	page := p.sorted[:min(len(p.sorted), pageRows)]
 	p.sorted = p.sorted[len(page):]
-	table.Rows = p.makeRows(p.all.sums, page)
+	table.Rows = p.makeRows(p.all.sums, &p.details, page)
 	table.graphs = p.planGraphs(p.event, p.all.sums, page)
 }
 

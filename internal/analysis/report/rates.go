@@ -32,19 +32,26 @@ func withRateEvents(v *query.View, options *Options, events []profile.EventID) [
 	return all
 }
 
-// attachRates gives a table's rows the rates of their self cost.
-func (b *builder) attachRates(table *Table, event profile.EventID, rowOf rowsByKey) {
-	selfCosts := func(event profile.EventID) map[*Row]profile.Cost {
-		costs := map[*Row]profile.Cost{}
+// rateCosts is a rate, with each row's self cost of its two events.
+type rateCosts struct {
+	query.Rate
+	of, per map[rowKey]profile.Cost
+}
+
+func (r *rateCosts) value(key rowKey) (float64, bool) { return r.Value(r.of[key], r.per[key]) }
+
+func (b *builder) rateCostsOf(event profile.EventID) (rates []rateCosts) {
+	selfCosts := func(event profile.EventID) map[rowKey]profile.Cost {
+		costs := map[rowKey]profile.Cost{}
 		for _, part := range b.self[event] {
 			for _, share := range part.Shares {
-				costs[rowOf(rowKey{part.Group, share.Key})] = share.Cost
+				costs[rowKey{part.Group, share.Key}] = share.Cost
 			}
 		}
 		return costs
 	}
 	for _, rate := range ratesOf(b.view, &b.Options, event) {
-		of, per := selfCosts(rate.Of), selfCosts(rate.Per)
-		table.addFigure(Figure{rate.Name, rate.Heading, rate.IsPercent}, func(row *Row) (float64, bool) { return rate.Value(of[row], per[row]) })
+		rates = append(rates, rateCosts{rate, selfCosts(rate.Of), selfCosts(rate.Per)})
 	}
+	return rates
 }

@@ -81,9 +81,11 @@ type Table struct {
 	HasChildren bool
 	// MovesData tells that data cost is charged to the instruction before each imprecise sample.
 	MovesData bool
-	Branches  BranchMode
-	Figures   []Figure
-	Rows      []*Row // with Options.Paged, perhaps only a page of them
+	// HasSpent says that some row, on any page, has Spent.
+	HasSpent bool
+	Branches BranchMode
+	Figures  []Figure
+	Rows     []*Row // with Options.Paged, perhaps only a page of them
 
 	graphs []pendingGraph // in the order of their rows
 	pager  *pager         // nil if Rows is all of them
@@ -223,21 +225,16 @@ func (b *builder) table(events []profile.EventID) *Table {
 	sums := b.addUp(events)
 	all := b.candidatesOf(sums)
 	shown := b.choose(table, all)
-	if len(shown) > longestWhole && b.mayPage(events[0]) {
-		table.pager = &pager{builder: b, all: all, event: events[0], unsorted: shown, count: len(shown)}
+	isPaged := b.Paged && b.Top <= 0 && len(shown) > longestWhole
+	if !isPaged {
+		shown = b.arrange(all, shown)
+	}
+	details := b.findDetails(table, events[0], sums, shown)
+	if isPaged {
+		table.pager = &pager{builder: b, all: all, details: details, event: events[0], unsorted: shown, count: len(shown)}
 		table.pager.fill(table)
-		return table
+	} else {
+		table.Rows, table.graphs = b.makeRows(sums, &details, shown), b.planGraphs(events[0], sums, shown)
 	}
-	order := b.arrange(all, shown)
-	table.Rows = b.makeRows(sums, order)
-	rowOf := indexRows(sums, order, table.Rows)
-	b.attachRates(table, events[0], rowOf)
-	if b.view.IsRewritten() {
-		b.attachSpent(table, events[0], rowOf)
-	}
-	if b.CountsInferred && table.Events[0].HasStacks {
-		b.attachInferred(events[0], rowOf)
-	}
-	table.graphs = b.planGraphs(events[0], sums, order)
 	return table
 }

@@ -15,33 +15,34 @@ type Spent struct {
 	Cost profile.Cost
 }
 
-// attachSpent says what the rows spent their self cost of an event in.
-func (b *builder) attachSpent(table *Table, event profile.EventID, rowOf rowsByKey) {
+// findSpent says what the rows spent their self cost of an event in.
+func (b *builder) findSpent(event profile.EventID) map[rowKey][]Spent {
 	type key struct {
-		row *Row
+		row rowKey
 		in  *query.Frame
 	}
 	costs := map[key]profile.Cost{}
 	for _, bucket := range b.buckets[event] {
 		for _, weighted := range bucket.Stacks {
 			location := b.view.Leaf(weighted.Stack)
-			in := b.view.SpentIn(location)
-			if in == nil {
-				continue
-			}
-			if row := rowOf(rowKey{bucket.Group, b.wheres.self(location)}); row != nil {
-				k := key{row, b.view.Grouped(in)}
+			if in := b.view.SpentIn(location); in != nil {
+				k := key{rowKey{bucket.Group, b.wheres.self(location)}, b.view.Grouped(in)}
 				weighted.Cost.Add(costs[k])
 				costs[k] = weighted.Cost
 			}
 		}
 	}
+	spent := map[rowKey][]Spent{}
 	for k, cost := range costs {
-		k.row.Spent = append(k.row.Spent, Spent{k.in, cost})
+		spent[k.row] = append(spent[k.row], Spent{k.in, cost})
 	}
-	for _, row := range table.Rows {
-		slices.SortFunc(row.Spent, func(x, y Spent) int {
-			return cmp.Or(cmp.Compare(y.Cost.Period, x.Cost.Period), query.CompareFrames(x.In, y.In))
-		})
-	}
+	return spent
+}
+
+// sortSpent puts the costliest first, in place.
+func sortSpent(spent []Spent) []Spent {
+	slices.SortFunc(spent, func(x, y Spent) int {
+		return cmp.Or(cmp.Compare(y.Cost.Period, x.Cost.Period), query.CompareFrames(x.In, y.In))
+	})
+	return spent
 }

@@ -127,7 +127,7 @@ func (b *builder) selfCosts() [][]query.GroupCosts {
 }
 
 // makeRows gives rows to some of the sums. They lie in memory in the order in which a renderer reads them.
-func (b *builder) makeRows(s *sums, order []int32) []*Row {
+func (b *builder) makeRows(s *sums, d *details, order []int32) []*Row {
 	rows, room := make([]*Row, len(order)), make([]Row, len(order))
 	costs := make([]profile.Cost, 0, 2*s.columns*len(order))
 	own := func(shared []profile.Cost) []profile.Cost {
@@ -138,26 +138,10 @@ func (b *builder) makeRows(s *sums, order []int32) []*Row {
 		row := &room[i]
 		*row = b.describe(s.keys[n])
 		row.Self, row.Children = own(s.self(n)), own(s.children(n))
+		d.attach(row, s.keys[n])
 		rows[i] = row
 	}
 	return rows
-}
-
-// rowsByKey has the rows that are shown. It gives nil for any other key.
-type rowsByKey func(rowKey) *Row
-
-// indexRows takes what makeRows took and gave. Most tables never look a row up, so the index waits for that.
-func indexRows(s *sums, order []int32, rows []*Row) rowsByKey {
-	var index map[rowKey]*Row
-	return func(key rowKey) *Row {
-		if index == nil {
-			index = make(map[rowKey]*Row, len(rows))
-			for i, n := range order {
-				index[s.keys[n]] = rows[i]
-			}
-		}
-		return index[key]
-	}
 }
 
 // describe returns a row with no costs.

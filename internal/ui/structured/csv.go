@@ -42,28 +42,47 @@ func csvColumns(keys report.Keys) (columns []csvColumn) {
 	return columns
 }
 
-// WriteCSV writes a report whose tables have one event each.
-func WriteCSV(w io.Writer, r *report.Report) error {
-	out, columns, record := csv.NewWriter(w), csvColumns(r.Keys), []string{"event"}
-	for _, column := range columns {
-		record = append(record, column.name)
+// CSVWriter writes a report as it comes, one table after another. Each has one event.
+type CSVWriter struct {
+	out     *csv.Writer
+	columns []csvColumn
+}
+
+// NewCSVWriter starts a report. Nothing is written before the first table, or Finish.
+func NewCSVWriter(w io.Writer, keys report.Keys) *CSVWriter {
+	c, heading := &CSVWriter{csv.NewWriter(w), csvColumns(keys)}, []string{"event"}
+	for _, column := range c.columns {
+		heading = append(heading, column.name)
 	}
-	// A csv.Writer keeps its first error for the end.
-	_ = out.Write(append(record, "samples", "period", "percent", "children_samples", "children_period", "children_percent"))
-	for _, table := range r.Tables {
-		event := table.Events[0]
-		for _, row := range table.Rows {
+	// This stays in the buffer, which also keeps any error for later.
+	_ = c.out.Write(append(heading, "samples", "period", "percent", "children_samples", "children_period", "children_percent"))
+	return c
+}
+
+// Table writes the rows of a table.
+func (c *CSVWriter) Table(table *report.Table) error {
+	event := &table.Events[0]
+	var record []string
+	for page := range table.Pages {
+		for _, row := range page.Rows {
 			record = append(record[:0], plain.Cell(event.Name))
-			for _, column := range columns {
+			for _, column := range c.columns {
 				record = append(record, column.value(row))
 			}
 			for _, cost := range [...]Self{Self(row.Self[0]), Self(row.Children[0])} {
 				record = append(record, strconv.FormatUint(cost.Samples, 10), strconv.FormatUint(cost.Period, 10),
 					strconv.FormatFloat(query.Percent(cost.Period, event.Total.Period), 'f', 4, 64))
 			}
-			_ = out.Write(record)
+			if err := c.out.Write(record); err != nil {
+				return err
+			}
 		}
 	}
-	out.Flush()
-	return out.Error()
+	return nil
+}
+
+// Finish ends the report. CSV has no place for its warnings.
+func (c *CSVWriter) Finish([]string) error {
+	c.out.Flush()
+	return c.out.Error()
 }

@@ -83,24 +83,6 @@ func importedUnit(event *profile.Event) profile.Unit {
 	return ""
 }
 
-// NewReport converts a report whose tables have one event each.
-func NewReport(r *report.Report, warnings []string) Report {
-	document := Report{Envelope: NewEnvelope(warnings)}
-	for _, table := range r.Tables {
-		event := ReportEvent{Name: table.Events[0].Name, Unit: importedUnit(&table.Events[0]), Self: Self(table.Events[0].Total), Skid: table.MovesData, Rows: make([]Row, len(table.Rows))}
-		_ = table.EachRow(func(i int, graph *calltree.Node) error { // which never fails
-			event.Rows[i] = NewRow(table.Rows[i], r.Keys)
-			event.Rows[i].Figures = figuresOf(table, table.Rows[i])
-			if graph != nil {
-				event.Rows[i].Graph = graphBelow(graph)
-			}
-			return nil
-		})
-		document.Events = append(document.Events, event)
-	}
-	return document
-}
-
 func figuresOf(table *report.Table, row *report.Row) (figures map[string]float64) {
 	for i, figure := range table.Figures {
 		if value, known := row.Figure(i); known {

@@ -37,15 +37,10 @@ func figureText(value float64, isPercent bool) string {
 
 func figureColumns(table *report.Table) (columns []tableColumn) {
 	for index, figure := range table.Figures {
-		c := tableColumn{heading: figure.Heading, width: len(figure.Heading), cells: make([]string, len(table.Rows))}
-		for i, row := range table.Rows {
-			c.cells[i] = FigureCell(table, row, index)
-			c.width = max(c.width, len(c.cells[i]))
-		}
-		for i, cell := range c.cells {
-			c.cells[i] = string(appendRight(nil, []byte(cell), c.width))
-		}
-		columns = append(columns, c)
+		width := max(len(figure.Heading), len(figureText(figure.Largest, figure.IsPercent)))
+		columns = append(columns, textColumn(table, figure.Heading, width, func(row *report.Row) string {
+			return string(appendRight(nil, []byte(FigureCell(table, row, index)), width))
+		}))
 	}
 	return columns
 }

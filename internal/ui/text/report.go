@@ -171,8 +171,22 @@ type tableWriter struct {
 type tableColumn struct {
 	Column
 	heading string
-	width   int      // for a measure, of one event's part
-	cells   []string // of a key, by row
+	width   int // for a measure, of one event's part
+	// Any other column has a text for each row of the page in hand.
+	cells   []string
+	cellsOf func([]*report.Row) []string
+}
+
+// textColumn returns a column that is neither a measure nor a key.
+func textColumn(table *report.Table, heading string, width int, cellOf func(*report.Row) string) tableColumn {
+	cellsOf := func(rows []*report.Row) []string {
+		cells := make([]string, len(rows))
+		for i, row := range rows {
+			cells[i] = cellOf(row)
+		}
+		return cells
+	}
+	return tableColumn{heading: heading, width: width, cells: cellsOf(table.Rows), cellsOf: cellsOf}
 }
 
 // maxPadding keeps one very long name from pushing all later columns off the screen.
@@ -211,15 +225,15 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 			c.heading = Heading(column.Key)
 			c.cells, c.width = keyCells(specimens, column.Key, options.FullPaths, t.typeIsShown) // the first are the rows of this page
 			c.width = max(c.width, len(c.heading))
+			c.cellsOf = func(rows []*report.Row) []string {
+				cells, _ := keyCells(rows, column.Key, options.FullPaths, t.typeIsShown)
+				return cells
+			}
 		}
 		t.columns = append(t.columns, c)
 	}
-	if slices.ContainsFunc(table.Rows, func(row *report.Row) bool { return len(row.Spent) > 0 }) {
-		c := tableColumn{heading: SpentHeading, width: len(SpentHeading)}
-		for _, row := range table.Rows {
-			c.cells = append(c.cells, Spent(row))
-		}
-		t.columns = append(t.columns, c)
+	if table.HasSpent {
+		t.columns = append(t.columns, textColumn(table, SpentHeading, len(SpentHeading), Spent))
 	}
 	return t
 }
@@ -230,8 +244,8 @@ func (t *tableWriter) turnPage() bool {
 		return false
 	}
 	for i := range t.columns {
-		if c := &t.columns[i]; c.Key != "" {
-			c.cells, _ = keyCells(t.table.Rows, c.Key, t.FullPaths, t.typeIsShown)
+		if c := &t.columns[i]; c.Measure == "" {
+			c.cells = c.cellsOf(t.table.Rows)
 		}
 	}
 	return true
