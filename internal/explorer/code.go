@@ -92,7 +92,12 @@ func (e *Explorer) Code(ctx context.Context, filter query.Filter, request CodeRe
 		}
 		var warnings []string
 		concerns := withListing(trust.Concerns{Stacks: true}, list, &request.Options)
-		parallel.Do(func() { warnings = warningsOf(v, concerns, list.Warnings...) }, func() {
+		parallel.Do(func() {
+			// This fails only if the context has ended, and then the answer is dropped.
+			if tally, err := e.codeTallies.Get(v.Context(), keyOf(v), func() (*trust.Tally, error) { return trust.NewTally(v, concerns), nil }); err == nil {
+				warnings = warningsFrom(v, tally)(concerns, list.Warnings...)
+			}
+		}, func() {
 			code.Function = list.NewReader().Function(code.Index)
 			if request.Nested {
 				code.Nesting = list.Nest(code.Index, code.Function)

@@ -61,6 +61,7 @@ type Explorer struct {
 	// A front end asks these again and again under one filter. The keys are those of filters.
 	calls           recent.Cache[string, *calltree.Calls]
 	branchSummaries recent.Cache[string, *branches.Summary]
+	codeTallies     recent.Cache[string, *trust.Tally]
 	layouts         recent.Cache[string, sampledTypes]
 }
 
@@ -169,15 +170,18 @@ func warningsOf(v *query.View, concerns trust.Concerns, own ...string) []string 
 	return beginWarnings(v, concerns)(concerns, own...)
 }
 
-// beginWarnings is warningsOf in the two steps of trust.Begin.
+// beginWarnings is warningsOf in the two steps of trust.NewTally.
 func beginWarnings(v *query.View, concerns trust.Concerns) (finish func(concerns trust.Concerns, own ...string) []string) {
-	assess := trust.Begin(v, concerns)
+	return warningsFrom(v, trust.NewTally(v, concerns))
+}
+
+func warningsFrom(v *query.View, tally *trust.Tally) func(concerns trust.Concerns, own ...string) []string {
 	return func(concerns trust.Concerns, own ...string) []string {
 		if v.Filter.Mine && v.Filter.MineDir == "" && concerns.Within == nil && !concerns.Types {
 			// The system's frames are hidden, with or without their lines.
 			concerns.Within = slices.DeleteFunc(v.Recorded().UsedModules(), func(m *module.Module) bool { return m.InKernel || m.IsOfSystem() })
 		}
-		return slices.Concat(v.Header.Warnings, v.Unmatched(), own, assess(concerns).Warnings())
+		return slices.Concat(v.Header.Warnings, v.Unmatched(), own, tally.Assess(v, concerns).Warnings())
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hotlens/hotlens/internal/analysis/calltree"
+	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/base/mmap"
 	"github.com/hotlens/hotlens/internal/base/recent"
 	"github.com/hotlens/hotlens/internal/query"
@@ -53,5 +54,6 @@ func (e *Explorer) forgetAnswers() {
 	e.namer.Grow(e.modules)
 	e.loaded = recent.Cache[struct{}, *query.Subject]{}
 	e.calls = recent.Cache[string, *calltree.Calls]{}
+	e.codeTallies = recent.Cache[string, *trust.Tally]{}
 	e.layouts = recent.Cache[string, sampledTypes]{}
 }

@@ -91,15 +91,20 @@ func (v *View) sampleTest() func(sample int) bool {
 		return keepsLabels
 	}
 	var touches *Touches
+	var isAllowed []bool // by touch
 	if v.Filter.Data != nil {
 		touches = v.Touches()
+		isAllowed = make([]bool, len(touches.All))
+		for i := range touches.All {
+			isAllowed[i] = v.Filter.Data.allows(&touches.All[i])
+		}
 	}
 	stacks := v.recorded.Samples.Stack
 	return func(i int) bool {
 		if keepsLabels != nil && !keepsLabels(i) {
 			return false
 		}
-		return (v.stacks == nil || v.stacks[stacks[i]]) && (touches == nil || v.Filter.Data.allows(&touches.All[touches.Of(i)]))
+		return (v.stacks == nil || v.stacks[stacks[i]]) && (touches == nil || isAllowed[touches.Of(i)])
 	}
 }
 

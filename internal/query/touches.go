@@ -34,7 +34,7 @@ func (v *View) TouchesNear(wanted func(Place) bool) *Touches {
 	}
 	// The work cannot be given up, and so cannot fail.
 	touches, _ := s.touchesNear.Get(context.WithoutCancel(v.ctx), nearKey{v.Filter.Skid, string(marks)}, func() (*Touches, error) {
-		return s.findTouches(v.Filter.Skid, s.Places(), func(location profile.LocationID) bool { return marks[location] != 0 }), nil
+		return s.findTouches(v.Filter.Skid, s.Places(), marks), nil
 	})
 	return touches
 }
@@ -44,15 +44,12 @@ type nearKey struct {
 	wanted string // a byte for each location
 }
 
-// findTouches takes nil for all locations.
-func (s *Subject) findTouches(skid Skid, places []Place, wanted func(profile.LocationID) bool) *Touches {
+// findTouches takes a byte for each location, which is 0 unless that is wanted, or nil for all.
+func (s *Subject) findTouches(skid Skid, places []Place, wanted []byte) *Touches {
 	t := &Touches{subject: s, skid: skid}
-	distinct, r := t.distinctSamples(), newTouchResolver(s, places)
+	distinct, r := t.distinctSamples(wanted), newTouchResolver(s, places)
 	for _, i := range distinct {
-		stack := s.Stacks[s.Samples.Stack[i]]
-		if wanted == nil || wanted(stack.Location) || stack.Parent != profile.NoStack && wanted(s.Leaf(stack.Parent)) {
-			r.ask(stack.Location, t.moved(i))
-		}
+		r.ask(s.Leaf(s.Samples.Stack[i]), t.moved(i))
 	}
 	r.resolve(wanted != nil) // Whoever wants only some functions goes on to list all their accesses.
 	for _, i := range distinct {
@@ -66,19 +63,23 @@ func (s *Subject) findTouches(skid Skid, places []Place, wanted func(profile.Loc
 	return t
 }
 
-// distinctSamples returns the first sample of each kind and stack, and makes room for their touches.
-func (t *Touches) distinctSamples() (samples []int) {
+// distinctSamples returns the first wanted sample of each kind and stack, and makes room for their touches.
+func (t *Touches) distinctSamples(wanted []byte) (samples []int) {
 	kind, isOneKind := t.onlyKind()
-	for i, stack := range t.subject.Samples.Stack {
+	stacks := t.subject.Stacks
+	for i, id := range t.subject.Samples.Stack {
 		if !isOneKind {
 			kind = t.kindOf(i)
 		}
 		touches := &t.byStack[kind]
 		if *touches == nil {
-			*touches = make([]int32, len(t.subject.Stacks))
+			*touches = slices.Repeat([]int32{Untouched}, len(stacks))
 		}
-		if (*touches)[stack] != Untouched {
-			(*touches)[stack], samples = Untouched, append(samples, i)
+		if stack := stacks[id]; wanted != nil && wanted[stack.Location] == 0 && (stack.Parent == profile.NoStack || wanted[stacks[stack.Parent].Location] == 0) {
+			continue
+		}
+		if (*touches)[id] == Untouched {
+			(*touches)[id], samples = pending, append(samples, i)
 		}
 	}
 	return samples

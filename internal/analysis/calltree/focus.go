@@ -7,29 +7,45 @@ import (
 	"github.com/hotlens/hotlens/internal/query"
 )
 
+// callsOf returns the nodes that have an accepted step and any cost, each with its total. For each, outer has
+// the index of the nearest of them among its callers, or -1. One pass in the order of memory is far faster than Walk.
+func (t *Tree) callsOf(accepted []bool) (calls []Cursor, outer []int32) {
+	nearest := make([]int32, len(t.nodes)) // 1 + the index of the node itself, or of its nearest caller
+	for node := 1; node < len(t.nodes); node++ {
+		edge := t.nodes[node]
+		above := nearest[edge.Parent]
+		if accepted[edge.Location] && !t.Total[node].IsZero() {
+			calls, outer = append(calls, Cursor{NodeID(node), t.Total[node]}), append(outer, above-1)
+			above = int32(len(calls))
+		}
+		nearest[node] = above
+	}
+	return calls, outer
+}
+
 // Innermost returns the nodes whose step is accepted, each with the cost of the stacks in which it is the last such.
 // Under recursion, the callers of those are the direct ones, and each sample still counts once.
-func (t *Tree) Innermost(accept func(step int32) bool) []Cursor {
-	var cursors []Cursor
-	var onPath []int // into cursors
-	t.Walk(func(node NodeID) {
-		if !accept(t.Step(node)) {
-			return
+func (t *Tree) Innermost(acceptedSteps []bool) []Cursor {
+	calls, outer := t.callsOf(acceptedSteps)
+	for i, call := range calls {
+		if outer[i] >= 0 {
+			cost := &calls[outer[i]].Cost
+			cost.Samples -= t.Total[call.Node].Samples
+			cost.Period -= t.Total[call.Node].Period
 		}
-		total := t.Total[node]
-		if len(onPath) > 0 {
-			outer := &cursors[onPath[len(onPath)-1]].Cost
-			outer.Samples -= total.Samples
-			outer.Period -= total.Period
+	}
+	return slices.DeleteFunc(calls, func(c Cursor) bool { return c.Cost.IsZero() })
+}
+
+// outermostOf is Outermost for a single key, which the accepted steps have.
+func (t *Tree) outermostOf(acceptedSteps []bool) (outermost []Cursor) {
+	calls, outer := t.callsOf(acceptedSteps)
+	for i, call := range calls {
+		if outer[i] < 0 {
+			outermost = append(outermost, call)
 		}
-		onPath = append(onPath, len(cursors))
-		cursors = append(cursors, Cursor{node, total})
-	}, func(node NodeID) {
-		if accept(t.Step(node)) {
-			onPath = onPath[:len(onPath)-1]
-		}
-	})
-	return slices.DeleteFunc(cursors, func(c Cursor) bool { return c.Cost.IsZero() })
+	}
+	return outermost
 }
 
 // Matches follows a path as Follow does. It returns the cost of the branch that it reaches, and the part of that

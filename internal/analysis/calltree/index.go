@@ -1,8 +1,6 @@
 package calltree
 
 import (
-	"slices"
-
 	"github.com/hotlens/hotlens/internal/profile"
 	"github.com/hotlens/hotlens/internal/query"
 )
@@ -53,21 +51,38 @@ func NewCalls(v *query.View) (*Calls, error) {
 	}
 	event := v.MainEvent()
 	c := &Calls{Index: x, Event: v.Events[event], tree: x.shape}
-	self, stacks := make([]profile.Cost, x.shape.Len()), v.Samples.Stack
-	c.Event.Total = v.EachOf(event, func(i int, cost profile.Cost) { self[x.nodeOf[stacks[i]]].Add(cost) })
-	c.tree.Self = self
-	c.tree.addUp()
+	// A filter often leaves few samples. A tree of only their stacks is then far smaller than costs for all nodes.
+	const nodesForEachOfFew = 128
+	var few []Cursor
+	stacks, most := v.Samples.Stack, x.shape.Len()/nodesForEachOfFew
+	c.Event.Total = v.EachOf(event, func(i int, cost profile.Cost) {
+		node := x.nodeOf[stacks[i]]
+		switch {
+		case c.tree.Self != nil:
+			c.tree.Self[node].Add(cost)
+		case len(few) < most:
+			few = append(few, Cursor{node, cost})
+		default:
+			c.tree.Self = make([]profile.Cost, x.shape.Len())
+			for _, sample := range append(few, Cursor{node, cost}) {
+				c.tree.Self[sample.Node].Add(sample.Cost)
+			}
+		}
+	})
+	if c.tree.Self == nil {
+		c.tree = *x.shape.Only(few)
+	} else {
+		c.tree.addUp()
+	}
 	return c, v.Err()
 }
 
-func (c *Calls) outermost(accept func(*query.Frame) bool) []Cursor {
-	keys := slices.Repeat([]StepKeys{{NoKey, NoKey}}, len(c.Frames))
+func (c *Calls) stepsOf(focus *query.Frame) []bool {
+	accepted := make([]bool, len(c.Frames))
 	for step, frame := range c.Frames {
-		if accept(frame) {
-			keys[step][0] = 0
-		}
+		accepted[step] = frame == focus
 	}
-	return c.tree.Outermost(keys, 1)[0]
+	return accepted
 }
 
 // Top returns the top of a tree. With no focus that is the top-down tree, towards
@@ -75,9 +90,9 @@ func (c *Calls) outermost(accept func(*query.Frame) bool) []Cursor {
 func (c *Calls) Top(direction Direction, focus *query.Frame) *Branch {
 	switch {
 	case focus != nil && direction == Callers:
-		return c.tree.Grow(c.Frames, direction, c.tree.Innermost(func(step int32) bool { return c.Frames[step] == focus }))
+		return c.tree.Grow(c.Frames, direction, c.tree.Innermost(c.stepsOf(focus)))
 	case focus != nil:
-		return c.tree.Grow(c.Frames, direction, c.outermost(func(f *query.Frame) bool { return f == focus }))
+		return c.tree.Grow(c.Frames, direction, c.tree.outermostOf(c.stepsOf(focus)))
 	case direction == Callees:
 		return c.tree.TopDown(c.Frames)
 	}

@@ -48,7 +48,11 @@ func (t *Trees) Of(row *Row) Calls {
 	if where := int32(slices.Index(t.builder.wheres.wheres.Values, row.Where)); where != hidden {
 		wanted := []graphRow{{where: where}}
 		through, landed = graphs.startsOf(tree, wanted, true)[0], graphs.startsOf(tree, wanted, false)[0]
-		last = tree.Innermost(func(step int32) bool { return graphs.steps[step].where == where || graphs.steps[step].self == where })
+		accepted := make([]bool, len(graphs.steps))
+		for i, step := range graphs.steps {
+			accepted[i] = step.where == where || step.self == where
+		}
+		last = tree.Innermost(accepted)
 		// What is inlined in a row is not its caller.
 		isInlinedInRow := func(node calltree.NodeID) bool {
 			step := graphs.steps[tree.Step(node)]

@@ -10,8 +10,15 @@ import (
 
 type assessor struct {
 	*query.View
-	*Assessment
-	event profile.EventID
+	*Tally
+	findings []Finding
+}
+
+// Tally is what the passes over a view's samples give. Once made, it does not change.
+type Tally struct {
+	event    profile.EventID
+	total    profile.Cost
+	byModule []profile.Cost
 
 	marks      []marked // nil if no stack has one
 	naming     []naming // by module
@@ -21,8 +28,8 @@ type assessor struct {
 func (a *assessor) addUp(concerns Concerns) {
 	a.byLocation = a.ByLocation(a.event)
 	for location, cost := range a.byLocation {
-		a.Total.Add(cost)
-		a.ByModule[a.Locations[location].Module].Add(cost)
+		a.total.Add(cost)
+		a.byModule[a.Locations[location].Module].Add(cost)
 	}
 	if concerns.Stacks && a.Events[a.event].HasStacks {
 		a.addUpMarks()
@@ -31,7 +38,7 @@ func (a *assessor) addUp(concerns Concerns) {
 
 func (a *assessor) add(kind Kind, m *module.Module, cost profile.Cost, cause, remedy, command string) {
 	if !cost.IsZero() {
-		a.Findings = append(a.Findings, Finding{kind, m, cost, query.Percent(cost.Period, a.Total.Period), cause, remedy, command})
+		a.findings = append(a.findings, Finding{kind, m, cost, query.Percent(cost.Period, a.total.Period), cause, remedy, command})
 	}
 }
 
@@ -51,7 +58,7 @@ func (a *assessor) checkLosses() {
 	losses, kept := a.Header.Losses, uint64(a.Samples.Len())
 	// The two counts can describe the same drops, so the greater stands for both.
 	if lost := max(losses.Records, losses.Samples); lost > 0 {
-		a.Findings = append(a.Findings, Finding{
+		a.findings = append(a.findings, Finding{
 			Kind: LostSamples, Cost: profile.Cost{Samples: lost}, Share: 100 * float64(lost) / (float64(lost) + float64(kept)),
 			Cause:  fmt.Sprintf("the kernel reports %d records dropped from full buffers and %d samples lost, which can be the same ones", losses.Records, losses.Samples),
 			Remedy: "record with a lower frequency (-F), or with " + largerBuffer, Command: a.rerecord("-m", "16M"),
@@ -59,7 +66,7 @@ func (a *assessor) checkLosses() {
 	}
 	// Each pause follows a sample, so their number bounds how many samples stand for too little.
 	if losses.Throttles > 0 {
-		a.Findings = append(a.Findings, Finding{
+		a.findings = append(a.findings, Finding{
 			Kind: Throttling, Cost: profile.Cost{Samples: losses.Throttles}, Share: min(100, query.Percent(losses.Throttles, kept)),
 			Cause:  fmt.Sprintf("the kernel paused sampling %d times because it took too long", losses.Throttles),
 			Remedy: "record with a lower frequency (-F), or raise kernel.perf_event_max_sample_rate", Command: a.slower(),

@@ -29,7 +29,7 @@ func kindOf(problem *module.Problem) Kind {
 
 // checkNames returns the part of a module's own cost that has names.
 func (a *assessor) checkNames(m *module.Module) profile.Cost {
-	cost := a.ByModule[m.ID]
+	cost := a.byModule[m.ID]
 	switch problem := m.Problem(); {
 	case m.ID == module.UnknownKernel:
 		a.add(UnmappedCode, nil, cost, "it lies in kernel code that the recording does not describe: hidden code, a BPF program or a thunk",
@@ -69,12 +69,12 @@ func (a *assessor) split(m *module.Module, test func(addr.ELF) bool) (passed, fa
 // checkDoubts finds the cost whose names may be those of other code.
 func (a *assessor) checkDoubts() {
 	isDoubtful := func(m *module.Module) bool {
-		return !a.ByModule[m.ID].IsZero() && a.ShowsModule(m) && m.HasDoubts()
+		return !a.byModule[m.ID].IsZero() && a.ShowsModule(m) && m.HasDoubts()
 	}
 	if !slices.ContainsFunc(a.Modules.All(), isDoubtful) {
 		return
 	}
-	costs, doubts := make([]profile.Cost, len(a.ByModule)), make([]*module.Problem, len(a.ByModule))
+	costs, doubts := make([]profile.Cost, len(a.byModule)), make([]*module.Problem, len(a.byModule))
 	for id, location := range a.Locations {
 		if m := a.Modules.At(location.Module); !a.byLocation[id].IsZero() && isDoubtful(m) {
 			if doubt := m.Doubt(location.Instruction()); doubt != nil {
@@ -100,11 +100,11 @@ func (a *assessor) checkDoubts() {
 // checkCallers finds the cost that has a name itself, but is called from a binary that
 // was not found. Each sample counts for the innermost such binary.
 func (a *assessor) checkCallers() {
-	lacking := make([]bool, len(a.ByModule))
+	lacking := make([]bool, len(a.byModule))
 	for _, m := range a.UsedModules() {
 		lacking[m.ID] = m.Problem() != nil
 	}
-	for _, f := range a.Findings {
+	for _, f := range a.findings {
 		if f.Module != nil && f.Share >= materialPercent {
 			lacking[f.Module.ID] = false // it has a cost of its own, and a finding for that
 		}
@@ -118,7 +118,7 @@ func (a *assessor) checkCallers() {
 			culprits[id] = culprits[a.Stacks[id].Parent]
 		}
 	}
-	costs := make([]profile.Cost, len(a.ByModule))
+	costs := make([]profile.Cost, len(a.byModule))
 	a.EachSample([]profile.EventID{a.event}, func(i int, cost profile.Cost) {
 		costs[culprits[a.Stacks[a.Samples.Stack[i]].Parent]].Add(cost)
 	})

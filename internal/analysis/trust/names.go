@@ -17,7 +17,7 @@ type naming struct {
 
 // addUpNaming takes one pass for all modules, since there can be thousands.
 func (a *assessor) addUpNaming(concerns Concerns) {
-	a.naming = make([]naming, len(a.ByModule))
+	a.naming = make([]naming, len(a.byModule))
 	places := a.Places
 	if concerns.OnlyCode {
 		places = a.PlacesOfCode

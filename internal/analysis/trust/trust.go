@@ -82,23 +82,29 @@ type Assessment struct {
 }
 
 // Assess looks at the view's samples of its main event, with their stacks as they were recorded.
-func Assess(v *query.View, concerns Concerns) *Assessment { return Begin(v, concerns)(concerns) }
+func Assess(v *query.View, concerns Concerns) *Assessment {
+	return NewTally(v, concerns).Assess(v, concerns)
+}
 
-// Begin is Assess in two steps. It makes the passes over all samples, which can run beside the analysis,
-// and returns the rest, to be called once. Of the concerns, only Names, OnlyCode and Stacks must be the same both times.
-func Begin(v *query.View, concerns Concerns) (finish func(Concerns) *Assessment) {
-	s := v.AnyLanding().Recorded()
-	a := &assessor{View: s, event: v.MainEvent(), Assessment: &Assessment{ByModule: make([]profile.Cost, len(s.Modules.All()))}}
+// NewTally is the first step of Assess: the passes over all samples, which can run beside the analysis.
+func NewTally(v *query.View, concerns Concerns) *Tally {
+	a := &assessor{View: v.AnyLanding().Recorded(), Tally: &Tally{event: v.MainEvent(), byModule: make([]profile.Cost, len(v.Modules.All()))}}
 	a.addUp(concerns)
 	if concerns.Names {
 		a.addUpNaming(concerns)
 	}
-	return a.assess
+	return a.Tally
+}
+
+// Assess is the second step, for any view of the same samples. Of the concerns, only Names, OnlyCode and Stacks must be those of the first.
+func (t *Tally) Assess(v *query.View, concerns Concerns) *Assessment {
+	a := &assessor{View: v.AnyLanding().Recorded(), Tally: t}
+	return a.assess(concerns)
 }
 
 func (a *assessor) assess(concerns Concerns) *Assessment {
 	for _, m := range a.Modules.All() {
-		cost := a.ByModule[m.ID]
+		cost := a.byModule[m.ID]
 		if cost.IsZero() || !a.ShowsModule(m) {
 			continue
 		}
@@ -121,8 +127,8 @@ func (a *assessor) assess(concerns Concerns) *Assessment {
 	if concerns.Precision && !a.Events[a.event].IsImported() { // another profiler offers no choice of event
 		a.checkPrecision()
 	}
-	slices.SortStableFunc(a.Findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })
-	return a.Assessment
+	slices.SortStableFunc(a.findings, func(x, y Finding) int { return cmp.Compare(y.Share, x.Share) })
+	return &Assessment{a.total, a.byModule, a.findings}
 }
 
 // ByRemedy groups the findings that are mended alike, in the order of each group's first.
