@@ -134,7 +134,7 @@ func (q *inquiry) atomics() (found hits) {
 // such as the load before a compare-and-swap. They wait for the same cache line.
 func (q *inquiry) plainAccessesBeside(atomics hits) (found hits) {
 	type variable struct {
-		line
+		*line
 		offset int64
 	}
 	for _, f := range q.hotFunctions() {

@@ -66,9 +66,9 @@ func channelCalls() names {
 }
 
 func (q *inquiry) findDearCalls() {
+	calling := q.unclaimed().where(func(h *hit) bool { return h.site != nil && h.callee != nil })
 	for _, dear := range dearCalls() {
-		calling := q.unclaimed().where(func(h *hit) bool { return h.site != nil && h.callee != nil })
-		if all := q.through(calling, dear.functions); q.isMaterial(all.cost()) {
+		if all := q.through(calling, dear.functions).where(func(h *hit) bool { return !h.claimed }); q.isMaterial(all.cost()) {
 			evidence := fmt.Sprintf("The time is under %s.", spentIn(all, q.calleeName)) + q.describeMiddleman(dearestLine(all), dear.functions) + spread(all)
 			q.report(all, verdict{kind: HotCode, title: dear.title, evidence: evidence, advice: dear.advice})
 		}

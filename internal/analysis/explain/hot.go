@@ -225,7 +225,7 @@ type suspicion struct {
 func (q *inquiry) reportByLine(all []suspicion) {
 	slices.SortStableFunc(all, func(a, b suspicion) int { return cmp.Compare(b.hits.cost().Period, a.hits.cost().Period) })
 	var joined []suspicion
-	lineAt := func(s suspicion) line { return lineOf(dearestLine(s.culprits)[0].site) }
+	lineAt := func(s suspicion) *line { return lineOf(dearestLine(s.culprits)[0].site) }
 	for _, s := range all {
 		s.hits = s.hits.where(func(h *hit) bool { return !h.claimed })
 		if i := slices.IndexFunc(joined, func(other suspicion) bool { return lineAt(other) == lineAt(s) }); i >= 0 {

@@ -70,10 +70,10 @@ func (q *inquiry) calleeName(h *hit) string {
 	}
 	if h.callee.Module != h.site.Module || strings.HasSuffix(h.callee.Linked, "@plt") {
 		if called := q.calledAt(h.site.location); called != nil && h.site.location != h.leaf {
-			return ShortName(called.Frame)
+			return called.shortName()
 		}
 	}
-	return ShortName(h.callee.Frame)
+	return h.callee.shortName()
 }
 
 // describeDepths names the function that has most of some samples, if that lies further down than

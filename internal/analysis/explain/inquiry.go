@@ -22,7 +22,7 @@ type inquiry struct {
 
 	total, examined profile.Cost
 	hits            hits
-	hitOf           []*hit // by stack
+	hitOf           []int32 // by stack: an index into hits, plus 1
 	findings        []Finding
 	// If there is a finding of waiting, waited is the nanoseconds that threads lost, and runningShare what is left of the whole.
 	waited       uint64
@@ -63,6 +63,9 @@ type hit struct {
 	// library is the outermost function below the site that a kind lists, or nil.
 	library *function
 	claimed bool
+	// way is the result of stackReader.wayOf, if hasWay is set. A new site or leaf outdates it.
+	hasWay bool
+	way    profile.StackID
 }
 
 // isIn reports whether the samples lie in a function that a kind lists.
@@ -152,7 +155,13 @@ func groupBy[K comparable](all hits, keyOf func(*hit) K) []group[K] {
 
 // unclaimed returns the samples that no finding accounts for yet.
 func (q *inquiry) unclaimed() hits {
-	return slices.DeleteFunc(slices.Clone(q.hits), func(h *hit) bool { return h.claimed })
+	left := make(hits, 0, len(q.hits))
+	for _, h := range q.hits {
+		if !h.claimed {
+			left = append(left, h)
+		}
+	}
+	return left
 }
 
 // unclaimedIn returns those of them that lie in the functions that a kind lists.
@@ -201,7 +210,7 @@ func (q *inquiry) isMaterial(cost profile.Cost) bool {
 
 // restOfLines returns the unclaimed samples that a test accepts, at the lines where a cause has most of the time.
 func (q *inquiry) restOfLines(cause hits, accept func(*hit) bool) (rest hits) {
-	atLine := map[line]uint64{}
+	atLine := map[*line]uint64{}
 	for _, h := range cause {
 		atLine[lineOf(h.site)] += h.cost.Period
 	}

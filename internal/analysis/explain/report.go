@@ -78,17 +78,17 @@ type line struct {
 	number   int
 }
 
-func lineOf(f *frame) line {
+func lineOf(f *frame) *line {
 	if f == nil {
-		return line{}
+		return nil
 	}
-	return line{f.function, f.file, f.line}
+	return f.sourceLine
 }
 
 // byLine puts last the code that the compiler gave to no line, since it shows the user nothing.
-func byLine(all hits, frameOf func(*hit) *frame) []group[line] {
-	var numbered, others []group[line]
-	for _, g := range groupBy(all, func(h *hit) line { return lineOf(frameOf(h)) }) {
+func byLine(all hits, frameOf func(*hit) *frame) []group[*line] {
+	var numbered, others []group[*line]
+	for _, g := range groupBy(all, func(h *hit) *line { return lineOf(frameOf(h)) }) {
 		if g.key.number == 0 && g.key.file != "" {
 			others = append(others, g)
 		} else {
@@ -216,7 +216,7 @@ func libraryName(h *hit) string {
 		name, _, _ := strings.Cut(h.library.plain, "_") // without the variant, as in memmove_avx_unaligned
 		return name
 	}
-	return ShortName(h.library.Frame)
+	return h.library.shortName()
 }
 
 func listed(parts []string) string {

@@ -30,26 +30,28 @@ func (q *inquiry) gather() error {
 		}
 	}
 	parallel.Sort(all, func(a, b entry) int { return cmp.Compare(a.digest, b.digest) })
-	q.hitOf = make([]*hit, len(q.Stacks))
+	q.hitOf = make([]int32, len(q.Stacks))
 	var room memory.Arena[hit]
 	var last *hit
 	for i, e := range all {
 		if i == 0 || e.digest != all[i-1].digest {
 			last = nil
 		}
-		if q.hitOf[e.Stack] == nil {
+		if q.hitOf[e.Stack] == 0 {
 			if last == nil || !q.haveEqualFrames(last.stack, e.Stack) {
 				last = room.New(hit{stack: e.Stack})
 				q.hits = append(q.hits, last)
 			}
-			q.hitOf[e.Stack] = last
+			q.hitOf[e.Stack] = int32(len(q.hits))
 		}
-		q.hitOf[e.Stack].cost.Add(e.Cost)
+		q.hitAt(e.Stack).cost.Add(e.Cost)
 	}
 	q.examined = q.hits.cost()
 	q.stacks.readAll(q.hits)
 	return q.Err()
 }
+
+func (q *inquiry) hitAt(stack profile.StackID) *hit { return q.hits[q.hitOf[stack]-1] }
 
 // digestStacks returns for each stack a number that follows from its frames alone.
 func (q *inquiry) digestStacks() []uint64 {
@@ -83,7 +85,7 @@ func (q *inquiry) samplesOf(all hits) (rows []int) {
 		wanted[h.stack] = true
 	}
 	q.EachOf(q.event, func(row int, _ profile.Cost) {
-		if wanted[q.hitOf[q.Samples.Stack[row]].stack] {
+		if wanted[q.hitAt(q.Samples.Stack[row]).stack] {
 			rows = append(rows, row)
 		}
 	})
@@ -95,7 +97,7 @@ func (q *inquiry) partOf(all hits, passes func(sample int) bool) (part hits) {
 	costs := map[profile.StackID]profile.Cost{}
 	q.EachOf(q.event, func(sample int, cost profile.Cost) {
 		if passes(sample) {
-			stack := q.hitOf[q.Samples.Stack[sample]].stack
+			stack := q.hitAt(q.Samples.Stack[sample]).stack
 			cost.Add(costs[stack])
 			costs[stack] = cost
 		}

@@ -204,7 +204,7 @@ func (l *hotLoop) isReduction(chain loop.Chain) bool {
 
 // hasVectorTwin reports whether the compiler made a vector loop too from the same line.
 func (q *inquiry) hasVectorTwin(l *hotLoop) bool {
-	own := map[line]bool{}
+	own := map[*line]bool{}
 	for _, h := range l.working() {
 		own[lineOf(&h.leaf.frames[0])] = true
 	}

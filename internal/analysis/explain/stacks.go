@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -14,19 +15,30 @@ import (
 // function is a function of a stack, with what the tables know of it.
 type function struct {
 	*query.Frame
-	plain string // see plainName
-	kind  Kind   // whose library lists it, or empty
+	number int    // its index in stackReader.numbered
+	plain  string // see plainName
+	short  string // see shortName
+	kind   Kind   // whose library lists it, or empty
 	// isRoot says that it runs the program's code of its own accord, so that its callers are not to blame for that code.
 	isRoot bool
+}
+
+// shortName is ShortName for a function that many samples ask about.
+func (f *function) shortName() string {
+	if f.short == "" {
+		f.short = ShortName(f.Frame)
+	}
+	return f.short
 }
 
 // frame is a function at a line.
 type frame struct {
 	*function
-	file     string // can point into a mapped file
-	line     int
-	standing standing
-	location *location
+	file       string // can point into a mapped file
+	line       int
+	standing   standing
+	location   *location
+	sourceLine *line // equal for all frames of one line
 }
 
 // standing is how well a frame serves as the place to show the user.
@@ -51,18 +63,26 @@ type stackReader struct {
 	places    []query.Place
 	locations []*location // by id, once read
 	functions map[*query.Frame]*function
+	numbered  []*function
+	lines     map[line]*line
+	ways      profile.StackTable // see wayOf
 	chains    *query.ChainReader
+	inRuntime []bool // by module
 	isOwnFile func(query.Place, string) bool
 
-	runtimes, runtimeFiles, replacements, starters names
+	runtimes, replacements, starters names
 }
 
 func newStackReader(q *inquiry) *stackReader {
+	runtimeFiles := namesOf("libc.so* libc-2* libm.so* libm-2* libpthread* libstdc++* libc++* libgcc_s* libunwind* libgomp* libomp* ld-* libstd-* libjemalloc* libtcmalloc* libmimalloc*")
+	inRuntime := make([]bool, len(q.Modules.All()))
+	for id, m := range q.Modules.All() {
+		inRuntime[id] = m.InKernel || m.Kind == module.VDSO || m.Kind == module.Marker || runtimeFiles.has(m.Name)
+	}
 	return &stackReader{
 		q: q, places: q.Places(), locations: make([]*location, len(q.Locations)), functions: map[*query.Frame]*function{},
-		chains: q.NewChainReader(), isOwnFile: q.OwnFiles(),
+		lines: map[line]*line{}, chains: q.NewChainReader(), inRuntime: inRuntime, isOwnFile: q.OwnFiles(),
 		runtimes:     namesOf("std::* gnu_cxx::* core::* alloc::* hashbrown::* runtime.* internal/* syscall.* sync.* sync/atomic.* IO_* int_malloc int_free*"),
-		runtimeFiles: namesOf("libc.so* libc-2* libm.so* libm-2* libpthread* libstdc++* libc++* libgcc_s* libunwind* libgomp* libomp* ld-* libstd-* libjemalloc* libtcmalloc* libmimalloc*"),
 		replacements: allocatorEntries(),
 		starters:     namesOf("start_main start_main_impl start_call_main std::rt::lang_start*"),
 	}
@@ -70,19 +90,7 @@ func newStackReader(q *inquiry) *stackReader {
 
 // readAll fills in the samples' sites.
 func (r *stackReader) readAll(all hits) {
-	// Looking an address up makes its unit's tables, which is most of the work and can be done side by side.
-	var leaves []query.Place
-	seen := make([]bool, len(r.places))
-	for _, h := range all {
-		if id := r.q.Leaf(h.stack); !seen[id] && r.wantsLines(r.places[id]) {
-			seen[id], leaves = true, append(leaves, r.places[id])
-		}
-	}
-	parallel.Each(len(leaves), func(_, i int) {
-		if r.q.Err() == nil {
-			leaves[i].Module.Frames(nil, leaves[i].Address)
-		}
-	})
+	r.describeLeaves(all)
 	const hitsBetweenChecks = 1 << 10
 	for i, h := range all {
 		if i%hitsBetweenChecks == 0 && r.q.Err() != nil {
@@ -92,9 +100,41 @@ func (r *stackReader) readAll(all hits) {
 	}
 }
 
+// describeLeaves looks up the lines at which samples landed. That is most of the work, and can be done
+// side by side. In the order of their addresses, neighbours share the tables that a lookup decodes.
+func (r *stackReader) describeLeaves(all hits) {
+	var leaves []profile.LocationID
+	seen := make([]bool, len(r.places))
+	for _, h := range all {
+		if id := r.q.Leaf(h.stack); !seen[id] && r.wantsLines(r.places[id]) {
+			seen[id], leaves = true, append(leaves, id)
+		}
+	}
+	slices.SortFunc(leaves, func(a, b profile.LocationID) int {
+		return cmp.Or(cmp.Compare(r.places[a].Module.ID, r.places[b].Module.ID), cmp.Compare(r.places[a].Address, r.places[b].Address))
+	})
+	const leavesAtATime = 32
+	parts := slices.Collect(slices.Chunk(leaves, leavesAtATime))
+	readers := make([]*query.ChainReader, parallel.Workers(len(parts)))
+	for i := range readers {
+		readers[i] = r.q.NewChainReader()
+	}
+	chains := make([][]query.Link, len(r.places))
+	parallel.Each(len(parts), func(worker, part int) {
+		for _, id := range parts[part] {
+			if r.q.Err() == nil {
+				chains[id] = slices.Clone(readers[worker].At(r.places[id]))
+			}
+		}
+	})
+	for _, id := range leaves {
+		r.locations[id] = r.withChain(r.places[id], chains[id])
+	}
+}
+
 // read takes the samples to have landed at leaf, which can differ from their stack's own by skid.
 func (r *stackReader) read(h *hit, leaf *location) {
-	h.leaf = leaf
+	h.leaf, h.hasWay = leaf, false
 	for _, least := range [...]standing{ofUser, ofProgram} {
 		h.site, h.siteStack, h.callee, h.library = nil, profile.NoStack, nil, nil
 		for stack, f := range r.outward(h) {
@@ -164,39 +204,6 @@ func (r *stackReader) outward(h *hit) iter.Seq2[profile.StackID, *frame] {
 	}
 }
 
-// below returns the innermost function under the samples' site that a test accepts, or nil.
-func (r *stackReader) below(h *hit, accept func(*function) bool) *function {
-	for _, f := range r.outward(h) {
-		if f == h.site {
-			break
-		}
-		if accept(f.function) {
-			return f.function
-		}
-	}
-	// Those that nameCallee found are in no frame.
-	for _, named := range [...]*function{h.library, h.callee} {
-		if named != nil && accept(named) {
-			return named
-		}
-	}
-	return nil
-}
-
-// through returns the samples that have one of some functions under their site.
-func (q *inquiry) through(all hits, wanted names) hits {
-	known := map[*function]bool{}
-	isWanted := func(f *function) bool {
-		has, asked := known[f]
-		if !asked {
-			has = wanted.has(f.plain)
-			known[f] = has
-		}
-		return has
-	}
-	return all.where(func(h *hit) bool { return q.stacks.below(h, isWanted) != nil })
-}
-
 // callerOf returns the frame of the same standing that led to the function of the samples' site, or nil.
 func (r *stackReader) callerOf(h *hit) *frame {
 	passed := false
@@ -224,9 +231,7 @@ func (r *stackReader) wantsLines(p query.Place) bool {
 	return p.Found && (r.q.Filter.MineDir != "" || !r.isRuntime(p.Module))
 }
 
-func (r *stackReader) isRuntime(m *module.Module) bool {
-	return m.InKernel || m.Kind == module.VDSO || m.Kind == module.Marker || r.runtimeFiles.has(m.Name)
-}
+func (r *stackReader) isRuntime(m *module.Module) bool { return r.inRuntime[m.ID] }
 
 func (r *stackReader) describe(p query.Place) *location { return r.describeAs(p, p) }
 
@@ -236,13 +241,23 @@ func (r *stackReader) describeAs(p, like query.Place) *location {
 	if r.wantsLines(p) {
 		chain = r.chains.At(like)
 	}
+	return r.withChain(p, chain)
+}
+
+func (r *stackReader) withChain(p query.Place, chain []query.Link) *location {
 	if len(chain) == 0 {
 		chain = []query.Link{{Function: r.q.Grouped(r.q.AppendSymbols(nil, p)[0])}}
 	}
 	at := &location{Place: p, frames: make([]frame, len(chain))}
 	for i, link := range chain {
-		at.frames[i] = frame{function: r.function(link.Function), file: link.File, line: link.Line, location: at}
-		at.frames[i].standing = r.standingOf(&at.frames[i])
+		f := &at.frames[i]
+		*f = frame{function: r.function(link.Function), file: link.File, line: link.Line, location: at}
+		key := line{f.function, f.file, f.line}
+		if f.sourceLine = r.lines[key]; f.sourceLine == nil {
+			f.sourceLine = new(key)
+			r.lines[key] = f.sourceLine
+		}
+		f.standing = r.standingOf(f)
 	}
 	return at
 }
@@ -263,7 +278,7 @@ func (r *stackReader) standingOf(f *frame) standing {
 func (r *stackReader) function(f *query.Frame) *function {
 	known := r.functions[f]
 	if known == nil {
-		known = &function{Frame: f, plain: plainName(f.Linked)}
+		known = &function{Frame: f, number: len(r.numbered), plain: plainName(f.Linked)}
 		known.isRoot = r.starters.has(known.plain) || runsDestructors(f)
 		if f.Module.InKernel {
 			known.plain = "kernel:" + known.plain // it has its own memcpy, mutex_lock and so on
@@ -271,7 +286,7 @@ func (r *stackReader) function(f *query.Frame) *function {
 		if i := slices.IndexFunc(r.q.kinds, func(k kind) bool { return k.library.has(known.plain) }); i >= 0 {
 			known.kind = r.q.kinds[i].name
 		}
-		r.functions[f] = known
+		r.functions[f], r.numbered = known, append(r.numbered, known)
 	}
 	return known
 }

@@ -98,7 +98,7 @@ func (q *inquiry) reportCalls(all hits, family *callFamily, calls string) {
 // a wrapper, and so take the name that others show: those that came the same way, or else from the same line.
 func (q *inquiry) callsOf(all hits) map[*hit]string {
 	type caller struct {
-		line
+		*line
 		callee *function
 		isSet  bool // so that groupBy keeps the samples that have neither
 	}

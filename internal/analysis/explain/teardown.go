@@ -73,7 +73,7 @@ func findTeardown(q *inquiry) {
 	v.evidence = fmt.Sprintf("%s The time goes to those of type %s.", when, spentIn(all, func(h *hit) string { return typeOf(destructions[h].destructor) }))
 	for _, h := range all {
 		if h.site != nil && h.site.standing != ofUser {
-			h.site = nil // no line of a library's destructor is the one to change
+			h.site, h.hasWay = nil, false // no line of a library's destructor is the one to change
 		}
 	}
 	q.report(all, v)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hotlens/hotlens/internal/base/addr"
 	"github.com/hotlens/hotlens/internal/binary/module"
@@ -131,7 +132,9 @@ func (a *assessor) checkFramePointers() {
 	const unwound = "record with --call-graph dwarf"
 	byCopies := a.rerecord("--call-graph", "dwarf")
 	event := &a.Events[a.event]
-	for _, mark := range a.marks[unwind.NumEnds:] {
+	// They were met in the order of the stacks, which differs from run to run.
+	byModule := func(x, y marked) int { return cmp.Compare(x.culprit, y.culprit) }
+	for _, mark := range slices.SortedFunc(slices.Values(a.marks[unwind.NumEnds:]), byModule) {
 		m := a.Modules.At(mark.culprit)
 		remedy, command := unwound+", or "+buildWithFramePointers+" (Rust: -C force-frame-pointers=yes)", byCopies
 		if m.Kind == module.JIT || m.Kind == module.JITDump {
