@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/hotlens/hotlens/internal/analysis/trust"
+	"github.com/hotlens/hotlens/internal/format/perfdata/perftest"
 	"github.com/hotlens/hotlens/internal/testenv"
 	"github.com/hotlens/hotlens/internal/ui/structured"
 )
@@ -215,4 +216,22 @@ func TestGoStacksPassTheSystemStackAndCgo(t *testing.T) {
 
 	hotlens(t, "record", "-q", "-N", "-e", "cpu-clock:u", "-o", data, "--", "sh", "-c", binary+"; true")
 	wantWhole(data, `_cgo_\w+_Cfunc_spin_in_c`)
+}
+
+func TestEqualDoubtsKeepTheirOrderWhicheverStackComesFirst(t *testing.T) {
+	const unmapped = 0x1234
+	for _, order := range [][]int{{0, 1}, {1, 0}} {
+		first := load(t, "bfd", perftest.Cycles(0).ByFramePointers())
+		binaries := []*fixture{first, mapInto(t, first.Recording, "lld", "lld", 0x7000_0000_0000)}
+		for _, i := range order {
+			first.Stack(5, binaries[i].at("first", "^add"), unmapped)
+		}
+		var culprits []string
+		for _, finding := range decode[structured.Info](t, "info", first.write()).Trust {
+			if finding.Kind == trust.MissingFramePointers {
+				culprits = append(culprits, finding.DSO)
+			}
+		}
+		equal(t, "the binaries without frame pointers", culprits, []string{"bfd", "lld"})
+	}
 }
