@@ -46,7 +46,7 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost, byThread
 	}
 	keeps := v.sampleTest()
 	byThread = byThread || slices.Contains(v.threads, false)
-	takesRowsWhole := keeps == nil && v.reweigh == nil && v.Samples.Count == nil &&
+	takesRowsWhole := v.reweigh == nil && v.Samples.Count == nil &&
 		v.code.counted == nil && !v.Filter.ByLatency
 	return func(yield func(batch) bool) {
 		samples := &v.Samples
@@ -77,7 +77,7 @@ func (v *View) batches(events []profile.EventID, totals []profile.Cost, byThread
 				continue
 			}
 			total.Add(profile.Cost{Samples: uint64(end - first), Period: sum})
-			if v.threads[samples.Thread[first]] && !yield(batch{first: first, periods: samples.Period[first:end]}) {
+			if v.threads[samples.Thread[first]] && !v.pick(first, end, keeps, yield) {
 				return
 			}
 		}
@@ -106,6 +106,19 @@ func (v *View) sampleTest() func(sample int) bool {
 		}
 		return (v.stacks == nil || v.stacks[stacks[i]]) && (touches == nil || isAllowed[touches.Of(i)])
 	}
+}
+
+// pick is sift for samples that are all in scope, with the periods that they were recorded with.
+func (v *View) pick(first, end int, keeps func(int) bool, yield func(batch) bool) bool {
+	for i := first; keeps != nil && i < end; i++ {
+		if !keeps(i) {
+			if i > first && !yield(batch{first: first, periods: v.Samples.Period[first:i]}) {
+				return false
+			}
+			first = i + 1
+		}
+	}
+	return first == end || yield(batch{first: first, periods: v.Samples.Period[first:end]})
 }
 
 // sift looks at each of the samples [first, end), which are of one batch, and yields

@@ -16,7 +16,7 @@ type Touches struct {
 
 	subject *Subject
 	skid    Skid
-	byStack [4][]int32 // for each kind of sample that there is; see kindOf
+	byStack [4][]int32 // for each kind of sample that was asked about; see kindOf
 }
 
 // Untouched is no index into Touches.All: the sample was not asked about.
@@ -68,15 +68,15 @@ func (t *Touches) distinctSamples(wanted []byte) (samples []int) {
 	kind, isOneKind := t.onlyKind()
 	stacks := t.subject.Stacks
 	for i, id := range t.subject.Samples.Stack {
+		if stack := stacks[id]; wanted != nil && wanted[stack.Location] == 0 && (stack.Parent == profile.NoStack || wanted[stacks[stack.Parent].Location] == 0) {
+			continue
+		}
 		if !isOneKind {
 			kind = t.kindOf(i)
 		}
 		touches := &t.byStack[kind]
 		if *touches == nil {
 			*touches = slices.Repeat([]int32{Untouched}, len(stacks))
-		}
-		if stack := stacks[id]; wanted != nil && wanted[stack.Location] == 0 && (stack.Parent == profile.NoStack || wanted[stacks[stack.Parent].Location] == 0) {
-			continue
 		}
 		if (*touches)[id] == Untouched {
 			(*touches)[id], samples = pending, append(samples, i)
@@ -95,16 +95,17 @@ func (t *Touches) onlyKind() (kind int, ok bool) {
 	return t.kindOf(0), true
 }
 
-// ByStack returns what Of gives for each recorded stack, if nothing else about a sample matters. Otherwise it returns nil.
-func (t *Touches) ByStack() (touches []int32) {
-	for _, ofKind := range t.byStack {
+// ByStack returns what Of gives for each recorded stack and what Moves gives for all
+// that are touched, if nothing else about a sample matters. Otherwise it returns nil.
+func (t *Touches) ByStack() (touches []int32, moves bool) {
+	for kind, ofKind := range t.byStack {
 		if ofKind != nil && touches != nil {
-			return nil
+			return nil, false
 		} else if ofKind != nil {
-			touches = ofKind
+			touches, moves = ofKind, kind%2 == 1
 		}
 	}
-	return touches
+	return touches, moves
 }
 
 // kindOf numbers all that a sample's touch depends on, apart from its stack.
@@ -129,5 +130,8 @@ func (t *Touches) moved(sample int) int {
 
 // Of returns the index in All of a sample's touch, or Untouched.
 func (t *Touches) Of(sample int) int32 {
-	return t.byStack[t.kindOf(sample)][t.subject.Samples.Stack[sample]]
+	if ofKind := t.byStack[t.kindOf(sample)]; ofKind != nil {
+		return ofKind[t.subject.Samples.Stack[sample]]
+	}
+	return Untouched
 }

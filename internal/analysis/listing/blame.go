@@ -32,8 +32,8 @@ func (l *Listing) gatherLandings(g *gatherer) {
 	// A bucket's Group is 1 if its samples are exact. Nearly every recording has only one kind.
 	const exactGroup = 1
 	selection, allExact := g.selection, v.Filter.Skid == query.SkidOff
-	if v.Filter.Skid == query.SkidAuto && slices.Contains(v.Samples.Exact, true) {
-		if allExact = !slices.Contains(v.Samples.Exact, false); !allExact {
+	if v.Filter.Skid == query.SkidAuto && l.hasSample(true) {
+		if allExact = !l.hasSample(false); !allExact {
 			selection = v.AnyLanding().Select(l.events, &query.Grouping{BySample: func(sample int) uint64 {
 				if v.Samples.Exact[sample] {
 					return exactGroup
@@ -65,6 +65,17 @@ func (l *Listing) gatherLandings(g *gatherer) {
 			}
 		}
 	}
+}
+
+// hasSample reports whether the listed events have a sample that is exact, or one that is not.
+func (l *Listing) hasSample(exact bool) bool {
+	samples := &l.view.Samples
+	for i, isExact := range samples.Exact {
+		if isExact == exact && slices.Contains(l.events, samples.Event[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // hosts returns the machine functions that hold a target's code.

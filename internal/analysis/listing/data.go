@@ -80,8 +80,7 @@ func (l *Listing) costsOf(touches *query.Touches, selection *query.Selection) []
 		l.MovesData = l.MovesData || isMoved
 	}
 	// Touches go by recorded stacks, which the selection does not have if a filter rewrote them.
-	if byStack := touches.ByStack(); byStack != nil && !v.IsRewritten() {
-		movesAll := touches.Moves(0)
+	if byStack, movesAll := touches.ByStack(); byStack != nil && !v.IsRewritten() {
 		for _, bucket := range selection.Buckets {
 			column := slices.Index(l.events, bucket.Event)
 			for _, weighted := range bucket.Stacks {

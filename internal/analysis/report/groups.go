@@ -93,9 +93,9 @@ func (g *groups) groupByData(v *query.View, options *Options) {
 	touches := v.Touches()
 	whatOfTouch := g.numberWhats(touches, options, v.CacheLine())
 	// Tags and branch records are numbered sample by sample, and a filter can give samples other stacks.
-	if byStack := touches.ByStack(); byStack != nil && g.tagger == nil && options.Branches == NoBranches && !v.IsRewritten() {
+	if byStack, movesAll := touches.ByStack(); byStack != nil && g.tagger == nil && options.Branches == NoBranches && !v.IsRewritten() {
 		g.ByStack = func(stack profile.StackID) uint64 { return whatOfTouch[byStack[stack]] << whatShift }
-		g.movesAll = touches.Moves(0)
+		g.movesAll = movesAll
 		return
 	}
 	g.BySample = func(i int) uint64 {
