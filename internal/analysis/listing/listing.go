@@ -272,7 +272,7 @@ func list(v *query.View, options Options, choose chooser) (*Listing, error) {
 	if l.targets, err = choose(&options, g); err != nil {
 		return nil, err
 	}
-	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return len(t.ranges) == 0 || !l.reachesLimit(t) })
+	l.targets = slices.DeleteFunc(l.targets, func(t *target) bool { return len(t.ranges) == 0 || !g.reaches(t.self, options.Limit) })
 	slices.SortFunc(l.targets, func(a, b *target) int {
 		return cmp.Or(a.self.compare(b.self), a.children.compare(b.children), query.CompareFrames(a.frame, b.frame))
 	})
@@ -316,15 +316,6 @@ func checkArchitecture(s *query.Subject) error {
 		}
 	}
 	return refusal
-}
-
-func (l *Listing) reachesLimit(t *target) bool {
-	for i, event := range l.Events {
-		if query.Percent(t.self.At(i).Period, event.Total.Period) >= l.options.Limit {
-			return true
-		}
-	}
-	return false
 }
 
 // Len returns the number of functions.

@@ -44,7 +44,7 @@ func chooseTargets(options *Options, g *gatherer) ([]*target, error) {
 	if options.Symbol == "" {
 		// A name is itself the choice of code. Without one, the filter makes it.
 		g.onlyShown = true
-		targets := g.sampledFunctions()
+		targets := g.worthListing(g.sampledFunctions(), options)
 		g.gatherSymbols(targets)
 		return targets, nil
 	}
@@ -62,29 +62,4 @@ func chooseTargets(options *Options, g *gatherer) ([]*target, error) {
 		return nil, search.explainUnknown(used)
 	}
 	return targets, search.checkCopy(targets)
-}
-
-// sampledFunctions also notes the cost in modules that have only names, whose functions it need not tell apart.
-func (g *gatherer) sampledFunctions() []*target {
-	var targets []*target
-	places, seen := g.places, map[*query.Frame]bool{}
-	for _, bucket := range g.selection.Buckets {
-		for _, weighted := range bucket.Stacks {
-			location := g.Leaf(weighted.Stack)
-			switch place := places[location]; {
-			case place.Module.Kind == module.Marker || !g.Shows(location):
-			case place.Symbol != object.NoSymbol:
-				if frame := g.SymbolFrame(place.Module, place.Function()); !seen[frame] {
-					seen[frame] = true
-					targets = append(targets, symbolTarget(g.Subject, place.Module, frame.Symbol))
-				}
-			case !place.Found || !place.Module.IsOnlyListed():
-			case bucket.Event == g.events[0]:
-				g.omitted.add(place.Module, place.Address, weighted.Cost.Period)
-			default:
-				g.omitted.add(place.Module, place.Address, 0)
-			}
-		}
-	}
-	return targets
 }
