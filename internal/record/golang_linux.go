@@ -14,38 +14,47 @@ import (
 // that one. Frame pointers lead from there to the goroutine's own stack, so for these
 // processes the recording keeps the kernel's walk of them beside the copy.
 type goProcesses struct {
-	byPID   map[int32]bool
+	byPID   map[int32]goEvidence
 	byBuild map[build]bool
 }
 
+// goEvidence is what is known of a process.
+type goEvidence struct {
+	isGo     bool
+	mappedAt uint64 // when it last mapped Go code, or 0
+}
+
 func newGoProcesses() *goProcesses {
-	return &goProcesses{byPID: map[int32]bool{}, byBuild: map[build]bool{}}
+	return &goProcesses{byPID: map[int32]goEvidence{}, byBuild: map[build]bool{}}
 }
 
 // changed notices a Go library, and a Go program that ends before it is asked about.
 func (g *goProcesses) changed(c *perfdata.Change) {
 	switch {
 	case c.Kind == perfdata.Executed, c.Kind == perfdata.Forked && c.PID != c.ParentPID:
-		delete(g.byPID, c.PID)
+		// Another CPU's ring may already have given the mappings that came after this.
+		if g.byPID[c.PID].mappedAt <= c.Time {
+			delete(g.byPID, c.PID)
+		}
 	case c.Kind == perfdata.Mapped && c.Mode == perfdata.ModeUser && c.Executable && isFile(c.Name):
 		key := build{c.Name, c.BuildID}
 		if _, known := g.byBuild[key]; !known {
 			g.byBuild[key] = isGoBinary(c.Name)
 		}
 		if g.byBuild[key] {
-			g.byPID[c.PID] = true
+			g.byPID[c.PID] = goEvidence{true, max(c.Time, g.byPID[c.PID].mappedAt)}
 		}
 	}
 }
 
 // has cannot go by mappings alone: each CPU has a ring of its own, so a sample may be read before them.
 func (g *goProcesses) has(pid int32) bool {
-	isGo, known := g.byPID[pid]
+	evidence, known := g.byPID[pid]
 	if !known {
-		isGo = isGoBinary("/" + procPath(int(pid), "exe"))
-		g.byPID[pid] = isGo
+		evidence.isGo = isGoBinary("/" + procPath(int(pid), "exe"))
+		g.byPID[pid] = evidence
 	}
-	return isGo
+	return evidence.isGo
 }
 
 // stackInUse cuts an x86-64 stack copy at the end of its goroutine's stack. That stack lies in the heap,

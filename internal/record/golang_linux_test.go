@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/binary"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -54,6 +55,36 @@ func TestOnlyAGoroutinesFramePointersCutACopy(t *testing.T) {
 		binary.LittleEndian.PutUint64(stack[c.last-sp+8:], c.returnsTo)
 		if got := goroutineStackSize(stack, sp, sp+0x20); uint64(got) != c.want {
 			t.Errorf("%s: %#x bytes are kept, want %#x", name, got, c.want)
+		}
+	}
+}
+
+// The rings are read one after another, so records come out of order. The process has ended, and /proc cannot tell.
+func TestAProcessIsGoByItsLatestExecInAnyOrder(t *testing.T) {
+	const ended = 1<<22 + 1 // above the largest pid
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	fork := perfdata.Change{Kind: perfdata.Forked, PID: ended, ParentPID: 1, Time: 1}
+	exec := perfdata.Change{Kind: perfdata.Executed, PID: ended, Time: 2}
+	mapping := perfdata.Change{Kind: perfdata.Mapped, PID: ended, Mode: perfdata.ModeUser, Executable: true, Name: self, Time: 3}
+	laterExec := perfdata.Change{Kind: perfdata.Executed, PID: ended, Time: 4}
+	for i, c := range []struct {
+		changes []perfdata.Change
+		want    bool
+	}{
+		{[]perfdata.Change{fork, exec, mapping}, true},
+		{[]perfdata.Change{exec, mapping, fork}, true},
+		{[]perfdata.Change{mapping, fork, exec}, true},
+		{[]perfdata.Change{mapping, laterExec, fork, exec}, false},
+	} {
+		processes := newGoProcesses()
+		for _, change := range c.changes {
+			processes.changed(&change)
+		}
+		if got := processes.has(ended); got != c.want {
+			t.Errorf("after order %d, it is Go: %v", i, got)
 		}
 	}
 }
