@@ -56,6 +56,11 @@ type Explorer struct {
 	window *live.Window // nil unless it is live
 	naming query.Naming
 
+	answers
+}
+
+// answers is all that an explorer remembers of its samples. A live one drops it whenever those change.
+type answers struct {
 	// The samples are loaded by the first question that needs them.
 	loaded, branches recent.Cache[struct{}, *query.Subject]
 	// A front end asks these again and again under one filter. The keys are those of filters.

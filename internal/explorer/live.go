@@ -3,10 +3,7 @@ package explorer
 import (
 	"context"
 
-	"github.com/hotlens/hotlens/internal/analysis/calltree"
-	"github.com/hotlens/hotlens/internal/analysis/trust"
 	"github.com/hotlens/hotlens/internal/base/mmap"
-	"github.com/hotlens/hotlens/internal/base/recent"
 	"github.com/hotlens/hotlens/internal/query"
 	"github.com/hotlens/hotlens/internal/source/input"
 	"github.com/hotlens/hotlens/internal/source/live"
@@ -52,8 +49,5 @@ func (e *Explorer) forgetAnswers() {
 		e.namer, e.anticipation = query.NewNamer(modules, e.naming), newAnticipation(modules)
 	}
 	e.namer.Grow(e.modules)
-	e.loaded = recent.Cache[struct{}, *query.Subject]{}
-	e.calls = recent.Cache[string, *calltree.Calls]{}
-	e.codeTallies = recent.Cache[string, *trust.Tally]{}
-	e.layouts = recent.Cache[string, sampledTypes]{}
+	e.answers = answers{}
 }

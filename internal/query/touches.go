@@ -67,8 +67,11 @@ func (s *Subject) findTouches(skid Skid, places []Place, wanted []byte) *Touches
 func (t *Touches) distinctSamples(wanted []byte) (samples []int) {
 	kind, isOneKind := t.onlyKind()
 	stacks := t.subject.Stacks
+	isWanted := func(stack profile.Stack) bool {
+		return wanted[stack.Location] != 0 || stack.Parent != profile.NoStack && wanted[stacks[stack.Parent].Location] != 0
+	}
 	for i, id := range t.subject.Samples.Stack {
-		if stack := stacks[id]; wanted != nil && wanted[stack.Location] == 0 && (stack.Parent == profile.NoStack || wanted[stacks[stack.Parent].Location] == 0) {
+		if wanted != nil && !isWanted(stacks[id]) {
 			continue
 		}
 		if !isOneKind {
@@ -102,7 +105,7 @@ func (t *Touches) ByStack() (touches []int32, moves bool) {
 		if ofKind != nil && touches != nil {
 			return nil, false
 		} else if ofKind != nil {
-			touches, moves = ofKind, kind%2 == 1
+			touches, moves = ofKind, kind%2 == 1 // kindOf adds 1 for a sample that moves
 		}
 	}
 	return touches, moves

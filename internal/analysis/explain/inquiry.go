@@ -155,13 +155,7 @@ func groupBy[K comparable](all hits, keyOf func(*hit) K) []group[K] {
 
 // unclaimed returns the samples that no finding accounts for yet.
 func (q *inquiry) unclaimed() hits {
-	left := make(hits, 0, len(q.hits))
-	for _, h := range q.hits {
-		if !h.claimed {
-			left = append(left, h)
-		}
-	}
-	return left
+	return q.hits.where(func(h *hit) bool { return !h.claimed })
 }
 
 // unclaimedIn returns those of them that lie in the functions that a kind lists.

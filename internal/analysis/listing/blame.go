@@ -42,17 +42,11 @@ func (l *Listing) gatherLandings(g *gatherer) {
 			}})
 		}
 	}
-	places := g.places
-	byLocation := make([]profile.Cost, len(places))
 	var costs memory.Arena[profile.Cost]
 	for _, bucket := range selection.Buckets {
 		column := slices.Index(l.events, bucket.Event)
-		clear(byLocation)
-		for _, weighted := range bucket.Stacks {
-			byLocation[v.Leaf(weighted.Stack)].Add(weighted.Cost)
-		}
-		for location, cost := range byLocation {
-			place := places[location]
+		for location, cost := range g.selfCosts(bucket) {
+			place := g.places[location]
 			if cost.IsZero() || place.Symbol == object.NoSymbol || g.onlyShown && !v.Shows(profile.LocationID(location)) {
 				continue
 			}

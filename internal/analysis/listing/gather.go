@@ -47,6 +47,15 @@ type gatherer struct {
 	onlyShown bool // count only the places that the view shows
 }
 
+// selfCosts adds up a bucket's cost by the location at which its samples landed.
+func (g *gatherer) selfCosts(bucket query.Bucket) []profile.Cost {
+	costs := make([]profile.Cost, len(g.places))
+	for _, weighted := range bucket.Stacks {
+		costs[g.Leaf(weighted.Stack)].Add(weighted.Cost)
+	}
+	return costs
+}
+
 func (g *gatherer) gatherSymbols(targets []*target) {
 	byFrame := make(map[*query.Frame]int32, len(targets))
 	for i, t := range targets {

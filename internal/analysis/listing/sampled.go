@@ -20,14 +20,9 @@ type sampledFunction struct {
 // sampledFunctions also notes the cost in modules that have only names, whose functions it need not tell apart.
 func (g *gatherer) sampledFunctions() (functions []sampledFunction) {
 	var frames query.Interner[*query.Frame]
-	byLocation := make([]profile.Cost, len(g.places))
 	for _, bucket := range g.selection.Buckets {
 		column := slices.Index(g.events, bucket.Event)
-		clear(byLocation)
-		for _, weighted := range bucket.Stacks {
-			byLocation[g.Leaf(weighted.Stack)].Add(weighted.Cost)
-		}
-		for location, cost := range byLocation {
+		for location, cost := range g.selfCosts(bucket) {
 			switch place := g.places[location]; {
 			case cost.IsZero() || place.Module.Kind == module.Marker || !g.Shows(profile.LocationID(location)):
 			case place.Symbol != object.NoSymbol:

@@ -34,25 +34,16 @@ func (t *Table) RowCount() int {
 	return t.pager.count
 }
 
-// NextPage returns the same table with the rows that follow, or nil if there are none. Call it once for each page.
-func (t *Table) NextPage() *Table {
-	if t.pager == nil || len(t.pager.sorted)+len(t.pager.unsorted) == 0 {
-		return nil
-	}
-	next := *t
-	t.pager.fill(&next)
-	return &next
-}
-
-// Pages yields the table and then each NextPage. It can be ranged over once.
+// Pages yields the table, and then the same table with each further page of rows. It can be ranged over once.
 func (t *Table) Pages(yield func(*Table) bool) {
-	for page := t; page != nil && yield(page); {
-		page = page.NextPage()
+	for page := t; yield(page) && t.pager != nil && len(t.pager.sorted)+len(t.pager.unsorted) > 0; {
+		page = new(*t)
+		t.pager.fill(page)
 	}
 }
 
 // Specimens returns the first page's rows, and after them enough others, without costs, that every value
-// of every key occurs. Columns can be measured by them. Call it before NextPage.
+// of every key occurs. Columns can be measured by them. Call it before Pages.
 func (t *Table) Specimens() []*Row {
 	p := t.pager
 	if p == nil {

@@ -29,7 +29,7 @@ type Options struct {
 	Top        int     // if positive, the most rows of a table
 	Graph      *Graph  // nil for no call graphs
 
-	// Paged lets a very long table come with only its first rows. Table.NextPage gives the others.
+	// Paged lets a very long table come with only its first rows. Table.Pages gives the others.
 	Paged bool
 
 	// Rates adds figures such as instructions per cycle, where the recording has the events for them.

@@ -15,7 +15,7 @@ const (
 
 // stretch is a run of whole records.
 type stretch struct {
-	start, end    int
+	span
 	samples       int
 	samplesKernel bool
 	others        []span // the records that are no samples
@@ -81,7 +81,7 @@ func hasPayload(kind uint32) bool { return kind == recordTracingData || kind == 
 // offsets soon have the same stretches. It stops before damage, and before a record that has a payload.
 func (s surveyor) walk(start int) stretch {
 	order, data := s.order, s.data
-	found, limit := stretch{start: start}, min(len(data), (start/blockSize+1)*blockSize)
+	found, limit := stretch{span: span{start: start}}, min(len(data), (start/blockSize+1)*blockSize)
 	at := start
 	for at < limit {
 		kind, size, ok := s.header(at)

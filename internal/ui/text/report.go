@@ -107,8 +107,10 @@ func (w *ReportWriter) Table(table *report.Table) error {
 		}
 		return err
 	}
-	for hasMore := true; hasMore; {
-		hasMore = t.table.EachRow(writeRow) == nil && t.turnPage() // Flush has the error too
+	for page := range table.Pages {
+		if t.turnTo(page); page.EachRow(writeRow) != nil {
+			break // Flush has the error too
+		}
 	}
 	_ = out.WriteByte('\n')
 	return out.Flush()
@@ -238,17 +240,17 @@ func newTableWriter(table *report.Table, options *ReportOptions) *tableWriter {
 	return t
 }
 
-// turnPage goes on to the next rows of a long table, if there are any. The columns keep their widths.
-func (t *tableWriter) turnPage() bool {
-	if t.table = t.table.NextPage(); t.table == nil {
-		return false
+// turnTo goes on to a page of the table. The columns keep their widths.
+func (t *tableWriter) turnTo(page *report.Table) {
+	if page == t.table {
+		return
 	}
+	t.table = page
 	for i := range t.columns {
 		if c := &t.columns[i]; c.Measure == "" {
-			c.cells = c.cellsOf(t.table.Rows)
+			c.cells = c.cellsOf(page.Rows)
 		}
 	}
-	return true
 }
 
 // keyCells returns the text of a key in each row, and the width to pad it to.

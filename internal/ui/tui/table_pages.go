@@ -17,8 +17,10 @@ func (v *tableView) takeRows(table *report.Table) {
 	}
 	// The user can stop waiting and ask again, while the pages can be turned only once.
 	others := sync.OnceValue(func() (nodes []*node) {
-		for page := table.NextPage(); page != nil; page = page.NextPage() {
-			nodes = append(nodes, nodesOf(page.Rows)...)
+		for page := range table.Pages {
+			if page != table {
+				nodes = append(nodes, nodesOf(page.Rows)...)
+			}
 		}
 		return nodes
 	})
