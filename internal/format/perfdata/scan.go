@@ -95,8 +95,14 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 		stretches []stretch
 	}
 	stream, at := surveyor{s.file.Order, data}, 0
+	release := func(part span) {
+		if s.position+uint64(part.end) > keptResident {
+			blob.Release(data[part.start:part.end])
+		}
+	}
 	err := parallel.Ordered((len(data)+partSize-1)/partSize, func(_, i int) surveyed {
 		part := span{i * partSize, min((i+1)*partSize, len(data))}
+		defer release(part) // parts can pile up behind a worker that is kept off its CPU
 		return surveyed{part, stream.survey(part)}
 	}, func(part surveyed) error {
 		for at < part.end {
@@ -106,9 +112,7 @@ func (s *scanner) scan(ctx context.Context, name string, blob *mmap.Blob, data [
 			}
 			at = next
 		}
-		if s.position+uint64(part.end) > keptResident {
-			blob.Release(data[part.start:part.end])
-		}
+		release(part.span) // the pages of the records that were read again
 		s.report.Report("Indexing", int64(part.end), int64(len(data)))
 		return errors.Join(ctx.Err(), s.file.checkGrowth())
 	})
